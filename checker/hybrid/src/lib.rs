@@ -1,0 +1,1 @@
+//! Reachability of linear hybrid automata.

@@ -1,0 +1,1 @@
+//! Turns a small register program into machine code.

@@ -1,0 +1,1 @@
+//! Sound numerical solution of Markov models.

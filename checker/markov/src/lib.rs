@@ -1,0 +1,1 @@
+//! The compiled next-state function and path monitors of a Markov model.

@@ -1,0 +1,1 @@
+//! Exact convex polyhedra with strict bounds.

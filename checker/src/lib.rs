@@ -1,0 +1,1 @@
+//! Picks an engine, keeps the budget, replays traces and returns an outcome.

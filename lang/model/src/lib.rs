@@ -1,0 +1,1 @@
+//! What a model text means: networks of automata, properties and source spans.

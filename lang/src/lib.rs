@@ -1,0 +1,1 @@
+//! Reads .sure, PRISM, PHAVer and SpaceEx text into a model, symbols and diagnostics.

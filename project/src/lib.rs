@@ -1,0 +1,1 @@
+//! Finds, decodes and configures the files that make up one check.
