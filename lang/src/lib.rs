@@ -1,1 +1,63 @@
-//! Reads .sure, PRISM, PHAVer and SpaceEx text into a model, symbols and diagnostics.
+//! Reads `.sure`, PRISM, PHAVer and SpaceEx text into a model, symbols and diagnostics. No I/O.
+
+mod index;
+mod limits;
+mod number;
+mod source;
+mod suggest;
+
+pub use index::*;
+pub use limits::*;
+pub use source::*;
+use surely_model::{Diagnostic, Model};
+
+/// All that was understood of a model and its companions.
+#[derive(Debug, Default)]
+pub struct Reading {
+    /// None when `diagnostics` holds an error.
+    pub model: Option<Model>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Filled as far as the text allows, also when it has errors.
+    pub index: SymbolIndex,
+}
+
+/// What to read, and how.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    /// The model first, then its companions. A `FileId` is a position here.
+    pub sources: &'a [Source],
+    /// Names and value texts that override constants, or fix parameters. A name that the text does not declare is
+    /// passed over: the caller finds it missing from `SymbolIndex::symbols`.
+    pub constants: &'a [(String, String)],
+    /// Whether the index needs more than its symbols. Only an editor does, and large files read faster without.
+    pub full_index: bool,
+}
+
+/// Needs a stack of `surely_model::STACK_BYTES`.
+pub fn read(request: Request<'_>) -> Reading {
+    match request.sources.first().map(|source| source.language) {
+        Some(Language::Sure) => Reading::default(),
+
+        Some(Language::Prism) => Reading::default(),
+
+        Some(Language::Phaver) => Reading::default(),
+
+        Some(Language::SpaceEx) => Reading::default(),
+
+        None => Reading::default(),
+    }
+}
+
+/// The text's tokens and comments, in order. Never fails.
+pub fn tokens(language: Language, text: &str) -> Vec<Token> {
+    let _ = text;
+    match language {
+        Language::Sure => Vec::new(),
+
+        Language::Prism => Vec::new(),
+
+        Language::Phaver => Vec::new(),
+
+        Language::SpaceEx => Vec::new(),
+    }
+}

@@ -1,1 +1,13 @@
 //! What every engine is given and gives back: settings, a budget and an answer.
+
+mod answer;
+mod budget;
+mod settings;
+mod survey;
+mod trace;
+
+pub use answer::*;
+pub use budget::*;
+pub use settings::*;
+pub use survey::*;
+pub use trace::*;

@@ -1,1 +1,28 @@
-//! What a model text means: networks of automata, properties and source spans.
+//! What a model text means: networks of automata, properties and source spans. Plain data.
+
+mod diagnostic;
+mod expr;
+mod network;
+mod property;
+mod script;
+mod span;
+mod value;
+
+pub use diagnostic::*;
+pub use expr::*;
+pub use network::*;
+pub use property::*;
+pub use script::*;
+pub use span::*;
+pub use value::*;
+
+/// All that one group of files says: a model and its companions.
+#[derive(Clone, Debug)]
+pub struct Model {
+    /// One network, except for a PHAVer program, which may analyse several.
+    pub networks: Vec<Network>,
+    /// In source order.
+    pub checks: Vec<Check>,
+    /// What a PHAVer program computes and prints. Empty for other languages.
+    pub script: Script,
+}

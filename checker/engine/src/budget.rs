@@ -1,0 +1,85 @@
+//! The line between a running engine and whoever watches it.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stop {
+    Cancelled = 1,
+    Time,
+    Memory,
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Cancelled => "cancelled",
+            Self::Time => "the time limit was reached",
+            Self::Memory => "the memory limit was reached",
+        })
+    }
+}
+
+/// How far an engine has got.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    /// As in "12,000 states, depth 14".
+    pub message: String,
+    /// From 0 to 1, where the engine knows it.
+    pub fraction: Option<f64>,
+    /// Bounds on the number that is asked for, sound if the run ended now.
+    pub bounds: Option<(f64, f64)>,
+}
+
+/// An engine polls this and reports to it. A watcher on another thread keeps the clock and the memory limit, so
+/// polling is one atomic load. Clones share their state.
+#[derive(Clone, Debug, Default)]
+pub struct Budget {
+    stop: Arc<AtomicU8>,
+    parent: Option<Arc<Budget>>,
+    progress: Arc<Mutex<Option<Progress>>>,
+    memory_bytes: Option<usize>,
+}
+
+impl Budget {
+    pub fn new(memory_bytes: Option<usize>) -> Self {
+        Self { memory_bytes, ..Self::default() }
+    }
+
+    /// A budget that stops with this one, and can also be stopped alone.
+    pub fn child(&self) -> Self {
+        Self { stop: Arc::default(), parent: Some(Arc::new(self.clone())), ..self.clone() }
+    }
+
+    /// The limit on the process's memory, for an engine that wants to refuse a large allocation beforehand.
+    pub fn memory_bytes(&self) -> Option<usize> {
+        self.memory_bytes
+    }
+
+    #[inline]
+    pub fn poll(&self) -> Result<(), Stop> {
+        match self.stop.load(Ordering::Relaxed) {
+            0 => self.parent.as_ref().map_or(Ok(()), |parent| parent.poll()),
+            1 => Err(Stop::Cancelled),
+            2 => Err(Stop::Time),
+            _ => Err(Stop::Memory),
+        }
+    }
+
+    /// The first cause stays.
+    pub fn stop(&self, cause: Stop) {
+        let _ = self.stop.compare_exchange(0, cause as u8, Ordering::Relaxed, Ordering::Relaxed);
+    }
+
+    pub fn report(&self, progress: Progress) {
+        *self.progress.lock().unwrap_or_else(PoisonError::into_inner) = Some(progress);
+    }
+
+    pub fn progress(&self) -> Option<Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}

@@ -1,0 +1,52 @@
+//! What an engine can tell about a model apart from any check, for hovers, dimming and pictures.
+
+use serde::{Deserialize, Serialize};
+use surely_model::{AutomatonId, Diagnostic, EdgeId, ModeId, VarId};
+
+/// Covers every reachable state, so what it leaves out is never reached.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Survey {
+    /// False for an over-approximation.
+    pub exact: bool,
+    pub ranges: Vec<VariableRange>,
+    /// The modes that are reached.
+    pub modes: Vec<ModeSurvey>,
+    /// The edges that fire.
+    pub edges: Vec<(AutomatonId, EdgeId)>,
+    /// Such as that time cannot advance.
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModeSurvey {
+    pub automaton: AutomatonId,
+    pub mode: ModeId,
+    pub ranges: Vec<VariableRange>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VariableRange {
+    pub variable: VarId,
+    /// As in `(1, 25/2]`. A bool counts as 0 and 1.
+    pub range: String,
+}
+
+/// Sets of states or parameter values, seen on the plane of two variables.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Projection {
+    pub axes: [String; 2],
+    /// The least and greatest value shown on each axis. Unbounded sets are clipped to it.
+    pub window: [[f64; 2]; 2],
+    /// False for an over-approximation, and for the part found by a search that was stopped.
+    pub exact: bool,
+    pub layers: Vec<Layer>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Layer {
+    /// The modes in which these states lie, or `safe`, `unsafe` or `undecided`.
+    pub name: String,
+    pub bad: bool,
+    /// Convex, with the corners in order. One corner is a point, and two are a segment.
+    pub polygons: Vec<Vec<[f64; 2]>>,
+}

@@ -1,0 +1,314 @@
+//! Automata that run in parallel over shared variables.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Expr, Span, Type, Value};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident),*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+ids!(
+    NetworkId,
+    VarId,
+    ActionId,
+    AutomatonId,
+    RewardId,
+    /// Within one automaton.
+    ModeId,
+    /// Within one automaton.
+    EdgeId
+);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ModelKind {
+    Hybrid,
+    Dtmc,
+    Ctmc,
+    Mdp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    /// Rationals. Division by zero is an error.
+    Exact,
+    /// PRISM's: `Type::Int` has 32 bits and overflow is an error, `Type::Real` is a double and `1/0` is infinite.
+    /// Real subexpressions stay unfolded, with exact literals, so that an exact solver can still read them.
+    Double,
+}
+
+#[derive(Clone, Debug)]
+pub struct Network {
+    pub name: String,
+    pub kind: ModelKind,
+    pub arithmetic: Arithmetic,
+    /// A state gives each of these a value. Arrays are flattened, and each automaton's mode is one of them.
+    pub variables: Vec<Variable>,
+    pub actions: Vec<Action>,
+    pub automata: Vec<Automaton>,
+    /// The initial states satisfy this, each `Variable::initial` and the invariants.
+    pub initial: Expr,
+    pub rewards: Vec<Reward>,
+    /// False when a PHAVer program turns time off and leaves only jumps.
+    pub time_passes: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// As a property would name it: `lock`, `x[2]`, `Process[1].x`. A mode variable has its automaton's name.
+    pub name: String,
+    pub domain: Domain,
+    /// With none, it starts at any value that `Network::initial` allows.
+    pub initial: Option<Value>,
+    /// The name in its declaration.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Domain {
+    Bool,
+    /// Both ends included. PRISM's unbounded `int` has the range of an `i32`.
+    Int {
+        low: i64,
+        high: i64,
+    },
+    Enum(Vec<String>),
+    Mode(AutomatonId),
+    Real {
+        default_rate: DefaultRate,
+        frame: Frame,
+    },
+    /// A real that never changes. Its declared range is part of `Network::initial`.
+    Parameter,
+}
+
+/// The derivative of a real where no active flow mentions it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DefaultRate {
+    Zero,
+    One,
+    Free,
+}
+
+/// What a jump does to a real.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Frame {
+    /// It keeps its value unless an `Assignment` writes it.
+    Assigned,
+    /// It keeps its value unless each of these automata fires an edge whose `Relation` releases it. Then, and so in
+    /// every jump when there is no controller, it takes any value that the relations of the jump allow.
+    Controlled(Vec<AutomatonId>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Action {
+    pub name: String,
+    /// A broadcast needs one `Trigger::Emit` edge, and takes along one enabled `Trigger::On` edge of each other
+    /// participant that has one. Any other action needs one `Trigger::On` edge of every participant.
+    pub broadcast: bool,
+    /// In increasing order. A participant with no edge on the action blocks it, unless it is a broadcast.
+    pub participants: Vec<AutomatonId>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Automaton {
+    pub name: String,
+    pub mode_variable: VarId,
+    /// Never empty: an automaton written without modes has one, with an empty name.
+    pub modes: Vec<Mode>,
+    pub edges: Vec<Edge>,
+    /// The name in its declaration.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Mode {
+    pub name: String,
+    pub urgent: bool,
+    /// All must hold. Those that were written outside any mode are repeated in each.
+    pub invariants: Vec<Expr>,
+    /// Each is a conjunction of comparisons once the discrete variables are known. A flow mentions a real when its
+    /// `Derivative` is left then. An unprimed real makes the flow affine.
+    pub flows: Vec<Expr>,
+    /// The name in its declaration.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trigger {
+    Alone,
+    On(ActionId),
+    Emit(ActionId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    /// With none, the edge leaves every mode.
+    pub source: Option<ModeId>,
+    pub trigger: Trigger,
+    pub guard: Expr,
+    /// Time stops where a transition that includes this edge is enabled.
+    pub urgent: bool,
+    /// In a ctmc, multiplies the weight of each branch. With none it is 1.
+    pub rate: Option<Expr>,
+    /// The weights sum to 1, except in a PRISM ctmc, where they are rates: see `Edge::weights_are_rates`.
+    pub branches: Vec<Branch>,
+    pub weights_are_rates: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Branch {
+    /// With none it is 1.
+    pub weight: Option<Expr>,
+    /// Simultaneous: all read the old state.
+    pub assignments: Vec<Assignment>,
+    pub relation: Option<Relation>,
+    /// With none, the mode stays.
+    pub target: Option<ModeId>,
+    pub span: Span,
+}
+
+/// A PHAVer or SpaceEx jump: a conjunction of comparisons on `Var` and `Next`, which may also act as a guard.
+#[derive(Clone, Debug)]
+pub struct Relation {
+    pub formula: Expr,
+    /// The reals that this automaton controls and lets change. See `Frame::Controlled`.
+    pub releases: Vec<VarId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    pub target: Target,
+    pub value: NewValue,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Target {
+    Var(VarId),
+    /// `items[index - first]`, and an error outside them.
+    Select {
+        index: Expr,
+        first: i64,
+        items: Vec<Target>,
+    },
+}
+
+/// Ranges include both ends.
+#[derive(Clone, Debug)]
+pub enum NewValue {
+    Exactly(Expr),
+    /// The scheduler picks a point for a real, or a whole number for a discrete variable. An empty range offers no
+    /// transition.
+    Any(Expr, Expr),
+    /// Each whole number is equally likely. An empty range is an error.
+    Uniform(Expr, Expr),
+}
+
+/// All items that match add up, evaluated in the source state.
+#[derive(Clone, Debug)]
+pub struct Reward {
+    pub name: String,
+    pub items: Vec<RewardItem>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct RewardItem {
+    pub earned: Earned,
+    pub guard: Expr,
+    pub value: Expr,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Earned {
+    /// Per step, or per unit of time in a ctmc.
+    InState,
+    /// Per firing of this action or, with none, of an edge that has no action.
+    OnFiring(Option<ActionId>),
+}
+
+impl Domain {
+    pub fn is_continuous(&self) -> bool {
+        matches!(self, Self::Real { .. } | Self::Parameter)
+    }
+
+    pub fn ty(&self) -> Type {
+        match self {
+            Self::Bool => Type::Bool,
+            Self::Int { .. } | Self::Enum(_) | Self::Mode(_) => Type::Int,
+            Self::Real { .. } | Self::Parameter => Type::Real,
+        }
+    }
+}
+
+impl Trigger {
+    pub fn action(self) -> Option<ActionId> {
+        match self {
+            Self::Alone => None,
+            Self::On(action) | Self::Emit(action) => Some(action),
+        }
+    }
+}
+
+impl Network {
+    pub fn variable(&self, id: VarId) -> &Variable {
+        &self.variables[id.index()]
+    }
+
+    pub fn automaton(&self, id: AutomatonId) -> &Automaton {
+        &self.automata[id.index()]
+    }
+
+    pub fn variable_ids(&self) -> impl Iterator<Item = VarId> + use<> {
+        (0..self.variables.len() as u32).map(VarId)
+    }
+
+    pub fn automaton_ids(&self) -> impl Iterator<Item = AutomatonId> + use<> {
+        (0..self.automata.len() as u32).map(AutomatonId)
+    }
+
+    /// The least and greatest value of a discrete variable, with a bool as 0 and 1.
+    pub fn discrete_range(&self, id: VarId) -> Option<(i64, i64)> {
+        match &self.variable(id).domain {
+            Domain::Bool => Some((0, 1)),
+            Domain::Int { low, high } => Some((*low, *high)),
+            Domain::Enum(members) => Some((0, members.len() as i64 - 1)),
+            Domain::Mode(automaton) => Some((0, self.automaton(*automaton).modes.len() as i64 - 1)),
+            Domain::Real { .. } | Domain::Parameter => None,
+        }
+    }
+
+    /// The value that a discrete variable has when an engine stores `number` for it.
+    pub fn discrete_value(&self, id: VarId, number: i64) -> Value {
+        match self.variable(id).domain {
+            Domain::Bool => Value::Bool(number != 0),
+            _ => Value::Int(number),
+        }
+    }
+
+    /// A variable's value as the text would write it, with modes and members by name.
+    pub fn show(&self, id: VarId, value: &Value) -> String {
+        let position = value.to_int().and_then(|number| usize::try_from(number).ok());
+        let name = position.and_then(|position| match &self.variable(id).domain {
+            Domain::Enum(members) => members.get(position),
+            Domain::Mode(automaton) => self.automaton(*automaton).modes.get(position).map(|mode| &mode.name),
+            _ => None,
+        });
+        name.cloned().unwrap_or_else(|| value.to_string())
+    }
+}

@@ -1,0 +1,193 @@
+//! The questions that a text asks.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Comparison, Diagnostic, Expr, NetworkId, Query, RewardId, Span};
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    /// Its given name or, with none, its text on one line.
+    pub name: String,
+    pub network: NetworkId,
+    pub property: Property,
+    pub options: Options,
+    /// The whole statement.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Property {
+    Never(Expr),
+    Always(Expr),
+    Reachable(Expr),
+    Range {
+        value: Expr,
+        when: Expr,
+    },
+    /// The parameter values for which `bad` is never reached.
+    Synthesize {
+        bad: Expr,
+    },
+    /// An expression, usually with operators in it, read in the initial states: a bool must hold in all of them.
+    Value(Expr),
+    /// A yes/no query of a PHAVer script.
+    Query(Query),
+    /// A mistake that concerns this property alone, so that the others can still be checked.
+    Invalid(Box<Diagnostic>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Operator {
+    /// A number or, with a threshold, a bool. On an mdp the reader always sets `optimum`.
+    Measure {
+        measure: Measure,
+        optimum: Option<Optimum>,
+        threshold: Option<(Comparison, Expr)>,
+    },
+    /// Some path from the state satisfies the formula.
+    Exists(Path),
+    ForAll(Path),
+    /// Reduces `value` over the reachable states that satisfy `states`.
+    Filter {
+        reduction: Reduction,
+        value: Expr,
+        states: Expr,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Optimum {
+    Min,
+    Max,
+}
+
+#[derive(Clone, Debug)]
+pub enum Measure {
+    Probability(Path),
+    /// The long-run share of time in which the expression holds.
+    LongRun(Expr),
+    Expected(RewardSource, Horizon),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RewardSource {
+    Declared(RewardId),
+    /// 1 for each transition.
+    Steps,
+    /// 1 for each unit of time, which is a step in a dtmc or mdp.
+    Time,
+}
+
+#[derive(Clone, Debug)]
+pub enum Horizon {
+    /// Up to the first state that satisfies the expression, and infinite if that may be missed.
+    Until(Expr),
+    /// Up to the point where a path formula is settled as true.
+    UntilPath(Path),
+    Within(Expr),
+    Instant(Expr),
+    Total,
+    LongRun,
+}
+
+#[derive(Clone, Debug)]
+pub struct Path {
+    pub kind: Box<PathKind>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum PathKind {
+    State(Expr),
+    Not(Path),
+    And(Vec<Path>),
+    Or(Vec<Path>),
+    Next(Path),
+    Eventually(Path, Window),
+    Always(Path, Window),
+    Until(Path, Path, Window),
+    WeakUntil(Path, Path, Window),
+    Release(Path, Path, Window),
+}
+
+/// When a temporal operator looks: in steps, or in time for a ctmc and a hybrid model. The ends are constant.
+#[derive(Clone, Debug, Default)]
+pub struct Window {
+    pub from: Option<WindowEnd>,
+    pub to: Option<WindowEnd>,
+}
+
+#[derive(Clone, Debug)]
+pub struct WindowEnd {
+    pub at: Expr,
+    pub strict: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    Min,
+    Max,
+    Sum,
+    Avg,
+    Count,
+    Range,
+    First,
+    State,
+    ForAll,
+    Exists,
+    ArgMin,
+    ArgMax,
+    Print,
+    PrintAll,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EngineChoice {
+    #[default]
+    Auto,
+    Numeric,
+    Sample,
+}
+
+/// Wishes for a run, from flags, a `with` clause or `surely.toml`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Options {
+    pub engine: Option<EngineChoice>,
+    pub epsilon: Option<f64>,
+    pub delta: Option<f64>,
+    pub depth: Option<u64>,
+    pub seed: Option<u64>,
+    pub relative: Option<bool>,
+    /// In seconds.
+    pub timeout: Option<f64>,
+}
+
+impl Options {
+    /// These options, with the gaps filled from `weaker`.
+    pub fn or(&self, weaker: &Self) -> Self {
+        Self {
+            engine: self.engine.or(weaker.engine),
+            epsilon: self.epsilon.or(weaker.epsilon),
+            delta: self.delta.or(weaker.delta),
+            depth: self.depth.or(weaker.depth),
+            seed: self.seed.or(weaker.seed),
+            relative: self.relative.or(weaker.relative),
+            timeout: self.timeout.or(weaker.timeout),
+        }
+    }
+
+    /// Names the first option whose value makes no sense.
+    pub fn validate(&self) -> Result<(), String> {
+        for (name, value) in [("epsilon", self.epsilon), ("delta", self.delta)] {
+            if value.is_some_and(|value| !(value > 0.0 && value < 1.0)) {
+                return Err(format!("`{name}` must lie between 0 and 1, both excluded"));
+            }
+        }
+        if self.timeout.is_some_and(|seconds| !(seconds > 0.0 && seconds.is_finite())) {
+            return Err("`timeout` must be a positive number of seconds".into());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,176 @@
+//! Exact values and their arithmetic.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+use num_traits::{Signed, ToPrimitive, Zero};
+
+use crate::Function;
+
+pub type Rational = num_rational::BigRational;
+
+/// The most bits in the numerator or denominator of a power, so that `pow` cannot exhaust memory.
+pub const MAX_NUMBER_BITS: u64 = 1 << 16;
+
+/// Each number has one form, so the derived equality is equality of values.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Value {
+    Bool(bool),
+    Int(i64),
+    /// A number that is not an `i64`. Made by `Value::from`.
+    Ratio(Arc<Rational>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArithmeticError {
+    DivisionByZero,
+    FractionalExponent,
+    TooLarge,
+    /// A logarithm, which has no exact value.
+    Irrational,
+}
+
+impl fmt::Display for ArithmeticError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::DivisionByZero => write!(out, "division by zero"),
+            Self::FractionalExponent => write!(out, "the exponent is not a whole number"),
+            Self::TooLarge => write!(out, "the number is past the limit of {MAX_NUMBER_BITS} bits"),
+            Self::Irrational => write!(out, "a logarithm has no exact value"),
+        }
+    }
+}
+
+impl From<Rational> for Value {
+    fn from(number: Rational) -> Self {
+        match number.is_integer().then(|| number.numer().to_i64()).flatten() {
+            Some(small) => Self::Int(small),
+            None => Self::Ratio(Arc::new(number)),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(truth) => truth.fmt(out),
+            Self::Int(number) => number.fmt(out),
+            Self::Ratio(number) => number.fmt(out),
+        }
+    }
+}
+
+/// Readers check types, so these operations need not: a bool counts as 0 or 1.
+impl Value {
+    pub fn is_true(&self) -> bool {
+        !matches!(self, Self::Bool(false) | Self::Int(0))
+    }
+
+    pub fn to_int(&self) -> Option<i64> {
+        match self {
+            Self::Bool(truth) => Some(i64::from(*truth)),
+            Self::Int(number) => Some(*number),
+            Self::Ratio(_) => None,
+        }
+    }
+
+    pub fn to_rational(&self) -> Rational {
+        match self {
+            Self::Bool(truth) => BigInt::from(u8::from(*truth)).into(),
+            Self::Int(number) => BigInt::from(*number).into(),
+            Self::Ratio(number) => Rational::clone(number),
+        }
+    }
+
+    /// The nearest double.
+    pub fn to_f64(&self) -> f64 {
+        match self {
+            Self::Bool(truth) => f64::from(u8::from(*truth)),
+            Self::Int(number) => *number as f64,
+            Self::Ratio(number) => number.to_f64().unwrap_or(f64::NAN),
+        }
+    }
+
+    pub fn compare(&self, other: &Self) -> Ordering {
+        match (self.to_int(), other.to_int()) {
+            (Some(left), Some(right)) => left.cmp(&right),
+            _ => self.to_rational().cmp(&other.to_rational()),
+        }
+    }
+
+    fn combine(
+        &self,
+        other: &Self,
+        small: fn(i64, i64) -> Option<i64>,
+        big: fn(Rational, Rational) -> Rational,
+    ) -> Self {
+        match self.to_int().zip(other.to_int()).and_then(|(left, right)| small(left, right)) {
+            Some(result) => Self::Int(result),
+            None => big(self.to_rational(), other.to_rational()).into(),
+        }
+    }
+
+    pub fn plus(&self, other: &Self) -> Self {
+        self.combine(other, i64::checked_add, |left, right| left + right)
+    }
+
+    pub fn minus(&self, other: &Self) -> Self {
+        self.combine(other, i64::checked_sub, |left, right| left - right)
+    }
+
+    pub fn times(&self, other: &Self) -> Self {
+        self.combine(other, i64::checked_mul, |left, right| left * right)
+    }
+
+    pub fn negated(&self) -> Self {
+        Self::Int(0).minus(self)
+    }
+
+    pub fn over(&self, other: &Self) -> Result<Self, ArithmeticError> {
+        if !other.is_true() {
+            return Err(ArithmeticError::DivisionByZero);
+        }
+        let whole = |left: i64, right| (left.checked_rem(right)? == 0).then(|| left / right);
+        Ok(self.combine(other, whole, |left, right| left / right))
+    }
+
+    /// Applies a function to as many arguments as it takes.
+    pub fn call(function: Function, arguments: &[Self]) -> Result<Self, ArithmeticError> {
+        let first = &arguments[0];
+        let extreme =
+            |wanted| arguments.iter().fold(first, |best, next| if next.compare(best) == wanted { next } else { best });
+        Ok(match function {
+            Function::Min => extreme(Ordering::Less).clone(),
+            Function::Max => extreme(Ordering::Greater).clone(),
+            Function::Abs if first.compare(&Self::Int(0)).is_lt() => first.negated(),
+            Function::Abs => first.clone(),
+            Function::Floor => first.to_rational().floor().into(),
+            Function::Ceil => first.to_rational().ceil().into(),
+            Function::Round => (first.to_rational() + Rational::new(1.into(), 2.into())).floor().into(),
+            Function::Pow => power(first.to_rational(), &arguments[1].to_rational())?.into(),
+            Function::Mod if !arguments[1].is_true() => return Err(ArithmeticError::DivisionByZero),
+            Function::Mod => first.combine(&arguments[1], i64::checked_rem_euclid, |left, right| {
+                let modulus = right.abs();
+                &left - (&left / &modulus).floor() * modulus
+            }),
+            Function::Log => return Err(ArithmeticError::Irrational),
+        })
+    }
+}
+
+fn power(base: Rational, exponent: &Rational) -> Result<Rational, ArithmeticError> {
+    if !exponent.is_integer() {
+        return Err(ArithmeticError::FractionalExponent);
+    }
+    if base.is_zero() && exponent.is_negative() {
+        return Err(ArithmeticError::DivisionByZero);
+    }
+    let exponent = exponent.to_i32().ok_or(ArithmeticError::TooLarge)?;
+    let bits = base.numer().bits().max(base.denom().bits()) - 1;
+    if bits.saturating_mul(exponent.unsigned_abs().into()) > MAX_NUMBER_BITS {
+        return Err(ArithmeticError::TooLarge);
+    }
+    Ok(base.pow(exponent))
+}

@@ -1,0 +1,25 @@
+//! Exact decimal literals.
+
+use num_bigint::BigInt;
+use surely_model::{Diagnostic, Rational, Span, Value};
+
+use crate::limits::MAX_DIGITS;
+
+/// The value of `digits[.digits][e[±]digits]`, where underscores may group the digits.
+pub(crate) fn decimal(text: &str, span: Span) -> Result<Value, Box<Diagnostic>> {
+    if let Ok(small) = text.parse() {
+        return Ok(Value::Int(small));
+    }
+    let too_long = || Diagnostic::error("limit", span, format!("this number is past the limit of {MAX_DIGITS} digits"));
+    let text = text.replace('_', "");
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((&text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let exponent: i32 = exponent.parse().map_err(|_| too_long())?;
+    if mantissa.len() + exponent.unsigned_abs() as usize > MAX_DIGITS {
+        return Err(too_long().into());
+    }
+    let digits: BigInt =
+        format!("{whole}{fraction}").parse().map_err(|_| Diagnostic::error("syntax", span, "this is not a number"))?;
+    let scale = Rational::from_integer(10.into()).pow(exponent - fraction.len() as i32);
+    Ok((scale * digits).into())
+}

@@ -1,0 +1,21 @@
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Language {
+    Sure,
+    /// A model, a property file, or both in one.
+    Prism,
+    /// Automata, a script, or both in one.
+    Phaver,
+    /// The XML of a model, or its configuration.
+    SpaceEx,
+}
+
+/// A file's decoded text, with no byte order mark. Lines may end in CRLF.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    /// The path as the user gave it.
+    pub name: String,
+    pub language: Language,
+    pub text: String,
+}
