@@ -3,12 +3,17 @@
 mod index;
 mod limits;
 mod number;
+mod phaver;
+mod prism;
 mod source;
+mod spaceex;
 mod suggest;
+mod sure;
 
 pub use index::*;
 pub use limits::*;
 pub use source::*;
+pub use sure::format;
 use surely_model::{Diagnostic, Model};
 
 /// All that was understood of a model and its companions.
@@ -36,28 +41,20 @@ pub struct Request<'a> {
 /// Needs a stack of `surely_model::STACK_BYTES`.
 pub fn read(request: Request<'_>) -> Reading {
     match request.sources.first().map(|source| source.language) {
-        Some(Language::Sure) => Reading::default(),
-
-        Some(Language::Prism) => Reading::default(),
-
-        Some(Language::Phaver) => Reading::default(),
-
-        Some(Language::SpaceEx) => Reading::default(),
-
+        Some(Language::Sure) => sure::read(request),
+        Some(Language::Prism) => prism::read(request),
+        Some(Language::Phaver) => phaver::read(request),
+        Some(Language::SpaceEx) => spaceex::read(request),
         None => Reading::default(),
     }
 }
 
 /// The text's tokens and comments, in order. Never fails.
 pub fn tokens(language: Language, text: &str) -> Vec<Token> {
-    let _ = text;
     match language {
-        Language::Sure => Vec::new(),
-
-        Language::Prism => Vec::new(),
-
-        Language::Phaver => Vec::new(),
-
-        Language::SpaceEx => Vec::new(),
+        Language::Sure => sure::tokens(text),
+        Language::Prism => prism::tokens(text),
+        Language::Phaver => phaver::tokens(text),
+        Language::SpaceEx => spaceex::tokens(text),
     }
 }
