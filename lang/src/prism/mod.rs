@@ -1,9 +1,102 @@
-use crate::{Reading, Request, Token};
+//! PRISM models and property files.
 
-pub(crate) fn read(_request: Request<'_>) -> Reading {
-    Reading::default()
+mod cursor;
+mod declaration;
+mod expression;
+mod functions;
+mod lexer;
+mod lower;
+mod names;
+mod network;
+mod property;
+mod syntax;
+mod system;
+mod typed;
+mod warnings;
+
+pub(crate) use lexer::tokens;
+use surely_model::{Check, Diagnostic, FileId, Model, NetworkId, Options, Property, Script, Span, Type};
+
+use self::cursor::Parser;
+use self::lower::Lowering;
+use self::names::{Names, Space};
+use self::syntax::{Role, Syntax};
+use self::typed::Known;
+use crate::{Reading, Request};
+
+pub(crate) fn read(request: Request<'_>) -> Reading {
+    let mut syntax = Syntax::default();
+    for (file, source) in request.sources.iter().enumerate() {
+        Parser::new(FileId(file as u32), &source.text, &mut syntax).file();
+    }
+    let names = Names::new(&syntax, request.sources, request.full_index);
+    if let Some(refusal) = syntax.refusal.clone().or_else(|| missing_model(&syntax)) {
+        return Reading { model: None, diagnostics: vec![refusal], index: names.index };
+    }
+    let mut lowering = Lowering::new(&syntax, names, request.constants);
+    if let Some((_, second)) = syntax.kinds.iter().find(|(kind, _)| *kind != lowering.kind) {
+        let error = Diagnostic::error("duplicate-name", *second, "the model already has another type");
+        lowering.report(error.with_label(syntax.kinds[0].1, "given here"));
+    }
+    let (checks, local_mistakes) = lowering.definitions();
+    let network = lowering.network(&request.sources[0].name);
+    if !syntax.diagnostics.iter().any(Diagnostic::is_error) {
+        lowering.warn_of_unused();
+    }
+
+    let Names { index, mut diagnostics, .. } = lowering.names;
+    diagnostics.extend(syntax.diagnostics.iter().cloned());
+    let model = if diagnostics.iter().any(Diagnostic::is_error) {
+        diagnostics.extend(local_mistakes);
+        None
+    } else {
+        Some(Model { networks: vec![network], checks, script: Script::default() })
+    };
+    // A mistake in a definition or in a copied module is met once for each use, and a limit all over.
+    diagnostics.sort_by(|left, right| (left.span, &left.code).cmp(&(right.span, &right.code)));
+    diagnostics.dedup_by(|later, first| later.code == first.code && later.message == first.message && (later.span == first.span || later.code == "limit"));
+    Reading { model, diagnostics, index }
 }
 
-pub(crate) fn tokens(_text: &str) -> Vec<Token> {
-    Vec::new()
+fn missing_model(syntax: &Syntax<'_>) -> Option<Diagnostic> {
+    (syntax.modules.is_empty() && !syntax.diagnostics.iter().any(Diagnostic::is_error)).then(|| {
+        Diagnostic::error("no-model", Span::default(), "there is no `module` here")
+            .with_help("a property file is checked together with its model, as in `surely check die.pm die.props`")
+    })
+}
+
+impl Lowering<'_> {
+    /// Gives the checks, and the mistakes that spoil no more than the properties that meet them.
+    fn definitions(&mut self) -> (Vec<Check>, Vec<Diagnostic>) {
+        let (mut checks, mut local_mistakes) = (Vec::new(), Vec::new());
+        for (position, definition) in self.syntax.definitions.iter().enumerate() {
+            let (name, span) = (definition.name, definition.span);
+            let result = self.expand(position, None, span).and_then(|typed| match typed.known {
+                Known::Fault(..) if definition.role == Role::Property => typed.value("").map(|_| typed),
+                _ => Ok(typed),
+            });
+            match (&result, definition.role) {
+                (Err(error), _) if error.code.is_empty() || error.code == "open-constant" => {}
+                (Err(error), _) if definition.among_properties => local_mistakes.push((**error).clone()),
+                (Err(error), _) => self.report((**error).clone()),
+                (Ok(typed), Role::Constant(ty)) => {
+                    if let (Known::Value(value), Some(entry)) = (typed.known, self.names.get(Space::Value, name.text)) {
+                        let shown = if ty == Type::Bool { (value != 0.0).to_string() } else { value.to_string() };
+                        self.names.index.symbols[entry.symbol.0 as usize].value = Some(shown);
+                    }
+                }
+                (Ok(_), _) => {}
+            }
+            if definition.role == Role::Property {
+                checks.push(Check {
+                    name: if name.text.is_empty() { self.names.one_line(span) } else { name.text.to_owned() },
+                    network: NetworkId(0),
+                    property: result.map_or_else(Property::Invalid, |typed| Property::Value(typed.expr)),
+                    options: Options::default(),
+                    span,
+                });
+            }
+        }
+        (checks, local_mistakes)
+    }
 }

@@ -1,0 +1,327 @@
+//! The grammar of expressions, path formulas and the operators of properties.
+
+use surely_model::{Comparison, Diagnostic, Optimum, Span, Type, Value};
+
+use super::cursor::Parser;
+use super::lexer::Tok;
+use super::syntax::{Bounds, Kind, Measure, Name, Node, Op, Question, Temporal};
+use crate::number::decimal;
+
+type Rule<'a, 's> = fn(&mut Parser<'a, 's>) -> Node<'a>;
+
+impl<'a, 's> Parser<'a, 's> {
+    fn node(&self, kind: Kind<'a>, start: Span) -> Node<'a> {
+        Node { kind, span: self.since(start) }
+    }
+
+    fn apply(&self, op: Op, operands: Vec<Node<'a>>) -> Node<'a> {
+        let start = operands[0].span;
+        self.node(Kind::Apply(op, operands), start)
+    }
+
+    fn nested(&mut self, rule: Rule<'a, 's>) -> Node<'a> {
+        let node = if self.descend() { rule(self) } else { self.hole() };
+        self.depth -= 1;
+        node
+    }
+
+    /// What stands between brackets.
+    fn enclosed(&mut self, in_path: bool) -> Node<'a> {
+        let outer = (self.in_path, self.in_bound);
+        (self.in_path, self.in_bound) = (in_path, false);
+        let node = self.nested(Self::until);
+        (self.in_path, self.in_bound) = outer;
+        node
+    }
+
+    fn until(&mut self) -> Node<'a> {
+        let left = self.expression();
+        let temporal = match self.peek().text {
+            "U" if self.in_path => Temporal::Until,
+            "W" if self.in_path => Temporal::WeakUntil,
+            "R" if self.in_path => Temporal::Release,
+            _ => return left,
+        };
+        self.bump();
+        let (start, bounds) = (left.span, self.bounds());
+        let right = self.expression();
+        self.node(Kind::Temporal(temporal, vec![left, right], Box::new(bounds)), start)
+    }
+
+    fn bound(&mut self) -> Node<'a> {
+        let outer = std::mem::replace(&mut self.in_bound, true);
+        let node = self.nested(Self::sum);
+        self.in_bound = outer;
+        node
+    }
+
+    fn bounds(&mut self) -> Bounds<'a> {
+        let sign = self.peek();
+        if !matches!(sign.text, "<" | "<=" | ">" | ">=" | "=" | "[") {
+            return Bounds::default();
+        }
+        self.bump();
+        let (first, strict) = (Some(self.bound()), matches!(sign.text, "<" | ">"));
+        match sign.text {
+            ">" | ">=" => Bounds { from: first, strict, ..Bounds::default() },
+            "[" => {
+                self.expect(",");
+                let to = Some(self.bound());
+                self.close("]", sign.span);
+                Bounds { from: first, to, ..Bounds::default() }
+            }
+            _ => Bounds { from: None, to: first, strict, point: sign.text == "=" },
+        }
+    }
+
+    pub(super) fn expression(&mut self) -> Node<'a> {
+        let condition = self.implication();
+        if !self.eat("?") {
+            return condition;
+        }
+        let then = self.nested(Self::expression);
+        self.expect(":");
+        let otherwise = self.nested(Self::expression);
+        self.apply(Op::If, vec![condition, then, otherwise])
+    }
+
+    fn implication(&mut self) -> Node<'a> {
+        let premise = self.leftwards(|parser| parser.eat("<=>").then_some(Op::Iff), Self::disjunction);
+        if !self.eat("=>") {
+            return premise;
+        }
+        let conclusion = self.nested(Self::implication);
+        self.apply(Op::Implies, vec![premise, conclusion])
+    }
+
+    /// Operators that group to the left. Runs of an associative one become a single node.
+    fn leftwards(&mut self, operator: fn(&mut Self) -> Option<Op>, operand: Rule<'a, 's>) -> Node<'a> {
+        let depth = self.depth;
+        let mut left = operand(self);
+        let mut previous = None;
+        while let Some(written) = operator(self) {
+            let op = if written == Op::Neg { Op::Sum } else { written };
+            let extends = previous.replace(op) == Some(op) && matches!(op, Op::And | Op::Or | Op::Sum | Op::Product);
+            if !extends && !self.descend() {
+                break;
+            }
+            let mut right = operand(self);
+            if written == Op::Neg {
+                right = self.apply(Op::Neg, vec![right]);
+            }
+            match &mut left.kind {
+                Kind::Apply(_, operands) if extends => operands.push(right),
+                _ => left = self.apply(op, vec![left, right]),
+            }
+            left.span = self.since(left.span);
+        }
+        self.depth = depth;
+        left
+    }
+
+    fn disjunction(&mut self) -> Node<'a> {
+        self.leftwards(|parser| parser.eat_or_mend("|", &["||", "or"]).then_some(Op::Or), Self::conjunction)
+    }
+
+    fn conjunction(&mut self) -> Node<'a> {
+        self.leftwards(|parser| parser.eat_or_mend("&", &["&&", "and"]).then_some(Op::And), Self::negation)
+    }
+
+    fn negation(&mut self) -> Node<'a> {
+        let start = self.peek().span;
+        let operand_follows = self.ahead(1).tok == Tok::Name || self.ahead(1).text == "(";
+        if self.eat_or_mend("!", if operand_follows { &["not"] } else { &[] }) {
+            let operand = self.nested(Self::negation);
+            return self.node(Kind::Apply(Op::Not, vec![operand]), start);
+        }
+        let equality = |parser: &mut Self| {
+            if parser.eat_or_mend("=", &["=="]) {
+                return Some(Op::Compare(Comparison::Eq));
+            }
+            parser.eat_or_mend("!=", &["<>"]).then_some(Op::Compare(Comparison::Ne))
+        };
+        self.leftwards(equality, |parser| parser.leftwards(|parser| parser.order().map(Op::Compare), Self::sum))
+    }
+
+    fn order(&mut self) -> Option<Comparison> {
+        let orders = [Comparison::Lt, Comparison::Le, Comparison::Ge, Comparison::Gt];
+        orders.into_iter().find(|order| self.eat(order.symbol()))
+    }
+
+    fn sum(&mut self) -> Node<'a> {
+        let sign = |parser: &mut Self| parser.eat("+").then_some(Op::Sum).or_else(|| parser.eat("-").then_some(Op::Neg));
+        self.leftwards(sign, Self::product)
+    }
+
+    fn product(&mut self) -> Node<'a> {
+        let sign =
+            |parser: &mut Self| parser.eat("*").then_some(Op::Product).or_else(|| parser.eat("/").then_some(Op::Divide));
+        self.leftwards(sign, Self::power)
+    }
+
+    fn power(&mut self) -> Node<'a> {
+        let base = self.primary();
+        if !self.eat("^") {
+            return base;
+        }
+        let exponent = self.nested(Self::power);
+        self.apply(Op::Power, vec![base, exponent])
+    }
+
+    fn primary(&mut self) -> Node<'a> {
+        let first = self.peek();
+        let name = Name { text: first.text, span: first.span };
+        let kind = match (first.tok, first.text) {
+            (Tok::Number, _) => self.number(),
+            (Tok::Quoted, _) => self.quoted().map_or(Kind::Broken(Vec::new()), Kind::Quoted),
+            (_, "true" | "false") => Kind::Literal(Value::Bool(self.bump().text == "true"), Type::Bool),
+            (_, "-" | "!") => {
+                let (op, rule) = match self.bump().text {
+                    "-" => (Op::Neg, Self::primary as Rule),
+                    _ => (Op::Not, Self::negation as Rule),
+                };
+                Kind::Apply(op, vec![self.nested(rule)])
+            }
+            (_, "(") => {
+                self.bump();
+                let inner = self.enclosed(self.in_path);
+                self.close(")", first.span);
+                if matches!(inner.kind, Kind::Name(_) | Kind::Quoted(_)) || self.broken {
+                    return Node { span: self.since(first.span), ..inner };
+                }
+                self.out.nodes.push(inner.span);
+                inner.kind
+            }
+            (_, "X" | "F" | "G") if self.in_path => self.prefix_temporal(),
+            (_, "E" | "A") if self.ahead(1).text == "[" => {
+                let op = if self.bump().text == "E" { Op::Exists } else { Op::ForAll };
+                let opener = self.bump().span;
+                let path = self.enclosed(true);
+                self.close("]", opener);
+                Kind::Apply(op, vec![path])
+            }
+            (_, "P" | "Pmin" | "Pmax" | "R" | "Rmin" | "Rmax" | "S") => self.measure(),
+            (_, "Smin" | "Smax") if self.ahead(2).text == "?" => self.measure(),
+            (_, "func" | "filter") => {
+                self.bump();
+                let opener = self.peek().span;
+                self.expect("(");
+                if self.at_block_word() {
+                    self.fail(self.unexpected("a name"));
+                    return self.hole();
+                }
+                let inner = self.bump();
+                self.expect(",");
+                let (inner, arguments) = (Name { text: inner.text, span: inner.span }, self.arguments(opener));
+                if first.text == "func" { Kind::Call(inner, arguments) } else { Kind::Filter(inner, arguments) }
+            }
+            (Tok::Name, _) | (_, "min" | "max") if self.at_call() => {
+                self.bump();
+                let opener = self.bump().span;
+                Kind::Call(name, self.arguments(opener))
+            }
+            (Tok::Name, _) => {
+                self.bump();
+                Kind::Name(name)
+            }
+            (_, "<") if self.ahead(1).text == "<" => {
+                self.fail(Diagnostic::error("unsupported", first.span, "the operator `<<…>>` of games is not supported"));
+                return self.hole();
+            }
+            _ => {
+                self.fail(self.unexpected("an expression"));
+                return self.hole();
+            }
+        };
+        self.node(kind, first.span)
+    }
+
+    fn at_call(&self) -> bool {
+        let is_function = super::functions::FUNCTIONS.iter().any(|(name, _)| self.at(name));
+        self.ahead(1).text == "(" && (is_function || !(self.in_bound || self.ahead(1).starts_line))
+    }
+
+    fn arguments(&mut self, opener: Span) -> Vec<Node<'a>> {
+        let arguments = self.separated(|parser| parser.enclosed(false));
+        self.close(")", opener);
+        arguments
+    }
+
+    fn number(&mut self) -> Kind<'a> {
+        let number = self.bump();
+        match decimal(number.text, number.span) {
+            Ok(value) => {
+                Kind::Literal(value, if number.text.contains(['.', 'e', 'E']) { Type::Real } else { Type::Int })
+            }
+            Err(error) => {
+                self.fail(*error);
+                Kind::Broken(Vec::new())
+            }
+        }
+    }
+
+    fn prefix_temporal(&mut self) -> Kind<'a> {
+        let (temporal, bounds) = match self.bump().text {
+            "X" => (Temporal::Next, Bounds::default()),
+            "F" => (Temporal::Eventually, self.bounds()),
+            _ => (Temporal::Always, self.bounds()),
+        };
+        Kind::Temporal(temporal, vec![self.nested(Self::expression)], Box::new(bounds))
+    }
+
+    fn braced(&mut self) -> Option<Node<'a>> {
+        let opener = self.at("{").then(|| self.bump().span)?;
+        let inner = self.enclosed(false);
+        self.close("}", opener);
+        Some(inner)
+    }
+
+    fn measure(&mut self) -> Kind<'a> {
+        let optimum_named = |word| match word {
+            "min" => Some(Optimum::Min),
+            "max" => Some(Optimum::Max),
+            _ => None,
+        };
+        let (letter, suffix) = self.bump().text.split_at(1);
+        let reward = if letter == "R" { self.braced() } else { None };
+        let head = self.here();
+        let optimum = optimum_named(suffix).or_else(|| optimum_named(self.peek().text).inspect(|_| self.skip()));
+        let threshold = self.order().map(|comparison| (comparison, self.bound()));
+        if threshold.is_none() && !(self.eat("=") && self.eat("?")) {
+            self.fail(self.unexpected(&format!("`=?` or a bound such as `>=0.9` after `{letter}`")));
+        }
+        let opener = self.peek().span;
+        self.expect("[");
+        let (question, operand) = match letter {
+            "P" => (Question::Probability, Some(self.enclosed(true))),
+            "S" => (Question::LongRun, Some(self.enclosed(false))),
+            _ => self.reward_question(),
+        };
+        let filter = self.braced().map(|states| {
+            let mut optima = Vec::new();
+            while let (true, Some(optimum)) = (self.at("{"), optimum_named(self.ahead(1).text)) {
+                let opener = self.bump().span;
+                self.bump();
+                self.close("}", opener);
+                optima.push(optimum);
+            }
+            (states, optima)
+        });
+        self.close("]", opener);
+        Kind::Measure(Box::new(Measure { question, head, reward, optimum, threshold, operand, filter }))
+    }
+
+    fn reward_question(&mut self) -> (Question, Option<Node<'a>>) {
+        if self.eat("C") {
+            if self.eat("<=") { (Question::RewardWithin, Some(self.bound())) } else { (Question::RewardTotal, None) }
+        } else if self.eat("I") {
+            self.expect("=");
+            (Question::RewardInstant, Some(self.bound()))
+        } else if self.at("S") && matches!(self.ahead(1).text, "]" | "{") {
+            self.bump();
+            (Question::RewardLongRun, None)
+        } else {
+            (Question::RewardUntil, Some(self.enclosed(true)))
+        }
+    }
+}

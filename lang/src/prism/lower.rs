@@ -1,0 +1,210 @@
+//! Gives expressions their meaning: expands constants, formulas and labels, and applies a module's renaming.
+
+use rustc_hash::FxHashMap;
+use surely_model::{
+    Comparison, Diagnostic, Expr, ExprKind, MAX_EXPR_DEPTH, ModelKind, Rational, Span, Type, Value, VarId,
+};
+
+use super::functions::{arithmetic, call};
+use super::names::{Names, Space};
+use super::syntax::{Definition, Kind, Name, Node, Op, Role, Syntax};
+use super::typed::{Lowered, Typed, reported, too_deep, too_large, type_name};
+use crate::limits::MAX_EXPANSION;
+use crate::number::decimal;
+
+pub(super) struct Lowering<'a> {
+    pub syntax: &'a Syntax<'a>,
+    pub names: Names<'a>,
+    pub kind: ModelKind,
+    overrides: &'a [(String, String)],
+    /// The copied module whose renaming applies.
+    pub renaming: Option<usize>,
+    /// Definitions under each renaming. None marks one that is being expanded.
+    expansions: FxHashMap<(usize, Option<usize>), Option<Lowered<Typed>>>,
+    depth: usize,
+    work: usize,
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn new(syntax: &'a Syntax<'a>, names: Names<'a>, overrides: &'a [(String, String)]) -> Self {
+        let kind = syntax.kinds.first().map_or(ModelKind::Mdp, |(kind, _)| *kind);
+        Self { syntax, names, kind, overrides, renaming: None, expansions: FxHashMap::default(), depth: 0, work: 0 }
+    }
+
+    pub(super) fn report(&mut self, diagnostic: Diagnostic) {
+        if !diagnostic.code.is_empty() {
+            self.names.diagnostics.push(diagnostic);
+        }
+    }
+
+    pub(super) fn or_report<T>(&mut self, result: Lowered<T>) -> Option<T> {
+        result.map_err(|error| self.report(*error)).ok()
+    }
+
+    pub(super) fn spend(&mut self, nodes: usize, span: Span) -> Lowered<()> {
+        self.work = self.work.saturating_add(nodes);
+        if self.work > MAX_EXPANSION { Err(too_large(span).into()) } else { Ok(()) }
+    }
+
+    /// Runs one level of a recursive walk, within the limits.
+    pub(super) fn within_limits<T>(&mut self, span: Span, walk: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
+        self.spend(1, span)?;
+        if self.depth >= MAX_EXPR_DEPTH {
+            return Err(too_deep(span).into());
+        }
+        self.depth += 1;
+        let result = walk(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// An expression of the model, with its mistakes reported.
+    pub(super) fn in_model(&mut self, node: &'a Node<'a>, ty: Type) -> Option<Expr> {
+        let typed = self.typed(node, ty);
+        let typed = self.or_report(typed)?;
+        if typed.extent.observes {
+            let message = "labels and operators such as `P` can only be used in properties";
+            self.report(Diagnostic::error("misplaced-operator", node.span, message));
+        }
+        Some(typed.expr)
+    }
+
+    pub(super) fn typed(&mut self, node: &'a Node<'a>, ty: Type) -> Lowered<Typed> {
+        self.expression(node)?.expect(ty)
+    }
+
+    pub(super) fn expression(&mut self, node: &'a Node<'a>) -> Lowered<Typed> {
+        let span = node.span;
+        self.within_limits(span, |this| match &node.kind {
+            Kind::Broken(_) => Err(reported()),
+            Kind::Literal(value, ty) => Typed::literal(value.clone(), *ty, span),
+            Kind::Name(name) => this.name(*name),
+            Kind::Quoted(name) => Ok(this.quoted(*name)?.at(span)),
+            Kind::Apply(op @ (Op::Exists | Op::ForAll), path) => this.quantified(*op, &path[0], span),
+            Kind::Apply(op, operands) => apply(*op, this.expressions(operands)?, span),
+            Kind::Call(name, objectives) if name.text == "multi" => match objectives.as_slice() {
+                [only] => this.expression(only),
+                _ => Err(Diagnostic::error("unsupported", span, "`multi` with several objectives is not supported").into()),
+            },
+            Kind::Call(name, arguments) => call(*name, this.expressions(arguments)?, span),
+            Kind::Temporal(..) => {
+                Err(Diagnostic::error("type-mismatch", span, "expected a value, but this is a path formula").into())
+            }
+            Kind::Measure(measure) => this.measure(measure, span),
+            Kind::Filter(reduction, arguments) => this.filter(*reduction, arguments, span),
+        })
+    }
+
+    fn expressions(&mut self, nodes: &'a [Node<'a>]) -> Lowered<Vec<Typed>> {
+        nodes.iter().map(|node| self.expression(node)).collect()
+    }
+
+    fn name(&mut self, written: Name<'a>) -> Lowered<Typed> {
+        // A formula is expanded first, so the renaming reaches the names inside it.
+        if let Some(entry) = self.names.get(Space::Value, written.text)
+            && !entry.is_variable
+            && self.syntax.definitions[entry.position].role == Role::Formula
+        {
+            return Ok(self.expand(entry.position, self.renaming, written.span)?.at(written.span));
+        }
+        let name = self.names.renamed(self.renaming, written);
+        let entry = self.names.get(Space::Value, name.text).ok_or_else(|| self.names.unknown(Space::Value, name))?;
+        if entry.is_variable {
+            let ty = self.names.variables[entry.position].ty().ok_or_else(reported)?;
+            return Ok(Typed::leaf(ExprKind::Var(VarId(entry.position as u32)), ty, written.span));
+        }
+        Ok(self.expand(entry.position, None, written.span)?.at(written.span))
+    }
+
+    fn quoted(&mut self, name: Name<'a>) -> Lowered<Typed> {
+        let mut typed = match (name.text, self.names.get(Space::Quoted, name.text)) {
+            ("init", _) => Typed::leaf(ExprKind::Initial, Type::Bool, name.span),
+            ("deadlock", _) => Typed::leaf(ExprKind::Deadlock, Type::Bool, name.span),
+            (_, Some(entry)) => self.expand(entry.position, None, name.span)?,
+            (_, None) => return Err(self.names.unknown(Space::Quoted, name).into()),
+        };
+        typed.extent.observes = true;
+        Ok(typed)
+    }
+
+    pub(super) fn expand(&mut self, position: usize, renaming: Option<usize>, used_at: Span) -> Lowered<Typed> {
+        let definition = &self.syntax.definitions[position];
+        match self.expansions.get(&(position, renaming)) {
+            Some(Some(done)) => return done.clone(),
+            Some(None) => {
+                let message = format!("`{}` is defined in terms of itself", definition.name.text);
+                let error = Diagnostic::error("cyclic-definition", definition.name.span, message);
+                return Err(error.with_label(used_at, "used here").into());
+            }
+            None => self.expansions.insert((position, renaming), None),
+        };
+        let outer = std::mem::replace(&mut self.renaming, renaming);
+        let result = self.define(definition);
+        self.renaming = outer;
+        self.expansions.insert((position, renaming), Some(result.clone()));
+        result
+    }
+
+    fn define(&mut self, definition: &'a Definition<'a>) -> Lowered<Typed> {
+        if let Some(mistake) = &definition.mistake {
+            return Err(mistake.clone().into());
+        }
+        let name = definition.name;
+        let given = self.overrides.iter().rfind(|(known, _)| known == name.text);
+        match (definition.role, &definition.body, given) {
+            (Role::Constant(ty), _, Some((_, text))) => given_value(text, ty, name),
+            (Role::Constant(ty), None, None) => Err(open_constant(name, ty).into()),
+            (Role::Constant(ty), Some(body), None) => {
+                let typed = self.typed(body, ty)?.widened(ty)?;
+                typed.value(&format!("the value of `{}`", name.text))?;
+                Ok(typed)
+            }
+            (Role::Label, Some(body), _) => self.typed(body, Type::Bool),
+            (_, Some(body), _) => self.expression(body),
+            (_, None, _) => Err(reported()),
+        }
+    }
+}
+
+fn apply(op: Op, operands: Vec<Typed>, span: Span) -> Lowered<Typed> {
+    let operand = |position: usize| operands[position].clone();
+    match op {
+        Op::Not => operand(0).not(span),
+        Op::And | Op::Or => Typed::junction(op == Op::Or, operands, span),
+        Op::Implies => Typed::junction(true, vec![operand(0).not(operands[0].expr.span)?, operand(1)], span),
+        Op::Iff => operand(0).expect(Type::Bool)?.compare(Comparison::Eq, operand(1), span),
+        Op::If => operand(0).choose(operand(1), operand(2), span),
+        Op::Compare(comparison) => operand(0).compare(comparison, operand(1), span),
+        _ => arithmetic(op, operands, span),
+    }
+}
+
+fn open_constant(name: Name<'_>, ty: Type) -> Diagnostic {
+    let example = match ty {
+        Type::Bool => "true",
+        Type::Int => "1",
+        Type::Real => "0.5",
+    };
+    Diagnostic::error("open-constant", name.span, format!("the constant `{}` has no value", name.text))
+        .with_help(format!("give it one here, with `--const {}={example}`, or in `surely.toml`", name.text))
+        .with_fix(format!("Give `{}` a value", name.text), Span { start: name.span.end, ..name.span }, format!(" = {example}"))
+}
+
+/// A value from outside the text: a bool, a decimal, or a quotient of two.
+fn given_value(text: &str, ty: Type, name: Name<'_>) -> Lowered<Typed> {
+    let number = |text: &str| {
+        let (text, digits) = (text.trim(), text.trim().trim_start_matches(['-', '+']));
+        let is_number = digits.starts_with(|first: char| first.is_ascii_digit() || first == '.');
+        is_number.then(|| decimal(text, name.span).ok()).flatten()
+    };
+    let value = match (ty, text.split_once('/')) {
+        (Type::Bool, _) => text.trim().parse().ok().map(Value::Bool),
+        (_, Some((above, below))) => number(above).zip(number(below)).and_then(|(above, below)| above.over(&below).ok()),
+        (_, None) => number(text),
+    };
+    let value = value.filter(|value| ty != Type::Int || Rational::is_integer(&value.to_rational())).ok_or_else(|| {
+        let message = format!("`{}` is {}, so it cannot be given the value `{text}`", name.text, type_name(ty));
+        Diagnostic::error("type-mismatch", name.span, message)
+    })?;
+    Typed::literal(value, ty, name.span)
+}

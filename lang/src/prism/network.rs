@@ -1,0 +1,236 @@
+//! Turns modules into automata with one mode each.
+
+use rustc_hash::FxHashMap;
+use surely_model::{
+    Action, ActionId, Arithmetic, Assignment, Automaton, AutomatonId, Branch, Diagnostic, Domain, Earned, Edge, Expr,
+    Mode, ModelKind, Network, NewValue, Reward, RewardItem, Span, Target, Trigger, Type, Value, VarId, Variable,
+};
+
+use super::lower::Lowering;
+use super::names::Space;
+use super::syntax::{Command, Name, Node, Rewards, Update, Values};
+use super::system::Composition;
+use super::typed::{Lowered, reported};
+
+/// The plain actions that a composition comes down to.
+#[derive(Default)]
+struct Actions<'a> {
+    list: Vec<Action>,
+    /// Those that a module's commands on an action take part in.
+    of_command: FxHashMap<(usize, &'a str), Vec<ActionId>>,
+    /// Those that a reward on an action, or on `[]`, is earned by.
+    of_reward: FxHashMap<Option<&'a str>, Vec<ActionId>>,
+}
+
+impl<'a> Lowering<'a> {
+    /// Reports all mistakes, and leaves out the parts that have one.
+    pub(super) fn network(&mut self, name: &str) -> Network {
+        let syntax = self.syntax;
+        let mut variables = Vec::new();
+        for position in 0..self.names.variables.len() {
+            let variable = self.variable(position);
+            variables.extend(self.or_report(variable));
+        }
+        let composition = self.composition();
+        let composition = self.or_report(composition).unwrap_or_default();
+        self.warn_of_actions(&composition);
+        let actions = self.actions(composition);
+        let mut automata = Vec::new();
+        for (position, module) in syntax.modules.iter().enumerate() {
+            let (name, span) = (module.name.text.to_owned(), module.name.span);
+            let mode_variable = VarId(variables.len() as u32);
+            let domain = Domain::Mode(AutomatonId(position as u32));
+            variables.push(Variable { name: name.clone(), domain, initial: Some(Value::Int(0)), span });
+            let mode = Mode { name: String::new(), urgent: false, invariants: Vec::new(), flows: Vec::new(), span };
+            automata.push(Automaton { name, mode_variable, modes: vec![mode], edges: self.edges(position, &actions), span });
+        }
+        self.renaming = None;
+        let rewards = syntax.rewards.iter().enumerate().map(|(at, rewards)| self.rewards(at, rewards, &actions)).collect();
+        if let [first, second, ..] = syntax.inits.as_slice() {
+            let error = Diagnostic::error("bad-initial", second.span, "a model has only one `init` block");
+            self.report(error.with_label(first.span, "the first is here"));
+        }
+        let initial = syntax.inits.first().and_then(|states| self.in_model(states, Type::Bool));
+        Network {
+            name: name.to_owned(),
+            kind: self.kind,
+            arithmetic: Arithmetic::Double,
+            variables,
+            actions: actions.list,
+            automata,
+            initial: initial.unwrap_or_else(|| Expr::truth(true, Span::default())),
+            rewards,
+            time_passes: true,
+        }
+    }
+
+    fn enter(&mut self, module: Option<usize>) {
+        self.renaming = module.filter(|module| self.syntax.modules[*module].base.is_some());
+    }
+
+    fn whole(&mut self, node: &'a Node<'a>, ty: Type, what: &str) -> Lowered<i64> {
+        Ok(self.typed(node, ty)?.value(what)? as i64)
+    }
+
+    fn variable(&mut self, position: usize) -> Lowered<Variable> {
+        let declared = &self.names.variables[position];
+        let (name, written, ty) = (declared.name, declared.syntax, declared.ty().ok_or_else(reported)?);
+        self.enter(declared.owner);
+        let (low, high, default) = match &written.values {
+            Values::Range(low, high) => {
+                let ends = [low, high].map(|end| self.whole(end, Type::Int, "the end of a range"));
+                let [low_value, high_value] = ends.map(|end| self.or_report(end));
+                let (low_value, high_value) = low_value.zip(high_value).ok_or_else(reported)?;
+                if low_value > high_value {
+                    let message = format!("the range of `{}` is empty: {low_value}..{high_value}", name.text);
+                    return Err(Diagnostic::error("empty-range", low.span.to(high.span), message).into());
+                }
+                (low_value, high_value, low_value)
+            }
+            _ => (i32::MIN.into(), i32::MAX.into(), 0),
+        };
+        let start = match (&written.initial, self.syntax.inits.first()) {
+            (Some(node), Some(block)) => {
+                let message = "with an `init` block, a variable cannot have its own initial value";
+                return Err(Diagnostic::error("bad-initial", node.span, message).with_label(block.span, "the block").into());
+            }
+            (Some(node), None) => {
+                let start = self.whole(node, ty, "an initial value")?;
+                if !(low..=high).contains(&start) {
+                    let message = format!("`{}` starts at {start}, outside its range {low}..{high}", name.text);
+                    return Err(Diagnostic::error("out-of-range", node.span, message).into());
+                }
+                Some(start)
+            }
+            (None, Some(_)) => None,
+            (None, None) => Some(default),
+        };
+        let (domain, initial) = match ty {
+            Type::Bool => (Domain::Bool, start.map(|start| Value::Bool(start != 0))),
+            _ => (Domain::Int { low, high }, start.map(Value::Int)),
+        };
+        Ok(Variable { name: name.text.to_owned(), domain, initial, span: name.span })
+    }
+
+    fn actions(&self, composition: Composition<'a>) -> Actions<'a> {
+        let mut actions = Actions::default();
+        let visible = composition.visible.into_iter().map(|(label, groups)| (Some(label), groups));
+        for (label, groups) in visible.chain([(None, composition.hidden)]) {
+            for group in groups {
+                let id = ActionId(actions.list.len() as u32);
+                actions.of_reward.entry(label).or_default().push(id);
+                for (module, action) in &group {
+                    actions.of_command.entry((*module, action.text)).or_default().push(id);
+                }
+                let mut participants: Vec<_> = group.iter().map(|(module, _)| AutomatonId(*module as u32)).collect();
+                participants.sort_unstable();
+                let name = label.unwrap_or(group[0].1.text);
+                let symbol = self.names.get(Space::Action, name).map(|entry| entry.symbol.0 as usize);
+                let span = symbol.map_or(group[0].1.span, |symbol| self.names.index.symbols[symbol].span);
+                actions.list.push(Action { name: name.to_owned(), broadcast: false, participants, span });
+            }
+        }
+        actions
+    }
+
+    fn edges(&mut self, module: usize, actions: &Actions<'a>) -> Vec<Edge> {
+        self.enter(Some(module));
+        let mut edges = Vec::new();
+        let commands = self.names.bodies[module].into_iter().flat_map(|body| &body.commands);
+        for command in commands.filter(|command| !command.broken) {
+            let Some(edge) = self.edge(module, command) else { continue };
+            let Some(action) = command.action else {
+                edges.push(edge);
+                continue;
+            };
+            let ids = actions.of_command.get(&(module, self.names.renamed(self.renaming, action).text));
+            let ids = ids.map_or(&[][..], Vec::as_slice);
+            let parts: usize = edge.branches.iter().map(|branch| 1 + branch.assignments.len()).sum();
+            let room = self.spend(ids.len() * parts, command.span);
+            if self.or_report(room).is_some() {
+                edges.extend(ids.iter().map(|id| Edge { trigger: Trigger::On(*id), ..edge.clone() }));
+            }
+        }
+        edges
+    }
+
+    fn edge(&mut self, module: usize, command: &'a Command<'a>) -> Option<Edge> {
+        let guard = self.in_model(&command.guard, Type::Bool);
+        let branches = command.updates.iter().map(|update| self.branch(module, command, update)).collect();
+        Some(Edge {
+            source: None,
+            trigger: Trigger::Alone,
+            guard: guard?,
+            urgent: false,
+            rate: None,
+            branches,
+            weights_are_rates: self.kind == ModelKind::Ctmc,
+            span: command.span,
+        })
+    }
+
+    fn branch(&mut self, module: usize, command: &'a Command<'a>, update: &'a Update<'a>) -> Branch {
+        let weight = update.weight.as_ref().and_then(|weight| self.in_model(weight, Type::Real));
+        let mut assignments = Vec::new();
+        let mut written = FxHashMap::default();
+        for (name, node) in &update.assignments {
+            let target = self.target(module, command, *name);
+            let Some((target, ty)) = self.or_report(target) else { continue };
+            if let Some(first) = written.insert(target, name.span) {
+                let error = Diagnostic::error("double-write", name.span, format!("`{}` is assigned twice", name.text));
+                self.report(error.with_label(first, "first here"));
+            }
+            assignments.extend(self.in_model(node, ty).map(|value| Assignment {
+                target: Target::Var(target),
+                value: NewValue::Exactly(value),
+                span: name.span.to(node.span),
+            }));
+        }
+        Branch { weight, assignments, relation: None, target: None, span: update.span }
+    }
+
+    fn target(&self, module: usize, command: &Command<'a>, written: Name<'a>) -> Lowered<(VarId, Type)> {
+        let name = self.names.renamed(self.renaming, written);
+        let Some(id) = self.names.variable(name.text) else {
+            return Err(Box::new(match self.names.get(Space::Value, name.text) {
+                Some(_) => Diagnostic::error("not-writable", name.span, format!("`{}` is not a variable", name.text)),
+                None => self.names.unknown(Space::Value, name),
+            }));
+        };
+        let declared = &self.names.variables[id.index()];
+        let message = match declared.owner {
+            Some(owner) if owner != module => {
+                format!("only the module `{}` can write `{}`", self.syntax.modules[owner].name.text, name.text)
+            }
+            None if command.action.is_some() => {
+                format!("a command with an action cannot write the global variable `{}`", name.text)
+            }
+            _ => return Ok((id, declared.ty().ok_or_else(reported)?)),
+        };
+        Err(Diagnostic::error("not-writable", name.span, message).with_label(declared.name.span, "declared here").into())
+    }
+
+    fn rewards(&mut self, position: usize, rewards: &'a Rewards<'a>, actions: &Actions<'a>) -> Reward {
+        let mut items = Vec::new();
+        for item in &rewards.items {
+            let (guard, value) = (self.in_model(&item.guard, Type::Bool), self.in_model(&item.value, Type::Real));
+            let Some((guard, value)) = guard.zip(value) else { continue };
+            let mut occasions = match item.action {
+                None => vec![Earned::InState],
+                Some(None) => vec![Earned::OnFiring(None)],
+                Some(Some(_)) => Vec::new(),
+            };
+            let ids = item.action.and_then(|action| actions.of_reward.get(&action.map(|action| action.text)));
+            occasions.extend(ids.into_iter().flatten().map(|id| Earned::OnFiring(Some(*id))));
+            let room = self.spend(occasions.len(), item.span);
+            if self.or_report(room).is_some() {
+                let copy = |earned| RewardItem { earned, guard: guard.clone(), value: value.clone(), span: item.span };
+                items.extend(occasions.into_iter().map(copy));
+            }
+        }
+        match rewards.name {
+            Some(name) => Reward { name: name.text.to_owned(), items, span: name.span },
+            None => Reward { name: (position + 1).to_string(), items, span: rewards.span },
+        }
+    }
+}
