@@ -18,7 +18,6 @@ pub(super) struct Lexeme<'a> {
 
 pub(super) struct Parser<'a, 's> {
     pub out: &'s mut Syntax<'a>,
-    pub text: &'a str,
     /// The last one is `Tok::End`.
     lexemes: Vec<Lexeme<'a>>,
     pub position: usize,
@@ -66,7 +65,7 @@ impl<'a, 's> Parser<'a, 's> {
         }
         let has_model = lexemes.iter().any(|lexeme| matches!(lexeme.text, "module" | "endmodule"));
         lexemes.push(Lexeme { tok: Tok::End, text: "", span: Span::new(file, end..end), starts_line: true });
-        Self { out, text, lexemes, position: 0, depth: 0, broken: false, in_path: false, in_bound: false, has_model }
+        Self { out, lexemes, position: 0, depth: 0, broken: false, in_path: false, in_bound: false, has_model }
     }
 
     pub(super) fn ahead(&self, distance: usize) -> Lexeme<'a> {
