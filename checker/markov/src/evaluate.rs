@@ -1,0 +1,241 @@
+//! The reference meaning of an expression in a state.
+
+use smallvec::SmallVec;
+use surely_model::{
+    Arithmetic, ArithmeticError, Comparison, Expr, ExprKind, Function, Rational, Span, Target, Type, Value, VarId,
+};
+
+use crate::fault::fault;
+use crate::scalar::{call_on_doubles, nearest_double};
+use crate::{Chain, Fault, Scalar};
+
+/// Gives the value of an `ExprKind::Operator` in the state at hand.
+pub type Operators<'a> = &'a dyn Fn(&Expr) -> Scalar;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Evaluator<'a> {
+    pub(crate) chain: &'a Chain<'a>,
+    pub(crate) state: &'a [u64],
+    operators: Option<Operators<'a>>,
+    /// False inside an edge, on which `deadlock` itself depends.
+    may_ask_deadlock: bool,
+}
+
+impl Chain<'_> {
+    /// Interprets an expression, which may contain operators if `operators` gives their values.
+    pub fn evaluate(&self, expr: &Expr, state: &[u64], operators: Option<Operators>) -> Result<Scalar, Fault> {
+        Evaluator { operators, ..self.at(state) }.value(expr).map_err(|fault| self.in_state(fault, state))
+    }
+
+    /// The value of an expression that reads no variable, such as a threshold or a time bound.
+    pub fn constant(&self, expr: &Expr) -> Result<Scalar, Fault> {
+        if depends_on_state(expr) {
+            return Err(fault("not-constant", expr.span, "this must be a constant"));
+        }
+        self.at(&[]).value(expr)
+    }
+
+    /// An expression's value with no rounding, if it is rational.
+    pub fn evaluate_exactly(&self, expr: &Expr, state: &[u64]) -> Option<Rational> {
+        self.at(state).unrounded(expr).map(|value| value.to_rational())
+    }
+
+    pub(crate) fn at<'a>(&'a self, state: &'a [u64]) -> Evaluator<'a> {
+        Evaluator { chain: self, state, operators: None, may_ask_deadlock: true }
+    }
+
+    pub(crate) fn in_edge<'a>(&'a self, state: &'a [u64]) -> Evaluator<'a> {
+        Evaluator { may_ask_deadlock: false, ..self.at(state) }
+    }
+}
+
+pub(crate) fn mentions(expr: &Expr, wanted: fn(&ExprKind) -> bool) -> bool {
+    let mut found = false;
+    expr.walk(|part| found |= wanted(&part.kind));
+    found
+}
+
+pub(crate) fn depends_on_state(expr: &Expr) -> bool {
+    use ExprKind::*;
+    mentions(expr, |kind| matches!(kind, Var(_) | Deadlock | Initial | Operator(_)))
+}
+
+impl Evaluator<'_> {
+    pub(crate) fn truth(&self, expr: &Expr) -> Result<bool, Fault> {
+        Ok(self.value(expr)?.is_true())
+    }
+
+    pub(crate) fn whole(&self, expr: &Expr) -> Result<i64, Fault> {
+        let value = self.value(expr)?;
+        let message = || format!("this is {value}, where a whole number of at most 64 bits is needed");
+        value.to_int().ok_or_else(|| fault("not-an-integer", expr.span, message()))
+    }
+
+    pub(crate) fn value(&self, expr: &Expr) -> Result<Scalar, Fault> {
+        let value = match &*expr.kind {
+            ExprKind::Const(value) if self.is_double(expr) => Scalar::Double(nearest_double(value)),
+            ExprKind::Const(value) => Scalar::Exact(value.clone()),
+            ExprKind::Var(id) if expr.ty == Type::Bool => Scalar::truth(self.chain.layout.get(self.state, *id) != 0),
+            ExprKind::Var(id) => Scalar::int(self.chain.layout.get(self.state, *id)),
+            ExprKind::Deadlock if self.may_ask_deadlock => Scalar::truth(self.chain.is_deadlocked(self.state)?),
+            ExprKind::Initial => Scalar::truth(self.truth(self.chain.initial_condition())?),
+            ExprKind::Not(operand) => Scalar::truth(!self.truth(operand)?),
+            ExprKind::And(operands) => Scalar::truth(!self.any_is(false, operands)?),
+            ExprKind::Or(operands) => Scalar::truth(self.any_is(true, operands)?),
+            ExprKind::If(condition, then, otherwise) => {
+                self.value(if self.truth(condition)? { then } else { otherwise })?
+            }
+            ExprKind::Compare(comparison, left, right) => {
+                Scalar::truth(self.value(left)?.compare(*comparison, &self.value(right)?))
+            }
+            ExprKind::Neg(operand) => self.within_32_bits(self.value(operand)?.negated(), expr.span)?,
+            ExprKind::Sum(operands) => self.fold(operands, 0, Scalar::plus, expr.span)?,
+            ExprKind::Product(operands) => self.fold(operands, 1, Scalar::times, expr.span)?,
+            ExprKind::Divide(left, right) => match (self.value(left)?, self.value(right)?) {
+                (Scalar::Exact(left), Scalar::Exact(right)) if self.is_exact() => {
+                    Scalar::Exact(left.over(&right).map_err(|error| arithmetic(error, expr.span))?)
+                }
+                (left, right) => Scalar::Double(left.to_f64() / right.to_f64()),
+            },
+            ExprKind::Call(function, arguments) => self.call(*function, arguments, expr)?,
+            ExprKind::Select { index, first, items } => self.value(self.select(index, *first, items)?)?,
+            ExprKind::Operator(_) if let Some(operators) = self.operators => operators(expr),
+            ExprKind::Operator(_) | ExprKind::Deadlock | ExprKind::Derivative(_) | ExprKind::Next(_) => {
+                return Err(fault("unsupported", expr.span, "this has no value here"));
+            }
+        };
+        Ok(match value {
+            Scalar::Exact(value) if self.is_double(expr) => Scalar::Double(nearest_double(&value)),
+            value => value,
+        })
+    }
+
+    /// Real numbers as rationals, even where the model computes with doubles. Conditions and integers keep their
+    /// usual meaning, so the same transitions exist.
+    pub(crate) fn unrounded(&self, expr: &Expr) -> Option<Value> {
+        let all =
+            |operands: &[Expr]| operands.iter().map(|operand| self.unrounded(operand)).collect::<Option<Vec<_>>>();
+        match &*expr.kind {
+            ExprKind::Const(value) => Some(value.clone()),
+            _ if !self.is_double(expr) => match self.value(expr).ok()? {
+                Scalar::Exact(value) => Some(value),
+                Scalar::Double(_) => None,
+            },
+            ExprKind::Var(id) => Some(Value::Int(self.chain.layout.get(self.state, *id))),
+            ExprKind::If(condition, then, otherwise) => {
+                self.unrounded(if self.truth(condition).ok()? { then } else { otherwise })
+            }
+            ExprKind::Neg(operand) => Some(self.unrounded(operand)?.negated()),
+            ExprKind::Sum(operands) => Some(all(operands)?.iter().fold(Value::Int(0), |sum, next| sum.plus(next))),
+            ExprKind::Product(operands) => Some(all(operands)?.iter().fold(Value::Int(1), |sum, next| sum.times(next))),
+            ExprKind::Divide(left, right) => self.unrounded(left)?.over(&self.unrounded(right)?).ok(),
+            ExprKind::Call(function, arguments) => Value::call(*function, &all(arguments)?).ok(),
+            ExprKind::Select { index, first, items } => self.unrounded(self.select(index, *first, items).ok()?),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn target(&self, target: &Target) -> Result<VarId, Fault> {
+        match target {
+            Target::Var(id) => Ok(*id),
+            Target::Select { index, first, items } => self.target(self.select(index, *first, items)?),
+        }
+    }
+
+    pub(crate) fn is_exact(&self) -> bool {
+        self.chain.network.arithmetic == Arithmetic::Exact
+    }
+
+    fn is_double(&self, expr: &Expr) -> bool {
+        expr.ty == Type::Real && !self.is_exact()
+    }
+
+    fn select<'t, T>(&self, index: &Expr, first: i64, items: &'t [T]) -> Result<&'t T, Fault> {
+        let value = self.value(index)?;
+        let position = value.to_int().and_then(|index| usize::try_from(index.checked_sub(first)?).ok());
+        position.and_then(|position| items.get(position)).ok_or_else(|| {
+            let last = i128::from(first) + items.len() as i128 - 1;
+            fault("index-out-of-bounds", index.span, format!("the index {value} is out of bounds {first}..{last}"))
+        })
+    }
+
+    fn any_is(&self, wanted: bool, operands: &[Expr]) -> Result<bool, Fault> {
+        for operand in operands {
+            if self.truth(operand)? == wanted {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn fold(
+        &self,
+        operands: &[Expr],
+        neutral: i64,
+        combine: fn(&Scalar, &Scalar) -> Scalar,
+        span: Span,
+    ) -> Result<Scalar, Fault> {
+        let Some((first, rest)) = operands.split_first() else { return Ok(Scalar::int(neutral)) };
+        rest.iter().try_fold(self.value(first)?, |so_far, next| {
+            self.within_32_bits(combine(&so_far, &self.value(next)?), span)
+        })
+    }
+
+    fn within_32_bits(&self, value: Scalar, span: Span) -> Result<Scalar, Fault> {
+        match &value {
+            Scalar::Exact(exact)
+                if !self.is_exact() && exact.to_int().is_none_or(|int| i32::try_from(int).is_err()) =>
+            {
+                Err(overflow(span))
+            }
+            _ => Ok(value),
+        }
+    }
+
+    fn call(&self, function: Function, arguments: &[Expr], call: &Expr) -> Result<Scalar, Fault> {
+        let span = call.span;
+        let values = arguments.iter().map(|argument| self.value(argument)).collect::<Result<SmallVec<[_; 2]>, _>>()?;
+        let exact = values.iter().map(|value| match value {
+            Scalar::Exact(value) if !self.is_double(call) => Some(value.clone()),
+            _ => None,
+        });
+        let Some(exact) = exact.collect::<Option<SmallVec<[_; 2]>>>() else {
+            let result = call_on_doubles(function, &values.iter().map(Scalar::to_f64).collect::<SmallVec<[_; 2]>>());
+            return match (call.ty, Scalar::Double(result)) {
+                (Type::Real, result) => Ok(result),
+                (_, result) if let Some(whole) = result.to_int() => self.within_32_bits(Scalar::int(whole), span),
+                _ => Err(fault("overflow", span, format!("{result} cannot be converted to an integer"))),
+            };
+        };
+        let second_is = |comparison, bound| values[1].compare(comparison, &Scalar::int(bound));
+        if !self.is_exact() && function == Function::Mod && second_is(Comparison::Le, 0) {
+            return Err(fault("division-by-zero", span, format!("modulo {}: the divisor must be positive", values[1])));
+        }
+        if !self.is_exact() && function == Function::Pow && second_is(Comparison::Lt, 0) {
+            return Err(fault(
+                "bad-exponent",
+                span,
+                format!("an integer power has the negative exponent {}", values[1]),
+            ));
+        }
+        match Value::call(function, &exact) {
+            Ok(result) => self.within_32_bits(Scalar::Exact(result), span),
+            Err(ArithmeticError::TooLarge) if !self.is_exact() => Err(overflow(span)),
+            Err(error) => Err(arithmetic(error, span)),
+        }
+    }
+}
+
+fn overflow(span: Span) -> Fault {
+    fault("overflow", span, "integer overflow: the result does not fit in 32 bits")
+}
+
+fn arithmetic(error: ArithmeticError, span: Span) -> Fault {
+    let code = match error {
+        ArithmeticError::DivisionByZero => "division-by-zero",
+        ArithmeticError::FractionalExponent => "bad-exponent",
+        ArithmeticError::TooLarge => "limit",
+        ArithmeticError::Irrational => "unsupported",
+    };
+    fault(code, span, error.to_string())
+}

@@ -1,0 +1,210 @@
+//! Path formulas with the negations pushed down to the atoms.
+
+use rustc_hash::FxHashMap;
+use surely_model::{Expr, ModelKind, Path, PathKind, Span, Window, WindowEnd};
+
+use super::Unsupported;
+use crate::{Chain, Scalar};
+
+/// A letter is one word, and the compiled code keeps a bit of it for itself.
+const MAX_ATOMS: usize = 63;
+
+pub(super) type NodeId = u32;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Node {
+    Const(bool),
+    /// The atom has this truth value.
+    Atom(usize, bool),
+    /// A conjunction if `all`, else a disjunction.
+    Junction {
+        all: bool,
+        operands: Vec<NodeId>,
+    },
+    Next(NodeId),
+    Temporal(Temporal),
+}
+
+/// `left until right` or, for a release, `not (not left until not right)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Temporal {
+    pub(super) release: bool,
+    pub(super) left: NodeId,
+    pub(super) right: NodeId,
+    pub(super) when: When,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum When {
+    /// Counted from the state at hand, both ends included. `to` is `FOREVER` if there is no bound.
+    Steps { from: u64, to: u64 },
+    /// One of `Formula::windows`.
+    Clock(usize),
+}
+
+pub(super) const FOREVER: u64 = u64::MAX;
+
+/// A window that is measured from the start of the path, in time or in steps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct ClockWindow {
+    pub(crate) from: f64,
+    pub(crate) to: f64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Formula {
+    pub(super) nodes: Vec<Node>,
+    ids: FxHashMap<Node, NodeId>,
+    pub(super) atoms: Vec<Expr>,
+    pub(super) windows: Vec<ClockWindow>,
+    /// An operator that may wait for ever and is then false, with its name.
+    pub(super) open_until: Option<(&'static str, Span)>,
+    /// An operator that may wait for ever and is then true.
+    pub(super) open_release: Option<(&'static str, Span)>,
+}
+
+impl Formula {
+    pub(super) fn intern(&mut self, node: Node) -> NodeId {
+        *self.ids.entry(node).or_insert_with_key(|node| {
+            self.nodes.push(node.clone());
+            self.nodes.len() as NodeId - 1
+        })
+    }
+
+    /// Adds `path`, or its negation unless `positive`. With `clocked`, its outermost windows use the clock.
+    pub(super) fn add(
+        &mut self,
+        chain: &Chain,
+        path: &Path,
+        positive: bool,
+        clocked: bool,
+    ) -> Result<NodeId, Unsupported> {
+        if let Some(predicate) = as_predicate(path) {
+            return self.atom(predicate, positive);
+        }
+        let mut inner = |operand, positive| self.add(chain, operand, positive, false);
+        let (name, release, left, right, window) = match &*path.kind {
+            PathKind::State(predicate) => return self.atom(predicate.clone(), positive),
+            PathKind::Not(operand) => return self.add(chain, operand, !positive, clocked),
+            PathKind::And(operands) | PathKind::Or(operands) => {
+                let all = matches!(*path.kind, PathKind::And(_)) == positive;
+                let operands = operands.iter().map(|operand| self.add(chain, operand, positive, clocked));
+                let operands = operands.collect::<Result<_, _>>()?;
+                return Ok(self.intern(Node::Junction { all, operands }));
+            }
+            PathKind::Next(operand) => return inner(operand, positive).map(|next| self.intern(Node::Next(next))),
+            PathKind::Eventually(goal, window) => {
+                let goal = inner(goal, positive)?;
+                ("eventually", false, self.intern(Node::Const(positive)), goal, window)
+            }
+            PathKind::Always(kept, window) => {
+                let kept = inner(kept, positive)?;
+                ("always", true, self.intern(Node::Const(!positive)), kept, window)
+            }
+            PathKind::Until(left, right, window) => {
+                ("until", false, inner(left, positive)?, inner(right, positive)?, window)
+            }
+            PathKind::Release(left, right, window) => {
+                ("release", true, inner(left, positive)?, inner(right, positive)?, window)
+            }
+            PathKind::WeakUntil(kept, goal, window) => {
+                // `a W b` is `(not a or b) release (a or b)`, and `b` will do on the left if the window is open.
+                let (holds, goal) = (inner(kept, positive)?, inner(goal, positive)?);
+                let fails = window.from.as_ref().map(|_| inner(kept, !positive)).transpose()?;
+                let mut or_goal = |other| self.intern(Node::Junction { all: !positive, operands: vec![other, goal] });
+                ("weak until", true, fails.map_or(goal, &mut or_goal), or_goal(holds), window)
+            }
+        };
+        let release = release == positive;
+        let Some(when) = self.when(chain, window, clocked, name, path.span)? else {
+            return Ok(self.intern(Node::Const(release)));
+        };
+        if window.to.is_none() {
+            let open = if release { &mut self.open_release } else { &mut self.open_until };
+            open.get_or_insert((name, path.span));
+        }
+        Ok(self.intern(Node::Temporal(Temporal { release, left, right, when })))
+    }
+
+    fn atom(&mut self, predicate: Expr, positive: bool) -> Result<NodeId, Unsupported> {
+        if let Some(value) = predicate.as_const() {
+            return Ok(self.intern(Node::Const(value.is_true() == positive)));
+        }
+        let index = self.atoms.iter().position(|atom| atom.key() == predicate.key()).unwrap_or(self.atoms.len());
+        if index == MAX_ATOMS {
+            return Err(Unsupported::Shape(format!("the path formula is past the limit of {MAX_ATOMS} predicates")));
+        }
+        if index == self.atoms.len() {
+            self.atoms.push(predicate);
+        }
+        Ok(self.intern(Node::Atom(index, positive)))
+    }
+
+    /// With none, the window is empty.
+    fn when(
+        &mut self,
+        chain: &Chain,
+        window: &Window,
+        clocked: bool,
+        name: &str,
+        span: Span,
+    ) -> Result<Option<When>, Unsupported> {
+        if window.from.is_none() && window.to.is_none() {
+            return Ok(Some(When::Steps { from: 0, to: FOREVER }));
+        }
+        let timed = chain.network.kind == ModelKind::Ctmc;
+        if timed && !clocked {
+            return Err(Unsupported::Shape(format!(
+                "`{name}` has a time bound inside a nested path formula of a ctmc"
+            )));
+        }
+        let end = |end: &Option<WindowEnd>| end.as_ref().map(|end| Ok((chain.bound(&end.at)?, end.strict))).transpose();
+        let (from, to) = (end(&window.from).map_err(Unsupported::Fault)?, end(&window.to).map_err(Unsupported::Fault)?);
+        let from = from.map_or(0.0, |(at, strict)| match (timed, strict) {
+            (true, true) => at.next_up(),
+            (true, false) => at,
+            (false, true) => at.floor() + 1.0,
+            (false, false) => at.ceil(),
+        });
+        let to = to.map_or(f64::INFINITY, |(at, strict)| match (timed, strict) {
+            (true, true) => at.next_down(),
+            (true, false) => at,
+            (false, true) => at.ceil() - 1.0,
+            (false, false) => at.floor(),
+        });
+        if from > to {
+            return Ok(None);
+        }
+        if !clocked {
+            return Ok(Some(When::Steps { from: from as u64, to: to as u64 }));
+        }
+        if self.windows.len() == MAX_ATOMS {
+            let message = format!("the path formula is past the limit of {MAX_ATOMS} time bounds");
+            return Err(Unsupported::Fault(crate::fault::fault("limit", span, message)));
+        }
+        self.windows.push(ClockWindow { from, to });
+        Ok(Some(When::Clock(self.windows.len() - 1)))
+    }
+}
+
+impl Chain<'_> {
+    /// A constant bound on time or steps.
+    pub(crate) fn bound(&self, expr: &Expr) -> Result<f64, crate::Fault> {
+        match Scalar::to_f64(&self.constant(expr)?) {
+            at if at >= 0.0 => Ok(at),
+            at => Err(crate::fault::fault("bad-bound", expr.span, format!("the bound {at} is negative or undefined"))),
+        }
+    }
+}
+
+/// A formula with no temporal operator is one atom, which keeps the order in which its parts are evaluated.
+fn as_predicate(path: &Path) -> Option<Expr> {
+    let all = |operands: &[Path]| operands.iter().map(as_predicate).collect::<Option<_>>();
+    match &*path.kind {
+        PathKind::State(predicate) => Some(predicate.clone()),
+        PathKind::Not(operand) => Some(as_predicate(operand)?.negated()),
+        PathKind::And(operands) => Some(Expr::and(all(operands)?, path.span)),
+        PathKind::Or(operands) => Some(Expr::or(all(operands)?, path.span)),
+        _ => None,
+    }
+}

@@ -1,0 +1,323 @@
+//! A path formula as a deterministic automaton, built as far as it is used.
+//!
+//! A state of the automaton is what the rest of the path still owes: a disjunction of conjunctions of subformulas.
+
+mod formula;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use surely_model::{Expr, Path, Span};
+
+pub(crate) use formula::ClockWindow;
+use formula::{FOREVER, Formula, Node, NodeId, Temporal, When};
+
+use crate::{Chain, Fault};
+
+const MAX_ALTERNATIVES: usize = 1 << 12;
+
+/// Why a path formula has no monitor.
+#[derive(Clone, Debug)]
+pub enum Unsupported {
+    /// A reason for `unknown`, which names the operator.
+    Shape(String),
+    Fault(Fault),
+}
+
+/// What a finite prefix can show about a formula.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fragment {
+    /// Every path reaches `ACCEPT` or `REJECT`.
+    Bounded,
+    /// The essentially positive fragment: a path satisfies the formula just if it reaches `ACCEPT`.
+    Positive,
+    /// The negation of such a formula: a path satisfies it just if it never reaches `REJECT`.
+    Negative,
+    /// Paths of both kinds may stay undecided, because of this operator.
+    General { operator: &'static str, span: Span },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct MonitorState(pub u32);
+
+impl MonitorState {
+    pub const REJECT: Self = Self(0);
+    pub const ACCEPT: Self = Self(1);
+
+    #[inline]
+    pub fn verdict(self) -> Option<bool> {
+        (self.0 < 2).then_some(self == Self::ACCEPT)
+    }
+}
+
+/// How the stay in a state lies to each window of the clock, one bit for each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Clock {
+    /// The window had begun when the state was entered.
+    pub(crate) open: u64,
+    /// It begins before the state is left.
+    pub(crate) opening: u64,
+    /// It ends before the next state is entered.
+    pub(crate) closing: u64,
+}
+
+/// Sorted alternatives, each a sorted list of subformulas that must all hold.
+type Debt = Vec<Vec<NodeId>>;
+
+#[derive(Clone, Debug)]
+pub struct Monitor {
+    formula: Formula,
+    root: NodeId,
+    debts: Vec<Arc<Debt>>,
+    states: FxHashMap<Arc<Debt>, MonitorState>,
+    moves: FxHashMap<(MonitorState, u64, Clock), MonitorState>,
+}
+
+impl Monitor {
+    /// Bounds in steps are counted in the monitor's states. A bound in time is `Unsupported`.
+    pub fn new(chain: &Chain, path: &Path) -> Result<Self, Unsupported> {
+        Self::build(chain, path, false)
+    }
+
+    /// Leaves the outermost bounds to the caller's clock.
+    pub(crate) fn with_clock(chain: &Chain, path: &Path) -> Result<Self, Unsupported> {
+        Self::build(chain, path, true)
+    }
+
+    fn build(chain: &Chain, path: &Path, clocked: bool) -> Result<Self, Unsupported> {
+        let mut formula = Formula::default();
+        let root = formula.add(chain, path, true, clocked)?;
+        let mut monitor =
+            Self { formula, root, debts: Vec::new(), states: FxHashMap::default(), moves: FxHashMap::default() };
+        for debt in [settled(false), settled(true), vec![vec![root]]] {
+            monitor.state(debt);
+        }
+        Ok(monitor)
+    }
+
+    /// Bit `i` of a letter is the truth of atom `i`. Atoms may contain operators.
+    pub fn atoms(&self) -> &[Expr] {
+        &self.formula.atoms
+    }
+
+    pub(crate) fn windows(&self) -> &[ClockWindow] {
+        &self.formula.windows
+    }
+
+    pub fn fragment(&self) -> Fragment {
+        match (self.formula.open_until, self.formula.open_release) {
+            (None, None) => Fragment::Bounded,
+            (Some(_), None) => Fragment::Positive,
+            (None, Some(_)) => Fragment::Negative,
+            (Some(_), Some((operator, span))) => Fragment::General { operator, span },
+        }
+    }
+
+    /// The state before the first state of the path has been read.
+    pub fn start(&self) -> MonitorState {
+        MonitorState(2)
+    }
+
+    /// Reads one state of the path. New states are numbered in the order in which they are met.
+    pub fn step(&mut self, from: MonitorState, letter: u64) -> Result<MonitorState, Unsupported> {
+        self.step_at(from, letter, Clock::default())
+    }
+
+    pub(crate) fn step_at(
+        &mut self,
+        from: MonitorState,
+        letter: u64,
+        clock: Clock,
+    ) -> Result<MonitorState, Unsupported> {
+        if let Some(&known) = self.moves.get(&(from, letter, clock)) {
+            return Ok(known);
+        }
+        let mut progress = Progress { formula: &mut self.formula, letter, clock, known: FxHashMap::default() };
+        let mut debt = settled(false);
+        for alternative in self.debts[from.0 as usize].iter() {
+            let rest = progress.junction(true, alternative)?;
+            debt = progress.join(false, &debt, &rest)?;
+        }
+        let to = self.state(debt);
+        self.moves.insert((from, letter, clock), to);
+        Ok(to)
+    }
+
+    /// Whether the formula holds if the path reads `letter` from here on for ever.
+    pub(crate) fn settle(&self, from: MonitorState, letter: u64, clock: Clock) -> bool {
+        let mut known = FxHashMap::default();
+        let mut holds = |&node: &NodeId| self.holds_for_ever(node, letter, clock, &mut known);
+        self.debts[from.0 as usize].iter().any(|alternative| alternative.iter().all(&mut holds))
+    }
+
+    /// A measure of the memory that the automaton takes so far.
+    pub(crate) fn size(&self) -> usize {
+        self.moves.len() + self.formula.nodes.len()
+    }
+
+    /// Starts again from `fresh`, which is how this monitor began, and keeps only the state at hand.
+    pub(crate) fn forget(&mut self, fresh: &Self, kept: MonitorState) -> MonitorState {
+        debug_assert_eq!(self.root, fresh.root);
+        let old = std::mem::replace(self, fresh.clone());
+        // Only a node's counters change, so its operands are among the nodes that `fresh` has.
+        let mut carry = |&node: &NodeId| self.formula.intern(old.formula.nodes[node as usize].clone());
+        let mut debt: Debt =
+            old.debts[kept.0 as usize].iter().map(|all| all.iter().map(&mut carry).collect()).collect();
+        debt.iter_mut().for_each(|all| all.sort_unstable());
+        debt.sort_unstable();
+        self.state(debt)
+    }
+
+    fn state(&mut self, debt: Debt) -> MonitorState {
+        *self.states.entry(Arc::new(debt)).or_insert_with_key(|debt| {
+            self.debts.push(debt.clone());
+            MonitorState(self.debts.len() as u32 - 1)
+        })
+    }
+
+    fn holds_for_ever(&self, id: NodeId, letter: u64, clock: Clock, known: &mut FxHashMap<NodeId, bool>) -> bool {
+        if let Some(&truth) = known.get(&id) {
+            return truth;
+        }
+        let mut holds = |&node: &NodeId| self.holds_for_ever(node, letter, clock, known);
+        let truth = match &self.formula.nodes[id as usize] {
+            Node::Const(truth) => *truth,
+            Node::Atom(atom, truth) => bit(letter, *atom) == *truth,
+            Node::Junction { all: true, operands } => operands.iter().all(holds),
+            Node::Junction { all: false, operands } => operands.iter().any(holds),
+            Node::Next(operand) => holds(operand),
+            Node::Temporal(Temporal { release, left, right, when }) => match when.phase(clock) {
+                Phase { open: true, .. } => holds(right),
+                _ if *release => holds(left) || holds(right),
+                _ => holds(left) && holds(right),
+            },
+        };
+        known.insert(id, truth);
+        truth
+    }
+}
+
+fn settled(truth: bool) -> Debt {
+    if truth { vec![Vec::new()] } else { Vec::new() }
+}
+
+fn bit(word: u64, index: usize) -> bool {
+    word >> index & 1 == 1
+}
+
+/// `Clock`, for one window.
+struct Phase {
+    open: bool,
+    opening: bool,
+    closing: bool,
+}
+
+impl When {
+    fn phase(self, clock: Clock) -> Phase {
+        match self {
+            Self::Steps { from, to } => Phase { open: from == 0, opening: false, closing: to == 0 },
+            Self::Clock(at) => {
+                Phase { open: bit(clock.open, at), opening: bit(clock.opening, at), closing: bit(clock.closing, at) }
+            }
+        }
+    }
+
+    fn one_step_later(self) -> Self {
+        match self {
+            Self::Steps { from, to: FOREVER } => Self::Steps { from: from.saturating_sub(1), to: FOREVER },
+            Self::Steps { from, to } => Self::Steps { from: from.saturating_sub(1), to: to - 1 },
+            Self::Clock(_) => self,
+        }
+    }
+}
+
+/// Works out what is left of a formula after one state.
+struct Progress<'a> {
+    formula: &'a mut Formula,
+    letter: u64,
+    clock: Clock,
+    known: FxHashMap<NodeId, Debt>,
+}
+
+impl Progress<'_> {
+    fn after(&mut self, id: NodeId) -> Result<Debt, Unsupported> {
+        if let Some(debt) = self.known.get(&id) {
+            return Ok(debt.clone());
+        }
+        let debt = match self.formula.nodes[id as usize].clone() {
+            Node::Const(truth) => settled(truth),
+            Node::Atom(atom, truth) => settled(bit(self.letter, atom) == truth),
+            Node::Junction { all, operands } => self.junction(all, &operands)?,
+            Node::Next(operand) => vec![vec![operand]],
+            Node::Temporal(temporal) => self.temporal(temporal)?,
+        };
+        self.known.insert(id, debt.clone());
+        Ok(debt)
+    }
+
+    /// An until is `right` now, or else `left` now and the same later. A release swaps `and` with `or`.
+    fn temporal(&mut self, temporal: Temporal) -> Result<Debt, Unsupported> {
+        let Temporal { release, left, right, when } = temporal;
+        let Phase { open, opening, closing } = when.phase(self.clock);
+        let (left, right) = (self.after(left)?, self.after(right)?);
+        let mut debt = if closing {
+            settled(release)
+        } else {
+            vec![vec![self.formula.intern(Node::Temporal(Temporal { when: when.one_step_later(), ..temporal }))]]
+        };
+        if opening {
+            debt = self.join(release, &right, &debt)?;
+        }
+        debt = self.join(!release, &left, &debt)?;
+        if open { self.join(release, &right, &debt) } else { Ok(debt) }
+    }
+
+    fn junction(&mut self, all: bool, operands: &[NodeId]) -> Result<Debt, Unsupported> {
+        operands.iter().try_fold(settled(all), |so_far, &operand| {
+            let next = self.after(operand)?;
+            self.join(all, &so_far, &next)
+        })
+    }
+
+    /// The conjunction if `all`, else the disjunction, without what is redundant.
+    fn join(&self, all: bool, left: &Debt, right: &Debt) -> Result<Debt, Unsupported> {
+        if (if all { left.len() * right.len() } else { left.len() + right.len() }) > MAX_ALTERNATIVES {
+            let message = format!("the path formula is past the limit of {MAX_ALTERNATIVES} open alternatives");
+            return Err(Unsupported::Shape(message));
+        }
+        let both = |a: &[NodeId], b: &[NodeId]| minimal([a, b].concat(), |&kept, &other| self.implies(kept, other));
+        let alternatives = if all {
+            left.iter().flat_map(|a| right.iter().map(|b| both(a, b))).collect()
+        } else {
+            [&left[..], right].concat()
+        };
+        Ok(minimal(alternatives, |kept, other| kept.iter().all(|&a| other.iter().any(|&b| self.implies(b, a)))))
+    }
+
+    /// Of two untils that differ only in their deadlines the earlier implies the later, and of two releases the reverse.
+    fn implies(&self, strong: NodeId, weak: NodeId) -> bool {
+        let deadline = |id: NodeId| match self.formula.nodes[id as usize] {
+            Node::Temporal(Temporal { release, left, right, when: When::Steps { from, to } }) => {
+                Some(((release, left, right, from), to))
+            }
+            _ => None,
+        };
+        strong == weak
+            || deadline(strong).zip(deadline(weak)).is_some_and(|((shape, strong), (other, weak))| {
+                shape == other && if shape.0 { strong > weak } else { strong < weak }
+            })
+    }
+}
+
+/// Sorts the items and drops each that another one covers.
+fn minimal<T: Ord>(items: Vec<T>, covers: impl Fn(&T, &T) -> bool) -> Vec<T> {
+    let mut kept: Vec<T> = Vec::with_capacity(items.len());
+    for item in items {
+        if !kept.iter().any(|other| covers(other, &item)) {
+            kept.retain(|other| !covers(&item, other));
+            kept.push(item);
+        }
+    }
+    kept.sort_unstable();
+    kept
+}

@@ -1,0 +1,315 @@
+//! The reference meaning of a transition: plain, slow, and the judge of every fault.
+
+use surely_engine::{Event, Firing, Step};
+use surely_model::{
+    ActionId, Assignment, AutomatonId, Branch, Comparison, Edge, EdgeId, ModelKind, NewValue, Rational, Span, Trigger,
+    Value, VarId,
+};
+
+use crate::evaluate::Evaluator;
+use crate::fault::{MAX_SUCCESSORS, fault, too_many_successors};
+use crate::{Chain, Fault, Scalar};
+
+/// How far from 1 the doubles of a PRISM distribution may sum.
+pub(crate) const SUM_TOLERANCE: f64 = 1e-6;
+
+/// One choice of a state, with all that a trace or an exact solver needs.
+#[derive(Clone, Debug)]
+pub struct Transition {
+    pub action: Option<ActionId>,
+    pub outcomes: Vec<Outcome>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// As in `Successors::weights`.
+    pub weight: f64,
+    /// With none, it is irrational, or the doubles of the model hide that its distribution is not one.
+    pub exact_weight: Option<Rational>,
+    pub firings: Vec<Firing>,
+    pub state: Vec<u64>,
+}
+
+#[derive(Clone, Copy)]
+struct Enabled<'a> {
+    automaton: AutomatonId,
+    id: EdgeId,
+    edge: &'a Edge,
+}
+
+/// Edges that fire together.
+type Team<'a> = Vec<Enabled<'a>>;
+
+/// What some of the edges of a transition do in one outcome.
+#[derive(Clone)]
+struct Effect {
+    weight: f64,
+    exact_weight: Option<Value>,
+    firings: Vec<Firing>,
+    writes: Vec<(VarId, i64, Span)>,
+}
+
+type Distribution = Vec<Effect>;
+
+impl Effect {
+    fn nothing() -> Self {
+        Self { weight: 1.0, exact_weight: Some(Value::Int(1)), firings: Vec::new(), writes: Vec::new() }
+    }
+
+    fn and(&self, other: &Self) -> Self {
+        Self {
+            weight: self.weight * other.weight,
+            exact_weight: self.exact_weight.as_ref().zip(other.exact_weight.as_ref()).map(|(a, b)| a.times(b)),
+            firings: [&self.firings[..], &other.firings].concat(),
+            writes: [&self.writes[..], &other.writes].concat(),
+        }
+    }
+}
+
+/// Each item of `left` with each of `right`, the latter changing faster.
+fn pairs<A, B, C>(left: &[A], right: &[B], span: Span, join: impl Fn(&A, &B) -> C) -> Result<Vec<C>, Fault> {
+    within_limit(left.len(), right.len(), span)?;
+    Ok(left.iter().flat_map(|a| right.iter().map(|b| join(a, b))).collect())
+}
+
+pub(crate) fn within_limit(left: usize, right: usize, span: Span) -> Result<(), Fault> {
+    if left.saturating_mul(right) > MAX_SUCCESSORS { Err(too_many_successors(span)) } else { Ok(()) }
+}
+
+/// Both at once: each choice of `left` with each of `right`, and within them each outcome with each.
+fn together(left: &[Distribution], right: &[Distribution], span: Span) -> Result<Vec<Distribution>, Fault> {
+    within_limit(left.iter().map(Vec::len).sum(), right.iter().map(Vec::len).sum(), span)?;
+    pairs(left, right, span, |a, b| pairs(a, b, span, Effect::and))?.into_iter().collect()
+}
+
+impl<'a> Chain<'a> {
+    /// The same choices and outcomes as `Expander::expand` gives, in the same order, by the interpreter.
+    pub fn transitions(&self, state: &[u64]) -> Result<Vec<Transition>, Fault> {
+        self.list_transitions(state).map_err(|fault| self.in_state(fault, state))
+    }
+
+    /// A step of a trace from one state to its successor: by the given choice or, with none, the first that fits.
+    pub fn step(&self, from: &[u64], to: &[u64], choice: Option<usize>) -> Option<Step> {
+        let transitions = self.transitions(from).ok()?.into_iter().enumerate();
+        transitions.filter(|(index, _)| choice.is_none_or(|choice| choice == *index)).find_map(|(_, transition)| {
+            let Outcome { firings, .. } = transition.outcomes.into_iter().find(|outcome| outcome.state == to)?;
+            Some(Step { event: Event::Jump { action: transition.action, firings }, state: self.unpack(to) })
+        })
+    }
+
+    pub(crate) fn is_deadlocked(&self, state: &[u64]) -> Result<bool, Fault> {
+        Ok(self.parties(&self.in_edge(state))?.is_empty())
+    }
+
+    fn list_transitions(&self, state: &[u64]) -> Result<Vec<Transition>, Fault> {
+        let here = self.in_edge(state);
+        let mut transitions = Vec::new();
+        for parties in self.parties(&here)? {
+            let Edge { trigger, span, .. } = *parties[0][0].edge;
+            let mut teams = vec![Team::new()];
+            for party in &parties {
+                teams = pairs(&teams, party, span, |team, &member| [&team[..], &[member]].concat())?;
+            }
+            let mut listed = 0;
+            for team in teams {
+                let mut choices = vec![vec![Effect::nothing()]];
+                for member in team {
+                    choices = together(&choices, &here.choices_of(member)?, span)?;
+                }
+                for effects in choices {
+                    listed += effects.len();
+                    within_limit(listed, 1, span)?;
+                    let outcomes = effects.into_iter().map(|effect| here.outcome(effect)).collect::<Result<_, _>>()?;
+                    transitions.push(Transition { action: trigger.action(), outcomes });
+                }
+            }
+        }
+        if transitions.is_empty() {
+            transitions.push(Transition { action: None, outcomes: vec![here.outcome(Effect::nothing())?] });
+        }
+        Ok(transitions)
+    }
+
+    /// Each way to move, as lists of edges from each of which one must fire. First come the edges that lead: those
+    /// with no action, those that emit, and those of an action's first participant.
+    fn parties(&self, here: &Evaluator) -> Result<Vec<Vec<Vec<Enabled<'a>>>>, Fault> {
+        let network = self.network;
+        let mut enabled = Vec::new();
+        for automaton in network.automaton_ids() {
+            let mode = self.layout.get(here.state, network.automaton(automaton).mode_variable);
+            for (edge, id) in network.automaton(automaton).edges.iter().zip(0..) {
+                if edge.source.is_none_or(|source| i64::from(source.0) == mode) && here.truth(&edge.guard)? {
+                    enabled.push(Enabled { automaton, id: EdgeId(id), edge });
+                }
+            }
+        }
+        let mut ways = Vec::new();
+        for &leader in &enabled {
+            let mut parties = vec![vec![leader]];
+            let mut optional = false;
+            if let Some(id) = leader.edge.trigger.action() {
+                let action = &network.actions[id.index()];
+                optional = action.broadcast;
+                let leads = match leader.edge.trigger {
+                    Trigger::Emit(_) => true,
+                    _ => !action.broadcast && action.participants.first() == Some(&leader.automaton),
+                };
+                if !leads {
+                    continue;
+                }
+                for &other in action.participants.iter().filter(|&&other| other != leader.automaton) {
+                    let joins = |member: &&Enabled| member.automaton == other && member.edge.trigger == Trigger::On(id);
+                    parties.push(enabled.iter().filter(joins).copied().collect());
+                }
+            }
+            if !optional && parties.iter().any(Vec::is_empty) || !here.exists(leader.edge)? {
+                continue;
+            }
+            for party in &mut parties[1..] {
+                let exist = party.iter().map(|member| here.exists(member.edge)).collect::<Result<Vec<_>, _>>()?;
+                let mut exist = exist.into_iter();
+                party.retain(|_| exist.next() == Some(true));
+            }
+            parties.retain(|party| !optional || !party.is_empty());
+            if !parties.iter().any(Vec::is_empty) {
+                ways.push(parties);
+            }
+        }
+        Ok(ways)
+    }
+}
+
+impl Evaluator<'_> {
+    /// Each branch's probability or rate. All are 0 for an edge of rate 0.
+    pub(crate) fn weights(&self, edge: &Edge) -> Result<Vec<f64>, Fault> {
+        let is_ctmc = self.chain.network.kind == ModelKind::Ctmc;
+        let checked = |expr, noun| {
+            let value = self.value(expr)?;
+            let flaw = match value.to_f64() {
+                _ if value.compare(Comparison::Lt, &Scalar::int(0)) => "negative",
+                number if number.is_nan() => "not a number (NaN)",
+                number if number.is_infinite() => "not finite",
+                _ => return Ok(value),
+            };
+            let code = if noun == "rate" { "bad-rate" } else { "bad-probability" };
+            Err(fault(code, expr.span, format!("the {noun} {value} is {flaw}")))
+        };
+        let rate = edge.rate.as_ref().filter(|_| is_ctmc).map_or(Ok(Scalar::int(1)), |rate| checked(rate, "rate"))?;
+        if !rate.is_true() {
+            return Ok(vec![0.0; edge.branches.len()]);
+        }
+        let noun = if edge.weights_are_rates { "rate" } else { "probability" };
+        let mut sum = Scalar::int(0);
+        let mut weights = Vec::with_capacity(edge.branches.len());
+        for branch in &edge.branches {
+            let weight = branch.weight.as_ref().map_or(Ok(Scalar::int(1)), |weight| checked(weight, noun))?;
+            sum = sum.plus(&weight);
+            // An exact weight too small for a double still makes a transition.
+            let least = if self.is_exact() && weight.is_true() { f64::MIN_POSITIVE } else { 0.0 };
+            weights.push((rate.to_f64() * weight.to_f64()).max(least));
+        }
+        if edge.weights_are_rates {
+            return if sum.is_true() {
+                Ok(weights)
+            } else {
+                Err(fault("bad-rate", edge.span, "the rates are all zero"))
+            };
+        }
+        let is_one =
+            if self.is_exact() { sum.to_int() == Some(1) } else { (sum.to_f64() - 1.0).abs() <= SUM_TOLERANCE };
+        if !is_one {
+            return Err(fault("bad-distribution", edge.span, format!("the probabilities sum to {sum}, not to 1")));
+        }
+        Ok(weights)
+    }
+
+    fn exact_weights(&self, edge: &Edge) -> Option<Vec<Value>> {
+        let or_one = |expr: Option<_>| expr.map_or(Some(Value::Int(1)), |expr| self.unrounded(expr));
+        let rate = or_one(edge.rate.as_ref().filter(|_| self.chain.network.kind == ModelKind::Ctmc))?;
+        let weights = edge.branches.iter().map(|branch| or_one(branch.weight.as_ref())).collect::<Option<Vec<_>>>()?;
+        let sum = weights.iter().fold(Value::Int(0), |sum, weight| sum.plus(weight));
+        (edge.weights_are_rates || sum == Value::Int(1)).then(|| weights.iter().map(|each| each.times(&rate)).collect())
+    }
+
+    /// An edge of rate 0 does not exist, nor does one that offers `any` value of an empty range.
+    fn exists(&self, edge: &Edge) -> Result<bool, Fault> {
+        let weights = self.weights(edge)?;
+        for (branch, _) in edge.branches.iter().zip(&weights).filter(|(_, weight)| **weight > 0.0) {
+            for assignment in &branch.assignments {
+                if let NewValue::Any(low, high) = &assignment.value
+                    && self.whole(low)? > self.whole(high)?
+                {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(weights.iter().any(|&weight| weight > 0.0))
+    }
+
+    /// One distribution for each way to pick the `any` values of all branches.
+    fn choices_of(&self, Enabled { automaton, id, edge }: Enabled) -> Result<Vec<Distribution>, Fault> {
+        let weights = self.weights(edge)?;
+        let agrees = |(exact, &weight): (&Value, &f64)| Some(exact.compare(&Value::Int(0))) == weight.partial_cmp(&0.0);
+        let exact = self.exact_weights(edge).filter(|exact| exact.iter().zip(&weights).all(agrees));
+        let mut choices = vec![Distribution::new()];
+        for (index, branch) in edge.branches.iter().enumerate().filter(|&(index, _)| weights[index] > 0.0) {
+            let mode = self.chain.network.automaton(automaton).mode_variable;
+            let start = Effect {
+                weight: weights[index],
+                exact_weight: exact.as_ref().map(|exact| exact[index].clone()),
+                firings: vec![Firing { automaton, edge: id, branch: index as u32 }],
+                writes: branch.target.map(|target| (mode, target.0.into(), branch.span)).into_iter().collect(),
+            };
+            let picks = self.branch_choices(branch, start)?;
+            within_limit(choices.iter().map(Vec::len).sum(), picks.len(), edge.span)?;
+            choices = pairs(&choices, &picks, edge.span, |earlier, pick| [&earlier[..], pick].concat())?;
+        }
+        Ok(choices)
+    }
+
+    fn branch_choices(&self, branch: &Branch, start: Effect) -> Result<Vec<Distribution>, Fault> {
+        let mut choices = vec![vec![start]];
+        for assignment in &branch.assignments {
+            let (variable, low, high) = self.assigned(assignment)?;
+            let count = (high.abs_diff(low) as usize).saturating_add(1);
+            within_limit(count, 1, assignment.span)?;
+            let write = |value| Effect { writes: vec![(variable, value, assignment.span)], ..Effect::nothing() };
+            let offered = if matches!(assignment.value, NewValue::Any(..)) {
+                (low..=high).map(|value| vec![write(value)]).collect()
+            } else {
+                let (weight, share) = (1.0 / count as f64, Value::Int(1).over(&Value::Int(count as i64)).ok());
+                vec![(low..=high).map(|value| Effect { weight, exact_weight: share.clone(), ..write(value) }).collect()]
+            };
+            choices = together(&choices, &offered, assignment.span)?;
+        }
+        Ok(choices)
+    }
+
+    /// The variable that is written, and the least and greatest value that it may get, both within its range.
+    pub(crate) fn assigned(&self, assignment: &Assignment) -> Result<(VarId, i64, i64), Fault> {
+        let variable = self.target(&assignment.target)?;
+        let (low, high) = match &assignment.value {
+            NewValue::Exactly(expr) => self.whole(expr).map(|value| (value, value))?,
+            NewValue::Any(low, high) | NewValue::Uniform(low, high) => (self.whole(low)?, self.whole(high)?),
+        };
+        if low > high {
+            return Err(fault("empty-range", assignment.span, format!("the range {low}..{high} is empty")));
+        }
+        match [low, high].into_iter().find(|&end| !self.chain.layout.field(variable).admits(end)) {
+            Some(end) => Err(self.chain.out_of_range(variable, end, assignment.span)),
+            None => Ok((variable, low, high)),
+        }
+    }
+
+    fn outcome(&self, Effect { weight, exact_weight, firings, mut writes }: Effect) -> Result<Outcome, Fault> {
+        writes.sort_by_key(|&(variable, ..)| variable);
+        if let Some([first, second]) = writes.array_windows().find(|[first, second]| first.0 == second.0) {
+            return Err(self.chain.written_twice(first.0, first.2, second.2));
+        }
+        let mut state = self.state.to_vec();
+        for (variable, value, _) in writes {
+            self.chain.layout.set(&mut state, variable, value);
+        }
+        Ok(Outcome { weight, exact_weight: exact_weight.map(|weight| weight.to_rational()), firings, state })
+    }
+}

@@ -1,0 +1,136 @@
+//! Values and their arithmetic, exact or as PRISM has it.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use num_traits::ToPrimitive;
+use surely_model::{Comparison, Function, Value};
+
+/// Whole numbers up to this size are doubles too.
+pub(crate) const WHOLE_DOUBLES: i64 = 1 << 53;
+
+/// The value of an expression. Only `Arithmetic::Double` and operators give a `Double`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Scalar {
+    Exact(Value),
+    Double(f64),
+}
+
+impl Scalar {
+    pub(crate) fn int(number: i64) -> Self {
+        Self::Exact(Value::Int(number))
+    }
+
+    pub(crate) fn truth(truth: bool) -> Self {
+        Self::Exact(Value::Bool(truth))
+    }
+
+    pub fn is_true(&self) -> bool {
+        match self {
+            Self::Exact(value) => value.is_true(),
+            Self::Double(number) => *number != 0.0,
+        }
+    }
+
+    /// The nearest double.
+    pub fn to_f64(&self) -> f64 {
+        match self {
+            Self::Exact(value) => nearest_double(value),
+            Self::Double(number) => *number,
+        }
+    }
+
+    pub(crate) fn to_int(&self) -> Option<i64> {
+        match self {
+            Self::Exact(value) => value.to_int(),
+            Self::Double(number) => number.to_i64().filter(|&whole| whole as f64 == *number),
+        }
+    }
+
+    pub(crate) fn order(&self, other: &Self) -> Option<Ordering> {
+        match (self, other) {
+            (Self::Exact(left), Self::Exact(right)) => Some(left.compare(right)),
+            _ => self.to_f64().partial_cmp(&other.to_f64()),
+        }
+    }
+
+    pub(crate) fn compare(&self, comparison: Comparison, other: &Self) -> bool {
+        self.order(other).map_or(comparison == Comparison::Ne, |order| comparison.accepts(order))
+    }
+
+    pub(crate) fn plus(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::Exact(left), Self::Exact(right)) => Self::Exact(left.plus(right)),
+            _ => Self::Double(self.to_f64() + other.to_f64()),
+        }
+    }
+
+    pub(crate) fn times(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::Exact(left), Self::Exact(right)) => Self::Exact(left.times(right)),
+            _ => Self::Double(self.to_f64() * other.to_f64()),
+        }
+    }
+
+    pub(crate) fn negated(&self) -> Self {
+        match self {
+            Self::Exact(value) => Self::Exact(value.negated()),
+            Self::Double(number) => Self::Double(-number),
+        }
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exact(value) => value.fmt(out),
+            Self::Double(number) => number.fmt(out),
+        }
+    }
+}
+
+/// The numerator and denominator, if both are machine words.
+pub(crate) fn small_fraction(value: &Value) -> Option<(i64, i64)> {
+    match value {
+        Value::Ratio(ratio) => ratio.numer().to_i64().zip(ratio.denom().to_i64()),
+        _ => value.to_int().map(|whole| (whole, 1)),
+    }
+}
+
+/// `Value::to_f64`, without allocating for a literal such as `0.1`.
+pub(crate) fn nearest_double(value: &Value) -> f64 {
+    match small_fraction(value) {
+        Some((above, below)) if above.unsigned_abs().max(below.unsigned_abs()) <= WHOLE_DOUBLES as u64 => {
+            above as f64 / below as f64
+        }
+        _ => value.to_f64(),
+    }
+}
+
+pub(crate) extern "C" fn power(base: f64, exponent: f64) -> f64 {
+    if exponent == 2.0 { base * base } else { base.powf(exponent) }
+}
+
+pub(crate) extern "C" fn logarithm(number: f64, base: f64) -> f64 {
+    number.ln() / base.ln()
+}
+
+/// A function on doubles. Those that round give a double too.
+pub(crate) fn call_on_doubles(function: Function, arguments: &[f64]) -> f64 {
+    let first = arguments[0];
+    let extreme = |wanted| {
+        let better = |best: f64, next: f64| next.is_nan() || !best.is_nan() && next.total_cmp(&best) == wanted;
+        arguments.iter().fold(first, |best, &next| if better(best, next) { next } else { best })
+    };
+    match function {
+        Function::Min => extreme(Ordering::Less),
+        Function::Max => extreme(Ordering::Greater),
+        Function::Abs => first.abs(),
+        Function::Floor => first.floor(),
+        Function::Ceil => first.ceil(),
+        Function::Round => (first + 0.5).floor(),
+        Function::Pow => power(first, arguments[1]),
+        Function::Mod => first.rem_euclid(arguments[1]),
+        Function::Log => logarithm(first, arguments[1]),
+    }
+}
