@@ -1,14 +1,94 @@
-use crate::{Reading, Request, Token};
+//! The `.sure` language.
+//!
+//! `syntax` builds a tree from any text. `names` and `types` look at each part of it once, as written, so they also
+//! cover what is never expanded. `lower` expands families, loops and definitions into the model, and `lints` warns.
 
-pub(crate) fn read(_request: Request<'_>) -> Reading {
-    Reading::default()
-}
+mod given;
+mod lower;
+mod names;
+mod report;
+mod syntax;
+mod types;
 
-pub(crate) fn tokens(_text: &str) -> Vec<Token> {
-    Vec::new()
+use surely_model::{Diagnostic, FileId, Span};
+
+use self::report::Report;
+pub(crate) use self::syntax::token::classify as tokens;
+use self::syntax::token::lex;
+use crate::{MAX_FILE_BYTES, Reading, Request};
+
+pub(crate) fn read(request: Request<'_>) -> Reading {
+    let Some(text) = request.sources.first().map(|source| source.text.as_str()) else { return Reading::default() };
+    if let Some(refusal) = too_long(text) {
+        return Reading { diagnostics: vec![refusal], ..Reading::default() };
+    }
+    let mut lexed = lex(text);
+    let items = syntax::parse(text, &lexed.tokens, &mut lexed.diagnostics);
+    let mut report = Report::new(lexed.diagnostics);
+    if request.sources.len() > 1 {
+        let message = "a `.sure` model holds its own checks, and is read with no other file";
+        report.add(Diagnostic::error("misplaced", Span::new(FileId(1), 0..0), message));
+    }
+
+    let mut names = names::resolve(text, &items, &lexed.comments, request.full_index, &mut report);
+    let given = given::constants(request.constants, &names, &mut report);
+    if !report.is_past_limit() {
+        types::check(&items, &names, &given, &mut report);
+    }
+    let lowered = (!report.is_past_limit()).then(|| lower::model(text, &items, &names, &given, &mut report));
+    let (model, descriptions) = lowered.unwrap_or_default();
+    if !report.has_errors() {
+        names.warn_of_unused(&mut report);
+    }
+    for description in descriptions {
+        description.apply(&mut names.index);
+    }
+    Reading { model: model.filter(|_| !report.has_errors()), diagnostics: report.finish(), index: names.index }
 }
 
 /// The text of a `.sure` file laid out in the standard way, or its syntax errors.
-pub fn format(text: &str) -> Result<String, Vec<surely_model::Diagnostic>> {
+pub fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
     Ok(text.to_owned())
+}
+
+fn too_long(text: &str) -> Option<Diagnostic> {
+    let message = || format!("this file is past the limit of {} MB", MAX_FILE_BYTES >> 20);
+    (text.len() > MAX_FILE_BYTES).then(|| Diagnostic::error("limit", Span::default(), message()))
+}
+
+/// The empty span just after another, where a fix inserts its text.
+fn end_of(span: Span) -> Span {
+    Span { start: span.end, ..span }
+}
+
+/// The empty span just before another.
+fn start_of(span: Span) -> Span {
+    Span { end: span.start, ..span }
+}
+
+/// "`a`, `b` or `c`", cut short if there are many.
+fn listed(words: &[&str], conjunction: &str) -> String {
+    const SHOWN: usize = 8;
+    let mut quoted: Vec<_> = words.iter().take(SHOWN).map(|word| format!("`{word}`")).collect();
+    let last = if words.len() > SHOWN { Some(format!("{} more", words.len() - SHOWN)) } else { quoted.pop() };
+    let last = last.unwrap_or_default();
+    if quoted.is_empty() { last } else { format!("{} {conjunction} {last}", quoted.join(", ")) }
+}
+
+/// A stretch of the text on one line, without its comments.
+fn one_line(text: &str, span: Span, max_chars: usize) -> String {
+    let written = &text[span.range()];
+    let cut = written.char_indices().nth(max_chars).map_or(written.len(), |(offset, _)| offset);
+    let mut line = String::new();
+    if written[..cut].contains(['\n', '\r', '\t', '/']) {
+        let mut last_end = 0;
+        for token in tokens(&written[..cut]).into_iter().filter(|token| token.class != crate::TokenClass::Comment) {
+            line.push_str(if token.range.start > last_end { " " } else { "" });
+            last_end = token.range.end;
+            line.push_str(&written[token.range]);
+        }
+    } else {
+        line.push_str(&written[..cut]);
+    }
+    if cut < written.len() { line + " …" } else { line }
 }

@@ -1,0 +1,83 @@
+//! Values from outside the text, as `--const N=3` gives them.
+
+use rustc_hash::FxHashMap;
+use surely_model::{Diagnostic, Span, Value};
+
+use super::names::Names;
+use super::report::Report;
+use super::syntax::parse_expression;
+use super::syntax::token::lex;
+use super::syntax::tree::{Expr, ExprKind};
+use crate::number::decimal;
+use crate::{SymbolId, SymbolKind};
+
+/// A longer text is refused unread, so that its arithmetic stays cheap.
+const MAX_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub(super) enum Given {
+    Value(Value),
+    Member(SymbolId),
+    Table(Vec<Given>),
+}
+
+pub(super) type GivenConstants = FxHashMap<SymbolId, Given>;
+
+pub(super) fn constants(constants: &[(String, String)], names: &Names<'_>, report: &mut Report) -> GivenConstants {
+    let mut given = GivenConstants::default();
+    for (name, text) in constants {
+        for symbol in targets(name, names) {
+            let declared = names.symbol(symbol);
+            let (span, kind) = (declared.span, declared.kind);
+            let problem = if !matches!(kind, SymbolKind::Constant | SymbolKind::Parameter) {
+                format!("`{name}` is {}, and only a constant or a parameter can be given a value", names.role(symbol))
+            } else if let Some(value) = read(text, names) {
+                given.insert(symbol, value);
+                continue;
+            } else {
+                format!("`{text}`, the value given for `{name}`, is not a number, a bool or a table of them")
+            };
+            report.add(Diagnostic::error("bad-override", span, problem));
+        }
+    }
+    given
+}
+
+/// What the name declares at the top level or, failing that, every local constant of that name.
+fn targets(name: &str, names: &Names<'_>) -> Vec<SymbolId> {
+    if let Some(global) = names.global(name) {
+        return vec![global];
+    }
+    let is_target = |id: &SymbolId| names.symbol(*id).name == name && names.symbol(*id).kind == SymbolKind::Constant;
+    names.ids().filter(is_target).collect()
+}
+
+fn read(text: &str, names: &Names<'_>) -> Option<Given> {
+    let lexed = (text.len() <= MAX_BYTES).then(|| lex(text)).filter(|lexed| lexed.diagnostics.is_empty())?;
+    literal(&parse_expression(&lexed.tokens)?, names)
+}
+
+fn literal(expr: &Expr<'_>, names: &Names<'_>) -> Option<Given> {
+    Some(match &*expr.kind {
+        ExprKind::Bool(truth) => Given::Value(Value::Bool(*truth)),
+        ExprKind::Table(items) => Given::Table(items.iter().map(|item| literal(item, names)).collect::<Option<_>>()?),
+        ExprKind::Place(_) => {
+            let symbol = names.global(expr.as_name()?.text);
+            Given::Member(symbol.filter(|symbol| names.symbol(*symbol).kind == SymbolKind::EnumMember)?)
+        }
+        _ => Given::Value(number(expr)?),
+    })
+}
+
+/// A decimal or a fraction, with or without a sign.
+fn number(expr: &Expr<'_>) -> Option<Value> {
+    match &*expr.kind {
+        ExprKind::Number(text) => decimal(text, Span::default()).ok(),
+        ExprKind::Neg(operand) => Some(number(operand)?.negated()),
+        ExprKind::Product(numerator, rest) => match rest.as_slice() {
+            [(true, denominator)] => number(numerator)?.over(&number(denominator)?).ok(),
+            _ => None,
+        },
+        _ => None,
+    }
+}

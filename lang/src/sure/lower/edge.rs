@@ -1,0 +1,228 @@
+//! Edges, their branches and their assignments.
+
+use rustc_hash::FxHashMap;
+use surely_model::{
+    ActionId, Assignment, Branch, Diagnostic, Edge, Expr, ExprKind, ModeId, NewValue, Span, Target, Trigger, Value,
+};
+
+use super::declaration::misfit;
+use super::expression::{Reach, Use};
+use super::place::Grid;
+use super::{Lowered, Lowering, PART_COST, Reported};
+use crate::sure::syntax::tree::{self, Binders, Effect, Item, ItemKind, Place, Segment};
+
+impl<'a> Lowering<'a, '_> {
+    /// Gives none for a guard that is always false.
+    pub(super) fn guard(&mut self, guard: Option<&'a tree::Expr<'a>>, statement: Span) -> Lowered<Option<Expr>> {
+        let guard =
+            guard.map_or_else(|| Ok(Expr::truth(true, statement)), |guard| self.condition(guard, Use::Model))?;
+        Ok(Some(guard).filter(|guard| guard.as_const().is_none_or(Value::is_true)))
+    }
+
+    /// The inner error says that an index is out of bounds.
+    pub(super) fn action(&mut self, action: &'a Segment<'a>) -> Lowered<Result<ActionId, Diagnostic>> {
+        match self.part(action, None)? {
+            Ok(Grid::Action(id)) => Ok(Ok(id)),
+            Ok(_) => Err(Reported),
+            Err(error) => Ok(Err(error)),
+        }
+    }
+
+    /// Gives none for an edge that can never fire. Its automaton still takes part in its action.
+    pub(super) fn edge(
+        &mut self,
+        item: &'a Item<'a>,
+        edge: &'a tree::Edge<'a>,
+        source: Option<ModeId>,
+    ) -> Lowered<Option<Edge>> {
+        let action = edge.action.as_ref().map(|action| self.action(action)).transpose()?;
+        if let (Some(Ok(action)), Some(instance)) = (&action, self.frame.instance) {
+            let participants = &mut self.network.actions[action.index()].participants;
+            participants.extend(Some(instance).filter(|instance| participants.last() != Some(instance)));
+        }
+        let Some(guard) = self.guard(edge.guard.as_ref(), item.head)? else { return Ok(None) };
+        let trigger = match action.transpose().or_else(|error| self.fail(error))? {
+            Some(action) if edge.emits => Trigger::Emit(action),
+            Some(action) => Trigger::On(action),
+            None => Trigger::Alone,
+        };
+        let mut reach =
+            if guard.as_const().is_some() && trigger == Trigger::Alone { Reach::Certain } else { Reach::Guarded };
+        let rate = edge.rate.as_ref().map(|rate| self.weight(rate, "a rate", &mut reach)).transpose()?;
+        if rate.as_ref().is_some_and(is_zero) {
+            return Ok(None);
+        }
+        self.grow(PART_COST, item.head)?;
+        let branches = match &edge.effect {
+            Some(effect) => vec![self.branch(None, effect, item.span, reach)?],
+            None => self.choice(item, reach)?,
+        };
+        Ok(Some(Edge {
+            source,
+            trigger,
+            guard,
+            urgent: false,
+            rate,
+            branches,
+            weights_are_rates: false,
+            span: item.span,
+        }))
+    }
+
+    /// A rate or a probability. One that may be 0 guards what follows it.
+    fn weight(&mut self, written: &'a tree::Expr<'a>, what: &'static str, reach: &mut Reach) -> Lowered<Expr> {
+        let weight = self.expr(written, Use::Discrete(what), *reach)?;
+        match weight.as_const() {
+            Some(value) if value.compare(&Value::Int(0)).is_lt() => {
+                let message = format!("{what} cannot be negative, and this is {value}");
+                return self.fail(Diagnostic::error("negative", written.span, message));
+            }
+            Some(_) => {}
+            None => *reach = Reach::Guarded,
+        }
+        Ok(weight)
+    }
+
+    fn choice(&mut self, item: &'a Item<'a>, reach: Reach) -> Lowered<Vec<Branch>> {
+        let mut branches = Vec::new();
+        let mut total = Some(Value::Int(0));
+        let is_sound = self.each_statement(&item.body, &mut |this, item| {
+            let ItemKind::Branch(weight, effect) = &item.kind else { return Err(Reported) };
+            let mut reach = reach;
+            let weight = this.weight(weight, "a probability", &mut reach)?;
+            let sum = total.as_ref().zip(weight.as_const()).map(|(total, weight)| total.plus(weight));
+            total = sum.map(|sum| this.pay_for(sum, weight.span)).transpose()?;
+            if !is_zero(&weight) {
+                branches.push(this.branch(Some(weight), effect, item.span, reach)?);
+            }
+            Ok(())
+        });
+        match total {
+            _ if !is_sound => Err(Reported),
+            Some(total) if total != Value::Int(1) => {
+                let message = format!("the probabilities of this `choose` sum to {total}, not 1");
+                let mut error = Diagnostic::error("bad-distribution", item.head, message);
+                if total.to_f64() > 0.99 && total.to_f64() < 1.01 {
+                    error = error.with_help("numbers are exact, so write a third as `1/3`");
+                }
+                self.fail(error)
+            }
+            _ => Ok(branches),
+        }
+    }
+
+    fn branch(&mut self, weight: Option<Expr>, effect: &'a Effect<'a>, span: Span, reach: Reach) -> Lowered<Branch> {
+        self.grow(PART_COST, span)?;
+        let mut assignments = Vec::new();
+        let lowered = effect.assignments.iter().map(|one| self.repeated(one, &one.loops, reach, &mut assignments));
+        if lowered.filter(Result::is_err).count() > 0 {
+            return Err(Reported);
+        }
+        let mut written = FxHashMap::default();
+        for assignment in assignments.iter().filter(|_| assignments.len() > 1) {
+            if let Target::Var(variable) = assignment.target
+                && let Some(first) = written.insert(variable, assignment.span)
+            {
+                let message = format!("`{}` is assigned twice at once", self.network.variable(variable).name);
+                let error = Diagnostic::error("double-write", assignment.span, message);
+                return self.fail(if first == assignment.span {
+                    error
+                } else {
+                    error.with_label(first, "also assigned here")
+                });
+            }
+        }
+        let position = |mode: &tree::Name<'_>| mode.symbol.get().map(|mode| ModeId(self.names.facts(mode).position));
+        let target = effect.target.as_ref().map(|mode| position(mode).ok_or(Reported)).transpose()?;
+        Ok(Branch { weight, assignments, relation: None, target, span })
+    }
+
+    fn repeated(
+        &mut self,
+        assignment: &'a tree::Assignment<'a>,
+        loops: &'a [Binders<'a>],
+        reach: Reach,
+        out: &mut Vec<Assignment>,
+    ) -> Lowered<()> {
+        match loops.split_first() {
+            Some((outer, inner)) => {
+                self.each(outer, &mut |this| this.repeated(assignment, inner, reach, out).map(|()| true))
+            }
+            None => self.assignment(assignment, reach).map(|assignment| out.push(assignment)),
+        }
+    }
+
+    fn assignment(&mut self, assignment: &'a tree::Assignment<'a>, reach: Reach) -> Lowered<Assignment> {
+        let place = &assignment.place;
+        self.owns(place)?;
+        let written = self.place(place, false)?;
+        let coding = written.coding;
+        let usage = if written.traits.continuous { Use::Model } else { Use::Discrete("a discrete variable") };
+        self.grow(PART_COST, assignment.span)?;
+        let target = target(&self.admit(written, Use::Model, reach)?)?;
+        let (value, ends) = match &assignment.value {
+            tree::NewValue::Exactly(value) => {
+                let value = self.term(value).and_then(|value| self.recode(value, coding))?;
+                let value = self.admit(value, usage, reach)?;
+                (NewValue::Exactly(value.clone()), vec![value])
+            }
+            tree::NewValue::AnyPoint(range) | tree::NewValue::AnyWhole(range) | tree::NewValue::Uniform(range) => {
+                let (low, high) = (self.expr(&range.low, usage, reach)?, self.expr(&range.high, usage, reach)?);
+                let order = low.as_const().zip(high.as_const()).map(|(low, high)| low.compare(high));
+                let ends =
+                    if order.is_some_and(|order| order.is_le()) { vec![low.clone(), high.clone()] } else { Vec::new() };
+                if !matches!(assignment.value, tree::NewValue::Uniform(_)) {
+                    (NewValue::Any(low, high), ends)
+                } else {
+                    if order.is_some_and(|order| order.is_gt()) {
+                        let error =
+                            Diagnostic::error("empty-range", range.span(), "there is nothing to draw from this range");
+                        self.fault(self.in_context(error), reach)?;
+                    }
+                    (NewValue::Uniform(low, high), ends)
+                }
+            }
+        };
+        if let Target::Var(variable) = target {
+            let variable = self.network.variable(variable);
+            if let Some(error) = ends.iter().find_map(|end| misfit(variable, end.as_const()?, end.span)) {
+                self.fault(self.in_context(error), reach)?;
+            }
+        }
+        Ok(Assignment { target, value, span: assignment.span })
+    }
+
+    /// Refuses a write to a variable of another instance.
+    fn owns(&mut self, place: &'a Place<'a>) -> Lowered<()> {
+        let name = &place.item.name;
+        let kind = name.symbol.get().map(|symbol| self.names.symbol(symbol).kind);
+        if !matches!(kind, Some(crate::SymbolKind::Variable | crate::SymbolKind::Real)) {
+            return Err(Reported);
+        }
+        let Some(owner) = &place.owner else { return Ok(()) };
+        let is_fixed = owner.indices.iter().map(|index| Ok(self.term(index)?.value().is_some()));
+        if is_fixed.collect::<Lowered<Vec<_>>>()?.contains(&false) || Some(self.instance(owner)?) != self.frame.instance
+        {
+            let message = format!("`{}` can be assigned only by the automaton that declares it", name.text);
+            let error = self.names.misuse("read-only", name, message);
+            return self.fail(error.with_help("any automaton can assign a variable that is declared at the top level"));
+        }
+        Ok(())
+    }
+}
+
+fn is_zero(expr: &Expr) -> bool {
+    expr.as_const() == Some(&Value::Int(0))
+}
+
+fn target(place: &Expr) -> Lowered<Target> {
+    match &*place.kind {
+        ExprKind::Var(variable) => Ok(Target::Var(*variable)),
+        ExprKind::Select { index, first, items } => Ok(Target::Select {
+            index: index.clone(),
+            first: *first,
+            items: items.iter().map(target).collect::<Lowered<_>>()?,
+        }),
+        _ => Err(Reported),
+    }
+}

@@ -1,0 +1,179 @@
+//! Finds what each name stands for, and fills the symbol index.
+
+mod declare;
+mod unknown;
+mod uses;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use surely_model::{Diagnostic, Function, ModelKind, Span};
+
+use super::report::Report;
+use super::syntax::token::Token;
+use super::syntax::tree::{Declaration, Item, Name};
+use crate::{Symbol, SymbolId, SymbolIndex, SymbolKind};
+
+/// A mode, an action, a reward and a check are each named only where nothing else can stand, so they may share a name
+/// with anything else.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Space {
+    Value,
+    Mode,
+    Action,
+    Reward,
+    Check,
+}
+
+pub(super) struct Names<'a> {
+    pub(super) index: SymbolIndex,
+    /// None when the text does not say.
+    pub(super) kind: Option<ModelKind>,
+    /// The members of all enumerations. Those of one name are one member.
+    pub(super) members: Vec<SymbolId>,
+    facts: Vec<Facts<'a>>,
+    /// By the automaton that declares the name, if any.
+    scopes: FxHashMap<(Option<SymbolId>, Space, &'a str), SymbolId>,
+}
+
+/// What the later passes need to know of a symbol.
+#[derive(Default)]
+pub(super) struct Facts<'a> {
+    pub(super) declaration: Option<&'a Declaration<'a>>,
+    /// The statement that declares it.
+    pub(super) item: Option<&'a Item<'a>>,
+    /// The automaton that has a copy of it in each instance.
+    pub(super) owner: Option<SymbolId>,
+    /// Of a mode among those of its automaton, or of a member in `Names::members`.
+    pub(super) position: u32,
+    is_used: bool,
+}
+
+struct Resolver<'a, 'r> {
+    text: &'a str,
+    comments: &'a [Token<'a>],
+    full_index: bool,
+    names: Names<'a>,
+    report: &'r mut Report,
+    /// The automaton whose text is being read.
+    automaton: Option<SymbolId>,
+    /// The declaration, mode or check whose text is being read.
+    parent: Option<SymbolId>,
+    /// The indices and parameters in scope, innermost last.
+    bound: Vec<(&'a str, SymbolId)>,
+    /// Names that a broken statement may have meant to declare.
+    doubtful: FxHashSet<&'a str>,
+    /// With a brace too many or too few, where a statement stands means little.
+    trusts_blocks: bool,
+    /// The `model` statement, after which a fix adds a declaration.
+    header: Option<Span>,
+}
+
+pub(super) fn resolve<'a>(
+    text: &'a str,
+    items: &'a [Item<'a>],
+    comments: &'a [Token<'a>],
+    full_index: bool,
+    report: &mut Report,
+) -> Names<'a> {
+    let (facts, scopes) = Default::default();
+    let mut resolver = Resolver {
+        text,
+        comments,
+        full_index,
+        names: Names { index: SymbolIndex::default(), kind: None, members: Vec::new(), facts, scopes },
+        trusts_blocks: !report.has_unbalanced_braces(text),
+        report,
+        automaton: None,
+        parent: None,
+        bound: Vec::new(),
+        doubtful: FxHashSet::default(),
+        header: None,
+    };
+    resolver.declare_file(items);
+    resolver.items(items);
+    resolver.names
+}
+
+pub(super) const FUNCTIONS: [(&str, Function); 7] = [
+    ("min", Function::Min),
+    ("max", Function::Max),
+    ("abs", Function::Abs),
+    ("floor", Function::Floor),
+    ("ceil", Function::Ceil),
+    ("pow", Function::Pow),
+    ("mod", Function::Mod),
+];
+
+pub(super) const DEADLOCK: &str = "deadlock";
+
+pub(super) fn function(name: &str) -> Option<Function> {
+    FUNCTIONS.iter().find(|(spelling, _)| *spelling == name).map(|(_, function)| *function)
+}
+
+impl<'a> Names<'a> {
+    pub(super) fn symbol(&self, id: SymbolId) -> &Symbol {
+        &self.index.symbols[id.0 as usize]
+    }
+
+    pub(super) fn facts(&self, id: SymbolId) -> &Facts<'a> {
+        &self.facts[id.0 as usize]
+    }
+
+    pub(super) fn ids(&self) -> impl Iterator<Item = SymbolId> + use<> {
+        (0..self.facts.len() as u32).map(SymbolId)
+    }
+
+    /// The constant, variable, definition or automaton that has this name at the top level.
+    pub(super) fn global(&self, name: &str) -> Option<SymbolId> {
+        self.find(None, Space::Value, name)
+    }
+
+    /// What a bare name would stand for in this automaton, were it not bound.
+    fn visible(&self, automaton: Option<SymbolId>, name: &str) -> Option<SymbolId> {
+        automaton.and_then(|_| self.find(automaton, Space::Value, name)).or_else(|| self.global(name))
+    }
+
+    fn find(&self, owner: Option<SymbolId>, space: Space, name: &str) -> Option<SymbolId> {
+        self.scopes.get(&(owner, space, name)).copied()
+    }
+
+    /// What the symbol is, with its article.
+    pub(super) fn role(&self, id: SymbolId) -> &'static str {
+        match self.symbol(id).kind {
+            SymbolKind::Constant => "a constant",
+            SymbolKind::Parameter => "a parameter",
+            SymbolKind::Variable => "a discrete variable",
+            SymbolKind::Real => "a real",
+            SymbolKind::EnumMember => "a member of an enumeration",
+            SymbolKind::Bound => "an index or an argument",
+            SymbolKind::Definition | SymbolKind::Label | SymbolKind::Set => "a definition",
+            SymbolKind::Action => "an action",
+            SymbolKind::Automaton => "an automaton",
+            SymbolKind::Mode => "a mode",
+            SymbolKind::Reward => "a reward",
+            SymbolKind::Check => "a check",
+        }
+    }
+
+    /// An error at a name, which points to its declaration too.
+    pub(super) fn misuse(&self, code: &'static str, name: &Name<'_>, message: String) -> Diagnostic {
+        let error = Diagnostic::error(code, name.span, message);
+        match name.symbol.get() {
+            Some(symbol) => error.with_label(self.symbol(symbol).span, "declared here"),
+            None => error,
+        }
+    }
+
+    pub(super) fn warn_of_unused(&self, report: &mut Report) {
+        use SymbolKind::*;
+        for (symbol, facts) in self.index.symbols.iter().zip(&self.facts) {
+            let needs_use = !matches!(symbol.kind, Automaton | Check | Bound | EnumMember);
+            if needs_use && !facts.is_used && !symbol.name.starts_with('_') {
+                let warning = Diagnostic::warning("unused", symbol.span, format!("`{}` is never used", symbol.name));
+                report.add(match facts.item.filter(|item| item.declarations().len() <= 1 && item.body.is_empty()) {
+                    Some(item) => warning.with_fix(format!("Remove `{}`", symbol.name), item.span, ""),
+                    None => warning,
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Errors for names that stand for nothing, with a guess at what was meant and a fix.
+
+use surely_model::{Diagnostic, ModelKind, Span};
+
+use super::{DEADLOCK, FUNCTIONS, Resolver, Space};
+use crate::suggest::did_you_mean;
+use crate::sure::syntax::tree::{Name, Place, Segment};
+use crate::sure::{end_of, listed, start_of};
+use crate::{SymbolId, SymbolKind};
+
+impl Resolver<'_, '_> {
+    /// Reports the name, with the advice that `advise` adds.
+    fn unknown(&mut self, name: &Name<'_>, message: String, advise: impl FnOnce(&Self, Diagnostic) -> Diagnostic) {
+        if self.trusts_blocks && !self.doubtful.contains(name.text) {
+            let error = Diagnostic::error("unknown-name", name.span, message);
+            self.report.add(if self.report.wants_advice() { advise(self, error) } else { error });
+        }
+    }
+
+    fn names_in(&self, owner: Option<SymbolId>, space: Space) -> impl Iterator<Item = &str> {
+        self.names.scopes.keys().filter(move |key| key.0 == owner && key.1 == space).map(|key| key.2)
+    }
+
+    /// Something of this name that cannot stand here, the nearest first.
+    fn namesake(&self, name: &str, near: Option<SymbolId>) -> Option<SymbolId> {
+        let namesakes = self.names.scopes.iter().filter(|(key, _)| key.2 == name && key.1 != Space::Check);
+        namesakes.min_by_key(|(key, symbol)| (key.0 != near, **symbol)).map(|(_, symbol)| *symbol)
+    }
+
+    /// How the automaton is written where one of its instances is meant.
+    fn instance_text(&self, automaton: SymbolId) -> String {
+        let symbol = self.names.symbol(automaton);
+        if symbol.parameters.is_empty() { symbol.name.clone() } else { format!("{}[…]", symbol.name) }
+    }
+
+    fn with_declaration(&self, error: Diagnostic, declaration: &str) -> Diagnostic {
+        let title = format!("Declare `{declaration}`");
+        let Some(header) = self.header else {
+            return error.with_fix(title, Span::default(), format!("{declaration};\n"));
+        };
+        error.with_fix(title, end_of(header), format!("{}{declaration};", self.line_break()))
+    }
+
+    fn line_break(&self) -> &'static str {
+        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
+    }
+
+    pub(super) fn unknown_value(&mut self, segment: &Segment<'_>, writes: bool) {
+        let name = &segment.name;
+        self.unknown(name, format!("`{}` is not declared", name.text), |this, error| {
+            if let Some(namesake) = this.namesake(name.text, this.automaton) {
+                return this.out_of_place(error, name, namesake);
+            }
+            let local = this.automaton.into_iter().flat_map(|_| this.names_in(this.automaton, Space::Value));
+            let declared =
+                this.bound.iter().map(|(text, _)| *text).chain(local).chain(this.names_in(None, Space::Value));
+            if segment.arguments.is_some() {
+                return did_you_mean(error, name.text, declared.chain(FUNCTIONS.map(|(name, _)| name)));
+            }
+            let mut error = did_you_mean(error, name.text, declared.chain([DEADLOCK, "true", "false"]));
+            if segment.indices.is_empty() {
+                let is_derived = this.text[name.span.end as usize..].starts_with(['\'', '’', '′']);
+                let forms = [
+                    (!writes && !is_derived, format!("const {} = 0", name.text)),
+                    (!is_derived, format!("var {}: 0..1 = 0", name.text)),
+                    (this.names.kind == Some(ModelKind::Hybrid), format!("real {} = 0", name.text)),
+                ];
+                for (_, declaration) in forms.iter().filter(|(fits, _)| *fits) {
+                    error = this.with_declaration(error, declaration);
+                }
+            }
+            error
+        });
+    }
+
+    /// A mode, an action, a reward or another automaton's name, used as a value.
+    fn out_of_place(&self, mut error: Diagnostic, name: &Name<'_>, namesake: SymbolId) -> Diagnostic {
+        let (symbol, text) = (self.names.symbol(namesake), name.text);
+        error = error.with_label(symbol.span, "declared here");
+        let Some(automaton) = self.names.facts(namesake).owner else {
+            error.message = format!("`{text}` is {}, not a value", self.names.role(namesake));
+            return error;
+        };
+        let owner = self.instance_text(automaton);
+        let prefix = if symbol.kind == SymbolKind::Mode {
+            error.message = format!("`{text}` is a mode, not a value");
+            format!("{owner} in ")
+        } else {
+            error.message = format!("`{text}` belongs to `{}`", self.names.symbol(automaton).name);
+            format!("{owner}.")
+        };
+        error = error.with_help(format!("write `{prefix}{text}`"));
+        if !self.names.symbol(automaton).parameters.is_empty() {
+            return error;
+        }
+        error.with_fix(format!("Change to `{prefix}{text}`"), start_of(name.span), prefix)
+    }
+
+    pub(super) fn unknown_automaton(&mut self, name: &Name<'_>) {
+        self.unknown(name, format!("there is no automaton `{}`", name.text), |this, error| {
+            let automata = this.names.index.symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Automaton);
+            did_you_mean(error, name.text, automata.map(|symbol| symbol.name.as_str()))
+        });
+    }
+
+    pub(super) fn unknown_member(&mut self, place: &Place<'_>, automaton: SymbolId) {
+        let name = &place.item.name;
+        let message = format!("`{}` declares no `{}`", self.names.symbol(automaton).name, name.text);
+        self.unknown(name, message, |this, mut error| {
+            let owner = place.owner.as_ref().map_or(name.span, |owner| owner.span);
+            if let Some(mode) = this.names.find(Some(automaton), Space::Mode, name.text) {
+                error.message = format!("`{}` is a mode, not a value", name.text);
+                let dot = Span { start: owner.end, end: name.span.start, ..owner };
+                let test = format!("{} in {}", &this.text[owner.range()], name.text);
+                let error = error.with_label(this.names.symbol(mode).span, "declared here");
+                return error.with_help(format!("write `{test}`")).with_fix(format!("Change to `{test}`"), dot, " in ");
+            }
+            if let Some(global) = this.names.global(name.text) {
+                let error = error.with_label(this.names.symbol(global).span, "this one belongs to no automaton");
+                return error.with_fix(
+                    format!("Change to `{}`", name.text),
+                    Span { end: name.span.start, ..owner },
+                    "",
+                );
+            }
+            did_you_mean(error, name.text, this.names_in(Some(automaton), Space::Value))
+        });
+    }
+
+    /// A mode, an action or a reward.
+    pub(super) fn unknown_in(&mut self, name: &Name<'_>, owner: Option<SymbolId>, space: Space) {
+        let message = match (owner, space) {
+            (Some(owner), _) => format!("`{}` has no mode `{}`", self.names.symbol(owner).name, name.text),
+            (None, Space::Action) => format!("there is no action `{}`", name.text),
+            (None, _) => format!("there is no reward `{}`", name.text),
+        };
+        self.unknown(name, message, |this, error| {
+            let built_in = if space == Space::Reward { &["steps", "time"][..] } else { &[] };
+            let mut known: Vec<_> = this.names_in(owner, space).chain(built_in.iter().copied()).collect();
+            known.sort_unstable();
+            let mut error = did_you_mean(error, name.text, known.iter().copied());
+            if let Some(namesake) = this.namesake(name.text, owner) {
+                error = error
+                    .with_label(this.names.symbol(namesake).span, format!("this is {}", this.names.role(namesake)));
+            }
+            if error.help.is_none() && !known.is_empty() {
+                error = error.with_help(format!("it can be {}", listed(&known, "or")));
+            }
+            match owner {
+                Some(automaton) => this.with_mode(error, automaton, name.text, known.is_empty()),
+                None if space == Space::Action => this.with_declaration(error, &format!("action {}", name.text)),
+                None => error,
+            }
+        });
+    }
+
+    fn with_mode(&self, error: Diagnostic, automaton: SymbolId, name: &str, is_first: bool) -> Diagnostic {
+        let Some(last) = self.names.facts(automaton).item.and_then(|item| item.body.last()) else { return error };
+        let mode = format!("{}mode {name} {{}}", if is_first { "initial " } else { "" });
+        error.with_fix(format!("Add `{mode}`"), end_of(last.span), format!("{}  {mode}", self.line_break()))
+    }
+}

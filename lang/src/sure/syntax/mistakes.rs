@@ -1,0 +1,195 @@
+//! Words for syntax errors, with a guess at what was meant.
+
+use surely_model::{Diagnostic, Span};
+
+use super::blocks::Context;
+use super::terminals::{KindSet, Mismatch, span_of};
+use super::token::{Kind, Token};
+use crate::suggest::did_you_mean;
+use crate::sure::{end_of, listed};
+
+/// What may follow any operand. Listing these would hide the token that matters.
+const OPERATORS: KindSet = {
+    use Kind::*;
+    KindSet::of(&[Plus, Minus, Star, Slash, Eq, And, Or, Implies, In, Prime, Dot, OpenBracket, OpenParen])
+};
+
+/// The token that `found` stands for, if it is one that people mix up with it.
+pub(super) fn mistaken_for(found: Kind, expected: KindSet) -> Option<Kind> {
+    let candidates: &[Kind] = match found {
+        Kind::Equals => &[Kind::Assign, Kind::Eq],
+        Kind::Eq => &[Kind::Assign, Kind::Equals],
+        Kind::Assign => &[Kind::Equals],
+        _ => &[],
+    };
+    candidates.iter().copied().find(|kind| expected.contains(*kind))
+}
+
+pub(super) fn missing(terminator: Kind, last: Span) -> Diagnostic {
+    let sign = terminator.spelling().unwrap_or_default();
+    let inserted = if terminator == Kind::OpenBrace { " {" } else { sign };
+    Diagnostic::error("syntax", last, format!("expected `{sign}` after this")).with_fix(
+        format!("Add `{sign}`"),
+        end_of(last),
+        inserted,
+    )
+}
+
+pub(super) fn unclosed_block(brace: Span, last: Span) -> Diagnostic {
+    Diagnostic::error("unclosed", brace, "this block is never closed")
+        .with_label(last, "it seems to end here")
+        .with_fix("Add `}`", end_of(last), " }")
+}
+
+pub(super) fn stray_brace(brace: Span) -> Diagnostic {
+    Diagnostic::error("syntax", brace, "this `}` closes no block").with_fix("Remove `}`", brace, "")
+}
+
+pub(super) fn unexpected(statement: &[Token<'_>], mismatch: Mismatch, context: Context) -> Diagnostic {
+    let (read, rest) = statement.split_at(mismatch.at.min(statement.len()));
+    let wanted = describe(mismatch.expected, read.is_empty(), context);
+    let found = rest.first();
+    let stops =
+        found.is_none_or(|found| matches!(found.kind(), Kind::Semicolon | Kind::OpenBrace | Kind::Do | Kind::Goto));
+    if stops && let Some(error) = unclosed_bracket(read, rest, mismatch.expected) {
+        return error;
+    }
+    let Some(found) = found else {
+        let last = span_of(&read[read.len().saturating_sub(1)..]);
+        return Diagnostic::error("syntax", last, format!("expected {wanted} after this"));
+    };
+    let error = match found.kind() {
+        Kind::Invalid => {
+            let character = found.text.chars().next().unwrap_or_default();
+            let shown = character.escape_debug();
+            Diagnostic::error(
+                "syntax",
+                found.span,
+                format!("`{shown}` (U+{:04X}) has no meaning here", character as u32),
+            )
+        }
+        _ => Diagnostic::error("syntax", found.span, format!("expected {wanted}, found `{}`", found.text)),
+    };
+    if let Some(help) = likely_cause(read, found, mismatch.expected) {
+        return error.with_help(help);
+    }
+    if let Some(word) = word_for_symbol(found.text) {
+        let error =
+            Diagnostic::error("foreign-operator", found.span, format!("write `{word}` here, not `{}`", found.text));
+        return error.with_fix(format!("Change to `{word}`"), found.span, format!(" {word} "));
+    }
+    let keywords = Kind::FIXED.iter().filter(|kind| mismatch.expected.contains(**kind));
+    let keywords = keywords.filter(|kind| kind.is_name() || kind.is_reserved()).filter_map(|kind| kind.spelling());
+    if found.kind().is_name() { did_you_mean(error, found.text, keywords) } else { error }
+}
+
+/// Blames a bracket where it opens.
+fn unclosed_bracket(read: &[Token<'_>], rest: &[Token<'_>], expected: KindSet) -> Option<Diagnostic> {
+    let pairs = [
+        (Kind::OpenParen, Kind::CloseParen),
+        (Kind::OpenBracket, Kind::CloseBracket),
+        (Kind::OpenBrace, Kind::CloseBrace),
+    ];
+    let (open, close) = pairs.into_iter().find(|(_, close)| expected.contains(*close))?;
+    if open == Kind::OpenBrace && rest.iter().any(|token| token.kind() == close) {
+        return None;
+    }
+    let mut depth = 0;
+    let opening = read.iter().rev().find(|token| {
+        depth += i32::from(token.kind() == close) - i32::from(token.kind() == open);
+        depth < 0
+    })?;
+    let (last, sign) = (read.last()?.span, close.spelling()?);
+    let error = Diagnostic::error("unclosed", opening.span, format!("this `{}` is never closed", opening.text));
+    Some(error.with_label(last, format!("expected `{sign}` after this")).with_fix(
+        format!("Add `{sign}`"),
+        end_of(last),
+        sign,
+    ))
+}
+
+fn describe(expected: KindSet, at_start: bool, context: Context) -> String {
+    let whole = match context {
+        Context::File if at_start => Some("a declaration or a check"),
+        Context::Choose if at_start => Some("a branch such as `0.5: goto next;`"),
+        Context::Reward if at_start => Some("`when` or `on`"),
+        _ if at_start => Some("a statement"),
+        _ if expected.contains(Kind::Reachable) => Some("a property"),
+        _ if expected.contains(Kind::Bool) => Some("`bool`, a range such as `0..3`, or members such as `{up, down}`"),
+        _ if expected.contains(Kind::Number) => Some("an expression"),
+        _ if expected.contains(Kind::Name) => Some("a name"),
+        _ => None,
+    };
+    if let Some(whole) = whole {
+        return whole.into();
+    }
+    let after_operand = expected.contains(Kind::Plus);
+    let kinds = Kind::FIXED.iter().copied().filter(|kind| expected.contains(*kind));
+    let kinds = kinds.filter(|kind| !(after_operand && OPERATORS.contains(*kind)));
+    let words: Vec<_> = kinds.filter_map(Kind::spelling).collect();
+    if words.is_empty() { "the end of the statement".into() } else { listed(&words, "or") }
+}
+
+fn word_for_symbol(symbol: &str) -> Option<&'static str> {
+    Some(match symbol {
+        "∧" => "and",
+        "∨" => "or",
+        "¬" => "not",
+        "⇒" | "→" => "implies",
+        "∈" => "in",
+        _ => return None,
+    })
+}
+
+fn likely_cause(read: &[Token<'_>], found: &Token<'_>, expected: KindSet) -> Option<String> {
+    let (first, last) = (read.first().map(Token::kind), read.last().map(Token::kind));
+    let help = match found.kind() {
+        Kind::Invalid if found.text == "^" => "write a power as `pow(a, b)`",
+        Kind::Invalid if found.text == "%" => "write a remainder as `mod(a, b)`",
+        Kind::Invalid if found.text == "?" => "write a choice as `if c then a else b`",
+        Kind::Invalid if found.text == "\"" => "names are written without quotes",
+        Kind::Star if last == Some(Kind::Star) => "write a power as `pow(a, b)`",
+        Kind::Gt if last == Some(Kind::Minus) => "an edge is written `when guard do x := 1 goto mode;`",
+        Kind::Prime if expected.contains(Kind::Assign) => "an assignment is written `x := value`, with no prime",
+        Kind::Dots if expected.contains(Kind::Comma) => {
+            "an interval is written `[a, b]`, and a range `a..b` without brackets"
+        }
+        Kind::Number if last == Some(Kind::In) => "to test a range, write `x in [a, b]`",
+        Kind::Where if expected.contains(Kind::CloseBracket) => "a family or an array has every index of its range",
+        Kind::Semicolon if expected.contains(Kind::Equals) && first == Some(Kind::Const) => {
+            "a constant needs a value, which `--const` can then override"
+        }
+        Kind::Semicolon if expected.contains(Kind::Equals) && matches!(first, Some(Kind::Var | Kind::Real)) => {
+            "a variable needs an initial value, as in `= 0`"
+        }
+        Kind::Equals if expected.contains(Kind::Colon) && first == Some(Kind::Var) => {
+            "a variable needs a range, as in `var n: 0..3 = 0;`"
+        }
+        Kind::Equals if expected.contains(Kind::Dots) && first == Some(Kind::Var) => {
+            "a `var` is a `bool`, a range such as `0..3`, or members such as `{up, down}`; a `real` is declared as `real x = 0;`"
+        }
+        Kind::Name if read.len() == 2 && matches!(read[1].text, "int" | "double" | "bool") => {
+            "a declaration names no type here, as in `const N = 3;`"
+        }
+        Kind::Name if last == Some(Kind::Number) && read.last()?.span.end == found.span.start => {
+            "a product needs its sign, as in `2 * x`"
+        }
+        Kind::On | Kind::Emit | Kind::When | Kind::Rate | Kind::Do
+            if is_edge(first) && !expected.contains(Kind::Name) =>
+        {
+            "the parts of an edge come in the order `on`, `when`, `rate`, `do`, `goto`"
+        }
+        Kind::Name if expected.contains(Kind::Reachable) && found.text.len() == 1 => {
+            "a property starts with `never`, `always`, `reachable`, `range`, `probability`, `expected` or `longrun`"
+        }
+        kind if kind.is_reserved() && expected.contains(Kind::Name) && !expected.contains(Kind::Number) => {
+            return Some(format!("`{}` is a reserved word, so it cannot be a name", found.text));
+        }
+        _ => return None,
+    };
+    Some(help.into())
+}
+
+fn is_edge(first: Option<Kind>) -> bool {
+    matches!(first, Some(Kind::On | Kind::Emit | Kind::When | Kind::Rate | Kind::Do | Kind::Goto))
+}

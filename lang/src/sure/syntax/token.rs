@@ -1,0 +1,199 @@
+//! Text to tokens.
+
+use std::cell::Cell;
+
+use logos::{Lexer, Logos};
+use surely_model::{Diagnostic, FileId, Span};
+
+use crate::TokenClass;
+
+macro_rules! kinds {
+    (reserved { $($reserved:ident $reserved_text:literal)* }
+     contextual { $($word:ident $word_text:literal)* }
+     signs { $($sign:ident $sign_text:literal $(| $alias:literal)*)* }) => {
+        #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+        #[logos(skip r"[\s\u{200B}\u{FEFF}]+")]
+        pub(crate) enum Kind {
+            #[regex(r"[\p{XID_Start}_]\p{XID_Continue}*")]
+            Name,
+            #[regex(r"([0-9][0-9_]*(\.[0-9][0-9_]*)?|\.[0-9][0-9_]*)([eE][+-]?[0-9]+)?")]
+            Number,
+            #[token("//", rest_of_line)]
+            #[token("#", rest_of_line)]
+            #[token("/*", rest_of_block)]
+            Comment,
+            /// An operator of another language, until `lex` gives it the kind that it stands for.
+            #[regex(r"&&?|\|\|?|!|==?>|<>|=<|===|!==|~=")]
+            Foreign,
+            Invalid,
+            $($reserved,)*
+            $($word,)*
+            $(#[token($sign_text)] $(#[token($alias)])* $sign,)*
+        }
+
+        impl Kind {
+            pub(crate) const FIXED: &[Self] = &[$(Self::$reserved,)* $(Self::$word,)* $(Self::$sign,)*];
+
+            fn of_word(word: &str) -> Self {
+                match word {
+                    $($reserved_text => Self::$reserved,)*
+                    $($word_text => Self::$word,)*
+                    _ => Self::Name,
+                }
+            }
+
+            /// The standard spelling, for a kind that has one.
+            pub(crate) fn spelling(self) -> Option<&'static str> {
+                match self {
+                    $(Self::$reserved => Some($reserved_text),)*
+                    $(Self::$word => Some($word_text),)*
+                    $(Self::$sign => Some($sign_text),)*
+                    _ => None,
+                }
+            }
+
+            pub(crate) fn is_reserved(self) -> bool {
+                matches!(self, $(Self::$reserved)|*)
+            }
+
+            /// A word that is a keyword only where the grammar needs it is a name everywhere else.
+            pub(crate) fn is_name(self) -> bool {
+                matches!(self, Self::Name $(| Self::$word)*)
+            }
+        }
+    };
+}
+
+kinds! {
+    reserved {
+        And "and" Or "or" Not "not" Implies "implies" If "if" Then "then" Else "else" In "in" True "true"
+        False "false" When "when" Do "do" Goto "goto" Choose "choose" For "for" Where "where"
+    }
+    contextual {
+        Model "model" Const "const" Param "param" Var "var" Real "real" Clock "clock" Action "action"
+        Broadcast "broadcast" Def "def" Reward "reward" Automaton "automaton" Check "check" With "with"
+        Initial "initial" Urgent "urgent" Mode "mode" Invariant "invariant" Flow "flow" On "on" Emit "emit"
+        Rate "rate" Skip "skip" Any "any" Uniform "uniform" Bool "bool" Forall "forall" Exists "exists"
+        Count "count" Sum "sum" Never "never" Always "always" Reachable "reachable" Range "range"
+        Synthesize "synthesize" Probability "probability" Expected "expected" Longrun "longrun" Min "min" Max "max"
+        Eventually "eventually" Next "next" Until "until" Within "within"
+    }
+    signs {
+        Semicolon ";" Comma "," Colon ":" Dot "." Dots ".." | "…" Assign ":=" | "≔" Equals "="
+        Prime "'" | "’" | "‘" | "′" | "´"
+        OpenParen "(" CloseParen ")" OpenBracket "[" CloseBracket "]" OpenBrace "{" CloseBrace "}"
+        Plus "+" Minus "-" | "−" | "–" Star "*" | "×" | "⋅" Slash "/" | "÷"
+        Eq "==" Ne "!=" | "≠" Lt "<" Le "<=" | "≤" | "⩽" Gt ">" Ge ">=" | "≥" | "⩾"
+    }
+}
+
+fn rest_of_line(lexer: &mut Lexer<'_, Kind>) {
+    let rest = lexer.remainder();
+    lexer.bump(rest.find(['\n', '\r']).unwrap_or(rest.len()));
+}
+
+fn rest_of_block(lexer: &mut Lexer<'_, Kind>) {
+    let rest = lexer.remainder();
+    lexer.bump(rest.find("*/").map_or(rest.len(), |end| end + 2));
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Token<'s> {
+    /// The parser mends a token that was mistaken for another, such as `=` for `==`, and reads on.
+    pub(crate) kind: Cell<Kind>,
+    pub(crate) text: &'s str,
+    pub(crate) span: Span,
+    /// No token but a comment stands before it on its line.
+    pub(crate) starts_line: bool,
+}
+
+impl Token<'_> {
+    pub(crate) fn kind(&self) -> Kind {
+        self.kind.get()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Lexed<'s> {
+    pub(crate) tokens: Vec<Token<'s>>,
+    pub(crate) comments: Vec<Token<'s>>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+pub(crate) fn lex(text: &str) -> Lexed<'_> {
+    let mut lexed = Lexed::default();
+    let (mut starts_line, mut last_end) = (true, 0);
+    for (kind, bytes) in scan(text) {
+        starts_line |= text.as_bytes()[last_end..bytes.start].iter().any(|byte| matches!(byte, b'\n' | b'\r'));
+        last_end = bytes.end;
+        let span = Span::new(FileId(0), bytes.clone());
+        let token = Token { kind: Cell::new(kind), text: &text[bytes], span, starts_line };
+        if kind == Kind::Comment {
+            lexed.diagnostics.extend(comment_mistake(&token));
+            lexed.comments.push(token);
+            continue;
+        }
+        if kind == Kind::Foreign {
+            let meant = meaning_of_foreign(token.text);
+            token.kind.set(meant);
+            lexed.diagnostics.push(foreign_operator(text, &token, meant));
+        }
+        lexed.tokens.push(token);
+        starts_line = false;
+    }
+    lexed
+}
+
+/// The text's tokens and comments, as an editor needs them.
+pub(crate) fn classify(text: &str) -> Vec<crate::Token> {
+    let class = |kind: Kind| match kind {
+        Kind::Number => TokenClass::Number,
+        Kind::Comment => TokenClass::Comment,
+        Kind::Invalid => TokenClass::Invalid,
+        _ if kind.is_name() => TokenClass::Name,
+        _ if kind.is_reserved() => TokenClass::Keyword,
+        _ => TokenClass::Punctuation,
+    };
+    scan(text).map(|(kind, range)| crate::Token { class: class(kind), range }).collect()
+}
+
+fn scan(text: &str) -> impl Iterator<Item = (Kind, std::ops::Range<usize>)> {
+    Kind::lexer(text).spanned().map(|(kind, bytes)| match kind {
+        Ok(Kind::Name) => (Kind::of_word(&text[bytes.clone()]), bytes),
+        other => (other.unwrap_or(Kind::Invalid), bytes),
+    })
+}
+
+fn meaning_of_foreign(operator: &str) -> Kind {
+    match operator {
+        "&" | "&&" => Kind::And,
+        "|" | "||" => Kind::Or,
+        "!" => Kind::Not,
+        "=>" | "==>" => Kind::Implies,
+        "=<" => Kind::Le,
+        "===" => Kind::Eq,
+        _ => Kind::Ne,
+    }
+}
+
+pub(crate) fn foreign_operator(text: &str, token: &Token<'_>, meant: Kind) -> Diagnostic {
+    let spelling = meant.spelling().unwrap_or_default();
+    let pad = |neighbour: Option<char>| {
+        let touches = neighbour.is_some_and(|character| !character.is_whitespace() && character != '(');
+        if meant.is_reserved() && touches { " " } else { "" }
+    };
+    let bytes = token.span.range();
+    let (before, after) = (pad(text[..bytes.start].chars().next_back()), pad(text[bytes.end..].chars().next()));
+    Diagnostic::error("foreign-operator", token.span, format!("write `{spelling}` here, not `{}`", token.text))
+        .with_fix(format!("Change to `{spelling}`"), token.span, format!("{before}{spelling}{after}"))
+}
+
+fn comment_mistake(comment: &Token<'_>) -> Option<Diagnostic> {
+    let opening = |length| Span { end: comment.span.start + length, ..comment.span };
+    if comment.text.starts_with('#') {
+        let error = Diagnostic::error("foreign-operator", opening(1), "a comment starts with `//`, not `#`");
+        return Some(error.with_fix("Change to `//`", opening(1), "//"));
+    }
+    let unclosed = comment.text.strip_prefix("/*").is_some_and(|rest| !rest.ends_with("*/"));
+    unclosed.then(|| Diagnostic::error("unclosed", opening(2), "this comment is never closed with `*/`"))
+}

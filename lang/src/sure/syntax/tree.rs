@@ -1,0 +1,291 @@
+//! The text as it was written. Any text has a tree: what cannot be read is kept as loose names.
+
+use std::cell::Cell;
+
+use surely_model::{Comparison, Optimum, Span};
+
+use super::token::Kind;
+use crate::{SymbolId, SymbolKind};
+
+#[derive(Debug)]
+pub(crate) struct Name<'s> {
+    pub(crate) text: &'s str,
+    pub(crate) span: Span,
+    /// Set when names are resolved. A built-in name has none.
+    pub(crate) symbol: Cell<Option<SymbolId>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Item<'s> {
+    pub(crate) kind: ItemKind<'s>,
+    /// Up to the `;` or the `{`, which it leaves out.
+    pub(crate) head: Span,
+    pub(crate) span: Span,
+    /// What stands between its braces.
+    pub(crate) body: Vec<Item<'s>>,
+}
+
+#[derive(Debug)]
+pub(crate) enum ItemKind<'s> {
+    Model(Name<'s>),
+    Declarations(Vec<Declaration<'s>>),
+    Mode { name: Name<'s>, initial: Option<Span>, urgent: Option<Span> },
+    For(Binders<'s>),
+    Invariant(Expr<'s>),
+    Flow(Expr<'s>),
+    Edge(Box<Edge<'s>>),
+    Branch(Expr<'s>, Effect<'s>),
+    Earning { action: Option<Segment<'s>>, guard: Option<Expr<'s>>, value: Expr<'s> },
+    Check(Box<Check<'s>>),
+    Broken(Expr<'s>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Declaration<'s> {
+    pub(crate) name: Name<'s>,
+    pub(crate) indices: Vec<Binder<'s>>,
+    pub(crate) form: Form<'s>,
+    pub(crate) span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) enum Form<'s> {
+    Const(Expr<'s>),
+    Param(Option<Interval<'s>>),
+    Var(Domain<'s>, Expr<'s>),
+    Real { clock: bool, start: Start<'s> },
+    Action { broadcast: bool },
+    Def(Vec<Name<'s>>, Expr<'s>),
+    Automaton,
+    Reward,
+    Broken { kind: SymbolKind, members: Vec<Name<'s>>, rest: Expr<'s> },
+}
+
+#[derive(Debug)]
+pub(crate) enum Domain<'s> {
+    Bool,
+    Range(Interval<'s>),
+    Enum(Vec<Name<'s>>),
+}
+
+#[derive(Debug)]
+pub(crate) enum Start<'s> {
+    Zero,
+    At(Expr<'s>),
+    Within(Interval<'s>),
+}
+
+/// `low..high` or `[low, high]`.
+#[derive(Debug)]
+pub(crate) struct Interval<'s> {
+    pub(crate) low: Expr<'s>,
+    pub(crate) high: Expr<'s>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Binder<'s> {
+    pub(crate) name: Option<Name<'s>>,
+    pub(crate) range: Interval<'s>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Binders<'s> {
+    pub(crate) list: Vec<Binder<'s>>,
+    pub(crate) filter: Option<Expr<'s>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Edge<'s> {
+    pub(crate) action: Option<Segment<'s>>,
+    pub(crate) emits: bool,
+    pub(crate) guard: Option<Expr<'s>>,
+    pub(crate) rate: Option<Expr<'s>>,
+    /// With none, it chooses among the branches in the item's body.
+    pub(crate) effect: Option<Effect<'s>>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Effect<'s> {
+    pub(crate) assignments: Vec<Assignment<'s>>,
+    pub(crate) target: Option<Name<'s>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Assignment<'s> {
+    /// The `for`s in front of it, outermost first.
+    pub(crate) loops: Vec<Binders<'s>>,
+    pub(crate) place: Place<'s>,
+    pub(crate) value: NewValue<'s>,
+    pub(crate) span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) enum NewValue<'s> {
+    Exactly(Expr<'s>),
+    /// `any in [a, b]`
+    AnyPoint(Interval<'s>),
+    /// `any in a..b`
+    AnyWhole(Interval<'s>),
+    Uniform(Interval<'s>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Check<'s> {
+    pub(crate) name: Option<Name<'s>>,
+    pub(crate) property: Property<'s>,
+    pub(crate) property_span: Span,
+    pub(crate) options: Vec<(Name<'s>, Expr<'s>)>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Property<'s> {
+    Never(Expr<'s>),
+    Always(Expr<'s>),
+    Reachable(Expr<'s>),
+    Range(Expr<'s>, Option<Expr<'s>>),
+    Synthesize { never: bool, predicate: Expr<'s> },
+    Measure { optimum: Option<(Optimum, Span)>, measure: Measure<'s>, threshold: Option<(Comparison, Expr<'s>)> },
+    Broken(Expr<'s>),
+}
+
+#[derive(Debug)]
+pub(crate) enum Measure<'s> {
+    Probability(Expr<'s>),
+    LongRun(Expr<'s>),
+    ExpectedUntil(Name<'s>, Expr<'s>),
+    ExpectedWithin(Name<'s>, Expr<'s>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Expr<'s> {
+    pub(crate) kind: Box<ExprKind<'s>>,
+    pub(crate) span: Span,
+    /// An error about it has been given, so later passes keep quiet.
+    pub(crate) faulty: Cell<bool>,
+}
+
+#[derive(Debug)]
+pub(crate) enum ExprKind<'s> {
+    Number(&'s str),
+    Bool(bool),
+    Place(Place<'s>),
+    Derivative(Place<'s>),
+    Paren(Expr<'s>),
+    Table(Vec<Expr<'s>>),
+    Not(Expr<'s>),
+    Neg(Expr<'s>),
+    And(Vec<Expr<'s>>),
+    Or(Vec<Expr<'s>>),
+    Implies(Expr<'s>, Expr<'s>),
+    If(Expr<'s>, Expr<'s>, Expr<'s>),
+    Compare(Expr<'s>, Vec<(Comparison, Expr<'s>)>),
+    /// Each term after the first says whether it is subtracted.
+    Sum(Expr<'s>, Vec<(bool, Expr<'s>)>),
+    /// Each factor after the first says whether it divides.
+    Product(Expr<'s>, Vec<(bool, Expr<'s>)>),
+    InInterval(Expr<'s>, Interval<'s>),
+    InMode(Expr<'s>, Name<'s>),
+    Bind(Quantifier, Binders<'s>, Expr<'s>),
+    Temporal {
+        operator: Temporal<'s>,
+        operand: Expr<'s>,
+        within: Option<Expr<'s>>,
+    },
+    Broken(Vec<Loose<'s>>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Quantifier {
+    Forall,
+    Exists,
+    Count,
+    Sum,
+}
+
+#[derive(Debug)]
+pub(crate) enum Temporal<'s> {
+    Next,
+    Eventually,
+    Always,
+    /// With its left operand.
+    Until(Expr<'s>),
+}
+
+/// `x`, `x[i]`, `f(i)` or `A[i].x`.
+#[derive(Debug)]
+pub(crate) struct Place<'s> {
+    pub(crate) owner: Option<Segment<'s>>,
+    pub(crate) item: Segment<'s>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Segment<'s> {
+    pub(crate) name: Name<'s>,
+    pub(crate) indices: Vec<Expr<'s>>,
+    pub(crate) arguments: Option<Vec<Expr<'s>>>,
+    pub(crate) span: Span,
+}
+
+/// A name in a statement that could not be read, with the tokens beside it that hint at its role.
+#[derive(Debug)]
+pub(crate) struct Loose<'s> {
+    pub(crate) name: Name<'s>,
+    pub(crate) before: Kind,
+    pub(crate) after: Kind,
+}
+
+impl<'s> Expr<'s> {
+    pub(crate) fn new(kind: ExprKind<'s>, span: Span) -> Self {
+        Self { kind: Box::new(kind), span, faulty: Cell::new(false) }
+    }
+
+    /// The name, if the expression is nothing more.
+    pub(crate) fn as_name(&self) -> Option<&Name<'s>> {
+        self.as_segment().filter(|segment| segment.indices.is_empty()).map(|segment| &segment.name)
+    }
+
+    /// The name and its indices, if the expression is nothing more.
+    pub(crate) fn as_segment(&self) -> Option<&Segment<'s>> {
+        match &*self.kind {
+            ExprKind::Place(Place { owner: None, item }) if item.arguments.is_none() => Some(item),
+            _ => None,
+        }
+    }
+}
+
+impl Place<'_> {
+    pub(crate) fn span(&self) -> Span {
+        self.owner.as_ref().map_or(self.item.span, |owner| owner.span.to(self.item.span))
+    }
+}
+
+impl Interval<'_> {
+    pub(crate) fn span(&self) -> Span {
+        self.low.span.to(self.high.span)
+    }
+}
+
+impl<'s> Item<'s> {
+    pub(crate) fn declarations(&self) -> &[Declaration<'s>] {
+        match &self.kind {
+            ItemKind::Declarations(declarations) => declarations,
+            _ => &[],
+        }
+    }
+}
+
+impl Form<'_> {
+    pub(crate) fn symbol_kind(&self) -> SymbolKind {
+        match self {
+            Self::Const(_) => SymbolKind::Constant,
+            Self::Param(_) => SymbolKind::Parameter,
+            Self::Var(..) => SymbolKind::Variable,
+            Self::Real { .. } => SymbolKind::Real,
+            Self::Action { .. } => SymbolKind::Action,
+            Self::Def(..) => SymbolKind::Definition,
+            Self::Automaton => SymbolKind::Automaton,
+            Self::Reward => SymbolKind::Reward,
+            Self::Broken { kind, .. } => *kind,
+        }
+    }
+}

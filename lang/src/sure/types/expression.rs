@@ -1,0 +1,207 @@
+//! The types of operators.
+
+use surely_model::{Comparison, Diagnostic};
+
+use super::{Checker, Type};
+use crate::limits::{MAX_EXPANSION, MAX_NESTING};
+use crate::sure::report::{MAX_RECURSION, too_deep, too_large};
+use crate::sure::syntax::tree::*;
+use crate::sure::{end_of, start_of};
+
+impl<'a> Checker<'a, '_> {
+    pub(super) fn infer(&mut self, expr: &'a Expr<'a>) -> Type {
+        self.work += 1;
+        if expr.faulty.get() || self.report.is_past_limit() {
+            return Type::Unknown;
+        }
+        if self.depth > MAX_RECURSION || self.work > MAX_EXPANSION {
+            let refusal = if self.work > MAX_EXPANSION { too_large } else { too_deep };
+            return self.fail(expr, refusal(expr.span));
+        }
+        self.depth += 1;
+        let ty = self.infer_kind(expr);
+        self.depth -= 1;
+        if let Type::Members(members) = &ty {
+            self.work += members.len() / 8;
+        }
+        ty
+    }
+
+    fn infer_kind(&mut self, expr: &'a Expr<'a>) -> Type {
+        match &*expr.kind {
+            ExprKind::Number(_) => Type::Number,
+            ExprKind::Bool(_) => Type::Bool,
+            ExprKind::Place(place) => self.place(place).unwrap_or_else(|error| self.fail(expr, *error)),
+            ExprKind::Derivative(place) => self.derivative(place).unwrap_or_else(|error| self.fail(expr, *error)),
+            ExprKind::Paren(inner) => self.infer(inner),
+            ExprKind::Table(items) => self.table(expr, items),
+            ExprKind::Not(operand) => self.logical([operand]),
+            ExprKind::And(operands) | ExprKind::Or(operands) => self.logical(operands),
+            ExprKind::Implies(left, right) => self.logical([left, right]),
+            ExprKind::Neg(operand) => self.numbers([operand]),
+            ExprKind::Sum(first, rest) | ExprKind::Product(first, rest) => {
+                self.numbers([first].into_iter().chain(rest.iter().map(|(_, operand)| operand)))
+            }
+            ExprKind::If(condition, then, otherwise) => {
+                self.expect(condition, &Type::Bool);
+                self.alike(expr, [then, otherwise])
+            }
+            ExprKind::Compare(first, rest) => self.comparisons(expr, first, rest),
+            ExprKind::InInterval(subject, interval) => {
+                self.numbers([subject, &interval.low, &interval.high]);
+                Type::Bool
+            }
+            ExprKind::InMode(subject, mode) => {
+                self.in_mode(subject, mode).unwrap_or_else(|error| self.fail(expr, *error))
+            }
+            ExprKind::Bind(quantifier, binders, body) => {
+                self.binders(binders);
+                match quantifier {
+                    Quantifier::Forall | Quantifier::Exists => self.logical([body]),
+                    Quantifier::Sum => self.numbers([body]),
+                    Quantifier::Count => {
+                        self.expect(body, &Type::Bool);
+                        Type::Number
+                    }
+                }
+            }
+            ExprKind::Temporal { operator, operand, within } => {
+                if let Temporal::Until(left) = operator {
+                    self.logical([left]);
+                }
+                self.logical([operand]);
+                self.numbers(within);
+                Type::Path
+            }
+            ExprKind::Broken(_) => Type::Unknown,
+        }
+    }
+
+    /// Gives the type that was found, or `Unknown` if it does not fit.
+    pub(super) fn expect(&mut self, expr: &'a Expr<'a>, wanted: &Type) -> Type {
+        let found = self.infer(expr);
+        if wanted.admits(&found) {
+            return found;
+        }
+        let wanted = if *wanted == Type::Path { &Type::Bool } else { wanted };
+        let message = format!("expected {}, found {}", self.describe(wanted), self.describe(&found));
+        let error = Diagnostic::error("type", expr.span, message);
+        let is_atom = matches!(*expr.kind, ExprKind::Place(_) | ExprKind::Paren(_));
+        let error = match (wanted, &found) {
+            (Type::Bool, Type::Number) if is_atom => error
+                .with_help("a number is not a condition; compare it with something")
+                .with_fix("Compare with 0", end_of(expr.span), " != 0"),
+            (Type::Number, Type::Bool) => {
+                let mut error = error.with_help("a bool is not 0 or 1; write `if b then 1 else 0`");
+                let edits = vec![(start_of(expr.span), "(if ".into()), (end_of(expr.span), " then 1 else 0)".into())];
+                error.fixes.push(surely_model::Fix { title: "Turn into 1 or 0".into(), edits });
+                error
+            }
+            (_, Type::Table(..)) => error.with_help("choose an item with an index, as in `T[0]`"),
+            _ => error,
+        };
+        self.fail(expr, error)
+    }
+
+    pub(super) fn numbers(&mut self, operands: impl IntoIterator<Item = &'a Expr<'a>>) -> Type {
+        for operand in operands {
+            self.expect(operand, &Type::Number);
+        }
+        Type::Number
+    }
+
+    /// Bools, or path formulas where the grammar allows them.
+    pub(super) fn logical(&mut self, operands: impl IntoIterator<Item = &'a Expr<'a>>) -> Type {
+        let paths = operands.into_iter().filter(|operand| self.expect(operand, &Type::Path) == Type::Path).count();
+        if paths > 0 { Type::Path } else { Type::Bool }
+    }
+
+    pub(super) fn ranges(&mut self, binders: &'a [Binder<'a>]) {
+        for binder in binders {
+            self.numbers([&binder.range.low, &binder.range.high]);
+            if let Some(symbol) = binder.name.as_ref().and_then(|name| name.symbol.get()) {
+                self.known[symbol.0 as usize] = Some(Type::Number);
+            }
+        }
+    }
+
+    pub(super) fn binders(&mut self, binders: &'a Binders<'a>) {
+        self.ranges(&binders.list);
+        if let Some(filter) = &binders.filter {
+            self.expect(filter, &Type::Bool);
+        }
+    }
+
+    fn table(&mut self, table: &'a Expr<'a>, items: &'a [Expr<'a>]) -> Type {
+        match self.alike(table, items).table_of(1) {
+            Type::Table(indices, _) if indices > MAX_NESTING => {
+                let message = format!("this table is nested past the limit of {MAX_NESTING} levels");
+                self.fail(table, Diagnostic::error("limit", table.span, message))
+            }
+            ty => ty,
+        }
+    }
+
+    /// The one type of a table's items, or of the branches of an `if`.
+    fn alike(&mut self, whole: &'a Expr<'a>, parts: impl IntoIterator<Item = &'a Expr<'a>>) -> Type {
+        let mut joined: Option<(Type, &Expr<'_>)> = None;
+        for part in parts {
+            let ty = self.infer(part);
+            let Some((so_far, first)) = joined else {
+                joined = Some((ty, part));
+                continue;
+            };
+            if let Type::Members(members) = &so_far {
+                self.work += members.len();
+            }
+            let next = so_far.join(&ty).unwrap_or_else(|| {
+                let message = format!("this is {}, unlike what comes before it", self.describe(&ty));
+                let error = Diagnostic::error("type", part.span, message);
+                self.fail(whole, error.with_label(first.span, format!("this is {}", self.describe(&so_far))))
+            });
+            joined = Some((next, first));
+        }
+        joined.map_or(Type::Unknown, |(ty, _)| ty)
+    }
+
+    fn comparisons(&mut self, whole: &'a Expr<'a>, first: &'a Expr<'a>, rest: &'a [(Comparison, Expr<'a>)]) -> Type {
+        if let Some(error) = self.mode_compared(first, rest) {
+            return self.fail(whole, error);
+        }
+        if rest.iter().any(|(comparison, _)| !matches!(comparison, Comparison::Eq | Comparison::Ne)) {
+            // Both sides of `a < b` having the wrong type is one mistake.
+            let mut operands = [first].into_iter().chain(rest.iter().map(|(_, operand)| operand));
+            operands
+                .by_ref()
+                .find(|operand| self.expect(operand, &Type::Number) == Type::Unknown && operand.faulty.get());
+            operands.for_each(|operand| drop(self.infer(operand)));
+            return Type::Bool;
+        }
+        let (mut left, mut left_type) = (first, self.infer(first));
+        for (_, right) in rest {
+            let right_type = self.infer(right);
+            let is_scalar = |ty: &Type| !matches!(ty, Type::Path | Type::Table(..));
+            let is_comparable = match (&left_type, &right_type) {
+                (Type::Members(left), Type::Members(right)) => {
+                    let (few, many) = if left.len() < right.len() { (left, right) } else { (right, left) };
+                    many.len() == 1 || few.iter().any(|member| many.binary_search(member).is_ok())
+                }
+                (left, right) => is_scalar(left) && is_scalar(right) && left.admits(right),
+            };
+            if !is_comparable {
+                let (left_is, right_is) = (self.describe(&left_type), self.describe(&right_type));
+                let error = Diagnostic::error("type", right.span, format!("cannot compare {left_is} with {right_is}"));
+                self.fail(whole, error.with_label(left.span, format!("this is {left_is}")));
+            }
+            (left, left_type) = (right, right_type);
+        }
+        Type::Bool
+    }
+
+    /// `A == idle`, where `A in idle` is meant.
+    fn mode_compared(&self, first: &Expr<'_>, rest: &[(Comparison, Expr<'_>)]) -> Option<Diagnostic> {
+        let [(Comparison::Eq | Comparison::Ne, _)] = rest else { return None };
+        let name = &first.as_segment()?.name;
+        (self.names.symbol(name.symbol.get()?).kind == crate::SymbolKind::Automaton).then(|| self.not_a_value(name))
+    }
+}

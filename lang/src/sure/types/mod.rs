@@ -1,0 +1,137 @@
+//! Checks types, and that each construct suits the kind of model. A definition is checked once as written, and again
+//! for each list of argument types that it is used with.
+
+mod expression;
+mod place;
+mod statement;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use surely_model::{Diagnostic, Span, Value};
+
+use super::given::{Given, GivenConstants};
+use super::listed;
+use super::names::Names;
+use super::report::Report;
+use super::syntax::tree::{Expr, Item};
+use crate::SymbolId;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Type {
+    /// After an error, or the argument of a definition that is checked as written. It fits anything.
+    Unknown,
+    Bool,
+    Number,
+    /// One of these members, in increasing order.
+    Members(Rc<[SymbolId]>),
+    Path,
+    /// With this many indices.
+    Table(usize, Rc<Type>),
+}
+
+struct Checker<'a, 'r> {
+    names: &'a Names<'a>,
+    given: &'a GivenConstants,
+    report: &'r mut Report,
+    /// By symbol: the type of a constant or a variable once it is known, and that of an argument while it is bound.
+    known: Vec<Option<Type>>,
+    /// By symbol: whether its value is being checked.
+    is_open: Vec<bool>,
+    results: FxHashMap<(SymbolId, Vec<Type>), Type>,
+    /// The outermost use of a definition whose arguments are being tried.
+    call: Option<Span>,
+    depth: usize,
+    work: usize,
+}
+
+pub(super) fn check<'a>(items: &'a [Item<'a>], names: &'a Names<'a>, given: &'a GivenConstants, report: &mut Report) {
+    let count = names.index.symbols.len();
+    let (known, is_open) = (vec![None; count], vec![false; count]);
+    Checker { names, given, report, known, is_open, results: FxHashMap::default(), call: None, depth: 0, work: 0 }
+        .items(items);
+}
+
+impl Type {
+    fn table_of(self, indices: usize) -> Self {
+        match self {
+            Self::Table(inner, element) => Self::Table(indices + inner, element),
+            Self::Unknown => Self::Unknown,
+            element if indices == 0 => element,
+            element => Self::Table(indices, Rc::new(element)),
+        }
+    }
+
+    /// The type of a value that has either type, if there is one.
+    fn join(&self, other: &Self) -> Option<Self> {
+        match (self, other) {
+            (Self::Unknown, _) | (_, Self::Unknown) => Some(Self::Unknown),
+            _ if self == other => Some(self.clone()),
+            (Self::Members(left), Self::Members(right)) => {
+                let mut members = [&**left, &**right].concat();
+                members.sort();
+                members.dedup();
+                Some(Self::Members(members.into()))
+            }
+            (Self::Table(left_indices, left), Self::Table(right_indices, right)) if left_indices == right_indices => {
+                Some(left.join(right)?.table_of(*left_indices))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether every value of `other` is one of this type.
+    fn admits(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Unknown, _) | (_, Self::Unknown) | (Self::Path, Self::Bool) => true,
+            (Self::Members(all), Self::Members(some)) => {
+                Rc::ptr_eq(all, some) || some.iter().all(|member| all.binary_search(member).is_ok())
+            }
+            _ => self == other,
+        }
+    }
+
+    fn of_given(given: &Given) -> Option<Self> {
+        match given {
+            Given::Value(Value::Bool(_)) => Some(Self::Bool),
+            Given::Value(_) => Some(Self::Number),
+            Given::Member(member) => Some(Self::Members([*member].into())),
+            Given::Table(items) => {
+                let mut types = items.iter().map(Self::of_given);
+                let first = types.next()??;
+                Some(types.try_fold(first, |joined, next| joined.join(&next?))?.table_of(1))
+            }
+        }
+    }
+}
+
+impl Checker<'_, '_> {
+    fn describe(&self, ty: &Type) -> String {
+        match ty {
+            Type::Unknown => "a value".into(),
+            Type::Bool => "a bool".into(),
+            Type::Number => "a number".into(),
+            Type::Path => "a path formula".into(),
+            Type::Members(members) => {
+                let names: Vec<_> = members.iter().map(|member| self.names.symbol(*member).name.as_str()).collect();
+                listed(&names, "or")
+            }
+            Type::Table(1, element) => format!("a table whose items are each {}", self.describe(element)),
+            Type::Table(indices, _) => format!("a table with {indices} indices"),
+        }
+    }
+
+    fn add(&mut self, error: Diagnostic) {
+        self.report.add(match self.call {
+            Some(call) => error.with_label(call, "with the arguments given here"),
+            None => error,
+        });
+    }
+
+    /// Reports an error in the expression, which then has no type and no value.
+    fn fail(&mut self, expr: &Expr<'_>, error: Diagnostic) -> Type {
+        expr.faulty.set(true);
+        self.add(error);
+        Type::Unknown
+    }
+}

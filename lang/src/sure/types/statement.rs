@@ -1,0 +1,283 @@
+//! What each statement needs of its parts, and of the kind of model.
+
+use surely_model::ModelKind::{self, Ctmc, Dtmc, Hybrid, Mdp};
+use surely_model::{Diagnostic, Span};
+
+use super::place::Checked;
+use super::{Checker, Type};
+use crate::SymbolKind;
+use crate::sure::start_of;
+use crate::sure::syntax::tree::*;
+
+impl<'a> Checker<'a, '_> {
+    pub(super) fn items(&mut self, items: &'a [Item<'a>]) {
+        for item in items {
+            self.item(item);
+            self.items(&item.body);
+        }
+    }
+
+    fn item(&mut self, item: &'a Item<'a>) {
+        match &item.kind {
+            ItemKind::Model(_) | ItemKind::Broken(_) => {}
+            ItemKind::Declarations(declarations) => declarations.iter().for_each(|one| self.declaration(item, one)),
+            ItemKind::Mode { urgent, .. } => {
+                if let Some(urgent) = urgent {
+                    self.only_in(&[Hybrid], *urgent, "an urgent mode");
+                }
+            }
+            ItemKind::For(binders) => self.binders(binders),
+            ItemKind::Invariant(condition) => {
+                self.only_in(&[Hybrid], item.head, "an invariant");
+                self.expect(condition, &Type::Bool);
+            }
+            ItemKind::Flow(flow) => {
+                if self.only_in(&[Hybrid], item.head, "a flow") {
+                    self.expect(flow, &Type::Bool);
+                }
+            }
+            ItemKind::Edge(edge) => self.edge(item, edge),
+            ItemKind::Branch(weight, effect) => {
+                self.numbers([weight]);
+                self.effect(effect);
+            }
+            ItemKind::Earning { action, guard, value } => {
+                self.guarded(action.as_ref(), guard.as_ref());
+                self.numbers([value]);
+            }
+            ItemKind::Check(check) => self.check(check),
+        }
+    }
+
+    /// Whether the model is of one of the kinds, as `what` needs.
+    fn only_in(&mut self, kinds: &[ModelKind], span: Span, what: &str) -> bool {
+        let Some(kind) = self.names.kind.filter(|kind| !kinds.contains(kind)) else { return true };
+        let mut needed: Vec<_> = kinds.iter().copied().map(with_article).collect();
+        let last = needed.pop().unwrap_or_default();
+        let needed = if needed.is_empty() { last.into() } else { format!("{} or {last}", needed.join(", ")) };
+        let message = format!("{what} needs {needed}, and this is {}", with_article(kind));
+        self.add(Diagnostic::error("model-kind", span, message));
+        false
+    }
+
+    fn note<T>(&mut self, checked: Checked<T>) -> Option<T> {
+        checked.map_err(|error| self.add(*error)).ok()
+    }
+
+    fn declaration(&mut self, item: &'a Item<'a>, declaration: &'a Declaration<'a>) {
+        let name = &declaration.name;
+        let Some(symbol) = name.symbol.get() else { return };
+        self.ranges(&declaration.indices);
+        if let Form::Def(parameters, body) = &declaration.form {
+            let checked = self.as_written(symbol, name, parameters, body);
+            self.note(checked);
+            return;
+        }
+        let ty = self.type_of(symbol, name);
+        let ty = self.note(ty).unwrap_or(Type::Unknown);
+        match &declaration.form {
+            Form::Param(interval) => {
+                self.only_in(&[Hybrid], name.span, "a parameter");
+                self.numbers(interval.iter().flat_map(|interval| [&interval.low, &interval.high]));
+            }
+            Form::Var(domain, start) => {
+                if let Domain::Range(range) = domain {
+                    self.numbers([&range.low, &range.high]);
+                }
+                self.expect(start, if let Type::Table(_, element) = &ty { element } else { &ty });
+            }
+            Form::Real { clock, start } => {
+                self.only_in(&[Hybrid], name.span, if *clock { "a clock" } else { "a real" });
+                match start {
+                    Start::Zero => self.numbers([]),
+                    Start::At(value) => self.numbers([value]),
+                    Start::Within(interval) => self.numbers([&interval.low, &interval.high]),
+                };
+            }
+            Form::Reward => _ = self.only_in(&[Dtmc, Ctmc, Mdp], name.span, "a reward"),
+            Form::Automaton => self.initial_mode(name, &item.body),
+            Form::Const(_) | Form::Def(..) | Form::Action { .. } | Form::Broken { .. } => {}
+        }
+    }
+
+    fn initial_mode(&mut self, automaton: &Name<'_>, body: &[Item<'_>]) {
+        let mut initial = body.iter().filter_map(|item| match item.kind {
+            ItemKind::Mode { initial, .. } => initial,
+            _ => None,
+        });
+        if let Some(first) = initial.next() {
+            for other in initial {
+                let error = Diagnostic::error("initial-mode", other, "an automaton has only one initial mode");
+                let error = error.with_label(first, "the first is here");
+                self.add(error.with_fix("Remove `initial`", other, ""));
+            }
+        } else if let Some(mode) = body.iter().find(|item| matches!(item.kind, ItemKind::Mode { .. }))
+            && !body.iter().any(|item| matches!(item.kind, ItemKind::Broken(_)))
+        {
+            let message = format!("no mode of `{}` is marked `initial`", automaton.text);
+            let error = Diagnostic::error("initial-mode", automaton.span, message);
+            self.add(error.with_fix("Make the first mode initial", start_of(mode.head), "initial "));
+        }
+    }
+
+    fn guarded(&mut self, action: Option<&'a Segment<'a>>, guard: Option<&'a Expr<'a>>) {
+        if let Some(action) = action {
+            let checked = self.indexed(action);
+            self.note(checked);
+        }
+        if let Some(guard) = guard {
+            self.expect(guard, &Type::Bool);
+        }
+    }
+
+    fn edge(&mut self, item: &Item<'_>, edge: &'a Edge<'a>) {
+        self.guarded(edge.action.as_ref(), edge.guard.as_ref());
+        if let Some(name) = edge.action.as_ref().filter(|_| edge.emits).map(|action| &action.name)
+            && let Some(declaration) = name.symbol.get().and_then(|symbol| self.names.facts(symbol).declaration)
+            && matches!(declaration.form, Form::Action { broadcast: false })
+        {
+            let message = format!("`{}` is not a broadcast, so it cannot be emitted", name.text);
+            let error = self.names.misuse("not-broadcast", name, message);
+            let keyword = Span { end: item.head.start + 4, ..item.head };
+            self.add(error.with_help("declare it with `broadcast action`").with_fix("Change to `on`", keyword, "on"));
+        }
+        match &edge.rate {
+            Some(rate) => {
+                self.only_in(&[Ctmc], rate.span, "a rate");
+                self.numbers([rate]);
+            }
+            None if edge.action.is_none() && self.names.kind == Some(Ctmc) => {
+                let error =
+                    Diagnostic::error("missing-rate", item.head, "in a ctmc, an edge with no action needs a rate");
+                self.add(match &edge.guard {
+                    Some(guard) => error.with_fix("Add `rate 1`", crate::sure::end_of(guard.span), " rate 1"),
+                    None => error.with_fix("Add `rate 1`", start_of(item.head), "rate 1 "),
+                });
+            }
+            None => {}
+        }
+        edge.effect.iter().for_each(|effect| self.effect(effect));
+    }
+
+    fn effect(&mut self, effect: &'a Effect<'a>) {
+        for assignment in &effect.assignments {
+            assignment.loops.iter().for_each(|binders| self.binders(binders));
+            let target = self.target(&assignment.place);
+            let (ty, is_real) = self.note(target).unwrap_or((Type::Unknown, false));
+            let (range, fits, advice) = match &assignment.value {
+                NewValue::Exactly(value) => {
+                    self.expect(value, &ty);
+                    continue;
+                }
+                NewValue::AnyPoint(range) => (range, is_real, "`any in [a, b]` is for a real; write `any in a..b`"),
+                NewValue::AnyWhole(range) => {
+                    (range, !is_real, "`any in a..b` is for a whole number; write `any in [a, b]`")
+                }
+                NewValue::Uniform(range) => (range, !is_real, "`uniform` draws a whole number, and cannot set a real"),
+            };
+            self.numbers([&range.low, &range.high]);
+            let is_allowed = matches!(assignment.value, NewValue::Uniform(_))
+                || self.only_in(&[Mdp, Hybrid], assignment.span, "`any`");
+            if is_allowed && ty != Type::Unknown && !(fits && ty == Type::Number) {
+                let is_other = format!("a range offers numbers, and this variable is {}", self.describe(&ty));
+                self.add(Diagnostic::error(
+                    "type",
+                    assignment.span,
+                    if ty == Type::Number { advice } else { &is_other },
+                ));
+            }
+        }
+    }
+
+    /// The type of a variable that is written, and whether it is a real.
+    fn target(&mut self, place: &'a Place<'a>) -> Checked<(Type, bool)> {
+        let name = &place.item.name;
+        let Some(symbol) = name.symbol.get() else {
+            return match self.place(place)? {
+                Type::Unknown => Ok((Type::Unknown, false)),
+                _ => Err(Diagnostic::error("read-only", place.span(), "only a variable can be assigned").into()),
+            };
+        };
+        match self.names.symbol(symbol).kind {
+            kind @ (SymbolKind::Variable | SymbolKind::Real) => Ok((self.place(place)?, kind == SymbolKind::Real)),
+            _ => {
+                let message = format!("`{}` is {}, and cannot be assigned", name.text, self.names.role(symbol));
+                Err(self.names.misuse("read-only", name, message).into())
+            }
+        }
+    }
+
+    fn check(&mut self, check: &'a Check<'a>) {
+        let span = check.property_span;
+        match &check.property {
+            Property::Never(predicate) | Property::Always(predicate) | Property::Reachable(predicate) => {
+                self.expect(predicate, &Type::Bool);
+            }
+            Property::Synthesize { predicate, .. } => {
+                self.only_in(&[Hybrid], span, "`synthesize`");
+                self.expect(predicate, &Type::Bool);
+            }
+            Property::Range(value, when) => {
+                self.numbers([value]);
+                self.guarded(None, when.as_ref());
+            }
+            Property::Measure { optimum, measure, threshold } => {
+                self.measure_suits_kind(measure, *optimum, span);
+                match measure {
+                    Measure::Probability(path) => self.logical([path]),
+                    Measure::LongRun(goal) | Measure::ExpectedUntil(_, goal) => self.expect(goal, &Type::Bool),
+                    Measure::ExpectedWithin(_, bound) => self.numbers([bound]),
+                };
+                self.numbers(threshold.iter().map(|(_, bound)| bound));
+            }
+            Property::Broken(_) => {}
+        }
+        for (name, value) in &check.options {
+            match name.text {
+                "relative" => _ = self.expect(value, &Type::Bool),
+                "epsilon" | "delta" | "depth" | "seed" | "timeout" => _ = self.numbers([value]),
+                _ => {}
+            }
+        }
+    }
+
+    fn measure_suits_kind(
+        &mut self,
+        measure: &Measure<'_>,
+        optimum: Option<(surely_model::Optimum, Span)>,
+        span: Span,
+    ) {
+        let is_allowed = match measure {
+            Measure::Probability(_) => true,
+            Measure::LongRun(_) => self.only_in(&[Dtmc, Ctmc], span, "`longrun`"),
+            _ => self.only_in(&[Dtmc, Ctmc, Mdp], span, "`expected`"),
+        };
+        let error = |span, message: &str| Diagnostic::error("model-kind", span, message);
+        let add = |error: Diagnostic, word| error.with_fix(format!("Add `{word}`"), start_of(span), format!("{word} "));
+        let error = match (self.names.kind.filter(|_| is_allowed), optimum) {
+            (Some(Mdp), None) => add(
+                add(error(span, "in an mdp this depends on the scheduler, so ask for its `max` or `min`"), "max"),
+                "min",
+            ),
+            (Some(Hybrid), None) => add(error(span, "in a hybrid model, ask for the `max probability`"), "max"),
+            (Some(Hybrid), Some((surely_model::Optimum::Min, word))) => {
+                error(word, "in a hybrid model, ask for the `max probability`")
+            }
+            (Some(kind @ (Dtmc | Ctmc)), Some((_, word))) => {
+                let message = format!("{} has no scheduler, so there is only one value", with_article(kind));
+                error(word, &message).with_fix("Remove it", word, "")
+            }
+            _ => return,
+        };
+        self.add(error);
+    }
+}
+
+fn with_article(kind: ModelKind) -> &'static str {
+    match kind {
+        Hybrid => "a hybrid model",
+        Dtmc => "a dtmc",
+        Ctmc => "a ctmc",
+        Mdp => "an mdp",
+    }
+}
