@@ -1,5 +1,6 @@
 //! Reads `.sure`, PRISM, PHAVer and SpaceEx text into a model, symbols and diagnostics. No I/O.
 
+mod constraint;
 mod index;
 mod limits;
 mod number;
