@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use surely_model::{Comparison, Expr, ExprKind, Function, Type};
 
 use crate::Chain;
-use crate::evaluate::depends_on_state;
+use crate::analysis::depends_on_state;
 use crate::scalar::{WHOLE_DOUBLES, nearest_double};
 
 /// Contains every value that an expression has where it has one. A bool counts as 0 or 1.

@@ -5,6 +5,7 @@ use surely_model::{
     Arithmetic, ArithmeticError, Comparison, Expr, ExprKind, Function, Rational, Span, Target, Type, Value, VarId,
 };
 
+use crate::analysis::depends_on_state;
 use crate::fault::fault;
 use crate::scalar::{call_on_doubles, nearest_double};
 use crate::{Chain, Fault, Scalar};
@@ -17,8 +18,16 @@ pub(crate) struct Evaluator<'a> {
     pub(crate) chain: &'a Chain<'a>,
     pub(crate) state: &'a [u64],
     operators: Option<Operators<'a>>,
-    /// False inside an edge, on which `deadlock` itself depends.
-    may_ask_deadlock: bool,
+    deadlock: Deadlock,
+}
+
+/// How `deadlock` gets its value.
+#[derive(Clone, Copy, PartialEq)]
+enum Deadlock {
+    Computed,
+    False,
+    /// Inside an edge, on which it depends itself.
+    Undefined,
 }
 
 impl Chain<'_> {
@@ -41,26 +50,19 @@ impl Chain<'_> {
     }
 
     pub(crate) fn at<'a>(&'a self, state: &'a [u64]) -> Evaluator<'a> {
-        Evaluator { chain: self, state, operators: None, may_ask_deadlock: true }
+        Evaluator { chain: self, state, operators: None, deadlock: Deadlock::Computed }
     }
 
     pub(crate) fn in_edge<'a>(&'a self, state: &'a [u64]) -> Evaluator<'a> {
-        Evaluator { may_ask_deadlock: false, ..self.at(state) }
+        Evaluator { deadlock: Deadlock::Undefined, ..self.at(state) }
     }
 }
 
-pub(crate) fn mentions(expr: &Expr, wanted: fn(&ExprKind) -> bool) -> bool {
-    let mut found = false;
-    expr.walk(|part| found |= wanted(&part.kind));
-    found
-}
-
-pub(crate) fn depends_on_state(expr: &Expr) -> bool {
-    use ExprKind::*;
-    mentions(expr, |kind| matches!(kind, Var(_) | Deadlock | Initial | Operator(_)))
-}
-
 impl Evaluator<'_> {
+    pub(crate) fn assuming_live(self) -> Self {
+        Self { deadlock: Deadlock::False, ..self }
+    }
+
     pub(crate) fn truth(&self, expr: &Expr) -> Result<bool, Fault> {
         Ok(self.value(expr)?.is_true())
     }
@@ -77,7 +79,10 @@ impl Evaluator<'_> {
             ExprKind::Const(value) => Scalar::Exact(value.clone()),
             ExprKind::Var(id) if expr.ty == Type::Bool => Scalar::truth(self.chain.layout.get(self.state, *id) != 0),
             ExprKind::Var(id) => Scalar::int(self.chain.layout.get(self.state, *id)),
-            ExprKind::Deadlock if self.may_ask_deadlock => Scalar::truth(self.chain.is_deadlocked(self.state)?),
+            ExprKind::Deadlock if self.deadlock == Deadlock::False => Scalar::truth(false),
+            ExprKind::Deadlock if self.deadlock == Deadlock::Computed => {
+                Scalar::truth(self.chain.is_deadlocked(self.state)?)
+            }
             ExprKind::Initial => Scalar::truth(self.truth(self.chain.initial_condition())?),
             ExprKind::Not(operand) => Scalar::truth(!self.truth(operand)?),
             ExprKind::And(operands) => Scalar::truth(!self.any_is(false, operands)?),

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use surely_model::{ActionId, Earned, Expr, ModelKind, Rational, RewardItem, RewardSource};
+use surely_model::{ActionId, NewValue};
 
+use crate::moves::{Moves, Offer};
+use crate::reference::within_limit;
 use crate::{Chain, Fault};
 
 /// The choices of one state. Keep one and pass it to `Expander::expand` again and again.
@@ -25,88 +27,175 @@ pub struct Choice {
     pub outcomes: Range<usize>,
 }
 
-/// One thread's way to the compiled code.
+/// One thread's way to the compiled code. It allocates only while its buffers grow.
 pub struct Expander<'a> {
-    chain: &'a Chain<'a>,
+    pub(crate) moves: Moves<'a>,
+    enabled: Vec<u64>,
+    /// For each party of the way at hand, the position in `Moves::members` of the edge that fires.
+    team: Vec<usize>,
+    /// The team's `any` assignments, each with what it offers and the value that is picked.
+    picks: Vec<(usize, Offer, i64)>,
+    claimed: Vec<Offer>,
+    /// A successor in the making for each member of the team, and before them the state itself.
+    partial: Vec<u64>,
 }
-
-/// An expression with no operator in it, compiled once it has been used often enough.
-pub struct Formula(Expr);
-
-/// A reward structure, compiled likewise.
-pub struct Rewards(Vec<RewardItem>, f64, f64);
 
 impl Chain<'_> {
     pub fn expander(&self) -> Expander<'_> {
-        Expander { chain: self }
-    }
-
-    pub fn formula(&self, expr: &Expr) -> Formula {
-        Formula(expr.clone())
-    }
-
-    pub fn rewards(&self, source: RewardSource) -> Rewards {
-        match source {
-            RewardSource::Declared(id) => Rewards(self.network.rewards[id.index()].items.clone(), 0.0, 0.0),
-            RewardSource::Steps if self.network.kind == ModelKind::Ctmc => Rewards(Vec::new(), 0.0, 1.0),
-            _ => Rewards(Vec::new(), 1.0, 0.0),
-        }
-    }
-
-    /// `Expander::reward` with no rounding, if it is rational.
-    pub fn exact_reward(&self, rewards: &Rewards, earned: Earned, state: &[u64]) -> Option<Rational> {
-        let mut sum = Rational::from_float(if earned == Earned::InState { rewards.1 } else { rewards.2 })?;
-        for item in rewards.0.iter().filter(|item| item.earned == earned) {
-            if self.at(state).truth(&item.guard).ok()? {
-                sum += self.evaluate_exactly(&item.value, state)?;
-            }
-        }
-        Some(sum)
-    }
-}
-
-impl Rewards {
-    pub fn has_state_rewards(&self) -> bool {
-        self.1 > 0.0 || self.0.iter().any(|item| item.earned == Earned::InState)
-    }
-
-    pub fn has_transition_rewards(&self) -> bool {
-        self.2 > 0.0 || self.0.iter().any(|item| item.earned != Earned::InState)
+        let (enabled, team, picks, claimed, partial) = Default::default();
+        Expander { moves: Moves::new(self), enabled, team, picks, claimed, partial }
     }
 }
 
 impl Expander<'_> {
     pub fn expand(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Fault> {
-        *out = Successors::default();
-        for transition in self.chain.transitions(state)? {
-            let start = out.weights.len();
-            for outcome in transition.outcomes {
-                out.deadlock = outcome.firings.is_empty();
-                out.weights.push(outcome.weight);
-                out.states.extend(outcome.state);
+        self.list(state, out).map_err(|fault| self.moves.chain.in_state(fault, state))
+    }
+
+    /// Fills `moves`, which has no way if the state is deadlocked.
+    pub(crate) fn find_moves(&mut self, state: &[u64]) -> Result<(), Fault> {
+        let chain = self.moves.chain;
+        self.enabled.clear();
+        for block in &chain.guards().blocks {
+            self.enabled.push(block.evaluate(chain, state)?);
+        }
+        self.moves.find(state, &self.enabled)
+    }
+
+    fn list(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Fault> {
+        self.find_moves(state)?;
+        out.choices.clear();
+        out.weights.clear();
+        out.states.clear();
+        out.deadlock = self.moves.ways.is_empty();
+        if out.deadlock {
+            out.push(1.0, state);
+            out.choices.push(Choice { action: None, outcomes: 0..1 });
+        }
+        for way in 0..self.moves.ways.len() {
+            let (action, parties) = (self.moves.ways[way].action, self.moves.ways[way].parties.clone());
+            self.team.clear();
+            self.team.extend(self.moves.parties[parties.clone()].iter().map(|party| party.start));
+            loop {
+                self.list_team(action, state, out)?;
+                let parties = &self.moves.parties[parties.clone()];
+                let Some(turning) = (0..parties.len()).rfind(|&at| self.team[at] + 1 < parties[at].end) else { break };
+                self.team[turning] += 1;
+                (turning + 1..parties.len()).for_each(|at| self.team[at] = parties[at].start);
             }
-            out.choices.push(Choice { action: transition.action, outcomes: start..out.weights.len() });
         }
         Ok(())
     }
 
-    pub fn truth(&mut self, formula: &Formula, state: &[u64]) -> Result<bool, Fault> {
-        Ok(self.chain.evaluate(&formula.0, state, None)?.is_true())
-    }
-
-    /// The nearest double, so an integer below 2^53 exactly.
-    pub fn number(&mut self, formula: &Formula, state: &[u64]) -> Result<f64, Fault> {
-        Ok(self.chain.evaluate(&formula.0, state, None)?.to_f64())
-    }
-
-    /// The sum of the items that match: finite and not negative.
-    pub fn reward(&mut self, rewards: &Rewards, earned: Earned, state: &[u64]) -> Result<f64, Fault> {
-        let mut sum = if earned == Earned::InState { rewards.1 } else { rewards.2 };
-        for item in rewards.0.iter().filter(|item| item.earned == earned) {
-            if self.chain.evaluate(&item.guard, state, None)?.is_true() {
-                sum += self.chain.evaluate(&item.value, state, None)?.to_f64();
+    /// One choice for each way to pick the team's `any` values.
+    #[inline]
+    fn list_team(&mut self, action: Option<ActionId>, state: &[u64], out: &mut Successors) -> Result<(), Fault> {
+        let chain = self.moves.chain;
+        self.picks.clear();
+        for edge in self.team.iter().map(|&at| self.moves.members[at]).filter(|&edge| chain.plan.edges[edge].offers_any)
+        {
+            for loose in self.moves.branches(edge).flat_map(|(branch, _)| chain.plan.branches[branch].loose.clone()) {
+                if matches!(chain.plan.loose[loose].assignment.value, NewValue::Any(..)) {
+                    let offer = chain.offer(loose, state)?;
+                    self.picks.push((loose, offer, offer.low));
+                }
             }
         }
-        Ok(sum)
+        let needed = state.len() * (self.team.len() + 1);
+        self.partial.resize(self.partial.len().max(needed), 0);
+        copy(&mut self.partial[..state.len()], state);
+        loop {
+            let first = out.weights.len();
+            self.claimed.clear();
+            let Self { moves, team, picks, claimed, partial, .. } = self;
+            Product { moves, picks, claimed, state, out }.members(team, 1.0, partial)?;
+            out.choices.push(Choice { action, outcomes: first..out.weights.len() });
+            let Some(turning) = self.picks.iter().rposition(|(_, offer, value)| *value < offer.high) else { break };
+            self.picks[turning].2 += 1;
+            self.picks[turning + 1..].iter_mut().for_each(|(_, offer, value)| *value = offer.low);
+        }
+        Ok(())
+    }
+}
+
+/// Most states have one word, for which a call to `memcpy` is slow.
+#[inline]
+pub(crate) fn copy(to: &mut [u64], from: &[u64]) {
+    match (to, from) {
+        ([to], [from]) => *to = *from,
+        (to, from) => to.copy_from_slice(from),
+    }
+}
+
+impl Successors {
+    #[inline]
+    fn push(&mut self, weight: f64, state: &[u64]) {
+        // A product of small weights may round to 0, and is still a transition.
+        self.weights.push(weight.max(f64::MIN_POSITIVE));
+        match state {
+            [word] => self.states.push(*word),
+            _ => self.states.extend_from_slice(state),
+        }
+    }
+}
+
+/// Lists the outcomes of one choice.
+struct Product<'a> {
+    moves: &'a Moves<'a>,
+    picks: &'a [(usize, Offer, i64)],
+    claimed: &'a mut Vec<Offer>,
+    state: &'a [u64],
+    out: &'a mut Successors,
+}
+
+impl Product<'_> {
+    /// `partial` starts with the state as the earlier members have left it.
+    fn members(&mut self, team: &[usize], weight: f64, partial: &mut [u64]) -> Result<(), Fault> {
+        let (moves, words) = (self.moves, self.state.len());
+        let (so_far, rest) = partial.split_at_mut(words);
+        for (branch, own) in moves.branches(moves.members[team[0]]) {
+            let branch = &moves.chain.plan.branches[branch];
+            copy(&mut rest[..words], so_far);
+            moves.chain.apply(branch, self.state, &mut rest[..words])?;
+            if branch.loose.is_empty() {
+                self.go_on(team, weight * own, rest)?;
+            } else {
+                self.loose(branch.loose.clone(), team, (weight, own), rest)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn go_on(&mut self, team: &[usize], weight: f64, partial: &mut [u64]) -> Result<(), Fault> {
+        if team.len() > 1 {
+            return self.members(&team[1..], weight, partial);
+        }
+        self.out.push(weight, &partial[..self.state.len()]);
+        within_limit(self.out.weights.len(), 1, self.moves.chain.plan.edges[self.moves.members[team[0]]].edge.span)
+    }
+
+    /// The weights are those of the earlier members, and of this one so far.
+    fn loose(
+        &mut self,
+        mut remaining: Range<usize>,
+        team: &[usize],
+        (earlier, own): (f64, f64),
+        partial: &mut [u64],
+    ) -> Result<(), Fault> {
+        let Some(loose) = remaining.next() else { return self.go_on(team, earlier * own, partial) };
+        let chain = self.moves.chain;
+        let offer = match self.picks.iter().find(|pick| pick.0 == loose) {
+            Some(&(_, offer, value)) => Offer { low: value, high: value, ..offer },
+            None => chain.offer(loose, self.state)?,
+        };
+        chain.claim(offer, self.claimed)?;
+        let share = 1.0 / (offer.high.abs_diff(offer.low) as f64 + 1.0);
+        for value in offer.low..=offer.high {
+            chain.layout.set(partial, offer.variable, value);
+            self.loose(remaining.clone(), team, (earlier, own * share), partial)?;
+        }
+        self.claimed.pop();
+        Ok(())
     }
 }

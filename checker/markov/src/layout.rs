@@ -1,7 +1,7 @@
 //! States packed into machine words.
 
 use surely_engine::State;
-use surely_model::{Domain, Network, VarId};
+use surely_model::{Network, VarId};
 
 /// Where each variable lies in a packed state. Equal states have equal words, and unused bits are 0.
 #[derive(Clone, Debug)]
@@ -43,9 +43,7 @@ impl Layout {
         let (mut word, mut used) = (0, 0);
         let place = |id| {
             let (low, high) = network.discrete_range(id).unwrap_or((0, 0));
-            let needed = 64 - high.abs_diff(low).leading_zeros();
-            // Two writes to one variable show as overlapping bits, so only a mode may go without any.
-            let bits = if matches!(network.variable(id).domain, Domain::Mode(_)) { needed } else { needed.max(1) };
+            let bits = 64 - high.abs_diff(low).leading_zeros();
             if used + bits > 64 {
                 (word, used) = (word + 1, 0);
             }

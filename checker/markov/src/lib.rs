@@ -1,24 +1,36 @@
 //! The compiled next-state function and path monitors of a Markov model.
 #![allow(dead_code)]
 
+mod analysis;
+mod compile;
+mod conditions;
 mod enclose;
 mod evaluate;
 mod expand;
 mod fault;
+mod formula;
 mod initial;
 mod layout;
 mod monitor;
+mod moves;
+mod plan;
 mod reference;
 mod scalar;
+#[cfg(test)]
+mod tests;
 
 use std::sync::OnceLock;
 
 use surely_engine::State;
 use surely_model::{Expr, Network};
 
+use conditions::Conditions;
+use plan::Plan;
+
 pub use evaluate::Operators;
-pub use expand::{Choice, Expander, Formula, Rewards, Successors};
+pub use expand::{Choice, Expander, Successors};
 pub use fault::Fault;
+pub use formula::{Formula, Rewards};
 pub use initial::NoStart;
 pub use layout::Layout;
 pub use monitor::{Fragment, Monitor, MonitorState, Unsupported};
@@ -29,12 +41,24 @@ pub use scalar::Scalar;
 pub struct Chain<'a> {
     network: &'a Network,
     layout: Layout,
+    plan: Plan<'a>,
+    guards: OnceLock<Conditions>,
     initial_condition: OnceLock<Expr>,
+    uses_before_compiling: u32,
 }
 
 impl<'a> Chain<'a> {
     pub fn new(network: &'a Network) -> Self {
-        Self { network, layout: Layout::new(network), initial_condition: OnceLock::new() }
+        let mut chain = Self {
+            network,
+            layout: Layout::new(network),
+            plan: Plan::default(),
+            guards: OnceLock::new(),
+            initial_condition: OnceLock::new(),
+            uses_before_compiling: compile::USES_BEFORE_COMPILING,
+        };
+        chain.plan = Plan::new(&chain);
+        chain
     }
 
     pub fn network(&self) -> &'a Network {
@@ -47,6 +71,10 @@ impl<'a> Chain<'a> {
 
     pub fn unpack(&self, state: &[u64]) -> State {
         self.layout.unpack(self.network, state)
+    }
+
+    fn guards(&self) -> &Conditions {
+        self.guards.get_or_init(|| Conditions::new(self, &[]))
     }
 
     fn initial_condition(&self) -> &Expr {

@@ -310,6 +310,11 @@ impl Evaluator<'_> {
         for (variable, value, _) in writes {
             self.chain.layout.set(&mut state, variable, value);
         }
-        Ok(Outcome { weight, exact_weight: exact_weight.map(|weight| weight.to_rational()), firings, state })
+        Ok(Outcome {
+            weight: weight.max(f64::MIN_POSITIVE),
+            exact_weight: exact_weight.map(|weight| weight.to_rational()),
+            firings,
+            state,
+        })
     }
 }

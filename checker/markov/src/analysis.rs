@@ -1,0 +1,112 @@
+//! What can be seen from the form of an expression.
+
+use surely_model::{Comparison, Expr, ExprKind, Target, Type, VarId};
+
+use crate::Chain;
+
+/// A variable, and the least and greatest value that it may have.
+pub(crate) type Narrowing = (VarId, i64, i64);
+
+pub(crate) fn mentions(expr: &Expr, wanted: fn(&ExprKind) -> bool) -> bool {
+    let mut found = false;
+    expr.walk(|part| found |= wanted(&part.kind));
+    found
+}
+
+pub(crate) fn mentions_deadlock(expr: &Expr) -> bool {
+    mentions(expr, |kind| matches!(kind, ExprKind::Deadlock))
+}
+
+pub(crate) fn depends_on_state(expr: &Expr) -> bool {
+    use ExprKind::*;
+    expr.as_const().is_none() && mentions(expr, |kind| matches!(kind, Var(_) | Deadlock | Initial | Operator(_)))
+}
+
+/// The variables that it reads, in order, leaving aside those that `deadlock` depends on.
+pub(crate) fn reads(chain: &Chain, expr: &Expr) -> Vec<VarId> {
+    let mut variables = Vec::new();
+    expr.walk(|part| match *part.kind {
+        ExprKind::Var(id) => variables.push(id),
+        ExprKind::Initial => variables.extend(chain.network.variable_ids()),
+        _ => {}
+    });
+    variables.sort_unstable();
+    variables.dedup();
+    variables
+}
+
+/// Adds each variable that may be written.
+pub(crate) fn add_targets(target: &Target, variables: &mut Vec<VarId>) {
+    match target {
+        Target::Var(id) => variables.push(*id),
+        Target::Select { items, .. } => items.iter().for_each(|item| add_targets(item, variables)),
+    }
+}
+
+/// In the order in which they are evaluated.
+pub(crate) fn conjuncts(expr: &Expr) -> Vec<&Expr> {
+    let (mut parts, mut pending) = (Vec::new(), vec![expr]);
+    while let Some(next) = pending.pop() {
+        match &*next.kind {
+            ExprKind::And(operands) => pending.extend(operands.iter().rev()),
+            _ => parts.push(next),
+        }
+    }
+    parts
+}
+
+/// The expression as a comparison of a variable with an integer, if it is one.
+pub(crate) fn simple_test(expr: &Expr) -> Option<(VarId, Comparison, i64)> {
+    match &*expr.kind {
+        ExprKind::Var(id) if expr.ty == Type::Bool => Some((*id, Comparison::Eq, 1)),
+        ExprKind::Not(operand) => match *operand.kind {
+            ExprKind::Var(id) => Some((id, Comparison::Eq, 0)),
+            _ => simple_test(operand).map(|(id, comparison, bound)| (id, comparison.negated(), bound)),
+        },
+        ExprKind::Compare(comparison, left, right) => match *left.kind {
+            ExprKind::Var(id) => Some((id, *comparison, right.as_const()?.to_int()?)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// The constant that `expr` adds to the variable, if it does nothing else.
+pub(crate) fn increment(expr: &Expr, variable: VarId) -> Option<i64> {
+    let constant = |expr: &Expr| match &*expr.kind {
+        ExprKind::Neg(operand) => operand.as_const()?.to_int()?.checked_neg(),
+        _ => expr.as_const()?.to_int(),
+    };
+    let is_variable = |expr: &Expr| matches!(*expr.kind, ExprKind::Var(id) if id == variable);
+    match &*expr.kind {
+        ExprKind::Sum(terms)
+            if let [left, right] = &terms[..]
+                && is_variable(left) =>
+        {
+            constant(right)
+        }
+        _ => is_variable(expr).then_some(0),
+    }
+}
+
+/// What holds of single variables wherever the guard does.
+pub(crate) fn narrowings(guard: &Expr) -> Vec<Narrowing> {
+    let narrowing = |(id, comparison, bound): (VarId, Comparison, i64)| match comparison {
+        Comparison::Lt => Some((id, i64::MIN, bound.checked_sub(1)?)),
+        Comparison::Le => Some((id, i64::MIN, bound)),
+        Comparison::Eq => Some((id, bound, bound)),
+        Comparison::Ne => None,
+        Comparison::Ge => Some((id, bound, i64::MAX)),
+        Comparison::Gt => Some((id, bound.checked_add(1)?, i64::MAX)),
+    };
+    conjuncts(guard).into_iter().filter_map(simple_test).filter_map(narrowing).collect()
+}
+
+impl Chain<'_> {
+    /// The least and greatest value that a variable may still have.
+    pub(crate) fn narrowed(&self, variable: VarId, narrowings: &[Narrowing]) -> (i64, i64) {
+        let field = self.layout.field(variable);
+        let own = narrowings.iter().filter(|narrowing| narrowing.0 == variable);
+        own.fold((field.low, field.high), |(low, high), &(_, from, to)| (low.max(from), high.min(to)))
+    }
+}

@@ -1,0 +1,361 @@
+//! From an expression to registers. Everything is computed, needed or not, and a flag says whether the interpreter
+//! would have met anything hard on its way.
+
+use rustc_hash::FxHashMap;
+use surely_jit::{Binary, Callee, Op, Program, Reg, Unary};
+use surely_model::{Arithmetic, Comparison, Expr, ExprKind, Function, Type, VarId};
+
+use super::BAIL;
+use super::builder::{Builder, FALSE, TRUE};
+use super::numbers::{Fraction, Int, Number};
+use crate::analysis::{Narrowing, reads, simple_test};
+use crate::scalar::{logarithm, nearest_double, power, small_fraction};
+use crate::{Chain, Scalar};
+
+/// A larger program is left to the interpreter, which skips what it does not need.
+const MAX_OPS: usize = 20_000;
+/// The most values of a variable for which an expression is worked out beforehand.
+pub(super) const MAX_TABLE: u64 = 1 << 10;
+
+static POWER: Callee = Callee { name: "pow", function: power };
+static LOGARITHM: Callee = Callee { name: "log", function: logarithm };
+
+/// Its methods give none for what cannot be compiled.
+pub(super) struct Lowering<'a> {
+    pub(super) chain: &'a Chain<'a>,
+    pub(super) code: Builder,
+    /// True where the interpreter must take over.
+    pub(super) bail: Reg,
+    /// What is known of the states in which the code runs.
+    narrowings: &'a [Narrowing],
+    /// Whether the caller only trusts the code in states that are not deadlocked.
+    pub(super) assumes_live: bool,
+    known: FxHashMap<usize, (Number, Reg)>,
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn new(chain: &'a Chain<'a>, narrowings: &'a [Narrowing]) -> Self {
+        Self { chain, code: Builder::new(), bail: FALSE, narrowings, assumes_live: false, known: FxHashMap::default() }
+    }
+
+    /// The program returns `result`, with the bit `BAIL` set if it bails out.
+    pub(super) fn finish(mut self, result: Reg) -> Program {
+        let [flag, zero] = [BAIL as i64, 0].map(|number| self.code.int(number));
+        let flag = self.code.select(self.bail, flag, zero);
+        let result = self.code.or(result, flag);
+        self.code.finish(result)
+    }
+
+    pub(super) fn bail_if(&mut self, condition: Reg) {
+        self.bail = self.code.or(self.bail, condition);
+    }
+
+    /// What `lower` gives, and where it bails out, without yet bailing out there.
+    pub(super) fn apart<T>(&mut self, lower: impl FnOnce(&mut Self) -> Option<T>) -> Option<(T, Reg)> {
+        let outer = std::mem::replace(&mut self.bail, FALSE);
+        let result = lower(self)?;
+        Some((result, std::mem::replace(&mut self.bail, outer)))
+    }
+
+    /// For what the interpreter evaluates only where `needed` is true.
+    pub(super) fn only_if<T>(&mut self, needed: Reg, lower: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let (result, bail) = self.apart(lower)?;
+        let bail = self.code.and(needed, bail);
+        self.bail_if(bail);
+        Some(result)
+    }
+
+    pub(super) fn is_exact(&self) -> bool {
+        self.chain.network.arithmetic == Arithmetic::Exact
+    }
+
+    pub(super) fn truth(&mut self, expr: &Expr) -> Option<Reg> {
+        Some(match self.value(expr)? {
+            Number::Bool(reg) => reg,
+            number => self.compare_with(Comparison::Ne, number, 0),
+        })
+    }
+
+    pub(super) fn integer(&mut self, expr: &Expr) -> Option<Int> {
+        let number = self.value(expr)?;
+        Some(self.whole(number))
+    }
+
+    pub(super) fn value(&mut self, expr: &Expr) -> Option<Number> {
+        if self.code.len() > MAX_OPS {
+            return None;
+        }
+        let (number, bail) = match self.known.get(&expr.key()) {
+            Some(&known) => known,
+            None => {
+                let lowered = self.apart(|this| this.compute(expr))?;
+                self.known.insert(expr.key(), lowered);
+                lowered
+            }
+        };
+        self.bail_if(bail);
+        Some(if self.is_double(expr) { Number::Double(self.double(number)) } else { number })
+    }
+
+    fn is_double(&self, expr: &Expr) -> bool {
+        expr.ty == Type::Real && !self.is_exact()
+    }
+
+    fn compute(&mut self, expr: &Expr) -> Option<Number> {
+        Some(match &*expr.kind {
+            ExprKind::Const(value) if expr.ty == Type::Bool => Number::Bool(self.code.push(Op::Bool(value.is_true()))),
+            ExprKind::Const(value) if self.is_double(expr) => Number::Double(self.code.double(nearest_double(value))),
+            ExprKind::Const(value) => {
+                let (above, below) = small_fraction(value)?;
+                Number::Exact(Fraction { above: self.int(above), below: self.int(below) })
+            }
+            ExprKind::Var(id) => {
+                let int = self.variable(*id);
+                let number = self.whole_number(int);
+                if expr.ty == Type::Bool { Number::Bool(self.compare_with(Comparison::Ne, number, 0)) } else { number }
+            }
+            ExprKind::Deadlock if self.assumes_live => Number::Bool(FALSE),
+            ExprKind::Initial => self.value(self.chain.initial_condition())?,
+            ExprKind::Not(operand) => {
+                let operand = self.truth(operand)?;
+                Number::Bool(self.code.not(operand))
+            }
+            ExprKind::And(operands) => Number::Bool(self.conjunction(operands)?),
+            ExprKind::Or(operands) => Number::Bool(operands.iter().try_fold(FALSE, |so_far, operand| {
+                let needed = self.code.not(so_far);
+                let next = self.only_if(needed, |this| this.truth(operand))?;
+                Some(self.code.or(so_far, next))
+            })?),
+            ExprKind::If(condition, then, otherwise) => {
+                let condition = self.truth(condition)?;
+                let then = self.only_if(condition, |this| this.value(then))?;
+                let opposite = self.code.not(condition);
+                let otherwise = self.only_if(opposite, |this| this.value(otherwise))?;
+                self.select(condition, then, otherwise)
+            }
+            ExprKind::Compare(comparison, left, right) => {
+                let (left, right) = (self.value(left)?, self.value(right)?);
+                Number::Bool(self.compare(*comparison, left, right))
+            }
+            ExprKind::Neg(operand) => {
+                let operand = self.value(operand)?;
+                let negated = self.negated(operand);
+                self.within_32_bits(negated)
+            }
+            ExprKind::Sum(operands) => self.fold(Binary::Add, operands)?,
+            ExprKind::Product(operands) => self.fold(Binary::Multiply, operands)?,
+            ExprKind::Divide(left, right) => match (self.value(left)?, self.value(right)?) {
+                (left, Number::Exact(right)) if self.is_exact() => {
+                    let inverse = self.inverse(right);
+                    self.combine(Binary::Multiply, left, inverse)
+                }
+                (left, right) => self.on_doubles(Binary::Divide, left, right),
+            },
+            ExprKind::Call(function, arguments) => {
+                let result = self.call(*function, arguments, expr)?;
+                self.within_32_bits(result)
+            }
+            ExprKind::Select { index, first, items } => {
+                let position = self.position(index, *first, items.len())?;
+                let constants =
+                    items.iter().map(|item| item.as_const().map(|value| Some(Scalar::Exact(value.clone()))));
+                match constants.collect::<Option<Vec<_>>>() {
+                    Some(constants) => self.table(position, &constants, expr)?,
+                    None => self.choose(position, items, Self::value)?,
+                }
+            }
+            ExprKind::Deadlock | ExprKind::Operator(_) | ExprKind::Derivative(_) | ExprKind::Next(_) => return None,
+        })
+    }
+
+    pub(super) fn variable(&mut self, id: VarId) -> Int {
+        let field = self.chain.layout.field(id);
+        let (low, high) = self.chain.narrowed(id, self.narrowings);
+        let stored = self.code.input_bits(field.word, field.shift, field.bits);
+        let reg = self.code.with_int(Binary::Add, stored, field.low);
+        self.bounded(reg, low, high)
+    }
+
+    pub(super) fn conjunction<'e>(&mut self, operands: impl IntoIterator<Item = &'e Expr>) -> Option<Reg> {
+        let mut operands = operands.into_iter().peekable();
+        // Leading tests for equality become one test of each word. They cannot fail, so their order is free.
+        let mut words = std::collections::BTreeMap::<usize, (u64, u64)>::new();
+        while let Some((id, Comparison::Eq, value)) = operands.peek().and_then(|operand| simple_test(operand)) {
+            let field = self.chain.layout.field(id);
+            let (mask, bits) = words.entry(field.word).or_default();
+            if !field.admits(value) || *mask & field.mask() != 0 {
+                break;
+            }
+            (*mask, *bits) = (*mask | field.mask(), *bits | field.encode(value));
+            operands.next();
+        }
+        let leading = words.into_iter().fold(TRUE, |so_far, (word, (mask, bits))| {
+            let word = self.code.push(Op::Input(word as u32));
+            let masked = self.code.with_int(Binary::And, word, mask as i64);
+            let equal = self.code.with_int(Binary::Equal, masked, bits as i64);
+            self.code.and(so_far, equal)
+        });
+        operands.try_fold(leading, |so_far, operand| {
+            let next = self.only_if(so_far, |this| this.truth(operand))?;
+            Some(self.code.and(so_far, next))
+        })
+    }
+
+    fn fold(&mut self, binary: Binary, operands: &[Expr]) -> Option<Number> {
+        let (first, rest) = operands.split_first()?;
+        rest.iter().try_fold(self.value(first)?, |so_far, next| {
+            let next = self.value(next)?;
+            let result = self.combine(binary, so_far, next);
+            Some(self.within_32_bits(result))
+        })
+    }
+
+    fn within_32_bits(&mut self, number: Number) -> Number {
+        match number {
+            Number::Exact(Fraction { above, below }) if !self.is_exact() => {
+                Number::Exact(Fraction { above: self.require(above, i32::MIN.into(), i32::MAX.into()), below })
+            }
+            _ => number,
+        }
+    }
+
+    fn on_doubles(&mut self, binary: Binary, left: Number, right: Number) -> Number {
+        let (left, right) = (self.double(left), self.double(right));
+        Number::Double(self.code.binary(binary, left, right))
+    }
+
+    fn call(&mut self, function: Function, arguments: &[Expr], call: &Expr) -> Option<Number> {
+        let mut first = self.value(arguments.first()?)?;
+        if self.is_double(call) {
+            first = Number::Double(self.double(first));
+        }
+        Some(match function {
+            Function::Min => self.fold(Binary::Min, arguments)?,
+            Function::Max => self.fold(Binary::Max, arguments)?,
+            Function::Abs => self.abs(first),
+            Function::Floor => self.rounded_down(first),
+            Function::Ceil => {
+                let negated = self.negated(first);
+                let floor = self.rounded_down(negated);
+                self.negated(floor)
+            }
+            Function::Round => {
+                let half = Number::Exact(Fraction { above: self.int(1), below: self.int(2) });
+                let raised = self.combine(Binary::Add, first, half);
+                self.rounded_down(raised)
+            }
+            Function::Mod => {
+                let modulus = self.value(&arguments[1])?;
+                let modulus = if self.is_exact() { self.abs(modulus) } else { modulus };
+                let (first, modulus) = (self.exact(first)?, self.exact(modulus)?);
+                self.remainder(first, modulus)
+            }
+            Function::Pow => {
+                let exponent = self.value(&arguments[1])?;
+                self.power(first, exponent).or_else(|| self.tabulated(call))?
+            }
+            Function::Log if self.is_exact() => return None,
+            Function::Log => {
+                let base = self.value(&arguments[1])?;
+                self.on_doubles(Binary::Call(&LOGARITHM), first, base)
+            }
+        })
+    }
+
+    fn rounded_down(&mut self, number: Number) -> Number {
+        let int = match self.exact(number) {
+            Some(fraction) => self.floor(fraction),
+            None => {
+                let double = self.double(number);
+                let floor = self.code.unary(Unary::Floor, double);
+                self.whole(Number::Double(floor))
+            }
+        };
+        self.whole_number(int)
+    }
+
+    fn power(&mut self, base: Number, exponent: Number) -> Option<Number> {
+        if let Number::Double(base) = base {
+            let exponent = self.double(exponent);
+            let is_square = self.code.op(exponent) == Op::Double(2f64.to_bits());
+            let (binary, right) = if is_square { (Binary::Multiply, base) } else { (Binary::Call(&POWER), exponent) };
+            return Some(Number::Double(self.code.binary(binary, base, right)));
+        }
+        let Fraction { above, below } = self.exact(exponent)?;
+        let times = above.as_const().filter(|times| (0..64).contains(times) && below.as_const() == Some(1))?;
+        let one = self.int(1);
+        Some((0..times).fold(self.whole_number(one), |so_far, _| self.combine(Binary::Multiply, so_far, base)))
+    }
+
+    /// An expression of one small variable, as a table of the interpreter's results.
+    fn tabulated(&mut self, expr: &Expr) -> Option<Number> {
+        let [id] = reads(self.chain, expr)[..] else { return None };
+        let field = self.chain.layout.field(id);
+        let values = self.for_each_value(id, expr)?;
+        let position = self.code.input_bits(field.word, field.shift, field.bits);
+        self.table(Int { reg: position, low: 0, high: values.len() as i64 - 1 }, &values, expr)
+    }
+
+    /// The value, where there is one, for each value of the only variable that `expr` reads.
+    pub(super) fn for_each_value(&self, id: VarId, expr: &Expr) -> Option<Vec<Option<Scalar>>> {
+        let (layout, field) = (&self.chain.layout, self.chain.layout.field(id));
+        let mut state = vec![0; layout.words()];
+        let value_at = |value| {
+            layout.set(&mut state, id, value);
+            self.chain.in_edge(&state).value(expr).ok()
+        };
+        (field.high.abs_diff(field.low) < MAX_TABLE).then(|| (field.low..=field.high).map(value_at).collect())
+    }
+
+    /// One of `values`, typed like `expr`. Bails out where there is none, or it is too large.
+    fn table(&mut self, position: Int, values: &[Option<Scalar>], expr: &Expr) -> Option<Number> {
+        let is_double = self.is_double(expr);
+        let words = |value: &Option<Scalar>| match value.as_ref()? {
+            value if is_double => Some((value.to_f64().to_bits() as i64, 1)),
+            Scalar::Exact(value) => small_fraction(value),
+            Scalar::Double(_) => None,
+        };
+        let entries: Vec<_> = values.iter().map(words).collect();
+        let mut column =
+            |part: fn(Option<(i64, i64)>) -> i64| self.lookup(position, entries.iter().map(|&it| part(it)));
+        let missing = column(|entry| entry.is_none().into())?;
+        let above = column(|entry| entry.map_or(0, |entry| entry.0))?;
+        let below = column(|entry| entry.map_or(1, |entry| entry.1))?;
+        self.require(missing, 0, 0);
+        let number = Number::Exact(Fraction { above, below });
+        Some(match expr.ty {
+            _ if is_double => Number::Double(self.code.unary(Unary::BitsToDouble, above.reg)),
+            Type::Bool => Number::Bool(self.compare_with(Comparison::Ne, number, 0)),
+            _ => number,
+        })
+    }
+
+    pub(super) fn lookup(&mut self, position: Int, entries: impl Iterator<Item = i64> + Clone) -> Option<Int> {
+        let (low, high) = (entries.clone().min()?, entries.clone().max()?);
+        let reg = self.code.lookup(entries.map(|entry| entry as u64).collect(), position.reg);
+        Some(self.bounded(reg, low, high))
+    }
+
+    /// `index - first`. Bails out unless that is one of `count` positions.
+    pub(super) fn position(&mut self, index: &Expr, first: i64, count: usize) -> Option<Int> {
+        let (index, first) = (self.integer(index)?, self.int(first));
+        let position = self.arithmetic(Binary::Subtract, index, first);
+        Some(self.require(position, 0, count.checked_sub(1)? as i64))
+    }
+
+    pub(super) fn choose<T>(
+        &mut self,
+        position: Int,
+        items: &[T],
+        lower: fn(&mut Self, &T) -> Option<Number>,
+    ) -> Option<Number> {
+        let mut chosen = None;
+        for at in position.low..=position.high {
+            let here = self.int(at);
+            let is_here = self.compare_ints(Comparison::Eq, position, here);
+            let item = self.only_if(is_here, |this| lower(this, &items[at as usize]))?;
+            chosen = Some(chosen.map_or(item, |earlier| self.select(is_here, item, earlier)));
+        }
+        chosen
+    }
+}

@@ -1,0 +1,175 @@
+//! Expressions and rewards that are read in many states.
+
+use rustc_hash::FxHashMap;
+use surely_model::{Comparison, Earned, Expr, ModelKind, Rational, RewardItem, RewardSource, Span};
+
+use crate::analysis::mentions_deadlock;
+use crate::compile::{self, Kernel};
+use crate::fault::fault;
+use crate::{Chain, Expander, Fault, Scalar};
+
+/// An expression with no operator in it.
+pub struct Formula {
+    expr: Expr,
+    mentions_deadlock: bool,
+    kernel: Kernel,
+}
+
+/// A reward structure.
+#[derive(Default)]
+pub struct Rewards {
+    in_state: Items,
+    /// By the action's number, or none.
+    on_firing: FxHashMap<Option<u32>, Items>,
+    /// What a firing earns that `on_firing` does not list.
+    otherwise: Items,
+}
+
+#[derive(Default)]
+pub(crate) struct Items {
+    items: Vec<RewardItem>,
+    mentions_deadlock: bool,
+    kernel: Kernel,
+}
+
+impl Items {
+    fn push(&mut self, item: RewardItem) {
+        self.mentions_deadlock |= mentions_deadlock(&item.guard) || mentions_deadlock(&item.value);
+        self.items.push(item);
+    }
+
+    /// `deadlocked` matters only if an item mentions it.
+    #[inline]
+    pub(crate) fn sum(&self, chain: &Chain, state: &[u64], deadlocked: bool) -> Result<f64, Fault> {
+        if self.items.is_empty() {
+            return Ok(0.0);
+        }
+        let mut sum = [0];
+        if !(deadlocked && self.mentions_deadlock)
+            && self.kernel.run(chain, state, &mut sum, || compile::reward(chain, &self.items)).is_some()
+        {
+            return Ok(f64::from_bits(sum[0]));
+        }
+        self.interpret(chain, state)
+    }
+
+    pub(crate) fn interpret(&self, chain: &Chain, state: &[u64]) -> Result<f64, Fault> {
+        let here = chain.at(state);
+        self.items.iter().try_fold(0.0, |sum, item| {
+            if !here.truth(&item.guard)? {
+                return Ok(sum);
+            }
+            let value = here.value(&item.value)?;
+            let flaw = match value.to_f64() {
+                _ if value.compare(Comparison::Lt, &Scalar::int(0)) => "negative",
+                number if number.is_finite() => return Ok(sum + number),
+                _ => "not finite",
+            };
+            Err(fault("bad-reward", item.value.span, format!("the reward {value} is {flaw}")))
+        })
+    }
+
+    /// No state earns more. It may be infinite.
+    fn ceiling(&self, chain: &Chain) -> f64 {
+        let ceiling = |item: &RewardItem| {
+            let narrowings = crate::analysis::narrowings(&item.guard);
+            let ranges: Vec<_> = chain.network.variable_ids().map(|id| chain.narrowed(id, &narrowings)).collect();
+            let is_possible = ranges.iter().all(|(low, high)| low <= high);
+            if is_possible { chain.enclose(&item.value, &ranges).high.max(0.0) } else { 0.0 }
+        };
+        self.items.iter().map(ceiling).fold(0.0, |sum, next| sum + next)
+    }
+}
+
+impl Rewards {
+    pub fn has_state_rewards(&self) -> bool {
+        !self.in_state.items.is_empty()
+    }
+
+    pub fn has_transition_rewards(&self) -> bool {
+        !self.on_firing.is_empty() || !self.otherwise.items.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn items(&self, earned: Earned) -> &Items {
+        match earned {
+            Earned::InState => &self.in_state,
+            Earned::OnFiring(action) => self.on_firing.get(&action.map(|id| id.0)).unwrap_or(&self.otherwise),
+        }
+    }
+
+    /// The most that a state earns, and the most that a firing does.
+    pub(crate) fn ceilings(&self, chain: &Chain) -> (f64, f64) {
+        let firings = self.on_firing.values().chain([&self.otherwise]);
+        (self.in_state.ceiling(chain), firings.map(|items| items.ceiling(chain)).fold(0.0, f64::max))
+    }
+}
+
+impl Chain<'_> {
+    pub fn formula(&self, expr: &Expr) -> Formula {
+        Formula { expr: expr.clone(), mentions_deadlock: mentions_deadlock(expr), kernel: Kernel::default() }
+    }
+
+    pub fn rewards(&self, source: RewardSource) -> Rewards {
+        let span = Span::default();
+        let one =
+            RewardItem { earned: Earned::InState, guard: Expr::truth(true, span), value: Expr::int(1, span), span };
+        let mut rewards = Rewards::default();
+        match source {
+            RewardSource::Declared(id) => {
+                for item in &self.network.rewards[id.index()].items {
+                    match item.earned {
+                        Earned::InState => &mut rewards.in_state,
+                        Earned::OnFiring(action) => rewards.on_firing.entry(action.map(|id| id.0)).or_default(),
+                    }
+                    .push(item.clone());
+                }
+            }
+            RewardSource::Steps if self.network.kind == ModelKind::Ctmc => rewards.otherwise.push(one),
+            RewardSource::Steps | RewardSource::Time => rewards.in_state.push(one),
+        }
+        rewards
+    }
+
+    /// `Expander::reward` with no rounding, if it is rational.
+    pub fn exact_reward(&self, rewards: &Rewards, earned: Earned, state: &[u64]) -> Option<Rational> {
+        let mut sum = Rational::default();
+        for item in &rewards.items(earned).items {
+            if self.at(state).truth(&item.guard).ok()? {
+                sum += self.evaluate_exactly(&item.value, state)?;
+            }
+        }
+        Some(sum)
+    }
+}
+
+impl Expander<'_> {
+    #[inline]
+    pub fn truth(&mut self, formula: &Formula, state: &[u64]) -> Result<bool, Fault> {
+        Ok(self.number(formula, state)? != 0.0)
+    }
+
+    /// The nearest double, so an integer below 2^53 exactly.
+    pub fn number(&mut self, formula: &Formula, state: &[u64]) -> Result<f64, Fault> {
+        let chain = self.moves.chain;
+        let mut value = [0];
+        if !(formula.mentions_deadlock && self.may_be_deadlocked(state))
+            && formula.kernel.run(chain, state, &mut value, || compile::formula(chain, &formula.expr)).is_some()
+        {
+            return Ok(f64::from_bits(value[0]));
+        }
+        Ok(chain.evaluate(&formula.expr, state, None)?.to_f64())
+    }
+
+    /// The sum of the items that match, each finite and not negative.
+    pub fn reward(&mut self, rewards: &Rewards, earned: Earned, state: &[u64]) -> Result<f64, Fault> {
+        let (chain, items) = (self.moves.chain, rewards.items(earned));
+        let deadlocked = items.mentions_deadlock && self.may_be_deadlocked(state);
+        items.sum(chain, state, deadlocked).map_err(|fault| chain.in_state(fault, state))
+    }
+
+    /// A fault is left for the interpreter to meet, if it needs to know.
+    fn may_be_deadlocked(&mut self, state: &[u64]) -> bool {
+        self.find_moves(state).is_err() || self.moves.ways.is_empty()
+    }
+}

@@ -1,0 +1,223 @@
+//! The edges of a network in flat tables, each part sorted by how much work it needs at run time.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use surely_engine::Firing;
+use surely_model::{ActionId, Assignment, AutomatonId, Branch, Edge, EdgeId, Expr, NewValue, Target, Trigger, VarId};
+
+use crate::Chain;
+use crate::analysis::{Narrowing, add_targets, depends_on_state, increment, narrowings, reads};
+use crate::compile::Kernel;
+use crate::conditions::PER_WORD;
+use crate::layout::Field;
+
+/// Edges, branches and loose assignments are numbered through all automata, in the order of the text.
+#[derive(Default)]
+pub(crate) struct Plan<'a> {
+    pub(crate) edges: Vec<EdgePlan<'a>>,
+    pub(crate) branches: Vec<BranchPlan<'a>>,
+    pub(crate) loose: Vec<Loose<'a>>,
+    /// The bits of each branch's weight, where that is constant.
+    pub(crate) weights: Vec<u64>,
+    /// The edges that lead a transition: those with no action, those that emit, and a first participant's.
+    pub(crate) leaders: Vec<u64>,
+    /// For each action, the edges on it of each participant.
+    pub(crate) parties: Vec<Vec<(AutomatonId, EdgeSet)>>,
+}
+
+/// Words of the set of enabled edges, each with the bits that matter.
+pub(crate) type EdgeSet = SmallVec<[(usize, u64); 2]>;
+
+pub(crate) struct EdgePlan<'a> {
+    pub(crate) edge: &'a Edge,
+    pub(crate) automaton: AutomatonId,
+    /// With the test of the mode.
+    pub(crate) guard: Expr,
+    pub(crate) narrowings: Vec<Narrowing>,
+    pub(crate) branches: Range<usize>,
+    /// With none, the weights are sound constants.
+    pub(crate) weights: Option<Kernel>,
+    pub(crate) offers_any: bool,
+    /// The variables on which the weights, and so whether the edge exists, depend.
+    pub(crate) weight_reads: Vec<VarId>,
+}
+
+pub(crate) struct BranchPlan<'a> {
+    pub(crate) firing: Firing,
+    pub(crate) edge: usize,
+    /// Constants, and increments that the guard keeps in range.
+    pub(crate) patches: SmallVec<[Patch; 2]>,
+    /// Other values for fixed variables.
+    pub(crate) computed: Vec<(VarId, &'a Assignment)>,
+    pub(crate) kernel: Kernel,
+    pub(crate) loose: Range<usize>,
+    /// Each variable that it may change.
+    pub(crate) writes: Vec<VarId>,
+}
+
+/// An assignment that offers a range, picks its variable by an index, or may collide with another.
+pub(crate) struct Loose<'a> {
+    pub(crate) assignment: &'a Assignment,
+    pub(crate) edge: usize,
+    pub(crate) kernel: Kernel,
+}
+
+/// A word of the state becomes `(word & keep) + add`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Patch {
+    pub(crate) word: usize,
+    pub(crate) keep: u64,
+    pub(crate) add: u64,
+}
+
+impl Patch {
+    pub(crate) const NOTHING: Self = Self { word: 0, keep: u64::MAX, add: 0 };
+
+    fn set(field: Field, value: i64) -> Self {
+        Self { word: field.word, keep: !field.mask(), add: field.encode(value) }
+    }
+
+    #[inline]
+    pub(crate) fn apply(self, state: &mut [u64]) {
+        state[self.word] = (state[self.word] & self.keep).wrapping_add(self.add);
+    }
+
+    /// The patches must change different variables.
+    #[inline]
+    pub(crate) fn join(self, patches: &mut SmallVec<[Self; 2]>) {
+        match patches.iter_mut().find(|other| other.word == self.word) {
+            Some(other) => (other.keep, other.add) = (other.keep & self.keep, other.add.wrapping_add(self.add)),
+            None => patches.push(self),
+        }
+    }
+}
+
+impl BranchPlan<'_> {
+    pub(crate) fn only_patches(&self) -> bool {
+        self.computed.is_empty() && self.loose.is_empty()
+    }
+}
+
+/// For each action and variable, the one automaton that writes it on that action, or none if several do.
+type Writers = FxHashMap<(ActionId, VarId), Option<AutomatonId>>;
+
+impl<'a> Plan<'a> {
+    pub(crate) fn new(chain: &Chain<'a>) -> Self {
+        let network = chain.network;
+        let edges = network.automaton_ids().flat_map(|automaton| {
+            network.automaton(automaton).edges.iter().zip(0..).map(move |(edge, id)| (automaton, EdgeId(id), edge))
+        });
+        let edges: Vec<_> = edges.collect();
+        let mut writers = Writers::default();
+        for &(automaton, _, edge) in &edges {
+            let Some(action) = edge.trigger.action() else { continue };
+            for variable in edge.branches.iter().flat_map(targets) {
+                writers.entry((action, variable)).or_insert(Some(automaton)).take_if(|writer| *writer != automaton);
+            }
+        }
+        let no_edges = |participants: &[AutomatonId]| participants.iter().map(|&id| (id, EdgeSet::new())).collect();
+        let mut plan = Self {
+            leaders: vec![0; edges.len().div_ceil(PER_WORD)],
+            parties: network.actions.iter().map(|action| no_edges(&action.participants)).collect(),
+            ..Self::default()
+        };
+        for (automaton, id, edge) in edges {
+            plan.enrol(chain, automaton, edge.trigger);
+            plan.add_edge(chain, automaton, id, edge, &writers);
+        }
+        plan
+    }
+
+    /// Records the part that the next edge plays in a transition.
+    fn enrol(&mut self, chain: &Chain, automaton: AutomatonId, trigger: Trigger) {
+        let (word, bit) = (self.edges.len() / PER_WORD, 1 << (self.edges.len() % PER_WORD));
+        let Trigger::On(action) = trigger else { return self.leaders[word] |= bit };
+        let parties = &mut self.parties[action.index()];
+        let Ok(position) = parties.binary_search_by_key(&automaton, |party| party.0) else { return };
+        if position == 0 && !chain.network.actions[action.index()].broadcast {
+            self.leaders[word] |= bit;
+        }
+        match parties[position].1.last_mut() {
+            Some((last, bits)) if *last == word => *bits |= bit,
+            _ => parties[position].1.push((word, bit)),
+        }
+    }
+
+    fn add_edge(&mut self, chain: &Chain, automaton: AutomatonId, id: EdgeId, edge: &'a Edge, writers: &Writers) {
+        let mode = chain.network.automaton(automaton).mode_variable;
+        let guard = match edge.source {
+            Some(source) => Expr::and(vec![Expr::in_mode(mode, source, edge.span), edge.guard.clone()], edge.span),
+            None => edge.guard.clone(),
+        };
+        let weights = || edge.rate.iter().chain(edge.branches.iter().flat_map(|branch| &branch.weight));
+        let assignments = edge.branches.iter().flat_map(|branch| &branch.assignments);
+        let any_ends =
+            assignments.filter_map(|it| if let NewValue::Any(a, b) = &it.value { Some([a, b]) } else { None });
+        let any_ends: Vec<_> = any_ends.flatten().collect();
+        let constant = (!weights().any(depends_on_state)).then(|| chain.in_edge(&[]).weights(edge).ok()).flatten();
+        let first = self.branches.len();
+        self.weights.extend(constant.iter().flatten().map(|weight| weight.to_bits()));
+        self.weights.resize(first + edge.branches.len(), 0);
+        let varying = weights().filter(|_| constant.is_none()).chain(any_ends.iter().copied());
+        self.edges.push(EdgePlan {
+            edge,
+            automaton,
+            narrowings: narrowings(&guard),
+            guard,
+            branches: first..first + edge.branches.len(),
+            weight_reads: varying.flat_map(|expr| reads(chain, expr)).collect(),
+            weights: constant.is_none().then(Kernel::default),
+            offers_any: !any_ends.is_empty(),
+        });
+        let is_shared = |variable| edge.trigger.action().is_some_and(|action| writers[&(action, variable)].is_none());
+        for (branch, number) in edge.branches.iter().zip(0..) {
+            self.add_branch(chain, Firing { automaton, edge: id, branch: number }, branch, &is_shared);
+        }
+    }
+
+    fn add_branch(&mut self, chain: &Chain, firing: Firing, branch: &'a Branch, is_shared: &dyn Fn(VarId) -> bool) {
+        let (edge, first_loose) = (self.edges.len() - 1, self.loose.len());
+        let mut writes = targets(branch);
+        writes.sort_unstable();
+        let is_written_once = |id| writes.get(writes.partition_point(|&other| other < id) + 1) != Some(&id);
+        let (mut patches, mut computed) = (SmallVec::new(), Vec::new());
+        for assignment in &branch.assignments {
+            match (&assignment.target, &assignment.value) {
+                (&Target::Var(id), NewValue::Exactly(value)) if is_written_once(id) && !is_shared(id) => {
+                    match patch(chain, id, value, &self.edges[edge].narrowings) {
+                        Some(patch) => patch.join(&mut patches),
+                        None => computed.push((id, assignment)),
+                    }
+                }
+                _ => self.loose.push(Loose { assignment, edge, kernel: Kernel::default() }),
+            }
+        }
+        if let Some(target) = branch.target {
+            let mode = chain.network.automaton(firing.automaton).mode_variable;
+            Patch::set(chain.layout.field(mode), target.0.into()).join(&mut patches);
+            writes.push(mode);
+        }
+        let loose = first_loose..self.loose.len();
+        self.branches.push(BranchPlan { firing, edge, patches, computed, kernel: Kernel::default(), loose, writes });
+    }
+}
+
+fn targets(branch: &Branch) -> Vec<VarId> {
+    let mut variables = Vec::new();
+    branch.assignments.iter().for_each(|assignment| add_targets(&assignment.target, &mut variables));
+    variables
+}
+
+/// With none, the value must be computed or checked at run time.
+fn patch(chain: &Chain, variable: VarId, value: &Expr, narrowings: &[Narrowing]) -> Option<Patch> {
+    let field = chain.layout.field(variable);
+    if let Some(step) = increment(value, variable) {
+        let (low, high) = chain.narrowed(variable, narrowings);
+        let stays_inside = field.admits(low.checked_add(step)?) && field.admits(high.checked_add(step)?);
+        return stays_inside.then_some(Patch { word: field.word, keep: u64::MAX, add: (step as u64) << field.shift });
+    }
+    let value = (!depends_on_state(value)).then(|| chain.in_edge(&[]).whole(value).ok())??;
+    field.admits(value).then(|| Patch::set(field, value))
+}

@@ -1,0 +1,93 @@
+//! The compiled code against the interpreter.
+
+use surely_model::{Earned, RewardId, RewardSource};
+
+use super::random::Writer;
+use super::{eager, read, try_read};
+use crate::{Chain, Choice, Fault, Successors};
+
+/// Cranelift is slow in a debug build.
+const MODELS: u64 = if cfg!(debug_assertions) { 12 } else { 600 };
+
+fn by_reference(chain: &Chain, state: &[u64]) -> Result<Successors, Fault> {
+    let mut all = Successors::default();
+    for transition in chain.transitions(state)? {
+        let first = all.weights.len();
+        for outcome in transition.outcomes {
+            all.deadlock = outcome.firings.is_empty();
+            all.weights.push(outcome.weight);
+            all.states.extend(outcome.state);
+        }
+        all.choices.push(Choice { action: transition.action, outcomes: first..all.weights.len() });
+    }
+    Ok(all)
+}
+
+#[test]
+fn successors_and_rewards_are_the_interpreters_to_the_bit() {
+    let (mut sound, mut faulty) = (0, 0);
+    for seed in 0..MODELS {
+        let mut writer = Writer::new(seed);
+        let text = writer.model();
+        // The reader finds some mistakes in constants by itself.
+        let Ok(model) = try_read(&text) else { continue };
+        let chain = eager(&model.networks[0]);
+        let (mut expander, mut successors) = (chain.expander(), Successors::default());
+        let rewards = chain.rewards(RewardSource::Declared(RewardId(0)));
+        for _ in 0..100 {
+            let state = writer.state(&chain);
+            let compiled = expander.expand(&state, &mut successors).map(|()| &successors);
+            let expected = by_reference(&chain, &state);
+            assert_eq!(compiled.as_deref().ok(), expected.as_ref().ok(), "{text}\n{:?}", chain.unpack(&state));
+            *(if expected.is_ok() { &mut sound } else { &mut faulty }) += 1;
+            let expected = rewards.items(Earned::InState).interpret(&chain, &state).ok();
+            assert_eq!(expander.reward(&rewards, Earned::InState, &state).ok(), expected, "{text}");
+        }
+    }
+    assert!(sound > MODELS * 25 && faulty > MODELS * 5, "{sound} sound and {faulty} faulty states");
+}
+
+#[test]
+fn compiled_formulas_seldom_bail_out_and_otherwise_agree() {
+    let (mut sound, mut answered) = (0, 0);
+    for seed in 0..MODELS {
+        let mut writer = Writer::new(seed);
+        let Ok(model) = try_read(&writer.model()) else { continue };
+        let network = &model.networks[0];
+        let chain = Chain::new(network);
+        let item = &network.rewards[0].items[0];
+        for expr in [&item.guard, &item.value] {
+            let code = crate::compile::formula(&chain, expr).and_then(surely_jit::Code::compile);
+            for _ in 0..100 {
+                let (state, mut value) = (writer.state(&chain), [0]);
+                let expected = chain.evaluate(expr, &state, None).map(|value| value.to_f64());
+                sound += u32::from(expected.is_ok());
+                if code.as_ref().is_some_and(|code| code.run(&state, &mut value) == 0) {
+                    let (value, expected) = (f64::from_bits(value[0]), expected.unwrap());
+                    assert!(value == expected || value.is_nan() && expected.is_nan(), "{seed}: {value} {expected}");
+                    answered += 1;
+                    let ranges: Vec<_> = network.variable_ids().map(|id| network.discrete_range(id).unwrap()).collect();
+                    let bounds = chain.enclose(expr, &ranges);
+                    assert!(!(value < bounds.low || value > bounds.high), "{seed}: {value} {bounds:?}");
+                }
+            }
+        }
+    }
+    assert!(answered * 10 > sound * 9, "{answered} of {sound}");
+}
+
+#[test]
+fn guards_beyond_one_word_and_parties_across_words() {
+    let model = read(
+        "model dtmc; action go; var n: 0..200 = 0; var m: 0..200 = 0;
+        automaton A { for i in 0..99 { on go when n == i or n == i + 1 do n := i + 2; } }
+        automaton B { for i in 0..99 { on go when m == i do m := mod(n + i, 7); } }",
+    );
+    let chain = eager(&model.networks[0]);
+    let (mut expander, mut successors, mut writer) = (chain.expander(), Successors::default(), Writer::new(0));
+    for _ in 0..60 {
+        let state = writer.state(&chain);
+        expander.expand(&state, &mut successors).unwrap();
+        assert_eq!(successors, by_reference(&chain, &state).unwrap());
+    }
+}

@@ -1,0 +1,38 @@
+mod compiled;
+mod random;
+mod semantics;
+
+use std::ops::ControlFlow;
+
+use surely_engine::Budget;
+use surely_lang::{Language, Request, Source};
+use surely_model::{Diagnostic, Model, Network};
+
+use crate::Chain;
+
+/// A text that does not start with `model` is PRISM's.
+fn try_read(text: &str) -> Result<Model, Vec<Diagnostic>> {
+    let language = if text.trim_start().starts_with("model") { Language::Sure } else { Language::Prism };
+    let sources = [Source { name: "test".into(), language, text: text.into() }];
+    let reading = surely_lang::read(Request { sources: &sources, constants: &[], full_index: false });
+    reading.model.ok_or(reading.diagnostics)
+}
+
+fn read(text: &str) -> Model {
+    try_read(text).unwrap()
+}
+
+/// Compiles each part when it is first used.
+fn eager(network: &Network) -> Chain<'_> {
+    Chain { uses_before_compiling: 0, ..Chain::new(network) }
+}
+
+fn starts(chain: &Chain) -> Vec<Vec<u64>> {
+    let mut states = Vec::new();
+    let keep = |state: &[u64]| {
+        states.push(state.to_vec());
+        ControlFlow::Continue(())
+    };
+    chain.initial_states(&Budget::default(), keep).unwrap();
+    states
+}
