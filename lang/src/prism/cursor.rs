@@ -32,8 +32,21 @@ pub(super) struct Parser<'a, 's> {
 }
 
 const BLOCK_WORDS: [&str; 15] = [
-    "const", "formula", "label", "global", "module", "endmodule", "rewards", "endrewards", "endinit", "system",
-    "endsystem", "dtmc", "ctmc", "mdp", "",
+    "const",
+    "formula",
+    "label",
+    "global",
+    "module",
+    "endmodule",
+    "rewards",
+    "endrewards",
+    "endinit",
+    "system",
+    "endsystem",
+    "dtmc",
+    "ctmc",
+    "mdp",
+    "",
 ];
 
 impl<'a, 's> Parser<'a, 's> {

@@ -92,10 +92,18 @@ impl<'a> Parser<'a, '_> {
         if self.position == position && !self.at(";") {
             self.skip();
         }
-        let span = if self.broken || self.at(";") { self.end_statement(start, Self::at_property) } else { self.since(start) };
+        let span =
+            if self.broken || self.at(";") { self.end_statement(start, Self::at_property) } else { self.since(start) };
         let mistake = self.out.diagnostics.drain(reported..).next();
         let name = name.unwrap_or(Name { text: "", span });
-        self.out.definitions.push(Definition { role: Role::Property, name, body, span, among_properties: true, mistake });
+        self.out.definitions.push(Definition {
+            role: Role::Property,
+            name,
+            body,
+            span,
+            among_properties: true,
+            mistake,
+        });
     }
 
     fn definition(&mut self) {

@@ -149,13 +149,15 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn sum(&mut self) -> Node<'a> {
-        let sign = |parser: &mut Self| parser.eat("+").then_some(Op::Sum).or_else(|| parser.eat("-").then_some(Op::Neg));
+        let sign =
+            |parser: &mut Self| parser.eat("+").then_some(Op::Sum).or_else(|| parser.eat("-").then_some(Op::Neg));
         self.leftwards(sign, Self::product)
     }
 
     fn product(&mut self) -> Node<'a> {
-        let sign =
-            |parser: &mut Self| parser.eat("*").then_some(Op::Product).or_else(|| parser.eat("/").then_some(Op::Divide));
+        let sign = |parser: &mut Self| {
+            parser.eat("*").then_some(Op::Product).or_else(|| parser.eat("/").then_some(Op::Divide))
+        };
         self.leftwards(sign, Self::power)
     }
 
@@ -225,7 +227,11 @@ impl<'a, 's> Parser<'a, 's> {
                 Kind::Name(name)
             }
             (_, "<") if self.ahead(1).text == "<" => {
-                self.fail(Diagnostic::error("unsupported", first.span, "the operator `<<…>>` of games is not supported"));
+                self.fail(Diagnostic::error(
+                    "unsupported",
+                    first.span,
+                    "the operator `<<…>>` of games is not supported",
+                ));
                 return self.hole();
             }
             _ => {

@@ -34,7 +34,8 @@ pub(super) fn arithmetic(op: Op, operands: Vec<Typed>, span: Span) -> Lowered<Ty
 
 pub(super) fn call(name: Name<'_>, arguments: Vec<Typed>, span: Span) -> Lowered<Typed> {
     let Some(&(_, function)) = FUNCTIONS.iter().find(|(known, _)| *known == name.text) else {
-        let error = Diagnostic::error("unknown-name", name.span, format!("there is no function called `{}`", name.text));
+        let error =
+            Diagnostic::error("unknown-name", name.span, format!("there is no function called `{}`", name.text));
         return Err(did_you_mean(error, name.text, FUNCTIONS.map(|(known, _)| known)).into());
     };
     let (wanted, words) = match function {

@@ -84,7 +84,10 @@ impl<'a> Lowering<'a> {
             Kind::Apply(op, operands) => apply(*op, this.expressions(operands)?, span),
             Kind::Call(name, objectives) if name.text == "multi" => match objectives.as_slice() {
                 [only] => this.expression(only),
-                _ => Err(Diagnostic::error("unsupported", span, "`multi` with several objectives is not supported").into()),
+                _ => {
+                    Err(Diagnostic::error("unsupported", span, "`multi` with several objectives is not supported")
+                        .into())
+                }
             },
             Kind::Call(name, arguments) => call(*name, this.expressions(arguments)?, span),
             Kind::Temporal(..) => {
@@ -187,7 +190,11 @@ fn open_constant(name: Name<'_>, ty: Type) -> Diagnostic {
     };
     Diagnostic::error("open-constant", name.span, format!("the constant `{}` has no value", name.text))
         .with_help(format!("give it one here, with `--const {}={example}`, or in `surely.toml`", name.text))
-        .with_fix(format!("Give `{}` a value", name.text), Span { start: name.span.end, ..name.span }, format!(" = {example}"))
+        .with_fix(
+            format!("Give `{}` a value", name.text),
+            Span { start: name.span.end, ..name.span },
+            format!(" = {example}"),
+        )
 }
 
 /// A value from outside the text: a bool, a decimal, or a quotient of two.
@@ -199,12 +206,15 @@ fn given_value(text: &str, ty: Type, name: Name<'_>) -> Lowered<Typed> {
     };
     let value = match (ty, text.split_once('/')) {
         (Type::Bool, _) => text.trim().parse().ok().map(Value::Bool),
-        (_, Some((above, below))) => number(above).zip(number(below)).and_then(|(above, below)| above.over(&below).ok()),
+        (_, Some((above, below))) => {
+            number(above).zip(number(below)).and_then(|(above, below)| above.over(&below).ok())
+        }
         (_, None) => number(text),
     };
-    let value = value.filter(|value| ty != Type::Int || Rational::is_integer(&value.to_rational())).ok_or_else(|| {
-        let message = format!("`{}` is {}, so it cannot be given the value `{text}`", name.text, type_name(ty));
-        Diagnostic::error("type-mismatch", name.span, message)
-    })?;
+    let value =
+        value.filter(|value| ty != Type::Int || Rational::is_integer(&value.to_rational())).ok_or_else(|| {
+            let message = format!("`{}` is {}, so it cannot be given the value `{text}`", name.text, type_name(ty));
+            Diagnostic::error("type-mismatch", name.span, message)
+        })?;
     Typed::literal(value, ty, name.span)
 }

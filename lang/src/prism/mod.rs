@@ -54,7 +54,11 @@ pub(crate) fn read(request: Request<'_>) -> Reading {
     };
     // A mistake in a definition or in a copied module is met once for each use, and a limit all over.
     diagnostics.sort_by(|left, right| (left.span, &left.code).cmp(&(right.span, &right.code)));
-    diagnostics.dedup_by(|later, first| later.code == first.code && later.message == first.message && (later.span == first.span || later.code == "limit"));
+    diagnostics.dedup_by(|later, first| {
+        later.code == first.code
+            && later.message == first.message
+            && (later.span == first.span || later.code == "limit")
+    });
     Reading { model, diagnostics, index }
 }
 

@@ -236,7 +236,9 @@ impl<'a> Names<'a> {
                     let error = Diagnostic::error("bad-renaming", module.name.span, message);
                     self.diagnostics.push(error.with_label(variable.name.span, "declared here"));
                 }
-                new => self.declare_variable(*new.unwrap_or(&variable.name), variable, Some((position, module.name.text))),
+                new => {
+                    self.declare_variable(*new.unwrap_or(&variable.name), variable, Some((position, module.name.text)))
+                }
             }
         }
         self.renamings.push(renaming);
@@ -288,7 +290,11 @@ impl<'a> Names<'a> {
         if space != Space::Value {
             return error;
         }
-        error.with_fix(format!("Declare the constant `{text}`"), Span::new(span.file, 0..0), format!("const int {text} = 0;\n"))
+        error.with_fix(
+            format!("Declare the constant `{text}`"),
+            Span::new(span.file, 0..0),
+            format!("const int {text} = 0;\n"),
+        )
     }
 
     fn resolve_all(&mut self, syntax: &'a Syntax<'a>) {

@@ -42,10 +42,17 @@ impl<'a> Lowering<'a> {
             let domain = Domain::Mode(AutomatonId(position as u32));
             variables.push(Variable { name: name.clone(), domain, initial: Some(Value::Int(0)), span });
             let mode = Mode { name: String::new(), urgent: false, invariants: Vec::new(), flows: Vec::new(), span };
-            automata.push(Automaton { name, mode_variable, modes: vec![mode], edges: self.edges(position, &actions), span });
+            automata.push(Automaton {
+                name,
+                mode_variable,
+                modes: vec![mode],
+                edges: self.edges(position, &actions),
+                span,
+            });
         }
         self.renaming = None;
-        let rewards = syntax.rewards.iter().enumerate().map(|(at, rewards)| self.rewards(at, rewards, &actions)).collect();
+        let rewards =
+            syntax.rewards.iter().enumerate().map(|(at, rewards)| self.rewards(at, rewards, &actions)).collect();
         if let [first, second, ..] = syntax.inits.as_slice() {
             let error = Diagnostic::error("bad-initial", second.span, "a model has only one `init` block");
             self.report(error.with_label(first.span, "the first is here"));
@@ -92,7 +99,9 @@ impl<'a> Lowering<'a> {
         let start = match (&written.initial, self.syntax.inits.first()) {
             (Some(node), Some(block)) => {
                 let message = "with an `init` block, a variable cannot have its own initial value";
-                return Err(Diagnostic::error("bad-initial", node.span, message).with_label(block.span, "the block").into());
+                return Err(Diagnostic::error("bad-initial", node.span, message)
+                    .with_label(block.span, "the block")
+                    .into());
             }
             (Some(node), None) => {
                 let start = self.whole(node, ty, "an initial value")?;
@@ -207,7 +216,9 @@ impl<'a> Lowering<'a> {
             }
             _ => return Ok((id, declared.ty().ok_or_else(reported)?)),
         };
-        Err(Diagnostic::error("not-writable", name.span, message).with_label(declared.name.span, "declared here").into())
+        Err(Diagnostic::error("not-writable", name.span, message)
+            .with_label(declared.name.span, "declared here")
+            .into())
     }
 
     fn rewards(&mut self, position: usize, rewards: &'a Rewards<'a>, actions: &Actions<'a>) -> Reward {

@@ -81,12 +81,18 @@ fn unsettled(path: &Path, wanted: bool) -> Option<Span> {
 impl<'a> Lowering<'a> {
     pub(super) fn quantified(&mut self, op: Op, node: &'a Node<'a>, span: Span) -> Lowered<Typed> {
         let (path, extent) = self.path(node)?;
-        operator(if op == Op::Exists { Operator::Exists(path) } else { Operator::ForAll(path) }, Type::Bool, [extent], span)
+        operator(
+            if op == Op::Exists { Operator::Exists(path) } else { Operator::ForAll(path) },
+            Type::Bool,
+            [extent],
+            span,
+        )
     }
 
     pub(super) fn filter(&mut self, name: Name<'a>, arguments: &'a [Node<'a>], span: Span) -> Lowered<Typed> {
         let Some(&(_, reduction)) = REDUCTIONS.iter().find(|(known, _)| *known == name.text) else {
-            let error = Diagnostic::error("unknown-name", name.span, format!("there is no filter called `{}`", name.text));
+            let error =
+                Diagnostic::error("unknown-name", name.span, format!("there is no filter called `{}`", name.text));
             return Err(did_you_mean(error, name.text, REDUCTIONS.map(|(known, _)| known)).into());
         };
         let (value, states) = match arguments {
@@ -105,7 +111,8 @@ impl<'a> Lowering<'a> {
                 let value = bound.value("a threshold")?;
                 let is_reward = matches!(measure, Measure::Expected(..));
                 if !(value >= 0.0 && (is_reward || value <= 1.0)) {
-                    let rule = if is_reward { "a reward is never negative" } else { "a probability lies between 0 and 1" };
+                    let rule =
+                        if is_reward { "a reward is never negative" } else { "a probability lies between 0 and 1" };
                     let message = format!("{rule}, but this threshold is {value}");
                     return Err(Diagnostic::error("bad-bound", node.span, message).into());
                 }
@@ -163,7 +170,8 @@ impl<'a> Lowering<'a> {
             return Ok((Horizon::Until(target.clone()), extent));
         }
         if let Some(span) = unsettled(&path, true) {
-            let message = "a reward is summed until its formula is met, but no finite path meets this part: it is not co-safe";
+            let message =
+                "a reward is summed until its formula is met, but no finite path meets this part: it is not co-safe";
             return Err(Diagnostic::error("not-co-safe", span, message).into());
         }
         Ok((Horizon::UntilPath(path), extent))

@@ -61,14 +61,17 @@ impl<'a> Lowering<'a> {
                 Ok(this.alphabet(module))
             }
             System::Named(name) => {
-                let named = this.syntax.systems.iter().find(|(known, _)| known.is_some_and(|known| known.text == name.text));
+                let named =
+                    this.syntax.systems.iter().find(|(known, _)| known.is_some_and(|known| known.text == name.text));
                 let message = format!("there is no `system` block called `{}`", name.text);
                 this.compose(&named.ok_or_else(|| Diagnostic::error("unknown-name", name.span, message))?.1, mentions)
             }
-            System::Parallel(first, rest) => rest.iter().try_fold(this.compose(first, mentions)?, |whole, (join, part)| {
-                let part = this.compose(part, mentions)?;
-                this.join(whole, join, part, anywhere)
-            }),
+            System::Parallel(first, rest) => {
+                rest.iter().try_fold(this.compose(first, mentions)?, |whole, (join, part)| {
+                    let part = this.compose(part, mentions)?;
+                    this.join(whole, join, part, anywhere)
+                })
+            }
             System::Relabel(inner, changes) => {
                 let mut whole = this.compose(inner, mentions)?;
                 let taken: Vec<_> = changes.iter().map(|(old, new)| (whole.visible.remove(old.text), new)).collect();
@@ -97,7 +100,8 @@ impl<'a> Lowering<'a> {
         joint.sort_unstable();
         joint.dedup();
         for action in joint {
-            let (ours, theirs) = (left.visible.entry(action).or_default(), right.visible.remove(action).unwrap_or_default());
+            let (ours, theirs) =
+                (left.visible.entry(action).or_default(), right.visible.remove(action).unwrap_or_default());
             if let [only] = theirs.as_slice() {
                 self.spend(ours.len() * only.len(), span)?;
                 ours.iter_mut().for_each(|group| group.extend(only));

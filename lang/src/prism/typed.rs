@@ -153,7 +153,9 @@ impl Typed {
         let message = format!("expected {expected}, but this is {}", type_name(found));
         let error = Diagnostic::error("type-mismatch", self.expr.span, message);
         Err(Box::new(match (wanted, found) {
-            (Type::Int, Type::Real) => error.with_help("`/` always gives a double; `floor`, `ceil` and `round` give ints"),
+            (Type::Int, Type::Real) => {
+                error.with_help("`/` always gives a double; `floor`, `ceil` and `round` give ints")
+            }
             (_, Type::Bool) => error.with_help("`b ? 1 : 0` turns a bool into a number"),
             _ => error,
         }))

@@ -23,7 +23,8 @@ impl<'a> Lowering<'a> {
                 SymbolKind::Variable if symbol.extent != symbol.span => "variable",
                 _ => continue,
             };
-            let warning = Diagnostic::warning("unused", symbol.span, format!("the {what} `{}` is never used", symbol.name));
+            let warning =
+                Diagnostic::warning("unused", symbol.span, format!("the {what} `{}` is never used", symbol.name));
             names.diagnostics.push(warning.with_fix(format!("Remove `{}`", symbol.name), symbol.extent, ""));
         }
     }
@@ -35,9 +36,12 @@ impl<'a> Lowering<'a> {
         for (action, groups) in &composition.visible {
             let Some(entry) = self.names.get(Space::Action, action) else { continue };
             let symbol = entry.symbol.0 as usize;
-            let warning = |message: String| Diagnostic::warning("lonely-action", self.names.index.symbols[symbol].span, message);
+            let warning =
+                |message: String| Diagnostic::warning("lonely-action", self.names.index.symbols[symbol].span, message);
             if groups.is_empty() {
-                self.report(warning(format!("`{action}` never fires: the `system` block joins it with a part that lacks it")));
+                self.report(warning(format!(
+                    "`{action}` never fires: the `system` block joins it with a part that lacks it"
+                )));
             } else if let [group] = groups.as_slice()
                 && let [(module, _)] = group.as_slice()
                 && !self.names.used[symbol]

@@ -1,37 +1,190 @@
 //! Sound numerical solution of Markov models.
+//!
+//! `build` finds the states, `plan` brings each measure into one form, `solve` encloses its values, and `evaluate` and
+//! `verdict` put them together into an answer.
 
-use std::fmt;
+mod bounds;
+mod build;
+mod evaluate;
+mod explain;
+mod filter;
+mod graph;
+mod halt;
+mod matrix;
+mod number;
+mod plan;
+mod product;
+mod solve;
+mod survey;
+mod verdict;
 
 use surely_engine::{Answer, Budget, Settings, Survey};
-use surely_model::{Check, Network};
+use surely_markov::Chain;
+use surely_model::{Check, EngineChoice, Expr, ExprKind, Horizon, Measure, ModelKind, Network, Operator, Property};
 
-/// The state space does not fit. It prints as a sentence that names the variables to blame.
-#[derive(Clone, Debug)]
-pub struct TooLarge {
-    /// How many states had been found.
-    pub states: usize,
-    /// The variables with the most values among them, and how many each had.
-    pub variables: Vec<(String, usize)>,
+use crate::build::{Needs, Room, Space, operators};
+use crate::evaluate::Evaluator;
+pub use crate::halt::TooLarge;
+use crate::halt::{Halt, Work, in_state};
+
+const DEFAULT_EPSILON: f64 = 1e-6;
+/// The memory that a space may take when no limit is given.
+const DEFAULT_BYTES: u64 = 8 << 30;
+/// The same, when sampling can take over, and for a survey.
+const MODEST_BYTES: usize = 1 << 30;
+
+/// Answers the checks of one dtmc, ctmc or mdp.
+pub struct Solver<'a> {
+    chain: Chain<'a>,
+    /// What all the checks need, until a build for them all has failed.
+    shared: Option<Needs>,
+    space: Option<Space>,
+    /// The builds that did not fit.
+    too_large: Vec<(Needs, Room, TooLarge)>,
 }
-
-impl fmt::Display for TooLarge {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "the state space is too large to build: it has more than {} states", self.states)
-    }
-}
-
-pub struct Solver<'a>(std::marker::PhantomData<&'a Network>);
 
 impl<'a> Solver<'a> {
-    pub fn new(_network: &'a Network, _checks: &[&Check]) -> Self {
-        Self(std::marker::PhantomData)
+    /// The `checks` will share one build of the state space.
+    pub fn new(network: &'a Network, checks: &[&Check]) -> Self {
+        let (chain, mut shared) = (Chain::new(network), Needs::default());
+        checks.iter().for_each(|check| shared.merge(&Needs::of(&chain, &check.property)));
+        Self { chain, shared: Some(shared), space: None, too_large: Vec::new() }
     }
 
-    pub fn check(&mut self, _check: &Check, _settings: &Settings, _budget: &Budget) -> Result<Answer, TooLarge> {
-        Ok(Answer::unknown("the numerical engine does not take this property yet"))
+    pub fn check(&mut self, check: &Check, settings: &Settings, budget: &Budget) -> Result<Answer, TooLarge> {
+        let needs = Needs::of(&self.chain, &check.property);
+        let may_sample =
+            settings.options.engine.unwrap_or_default() == EngineChoice::Auto && self.can_sample(&check.property);
+        let default = if may_sample { MODEST_BYTES } else { usize::try_from(DEFAULT_BYTES).unwrap_or(usize::MAX) };
+        let room = Room { bytes: budget.memory_bytes().unwrap_or(default), impatient: may_sample };
+        let known = self.too_large.iter().find(|(failed, then, _)| *then == room && needs.covers(failed));
+        if let Some((.., too_large)) = known.filter(|_| sought(&check.property).is_none()) {
+            return Err(too_large.clone());
+        }
+        let mut space = self.space_for(&needs);
+        let mut result = self.answer(&mut space, check, settings, room, budget);
+        if matches!(result, Err(Halt::Fault(..) | Halt::TooLarge)) && !needs.covers(&space.needs) {
+            // The trouble may lie in states that only the other checks need.
+            self.shared.take_if(|_| !space.complete);
+            space = Space::new(&self.chain, needs);
+            result = self.answer(&mut space, check, settings, room, budget);
+        }
+        let mut answer = match result {
+            Ok(answer) => answer,
+            Err(Halt::TooLarge) => {
+                let too_large = space.too_large(&self.chain);
+                self.too_large.extend((!space.complete).then(|| (space.needs, room, too_large.clone())));
+                return Err(too_large);
+            }
+            Err(Halt::Fault(fault, state)) => {
+                Answer::fault(*fault, state.and_then(|state| space.trace_to(&self.chain, state)))
+            }
+            Err(Halt::Stopped(stop)) => {
+                let stage = if space.complete { "while solving" } else { "after finding" };
+                Answer::unknown(format!("{stop} {stage} {} states; allow more, or make the model smaller", space.len()))
+            }
+            Err(Halt::Refused(reason)) => Answer::unknown(reason),
+            Err(Halt::Undecided) => Answer::unknown("the bounds are too wide to settle this"),
+        };
+        answer.stats.insert("states", space.len() as u64);
+        answer.stats.insert("transitions", space.rows.matrix.targets.len() as u64);
+        if space.rows.deadlocks > 0 {
+            answer.stats.insert("deadlocks", space.rows.deadlocks as u64);
+        }
+        self.space = Some(space);
+        Ok(answer)
     }
 
-    pub fn survey(&mut self, _budget: &Budget) -> Option<Survey> {
-        None
+    /// With none, the model has a fault or too many states, or the budget ran out.
+    pub fn survey(&mut self, budget: &Budget) -> Option<Survey> {
+        let room = Room { bytes: budget.memory_bytes().unwrap_or(MODEST_BYTES).min(MODEST_BYTES / 4), impatient: true };
+        let mut space = self.space_for(&Needs::everything());
+        space.grow(&self.chain, usize::MAX, room, budget).ok()?;
+        survey::survey(&self.chain, self.space.insert(space), budget)
     }
+
+    fn space_for(&mut self, needs: &Needs) -> Space {
+        self.space.take().filter(|space| space.needs.covers(needs)).unwrap_or_else(|| {
+            let mut all = self.shared.clone().unwrap_or_default();
+            all.merge(needs);
+            Space::new(&self.chain, all)
+        })
+    }
+
+    fn can_sample(&self, property: &Property) -> bool {
+        let Property::Value(expr) = property else { return false };
+        let ExprKind::Operator(Operator::Measure { measure, .. }) = &*expr.kind else { return false };
+        self.chain.network().kind != ModelKind::Mdp
+            && !matches!(measure, Measure::LongRun(_) | Measure::Expected(_, Horizon::LongRun | Horizon::Total))
+    }
+
+    fn answer(
+        &self,
+        space: &mut Space,
+        check: &Check,
+        settings: &Settings,
+        room: Room,
+        budget: &Budget,
+    ) -> Work<Answer> {
+        let chain = &self.chain;
+        if let Some((predicate, truth)) = sought(&check.property) {
+            let found = self.search(space, predicate, truth, room, budget)?;
+            let trace = found.and_then(|state| space.trace_to(chain, state));
+            return Ok(Answer { trace, ..verdict::reachability(&check.property, found.is_some()) });
+        }
+        space.grow(chain, usize::MAX, room, budget)?;
+        let mut evaluator = Evaluator {
+            chain,
+            space,
+            budget,
+            room,
+            epsilon: settings.options.epsilon.unwrap_or(DEFAULT_EPSILON),
+            exact_work: 0,
+            sweeps: 0.into(),
+            notes: Vec::new(),
+            tables: Default::default(),
+        };
+        let mut answer = evaluator.answer(&check.property)?;
+        answer.stats.insert("iterations", evaluator.sweeps.get());
+        Ok(answer)
+    }
+
+    /// The first state in which a predicate has this truth. The space grows only as far as it must.
+    fn search(
+        &self,
+        space: &mut Space,
+        predicate: &Expr,
+        truth: bool,
+        room: Room,
+        budget: &Budget,
+    ) -> Work<Option<usize>> {
+        let (formula, mut expander) = (self.chain.formula(predicate), self.chain.expander());
+        let (mut searched, mut grown) = (0, Ok(()));
+        loop {
+            for state in searched..space.len() {
+                budget.poll()?;
+                if expander.truth(&formula, space.state(state)).map_err(in_state(state))? == truth {
+                    return Ok(Some(state));
+                }
+            }
+            searched = space.len();
+            match grown {
+                // What keeps numbers from being sound does not touch the graph.
+                Err(Halt::Refused(_)) => return Ok(None),
+                _ if space.complete => return Ok(None),
+                earlier => earlier?,
+            }
+            grown = space.grow(&self.chain, searched + searched / 4 + 64, room, budget);
+        }
+    }
+}
+
+/// The states that a question about reachability looks for, if they can be told without solving anything.
+fn sought(property: &Property) -> Option<(&Expr, bool)> {
+    let (predicate, truth) = match property {
+        Property::Never(predicate) | Property::Reachable(predicate) => (predicate, true),
+        Property::Always(predicate) => (predicate, false),
+        _ => return None,
+    };
+    operators(predicate).is_empty().then_some((predicate, truth))
 }

@@ -1,0 +1,132 @@
+//! The rows of some states, before their successors have numbers.
+
+use surely_markov::{Chain, Expander, Fault, Formula, Rewards, Successors};
+use surely_model::{Earned, ModelKind};
+
+use super::needs::Needs;
+use crate::matrix::Matrix;
+
+/// `Needs`, ready to run.
+pub(super) struct Recipe {
+    kind: ModelKind,
+    words: usize,
+    reaches: Vec<(Vec<(Formula, bool)>, u64)>,
+    /// Each with whether it has state rewards, and transition rewards.
+    rewards: Vec<(Rewards, bool, bool)>,
+}
+
+/// What is known of the states that have been expanded.
+pub(crate) struct Rows {
+    /// The probabilities of the next state, with entries in the order of the model's outcomes.
+    pub matrix: Matrix,
+    /// For each state of a ctmc.
+    pub exit_rates: Vec<f64>,
+    /// For each reward of the needs, what each row earns on average from arriving in its state until it has fired.
+    pub rewards: Vec<Vec<f64>>,
+    /// For each state. One whose successors no check needs has a loop in their place.
+    pub expanded: Vec<bool>,
+    pub deadlocks: usize,
+}
+
+impl Recipe {
+    pub(super) fn new(chain: &Chain, needs: &Needs) -> Self {
+        let compile = |stops: &[(_, bool)]| stops.iter().map(|(stop, truth)| (chain.formula(stop), *truth)).collect();
+        let rewards = needs.rewards.iter().map(|source| chain.rewards(*source)).map(|rewards| {
+            let (in_states, on_firing) = (rewards.has_state_rewards(), rewards.has_transition_rewards());
+            (rewards, in_states, on_firing)
+        });
+        Self {
+            kind: chain.network().kind,
+            words: chain.layout().words(),
+            reaches: needs.reaches.iter().map(|reach| (compile(&reach.stops), reach.depth)).collect(),
+            rewards: rewards.collect(),
+        }
+    }
+
+    pub(super) fn rows(&self) -> Rows {
+        let (matrix, rewards) = (Matrix::new(self.kind == ModelKind::Mdp), vec![Vec::new(); self.rewards.len()]);
+        Rows { matrix, exit_rates: Vec::new(), rewards, expanded: Vec::new(), deadlocks: 0 }
+    }
+}
+
+/// One thread's means of expanding states.
+pub(super) struct Worker<'a> {
+    pub recipe: &'a Recipe,
+    pub expander: Expander<'a>,
+    pub successors: Successors,
+}
+
+impl Worker<'_> {
+    /// Adds a state's rows, but for their targets, which go to `found` as packed states.
+    pub(super) fn expand(
+        &mut self,
+        state: &[u64],
+        depth: u64,
+        rows: &mut Rows,
+        found: &mut Vec<u64>,
+    ) -> Result<(), Fault> {
+        let Self { recipe, expander, successors } = self;
+        // A predicate that fails here stops nothing. Its check meets the fault again.
+        let needed = recipe.reaches.iter().any(|(stops, limit)| {
+            depth < *limit
+                && !stops.iter().any(|(stop, truth)| expander.truth(stop, state).is_ok_and(|found| found == *truth))
+        });
+        if !needed {
+            found.extend_from_slice(&state[..recipe.words]);
+            rows.matrix.weights.push(1.0);
+            rows.matrix.end_row();
+            rows.matrix.end_state();
+            rows.exit_rates.extend((recipe.kind == ModelKind::Ctmc).then_some(1.0));
+            rows.rewards.iter_mut().for_each(|rewards| rewards.push(0.0));
+            rows.expanded.push(false);
+            return Ok(());
+        }
+        expander.expand(state, successors)?;
+        let Successors { choices, weights, deadlock, .. } = &*successors;
+        let total = if recipe.kind == ModelKind::Ctmc { weights.iter().sum() } else { choices.len() as f64 };
+        for ((structure, in_states, on_firing), earned) in recipe.rewards.iter().zip(&mut rows.rewards) {
+            let staying = if *in_states { expander.reward(structure, Earned::InState, state)? } else { 0.0 };
+            let mut firing = 0.0;
+            for choice in choices {
+                let action = Earned::OnFiring(choice.action);
+                let reward = if *on_firing && !deadlock { expander.reward(structure, action, state)? } else { 0.0 };
+                match recipe.kind {
+                    ModelKind::Mdp => earned.push(staying + reward),
+                    ModelKind::Ctmc if reward > 0.0 => {
+                        firing += reward * weights[choice.outcomes.clone()].iter().sum::<f64>()
+                    }
+                    _ => firing += reward,
+                }
+            }
+            match recipe.kind {
+                ModelKind::Mdp => {}
+                ModelKind::Ctmc => earned.push((staying + firing) / total),
+                _ => earned.push(staying + firing / total),
+            }
+        }
+        let matrix = &mut rows.matrix;
+        if recipe.kind == ModelKind::Ctmc {
+            matrix.weights.extend(weights.iter().map(|rate| rate / total));
+            rows.exit_rates.push(total);
+        } else {
+            let share = if recipe.kind == ModelKind::Mdp { 1.0 } else { total };
+            for choice in choices {
+                let weights = &weights[choice.outcomes.clone()];
+                let scale = 1.0 / (share * weights.iter().sum::<f64>());
+                matrix.weights.extend(weights.iter().map(|weight| weight * scale));
+                if recipe.kind == ModelKind::Mdp {
+                    matrix.end_row();
+                }
+            }
+        }
+        if recipe.kind == ModelKind::Mdp {
+            matrix.end_state()
+        } else {
+            matrix.end_row()
+        }
+        found.extend_from_slice(&successors.states);
+        rows.expanded.push(true);
+        rows.deadlocks += usize::from(*deadlock);
+        Ok(())
+    }
+}

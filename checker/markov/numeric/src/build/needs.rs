@@ -1,0 +1,209 @@
+//! How much of the state space a check looks at.
+
+use surely_markov::Chain;
+use surely_model::{
+    Expr, ExprKind, Horizon, Measure, ModelKind, Operator, Path, PathKind, Property, Reduction, RewardSource, Window,
+};
+
+/// A state's successors are needed if it is within some `Reach`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Needs {
+    pub reaches: Vec<Reach>,
+    pub rewards: Vec<RewardSource>,
+}
+
+/// The states less than `depth` steps from the start in which no predicate of `stops` has the truth given.
+#[derive(Clone, Debug)]
+pub(crate) struct Reach {
+    pub stops: Vec<(Expr, bool)>,
+    pub depth: u64,
+}
+
+impl Reach {
+    const ALL: Self = Self { stops: Vec::new(), depth: u64::MAX };
+
+    fn covers(&self, other: &Self) -> bool {
+        let shared =
+            |(stop, truth): &(Expr, bool)| other.stops.iter().any(|its| its.0.key() == stop.key() && its.1 == *truth);
+        self.depth >= other.depth && self.stops.iter().all(shared)
+    }
+}
+
+pub(crate) fn operators(expr: &Expr) -> Vec<&Operator> {
+    let mut found = Vec::new();
+    expr.walk(|part| {
+        if let ExprKind::Operator(operator) = &*part.kind {
+            found.push(operator);
+        }
+    });
+    found
+}
+
+fn predicates<'a>(path: &'a Path, found: &mut Vec<&'a Expr>) {
+    match &*path.kind {
+        PathKind::State(predicate) => found.push(predicate),
+        PathKind::And(operands) | PathKind::Or(operands) => operands.iter().for_each(|path| predicates(path, found)),
+        PathKind::Not(path) | PathKind::Next(path) | PathKind::Eventually(path, _) | PathKind::Always(path, _) => {
+            predicates(path, found);
+        }
+        PathKind::Until(left, right, _) | PathKind::WeakUntil(left, right, _) | PathKind::Release(left, right, _) => {
+            predicates(left, found);
+            predicates(right, found);
+        }
+    }
+}
+
+fn operands(operator: &Operator) -> Vec<&Expr> {
+    let mut found = Vec::new();
+    match operator {
+        Operator::Measure { measure: Measure::Probability(path), .. }
+        | Operator::Measure { measure: Measure::Expected(_, Horizon::UntilPath(path)), .. }
+        | Operator::Exists(path)
+        | Operator::ForAll(path) => predicates(path, &mut found),
+        Operator::Measure {
+            measure: Measure::LongRun(states) | Measure::Expected(_, Horizon::Until(states)), ..
+        } => {
+            found.push(states);
+        }
+        Operator::Measure { .. } => {}
+        Operator::Filter { value, states, .. } => found.extend([value, states]),
+    }
+    found
+}
+
+/// A filter over the initial states, whose own value does not depend on the state.
+pub(crate) fn reads_only_initial(reduction: Reduction, states: &Expr) -> bool {
+    matches!(*states.kind, ExprKind::Initial)
+        && !matches!(reduction, Reduction::ArgMin | Reduction::ArgMax | Reduction::Print | Reduction::PrintAll)
+}
+
+impl Needs {
+    pub(crate) fn everything() -> Self {
+        Self { reaches: vec![Reach::ALL], rewards: Vec::new() }
+    }
+
+    pub(crate) fn of(chain: &Chain, property: &Property) -> Self {
+        let mut needs = Self::default();
+        match property {
+            Property::Never(states) | Property::Reachable(states) | Property::Always(states) => {
+                let stop = (states.clone(), !matches!(property, Property::Always(_)));
+                needs.add(Reach { stops: vec![stop], ..Reach::ALL });
+                needs.anywhere(states);
+            }
+            Property::Range { value, when } => {
+                needs.add(Reach::ALL);
+                needs.anywhere(value);
+                needs.anywhere(when);
+            }
+            Property::Value(expr) => needs.at_start(chain, expr),
+            Property::Synthesize { .. } | Property::Query(_) | Property::Invalid(_) => {}
+        }
+        needs
+    }
+
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        other.reaches.iter().all(|reach| self.reaches.iter().any(|ours| ours.covers(reach)))
+            && other.rewards.iter().all(|source| self.rewards.contains(source))
+    }
+
+    pub(crate) fn merge(&mut self, other: &Self) {
+        other.reaches.iter().for_each(|reach| self.add(reach.clone()));
+        other.rewards.iter().for_each(|source| self.add_reward(*source));
+    }
+
+    fn add(&mut self, mut reach: Reach) {
+        reach.stops.retain(|(stop, _)| operators(stop).is_empty());
+        if !self.reaches.iter().any(|ours| ours.covers(&reach)) {
+            self.reaches.retain(|ours| !reach.covers(ours));
+            self.reaches.push(reach);
+        }
+    }
+
+    fn add_reward(&mut self, source: RewardSource) {
+        if !self.rewards.contains(&source) {
+            self.rewards.push(source);
+        }
+    }
+
+    fn inside(&mut self, operator: &Operator) {
+        if let Operator::Measure { measure: Measure::Expected(source, horizon), .. } = operator
+            && !matches!(horizon, Horizon::Instant(_))
+        {
+            self.add_reward(*source);
+        }
+        operands(operator).into_iter().for_each(|operand| self.anywhere(operand));
+    }
+
+    fn anywhere(&mut self, expr: &Expr) {
+        for operator in operators(expr) {
+            self.add(Reach::ALL);
+            self.inside(operator);
+        }
+    }
+
+    fn at_start(&mut self, chain: &Chain, expr: &Expr) {
+        let steps = |bound: &Expr| match chain.constant(bound) {
+            Ok(bound) if chain.network().kind != ModelKind::Ctmc => bound.to_f64().ceil() as u64,
+            _ => u64::MAX,
+        };
+        for operator in operators(expr) {
+            let reach = match operator {
+                Operator::Filter { reduction, value, states } if reads_only_initial(*reduction, states) => {
+                    self.at_start(chain, value);
+                    continue;
+                }
+                Operator::Measure { measure: Measure::Expected(_, Horizon::Until(goal)), .. } => {
+                    Reach { stops: vec![(goal.clone(), true)], ..Reach::ALL }
+                }
+                Operator::Measure {
+                    measure: Measure::Expected(_, Horizon::Within(end) | Horizon::Instant(end)),
+                    ..
+                } => Reach { depth: steps(end), ..Reach::ALL },
+                Operator::Measure { measure: Measure::Probability(path), .. }
+                | Operator::Exists(path)
+                | Operator::ForAll(path) => Until::of(path).map_or(Reach::ALL, |until| until.reach(steps)),
+                _ => Reach::ALL,
+            };
+            self.add(reach);
+            self.inside(operator);
+        }
+    }
+}
+
+/// A path formula with one temporal operator, as `left until right` or its negation.
+pub(crate) struct Until<'a> {
+    /// A conjunction of predicates, each with the truth that it must have.
+    pub left: Vec<(&'a Expr, bool)>,
+    pub right: Vec<(&'a Expr, bool)>,
+    pub window: &'a Window,
+    pub negated: bool,
+}
+
+impl<'a> Until<'a> {
+    pub(crate) fn of(path: &'a Path) -> Option<Self> {
+        let is = |path: &'a Path, truth| match &*path.kind {
+            PathKind::State(predicate) => Some((predicate, truth)),
+            _ => None,
+        };
+        let (left, right, window, negated) = match &*path.kind {
+            PathKind::Not(inner) => return Self::of(inner).map(|until| Self { negated: !until.negated, ..until }),
+            PathKind::Eventually(goal, window) => (vec![], vec![is(goal, true)?], window, false),
+            PathKind::Always(kept, window) => (vec![], vec![is(kept, false)?], window, true),
+            PathKind::Until(kept, goal, window) => (vec![is(kept, true)?], vec![is(goal, true)?], window, false),
+            PathKind::Release(end, kept, window) => (vec![is(end, false)?], vec![is(kept, false)?], window, true),
+            PathKind::WeakUntil(kept, end, window) => {
+                (vec![is(kept, true)?, is(end, false)?], vec![is(kept, false)?, is(end, false)?], window, true)
+            }
+            _ => return None,
+        };
+        Some(Self { left, right, window, negated })
+    }
+
+    fn reach(&self, steps: impl Fn(&Expr) -> u64) -> Reach {
+        let mut stops: Vec<_> = self.left.iter().map(|&(predicate, truth)| (predicate.clone(), !truth)).collect();
+        if let ([(goal, truth)], None) = (self.right.as_slice(), &self.window.from) {
+            stops.push(((*goal).clone(), *truth));
+        }
+        Reach { stops, depth: self.window.to.as_ref().map_or(u64::MAX, |end| steps(&end.at)) }
+    }
+}

@@ -1,0 +1,111 @@
+//! How far the doubles of a model's probabilities, rates and rewards are from the numbers that its text means.
+
+use num_traits::{Signed, ToPrimitive};
+use rustc_hash::{FxHashMap, FxHashSet};
+use surely_engine::Budget;
+use surely_markov::Chain;
+use surely_model::{Arithmetic, Expr, ExprKind, Rational, Type, VarId};
+
+use crate::bounds::ROUNDING;
+use crate::halt::Work;
+
+/// An exact number may be rounded as a numerator, a denominator and a quotient.
+const CONVERSION: f64 = 3.0 * ROUNDING;
+
+pub(super) struct Roundings<'a> {
+    pub chain: &'a Chain<'a>,
+    /// All states, packed.
+    pub states: &'a [u64],
+    pub budget: &'a Budget,
+    /// For each set of variables, one state for each of their valuations.
+    pub witnesses: FxHashMap<Vec<VarId>, Vec<&'a [u64]>>,
+}
+
+impl<'a> Roundings<'a> {
+    /// The relative error of the weight of any outcome.
+    pub(super) fn of_weights(&mut self) -> Work<f64> {
+        let mut total = 0.0;
+        for automaton in &self.chain.network().automata {
+            let mut worst = 0.0_f64;
+            for edge in &automaton.edges {
+                let rate = edge.rate.as_ref().map_or(Ok(0.0), |rate| self.of(rate))?;
+                for branch in &edge.branches {
+                    let weight = branch.weight.as_ref().map_or(Ok(0.0), |weight| self.of(weight))?;
+                    // Each assignment may be a uniform one, which divides and multiplies.
+                    let uniforms = if self.is_exact() { 2 * branch.assignments.len() } else { 0 };
+                    worst = worst.max(rate + weight + (2 + uniforms) as f64 * ROUNDING);
+                }
+            }
+            total += worst;
+        }
+        Ok(total)
+    }
+
+    /// The relative error of any sum of reward items.
+    pub(super) fn of_rewards(&mut self) -> Work<f64> {
+        let mut worst = 0.0_f64;
+        for reward in &self.chain.network().rewards {
+            for item in &reward.items {
+                worst = worst.max(self.of(&item.value)? + reward.items.len() as f64 * ROUNDING);
+            }
+        }
+        Ok(worst)
+    }
+
+    fn is_exact(&self) -> bool {
+        self.chain.network().arithmetic == Arithmetic::Exact
+    }
+
+    /// Products and quotients add their operands' errors. A sum can cancel, so it is compared with its exact value in
+    /// every state.
+    fn of(&mut self, expr: &Expr) -> Work<f64> {
+        match &*expr.kind {
+            _ if self.is_exact() => Ok(CONVERSION),
+            _ if expr.ty != Type::Real => Ok(0.0),
+            ExprKind::Const(_) => Ok(ROUNDING),
+            ExprKind::If(_, then, otherwise) => Ok(self.of(then)?.max(self.of(otherwise)?)),
+            ExprKind::Neg(operand) => self.of(operand),
+            ExprKind::Divide(left, right) => Ok(self.of(left)? + self.of(right)? + 2.0 * ROUNDING),
+            ExprKind::Product(factors) => factors.iter().map(|factor| Ok(self.of(factor)? + ROUNDING)).sum(),
+            _ => self.measured(expr),
+        }
+    }
+
+    fn measured(&mut self, expr: &Expr) -> Work<f64> {
+        let (chain, layout) = (self.chain, self.chain.layout());
+        let mut variables = Vec::new();
+        expr.walk(|part| {
+            if let ExprKind::Var(id) = *part.kind {
+                variables.push(id);
+            }
+        });
+        variables.sort_unstable();
+        variables.dedup();
+        let states = self.states.chunks_exact(layout.words());
+        let witnesses = self.witnesses.entry(variables).or_insert_with_key(|variables| {
+            let values = |&id: &VarId| {
+                chain.network().discrete_range(id).map_or(1, |(low, high)| high.abs_diff(low) as usize + 1)
+            };
+            let valuations = variables.iter().map(values).fold(1, usize::saturating_mul);
+            let (mut seen, mut key) = (FxHashSet::default(), vec![0; variables.len()]);
+            let is_new = |state: &&[u64]| {
+                key.iter_mut().zip(variables).for_each(|(key, &id)| *key = layout.get(state, id));
+                !seen.contains(&key) && seen.insert(key.clone())
+            };
+            states.filter(is_new).take(valuations).collect()
+        });
+        let mut worst = 0.0_f64;
+        for state in witnesses {
+            self.budget.poll()?;
+            // Where the text has no rational value, or the double is 0 and the text's value is not, the double rules.
+            let double = chain.evaluate(expr, state, None).ok().and_then(|value| Rational::from_float(value.to_f64()));
+            if let Some((double, exact)) = double.zip(chain.evaluate_exactly(expr, state))
+                && (&double * &exact).is_positive()
+            {
+                let error = (&double - &exact).abs() / double.abs().min(exact.abs());
+                worst = worst.max(error.to_f64().unwrap_or(1.0).next_up());
+            }
+        }
+        Ok(worst)
+    }
+}

@@ -1,0 +1,103 @@
+//! A sparse matrix with one row for each choice of each state.
+
+use std::ops::Range;
+
+use crate::bounds::{Bounds, ROUNDING};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Matrix {
+    /// Where each state's rows start, and where the last end. Empty for a chain, which has one row a state.
+    pub first_row: Vec<u32>,
+    /// Likewise for each row's entries.
+    pub first_entry: Vec<u32>,
+    pub targets: Vec<u32>,
+    pub weights: Vec<f64>,
+    pub longest_row: usize,
+    /// How far a weight, or a reward that goes with a row, may be from its true value, relative to it.
+    pub error: f64,
+}
+
+impl Matrix {
+    pub(crate) fn new(has_choices: bool) -> Self {
+        let first_row = if has_choices { vec![0] } else { Vec::new() };
+        Self { first_row, first_entry: vec![0], targets: Vec::new(), weights: Vec::new(), longest_row: 0, error: 0.0 }
+    }
+
+    #[inline]
+    pub(crate) fn has_choices(&self) -> bool {
+        !self.first_row.is_empty()
+    }
+
+    pub(crate) fn state_count(&self) -> usize {
+        if self.has_choices() { self.first_row.len() - 1 } else { self.row_count() }
+    }
+
+    pub(crate) fn row_count(&self) -> usize {
+        self.first_entry.len() - 1
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        4 * (self.first_row.len() + self.first_entry.len()) + 12 * self.targets.len()
+    }
+
+    #[inline]
+    pub(crate) fn rows(&self, state: usize) -> Range<usize> {
+        if self.has_choices() {
+            self.first_row[state] as usize..self.first_row[state + 1] as usize
+        } else {
+            state..state + 1
+        }
+    }
+
+    #[inline]
+    pub(crate) fn span(&self, row: usize) -> Range<usize> {
+        self.first_entry[row] as usize..self.first_entry[row + 1] as usize
+    }
+
+    #[inline]
+    pub(crate) fn row_targets(&self, row: usize) -> &[u32] {
+        &self.targets[self.span(row)]
+    }
+
+    #[inline]
+    pub(crate) fn entries(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        let span = self.span(row);
+        self.targets[span.clone()].iter().zip(&self.weights[span]).map(|(&target, &weight)| (target as usize, weight))
+    }
+
+    #[inline]
+    pub(crate) fn successors(&self, state: usize) -> &[u32] {
+        let rows = self.rows(state);
+        &self.targets[self.first_entry[rows.start] as usize..self.first_entry[rows.end] as usize]
+    }
+
+    #[inline]
+    pub(crate) fn product(&self, row: usize, start: Bounds, values: &[Bounds]) -> Bounds {
+        self.entries(row).fold(start, |sum, (target, weight)| sum + values[target] * weight)
+    }
+
+    /// The relative error of a row's product with a vector, also after a division by a sum of its weights.
+    pub(crate) fn row_error(&self) -> f64 {
+        2.0 * self.error + (2 * self.longest_row + 8) as f64 * ROUNDING
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, target: u32, weight: f64) {
+        self.targets.push(target);
+        self.weights.push(weight);
+    }
+
+    #[inline]
+    pub(crate) fn end_row(&mut self) {
+        let start = self.first_entry[self.first_entry.len() - 1];
+        self.longest_row = self.longest_row.max(self.weights.len() - start as usize);
+        self.first_entry.push(self.weights.len() as u32);
+    }
+
+    #[inline]
+    pub(crate) fn end_state(&mut self) {
+        if self.has_choices() {
+            self.first_row.push(self.row_count() as u32);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The state space in step with the monitor of a path formula.
+
+use rustc_hash::FxHashMap;
+use surely_markov::{Fragment, Monitor, MonitorState};
+use surely_model::Path;
+
+use crate::evaluate::Evaluator;
+use crate::graph::Route;
+use crate::halt::{Halt, Work};
+use crate::matrix::Matrix;
+
+const BYTES_PER_PAIR: usize = 128;
+
+pub(crate) struct Product {
+    /// A pair has the rows of its state, or just a loop once the monitor has its verdict.
+    pub matrix: Matrix,
+    /// A state, and the monitor after reading it. Paths from the first states start in the first pairs.
+    pub pairs: Vec<(u32, MonitorState)>,
+    /// The verdict on a path that the monitor never settles.
+    pub by_default: bool,
+}
+
+impl Product {
+    pub(crate) fn verdict(&self, pair: usize) -> Option<bool> {
+        self.pairs[pair].1.verdict()
+    }
+
+    /// Carries a number for each row of the space over to the rows of the product.
+    pub(crate) fn lift(&self, base: &Matrix, per_row: &[f64]) -> Vec<f64> {
+        let rows = |(pair, &(state, _)): (usize, &(u32, _))| {
+            &per_row[base.rows(state as usize)][..self.matrix.rows(pair).len()]
+        };
+        self.pairs.iter().enumerate().flat_map(rows).copied().collect()
+    }
+
+    pub(crate) fn project(&self, base: &Matrix, route: &Route) -> Route {
+        let (state, mut from) = (|pair: usize| self.pairs[pair].0 as usize, route.start);
+        let steps = route.steps.iter().map(|&(row, to)| {
+            let from = std::mem::replace(&mut from, to);
+            (base.rows(state(from)).start + row - self.matrix.rows(from).start, state(to))
+        });
+        Route { start: state(route.start), steps: steps.collect() }
+    }
+}
+
+impl Evaluator<'_> {
+    /// Follows the paths from the first `wanted` states.
+    pub(crate) fn product(&mut self, path: &Path, wanted: usize) -> Work<Product> {
+        let mut monitor = Monitor::new(self.chain, path)?;
+        if let Fragment::General { operator, .. } = monitor.fragment() {
+            return Err(Halt::Refused(format!(
+                "no finite prefix settles this path formula either way: it mixes an unbounded `{operator}` with an \
+                 unbounded operator of the opposite kind, and general LTL is not supported"
+            )));
+        }
+        let mut letters = vec![0; self.space.len()];
+        for (bit, atom) in monitor.atoms().iter().enumerate() {
+            let truths = self.truths(atom)?;
+            letters.iter_mut().zip(truths).for_each(|(letter, truth)| *letter |= u64::from(truth) << bit);
+        }
+        let base = &self.space.rows.matrix;
+        let mut matrix = Matrix { error: base.error, ..Matrix::new(base.has_choices()) };
+        let (mut pairs, mut numbers) = (Vec::new(), FxHashMap::default());
+        let start = monitor.start();
+        let mut enter = |pairs: &mut Vec<_>, before, state: usize| -> Work<u32> {
+            let pair = (state as u32, monitor.step(before, letters[state])?);
+            Ok(*numbers.entry(pair).or_insert_with(|| {
+                pairs.push(pair);
+                pairs.len() as u32 - 1
+            }))
+        };
+        for state in 0..wanted {
+            enter(&mut pairs, start, state)?;
+        }
+        while let Some(&(state, so_far)) = pairs.get(matrix.state_count()) {
+            self.budget.poll()?;
+            if 2 * matrix.bytes() + BYTES_PER_PAIR * pairs.len() > self.room.bytes.min(1 << 35) {
+                return Err(Halt::TooLarge);
+            }
+            if so_far.verdict().is_some() {
+                matrix.push(matrix.state_count() as u32, 1.0);
+                matrix.end_row();
+            }
+            for row in base.rows(state as usize).filter(|_| so_far.verdict().is_none()) {
+                for (target, weight) in base.entries(row) {
+                    matrix.push(enter(&mut pairs, so_far, target)?, weight);
+                }
+                matrix.end_row();
+            }
+            matrix.end_state();
+        }
+        Ok(Product { matrix, pairs, by_default: monitor.fragment() == Fragment::Negative })
+    }
+}

@@ -1,0 +1,139 @@
+//! Solves one strongly connected component. The graph gives its end components and the values 0, 1 and infinity, and
+//! what is left has one solution only.
+
+use surely_model::Optimum;
+
+use super::Task;
+use super::forever::staying;
+use super::system::System;
+use crate::bounds::Bounds;
+use crate::graph::Predecessors;
+use crate::halt::Work;
+use crate::plan::Stay;
+
+impl Task<'_> {
+    /// `places` is all zeros before and after.
+    pub(super) fn component(&self, states: &[u32], stay: Stay, values: &mut [Bounds], places: &mut [u32]) -> Work<()> {
+        // Errors add up along a path, which meets each component once.
+        let epsilon = self.epsilon * states.len() as f64 / values.len() as f64 / 2.0;
+        states.iter().zip(1..).for_each(|(&state, place)| places[state as usize] = place);
+        let reward = |row| if stay == Stay::Gain { 0.0 } else { self.reward(row) };
+        let system = System::extract(self, states, reward, |state| places[state].checked_sub(1).ok_or(values[state]));
+        states.iter().for_each(|&state| places[state as usize] = 0);
+
+        let (components, inside) = self.end_components(&system, states, stay, places)?;
+        let (system, positions) = match components.is_empty() {
+            true => (system, Vec::new()),
+            false => system.collapsed(&components, &inside, self.cap),
+        };
+        let solved = self.solve_transient(system, epsilon)?;
+        for (position, &state) in states.iter().enumerate() {
+            values[state as usize] = solved[positions.get(position).map_or(position, |&merged| merged as usize)];
+        }
+        Ok(())
+    }
+
+    /// The end components with the value of staying in each, and the rows inside them. One that earns something is
+    /// left out when minimising, since iterating makes staying in it ever dearer.
+    #[expect(clippy::type_complexity)]
+    fn end_components(
+        &self,
+        system: &System,
+        states: &[u32],
+        stay: Stay,
+        places: &mut [u32],
+    ) -> Work<(Vec<(Vec<u32>, Bounds)>, Vec<bool>)> {
+        let matrix = &system.matrix;
+        let may_stay =
+            |(exit, constant): (&f64, &Bounds)| *exit == 0.0 && (self.optimum == Optimum::Max || constant.high == 0.0);
+        let mut inside: Vec<bool> = system.exits.iter().zip(&system.constants).map(may_stay).collect();
+        let components = match (inside.contains(&false), matrix.has_choices() && inside.contains(&true)) {
+            (false, _) => vec![(0..states.len() as u32).collect()],
+            (true, true) => Predecessors::new(matrix).end_components(&mut inside),
+            (true, false) => Vec::new(),
+        };
+        let mut valued = Vec::new();
+        for members in components {
+            let rows = |member: u32| {
+                matrix
+                    .rows(member as usize)
+                    .map(|row| inside[row])
+                    .zip(self.matrix.rows(states[member as usize] as usize))
+            };
+            let value = if stay == Stay::Gain {
+                let choices = |&member: &u32| rows(member).filter_map(|(inside, row)| inside.then_some(row));
+                let originals: Vec<u32> = members.iter().map(|&member| states[member as usize]).collect();
+                self.gain(&originals, &members.iter().flat_map(choices).collect::<Vec<_>>(), places)?
+            } else {
+                staying(
+                    stay,
+                    members
+                        .iter()
+                        .flat_map(|&member| rows(member))
+                        .any(|(inside, row)| inside && self.reward(row) > 0.0),
+                )
+            };
+            valued.push((members, value));
+        }
+        Ok((valued, inside))
+    }
+
+    /// Solves a strongly connected system in which no scheduler stays for ever at a finite cost.
+    fn solve_transient(&self, mut system: System, epsilon: f64) -> Work<Vec<Bounds>> {
+        let count = system.matrix.state_count();
+        let mut points = vec![None; count];
+        if system.constants.iter().any(|constant| constant.is_infinite())
+            || system.exits.iter().all(|&exit| exit == 0.0)
+        {
+            if self.optimum == Optimum::Max || !system.matrix.has_choices() {
+                return Ok(vec![Bounds::INFINITE; count]);
+            }
+            remove_infinite(&mut system, &mut points);
+        }
+        for (point, easy_for) in [(Bounds::ZERO, Optimum::Min), (Bounds::ONE, Optimum::Max)] {
+            let gives = |row: usize| {
+                if point == Bounds::ZERO { system.constants[row].high == 0.0 } else { system.certain[row] }
+            };
+            let mut allowed: Vec<bool> = (0..system.exits.len()).map(gives).collect();
+            if !allowed.contains(&false) && !points.contains(&Some(Bounds::INFINITE)) {
+                return Ok(vec![point; count]);
+            }
+            let leaves = allowed.iter().zip(&system.exits).any(|(&allowed, &exit)| allowed && exit > 0.0);
+            if self.optimum == easy_for && system.matrix.has_choices() && leaves {
+                let closed = Predecessors::new(&system.matrix).closed(&mut allowed);
+                points.iter_mut().zip(closed).filter(|(_, closed)| *closed).for_each(|(known, _)| *known = Some(point));
+            }
+        }
+        if !points.contains(&None) {
+            return Ok(points.into_iter().flatten().collect());
+        }
+        for (state, point) in points.iter().enumerate() {
+            // No row that is still in use leads to an infinite state, so any finite value can stand in for it.
+            let Some(point) = point.map(|point| if point.is_infinite() { Bounds::ZERO } else { point }) else {
+                continue;
+            };
+            system.matrix.rows(state).for_each(|row| system.fix_row(row, point));
+        }
+        let mut values = self.solve_system(&system, epsilon)?;
+        values.iter_mut().zip(points).for_each(|(value, point)| *value = point.unwrap_or(value.capped(self.cap)));
+        Ok(values)
+    }
+}
+
+/// Finds the states from which no scheduler is sure to leave for a finite value, and rules out the rows that risk them.
+fn remove_infinite(system: &mut System, points: &mut [Option<Bounds>]) {
+    let (matrix, predecessors) = (&system.matrix, Predecessors::new(&system.matrix));
+    let mut allowed: Vec<bool> = system.constants.iter().map(|constant| !constant.is_infinite()).collect();
+    let finite = loop {
+        let closed = predecessors.closed(&mut allowed);
+        let leaves = |state| matrix.rows(state).any(|row| allowed[row] && system.exits[row] > 0.0);
+        let mut hopeful: Vec<bool> = (0..points.len()).map(leaves).collect();
+        predecessors.attract(&mut hopeful, |row, _| allowed[row]);
+        if hopeful == closed {
+            break closed;
+        }
+        (0..points.len()).filter(|&state| !hopeful[state]).for_each(|state| allowed[matrix.rows(state)].fill(false));
+    };
+    points.iter_mut().zip(finite).filter(|(_, finite)| !finite).for_each(|(point, _)| *point = Some(Bounds::INFINITE));
+    (0..allowed.len()).filter(|&row| !allowed[row]).for_each(|row| system.fix_row(row, Bounds::INFINITE));
+}

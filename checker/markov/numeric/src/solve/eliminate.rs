@@ -1,0 +1,197 @@
+//! Solves a chain's equations by taking out one state after another, cheapest first, without ever subtracting.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use num_traits::Zero;
+use surely_engine::Budget;
+use surely_model::Rational;
+
+use crate::halt::Work;
+
+/// Fill-in past this many terms takes too much memory.
+const MAX_FILL: usize = 1 << 23;
+
+pub(super) trait Field: Clone + Zero {
+    /// With none, the result may have lost digits to underflow.
+    fn times(&self, other: &Self) -> Option<Self>;
+    fn inverse(&self) -> Option<Self>;
+    fn add(&mut self, other: &Self);
+    /// The work of an operation on this number.
+    fn cost(&self) -> u64;
+}
+
+impl Field for f64 {
+    #[inline]
+    fn times(&self, other: &Self) -> Option<Self> {
+        Some(self * other).filter(|product| (1e-300..1e300).contains(product) || *self == 0.0 || *other == 0.0)
+    }
+
+    fn inverse(&self) -> Option<Self> {
+        (*self > 0.0).then(|| 1.0 / self)
+    }
+
+    #[inline]
+    fn add(&mut self, other: &Self) {
+        *self += other;
+    }
+
+    fn cost(&self) -> u64 {
+        1
+    }
+}
+
+impl Field for Rational {
+    fn times(&self, other: &Self) -> Option<Self> {
+        Some(self * other)
+    }
+
+    fn inverse(&self) -> Option<Self> {
+        (!self.is_zero()).then(|| self.recip())
+    }
+
+    fn add(&mut self, other: &Self) {
+        *self += other;
+    }
+
+    fn cost(&self) -> u64 {
+        let words = (self.numer().bits() + self.denom().bits()) / 64;
+        1 + 4 * words + words * words / 8
+    }
+}
+
+/// A state's value times the sum of `exit` and its weights is the sum of a constant and its terms. The equation is
+/// solved for each of the constants.
+pub(super) struct Equation<T, const N: usize> {
+    pub terms: Vec<(u32, T)>,
+    pub exit: T,
+    pub constants: [T; N],
+}
+
+struct Elimination<T, const N: usize> {
+    equations: Vec<Equation<T, N>>,
+    /// The equations that have a term in each state. Those that have been taken out are not removed.
+    users: Vec<Vec<u32>>,
+    user_counts: Vec<usize>,
+    taken_out: Vec<bool>,
+    /// The position of each state's term in the equation at hand, counted from 1.
+    positions: Vec<u32>,
+    fill: usize,
+}
+
+/// Gives none if `work` runs out, or if some states never exit.
+pub(super) fn eliminate<T: Field, const N: usize>(
+    equations: Vec<Equation<T, N>>,
+    work: &mut u64,
+    budget: &Budget,
+) -> Work<Option<Vec<[T; N]>>> {
+    let count = equations.len();
+    let mut elimination = Elimination {
+        equations,
+        users: vec![Vec::new(); count],
+        user_counts: vec![0; count],
+        taken_out: vec![false; count],
+        positions: vec![0; count],
+        fill: 0,
+    };
+    let solved = elimination.solve(work, budget);
+    budget.poll()?;
+    Ok(solved)
+}
+
+impl<T: Field, const N: usize> Elimination<T, N> {
+    fn solve(&mut self, work: &mut u64, budget: &Budget) -> Option<Vec<[T; N]>> {
+        let count = self.equations.len();
+        for state in 0..count {
+            let terms = std::mem::take(&mut self.equations[state].terms);
+            self.add_terms(state, terms.into_iter().map(Some))?;
+        }
+        self.fill = 0;
+        let mut queue: BinaryHeap<_> = (0..count).map(|state| Reverse((self.price(state), state))).collect();
+        let mut order = Vec::with_capacity(count);
+        while let Some(Reverse((price, state))) = queue.pop() {
+            if self.price(state) > price {
+                queue.push(Reverse((self.price(state), state)));
+                continue;
+            }
+            // Prices seldom fall, so this foresees that the work will run out.
+            if budget.poll().is_err() || self.fill > MAX_FILL || (price * queue.len() / 4) as u64 > *work {
+                return None;
+            }
+            self.take_out(state, work)?;
+            order.push(state);
+        }
+        let mut values: Vec<[T; N]> = self.equations.iter().map(|equation| equation.constants.clone()).collect();
+        for &state in order.iter().rev() {
+            for (target, weight) in &self.equations[state].terms {
+                for lane in 0..N {
+                    let share = weight.times(&values[*target as usize][lane])?;
+                    *work = work.checked_sub(share.cost())?;
+                    Field::add(&mut values[state][lane], &share);
+                }
+            }
+        }
+        Some(values)
+    }
+
+    fn price(&self, state: usize) -> usize {
+        self.user_counts[state] * self.equations[state].terms.len()
+    }
+
+    /// A term in the equation's own state would stand on both sides, so it is dropped.
+    fn add_terms(&mut self, state: usize, added: impl Iterator<Item = Option<(u32, T)>>) -> Option<()> {
+        let terms = &mut self.equations[state].terms;
+        terms.iter().zip(1..).for_each(|((target, _), position)| self.positions[*target as usize] = position);
+        for term in added {
+            let (target, weight) = term?;
+            match self.positions[target as usize] {
+                _ if target as usize == state => {}
+                0 => {
+                    terms.push((target, weight));
+                    self.positions[target as usize] = terms.len() as u32;
+                    self.users[target as usize].push(state as u32);
+                    self.user_counts[target as usize] += 1;
+                    self.fill += 1;
+                }
+                position => Field::add(&mut terms[position as usize - 1].1, &weight),
+            }
+        }
+        terms.iter().for_each(|(target, _)| self.positions[*target as usize] = 0);
+        Some(())
+    }
+
+    fn take_out(&mut self, state: usize, work: &mut u64) -> Option<()> {
+        let Equation { terms, exit, constants } = &mut self.equations[state];
+        let mut total = exit.clone();
+        terms.iter().for_each(|(_, weight)| Field::add(&mut total, weight));
+        let scale = total.inverse()?;
+        for number in terms.iter_mut().map(|(_, weight)| weight).chain([&mut *exit]).chain(&mut *constants) {
+            *number = number.times(&scale)?;
+        }
+        let (terms, exit, constants) = (std::mem::take(terms), exit.clone(), constants.clone());
+        let cost: u64 =
+            terms.iter().map(|(_, weight)| weight).chain([&exit, &scale]).chain(&constants).map(Field::cost).sum();
+        *work = work.checked_sub(cost)?;
+        self.taken_out[state] = true;
+        terms.iter().for_each(|(target, _)| self.user_counts[*target as usize] -= 1);
+        for user in std::mem::take(&mut self.users[state]).into_iter().map(|user| user as usize) {
+            if self.taken_out[user] {
+                continue;
+            }
+            let equation = &mut self.equations[user];
+            let position = equation.terms.iter().position(|(target, _)| *target as usize == state)?;
+            let (_, share) = equation.terms.swap_remove(position);
+            *work = work.checked_sub(cost + equation.terms.len() as u64 / 4)?;
+            for (sum, number) in [&mut equation.exit]
+                .into_iter()
+                .chain(&mut equation.constants)
+                .zip([&exit].into_iter().chain(&constants))
+            {
+                Field::add(sum, &number.times(&share)?);
+            }
+            self.add_terms(user, terms.iter().map(|(target, weight)| Some((*target, weight.times(&share)?))))?;
+        }
+        self.equations[state].terms = terms;
+        Some(())
+    }
+}

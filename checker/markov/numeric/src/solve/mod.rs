@@ -1,0 +1,151 @@
+//! Carries out a plan, with bounds in doubles or exactly in rationals.
+
+mod accelerate;
+mod component;
+mod eliminate;
+mod exact;
+mod forever;
+mod gain;
+mod iterate;
+mod poisson;
+mod steps;
+mod system;
+mod transient;
+
+use std::borrow::Cow;
+use std::cell::Cell;
+
+use surely_engine::Budget;
+use surely_model::{Earned, Optimum};
+
+pub(crate) use self::exact::Exact;
+use crate::bounds::Bounds;
+use crate::evaluate::Evaluator;
+use crate::halt::{Work, in_state};
+use crate::matrix::Matrix;
+use crate::plan::{Earning, Plan, Run, Stage, Start};
+
+/// One stage of a plan, in doubles.
+pub(crate) struct Task<'a> {
+    pub matrix: &'a Matrix,
+    /// Empty unless the model is a ctmc.
+    exit_rates: &'a [f64],
+    pub pins: &'a [Option<bool>],
+    /// For each row, or empty.
+    rewards: Cow<'a, [f64]>,
+    pub optimum: Optimum,
+    cap: f64,
+    /// The relative width that the stage may add to the bounds.
+    epsilon: f64,
+    budget: &'a Budget,
+    sweeps: &'a Cell<u64>,
+}
+
+pub(crate) fn truth_value(truth: bool) -> Bounds {
+    if truth { Bounds::ONE } else { Bounds::ZERO }
+}
+
+impl Task<'_> {
+    #[inline]
+    fn reward(&self, row: usize) -> f64 {
+        self.rewards.get(row).copied().unwrap_or(0.0)
+    }
+
+    /// The mean length of a stay.
+    fn time_in(&self, state: usize) -> f64 {
+        self.exit_rates.get(state).map_or(1.0, |rate| 1.0 / rate)
+    }
+
+    fn count_sweep(&self) -> Work<()> {
+        self.sweeps.set(self.sweeps.get() + 1);
+        Ok(self.budget.poll()?)
+    }
+
+    pub(crate) fn pin(&self, values: &mut [Bounds]) {
+        for (value, pin) in values.iter_mut().zip(self.pins) {
+            *value = pin.map_or(*value, truth_value);
+        }
+    }
+
+    /// Whether the bounds leave it possible that a row is the best of its state, on paths with no bound.
+    pub(crate) fn may_be_best(&self, row: usize, state: usize, values: &[Bounds]) -> bool {
+        let value = || self.row_value(row, values);
+        match self.optimum {
+            _ if self.matrix.rows(state).len() == 1 => true,
+            Optimum::Max => value().high >= values[state].low,
+            Optimum::Min => value().low <= values[state].high,
+        }
+    }
+
+    /// The value of taking a row once, and then having `values`.
+    #[inline]
+    pub(crate) fn row_value(&self, row: usize, values: &[Bounds]) -> Bounds {
+        let sum = self.matrix.product(row, Bounds::point(self.reward(row)), values);
+        let is_certain = || self.matrix.row_targets(row).iter().all(|&target| values[target as usize].low == 1.0);
+        if sum.low > 0.999 * self.cap && is_certain() {
+            Bounds::ONE
+        } else {
+            sum.widened(self.matrix.row_error()).capped(self.cap)
+        }
+    }
+}
+
+impl Evaluator<'_> {
+    pub(crate) fn task<'t>(&'t self, plan: &'t Plan, stage: &'t Stage) -> Task<'t> {
+        let (space, base) = (self.space, &self.space.rows.matrix);
+        let mut task = Task {
+            matrix: plan.matrix(space),
+            exit_rates: &space.rows.exit_rates,
+            pins: &stage.pins,
+            rewards: Cow::Borrowed(&[]),
+            optimum: plan.optimum,
+            cap: plan.cap(),
+            epsilon: self.epsilon / plan.stages.len() as f64,
+            budget: self.budget,
+            sweeps: &self.sweeps,
+        };
+        task.rewards = match (&stage.earning, &plan.product) {
+            (Earning::Nothing, _) => Cow::Borrowed(&[]),
+            (Earning::Reward(source), None) => space.rewards(*source).into(),
+            (Earning::Reward(source), Some(product)) => product.lift(base, space.rewards(*source)).into(),
+            (Earning::TimeIn(states), _) => {
+                let earned = |state: usize| if states[state] { task.time_in(state) } else { 0.0 };
+                (0..states.len()).flat_map(|state| base.rows(state).map(move |_| earned(state))).collect()
+            }
+        };
+        task
+    }
+
+    pub(crate) fn start_values(&self, plan: &Plan) -> Work<Vec<Bounds>> {
+        let matrix = plan.matrix(self.space);
+        let source = match plan.start {
+            Start::Truth(truth) => return Ok(vec![truth_value(truth); matrix.state_count()]),
+            Start::StateRewards(source) => source,
+        };
+        let (rewards, mut expander) = (self.chain.rewards(source), self.chain.expander());
+        let value = |state| {
+            let reward =
+                expander.reward(&rewards, Earned::InState, self.space.state(state)).map_err(in_state(state))?;
+            Ok(Bounds::point(reward).widened(matrix.row_error()))
+        };
+        (0..self.space.len()).map(value).collect()
+    }
+
+    /// Bounds for each state after the first `stages`. Only those of the first `wanted` states need be tight.
+    pub(crate) fn solve(&self, plan: &Plan, stages: usize, wanted: usize) -> Work<Vec<Bounds>> {
+        let mut values = self.start_values(plan)?;
+        for (position, stage) in plan.stages[..stages].iter().enumerate() {
+            let task = self.task(plan, stage);
+            if position == 0 || matches!(stage.run, Run::Time(_)) {
+                task.pin(&mut values);
+            }
+            let wanted = if position + 1 == stages { wanted } else { values.len() };
+            match stage.run {
+                Run::Steps(count) => task.steps(count, &mut values, wanted)?,
+                Run::Time(time) => task.transient(time, &mut values, wanted)?,
+                Run::Forever(stay) => task.forever(stay, &mut values)?,
+            }
+        }
+        Ok(values)
+    }
+}

@@ -1,0 +1,123 @@
+//! The equations of one component: each state's value is the best of its rows, `constant + weights · values`.
+
+use super::Task;
+use crate::bounds::{Bounds, ROUNDING};
+use crate::matrix::Matrix;
+
+pub(super) struct System {
+    /// A row has no loop unless it has nothing else.
+    pub matrix: Matrix,
+    /// For each row, its reward and what it gets outside.
+    pub constants: Vec<Bounds>,
+    /// For each row, the probability of going outside.
+    pub exits: Vec<f64>,
+    /// For each row, whether all that it gets outside is exactly 1.
+    pub certain: Vec<bool>,
+}
+
+/// A row that is being put together.
+struct Draft {
+    constant: Bounds,
+    exit: f64,
+    certain: bool,
+}
+
+impl System {
+    fn new(has_choices: bool, source: &Matrix) -> Self {
+        let matrix = Matrix { error: source.row_error() + 2.0 * ROUNDING, ..Matrix::new(has_choices) };
+        Self { matrix, constants: Vec::new(), exits: Vec::new(), certain: Vec::new() }
+    }
+
+    /// Ends a row whose loops were left out, as if it were taken until it leaves its state.
+    #[inline]
+    fn end_row(&mut self, Draft { constant, exit, certain }: Draft) {
+        let start = self.matrix.first_entry[self.matrix.row_count()] as usize;
+        let weights = &mut self.matrix.weights[start..];
+        let leaving = exit + weights.iter().sum::<f64>();
+        let scale = if leaving > 0.0 { 1.0 / leaving } else { 1.0 };
+        weights.iter_mut().for_each(|weight| *weight *= scale);
+        if leaving == 0.0 {
+            self.matrix.push(self.matrix.state_count() as u32, 1.0);
+        }
+        self.matrix.end_row();
+        self.constants.push(constant * scale);
+        self.exits.push(exit * scale);
+        self.certain.push(certain);
+    }
+
+    /// `place` gives a state's position among `states`, or else its value.
+    pub(super) fn extract(
+        task: &Task,
+        states: &[u32],
+        reward: impl Fn(usize) -> f64,
+        place: impl Fn(usize) -> Result<u32, Bounds>,
+    ) -> Self {
+        let source = task.matrix;
+        let has_choices = source.has_choices() && states.iter().any(|&state| source.rows(state as usize).len() > 1);
+        let mut system = Self::new(has_choices, source);
+        let entries = states.iter().map(|&state| source.successors(state as usize).len()).sum();
+        system.matrix.targets.reserve_exact(entries);
+        system.matrix.weights.reserve_exact(entries);
+        for (position, &state) in states.iter().enumerate() {
+            for row in source.rows(state as usize) {
+                let mut draft = Draft { constant: Bounds::point(reward(row)), exit: 0.0, certain: task.cap == 1.0 };
+                for (target, weight) in source.entries(row) {
+                    match place(target) {
+                        Ok(inside) if inside as usize == position => {}
+                        Ok(inside) => system.matrix.push(inside, weight),
+                        Err(value) => {
+                            draft.constant = draft.constant + value * weight;
+                            draft.exit += weight;
+                            draft.certain &= value.low == 1.0;
+                        }
+                    }
+                }
+                system.end_row(draft);
+            }
+            system.matrix.end_state();
+        }
+        system
+    }
+
+    /// Makes one state of each end component, with the rows that are not `inside` it and one that ends with the value
+    /// of staying. Also gives each state's new position.
+    pub(super) fn collapsed(&self, components: &[(Vec<u32>, Bounds)], inside: &[bool], cap: f64) -> (Self, Vec<u32>) {
+        let count = self.matrix.state_count();
+        let mut membership = vec![u32::MAX; count];
+        for (component, (states, _)) in components.iter().enumerate() {
+            states.iter().for_each(|&state| membership[state as usize] = component as u32);
+        }
+        let alone: Vec<u32> = (0..count as u32).filter(|&state| membership[state as usize] == u32::MAX).collect();
+        for (position, &state) in alone.iter().enumerate() {
+            membership[state as usize] = (components.len() + position) as u32;
+        }
+        let groups = components.iter().map(|(states, stay)| (states.as_slice(), Some(*stay)));
+        let mut system = Self::new(true, &self.matrix);
+        for (position, (states, stay)) in groups.chain(alone.chunks(1).map(|state| (state, None))).enumerate() {
+            for row in states.iter().flat_map(|&state| self.matrix.rows(state as usize)).filter(|&row| !inside[row]) {
+                for (target, weight) in
+                    self.matrix.entries(row).filter(|(target, _)| membership[*target] as usize != position)
+                {
+                    system.matrix.push(membership[target], weight);
+                }
+                system.end_row(Draft {
+                    constant: self.constants[row],
+                    exit: self.exits[row],
+                    certain: self.certain[row],
+                });
+            }
+            if let Some(constant) = stay {
+                system.end_row(Draft { constant, exit: 1.0, certain: cap == 1.0 && constant == Bounds::ONE });
+            }
+            system.matrix.end_state();
+        }
+        (system, membership)
+    }
+
+    /// Makes a row end at once with `value`.
+    pub(super) fn fix_row(&mut self, row: usize, value: Bounds) {
+        let span = self.matrix.span(row);
+        self.matrix.weights[span].fill(0.0);
+        (self.constants[row], self.exits[row]) = (value, 1.0);
+    }
+}
