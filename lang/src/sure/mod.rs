@@ -3,7 +3,9 @@
 //! `syntax` builds a tree from any text. `names` and `types` look at each part of it once, as written, so they also
 //! cover what is never expanded. `lower` expands families, loops and definitions into the model, and `lints` warns.
 
+mod format;
 mod given;
+mod lints;
 mod lower;
 mod names;
 mod report;
@@ -12,6 +14,7 @@ mod types;
 
 use surely_model::{Diagnostic, FileId, Span};
 
+pub use self::format::format;
 use self::report::Report;
 pub(crate) use self::syntax::token::classify as tokens;
 use self::syntax::token::lex;
@@ -37,18 +40,16 @@ pub(crate) fn read(request: Request<'_>) -> Reading {
     }
     let lowered = (!report.is_past_limit()).then(|| lower::model(text, &items, &names, &given, &mut report));
     let (model, descriptions) = lowered.unwrap_or_default();
-    if !report.has_errors() {
+    // A mistake can make sound text look unused or unpaired, so warnings wait until there is none.
+    let model = model.filter(|_| !report.has_errors());
+    if let Some(model) = &model {
         names.warn_of_unused(&mut report);
+        model.networks.iter().for_each(|network| lints::check(network, text, &lexed.tokens, &mut report));
     }
     for description in descriptions {
         description.apply(&mut names.index);
     }
-    Reading { model: model.filter(|_| !report.has_errors()), diagnostics: report.finish(), index: names.index }
-}
-
-/// The text of a `.sure` file laid out in the standard way, or its syntax errors.
-pub fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
-    Ok(text.to_owned())
+    Reading { model, diagnostics: report.finish(), index: names.index }
 }
 
 fn too_long(text: &str) -> Option<Diagnostic> {
@@ -66,6 +67,10 @@ fn start_of(span: Span) -> Span {
     Span { end: span.start, ..span }
 }
 
+fn between(left: Span, right: Span) -> Span {
+    Span { start: left.end, end: right.start, ..left }
+}
+
 /// "`a`, `b` or `c`", cut short if there are many.
 fn listed(words: &[&str], conjunction: &str) -> String {
     const SHOWN: usize = 8;
@@ -80,7 +85,7 @@ fn one_line(text: &str, span: Span, max_chars: usize) -> String {
     let written = &text[span.range()];
     let cut = written.char_indices().nth(max_chars).map_or(written.len(), |(offset, _)| offset);
     let mut line = String::new();
-    if written[..cut].contains(['\n', '\r', '\t', '/']) {
+    if written[..cut].contains(['\n', '\r', '\t', '/']) || written[..cut].contains("  ") {
         let mut last_end = 0;
         for token in tokens(&written[..cut]).into_iter().filter(|token| token.class != crate::TokenClass::Comment) {
             line.push_str(if token.range.start > last_end { " " } else { "" });

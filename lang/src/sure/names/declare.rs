@@ -86,14 +86,18 @@ impl<'a> Resolver<'a, '_> {
                 }
                 ItemKind::Broken(rest) => {
                     inside = Level::Unknown;
-                    if let ExprKind::Broken(loose) = &*rest.kind {
-                        self.doubtful.extend(loose.iter().map(|loose| loose.name.text));
-                    }
+                    self.doubt(rest);
                 }
                 _ => {}
             }
             self.declare_items(&item.body, inside);
             self.automaton = outer;
+        }
+    }
+
+    fn doubt(&mut self, broken: &'a Expr<'a>) {
+        if let ExprKind::Broken(loose) = &*broken.kind {
+            self.doubtful.extend(loose.iter().map(|loose| loose.name.text));
         }
     }
 
@@ -117,6 +121,9 @@ impl<'a> Resolver<'a, '_> {
         if let [first, _, ..] = item.declarations() {
             let keyword = one_line(text, Span { end: first.span.start, ..item.head }, DETAIL_CHARS);
             symbol.detail = format!("{} {}", keyword.trim_end(), one_line(text, declaration.span, DETAIL_CHARS));
+        }
+        if let Form::Broken { rest, .. } = &declaration.form {
+            self.doubt(rest);
         }
         if let Form::Var(Domain::Enum(members), _) | Form::Broken { members, .. } = &declaration.form {
             self.members(members, id);

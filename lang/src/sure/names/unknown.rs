@@ -5,7 +5,7 @@ use surely_model::{Diagnostic, ModelKind, Span};
 use super::{DEADLOCK, FUNCTIONS, Resolver, Space};
 use crate::suggest::did_you_mean;
 use crate::sure::syntax::tree::{Name, Place, Segment};
-use crate::sure::{end_of, listed, start_of};
+use crate::sure::{between, end_of, listed, start_of};
 use crate::{SymbolId, SymbolKind};
 
 impl Resolver<'_, '_> {
@@ -110,7 +110,7 @@ impl Resolver<'_, '_> {
             let owner = place.owner.as_ref().map_or(name.span, |owner| owner.span);
             if let Some(mode) = this.names.find(Some(automaton), Space::Mode, name.text) {
                 error.message = format!("`{}` is a mode, not a value", name.text);
-                let dot = Span { start: owner.end, end: name.span.start, ..owner };
+                let dot = between(owner, name.span);
                 let test = format!("{} in {}", &this.text[owner.range()], name.text);
                 let error = error.with_label(this.names.symbol(mode).span, "declared here");
                 return error.with_help(format!("write `{test}`")).with_fix(format!("Change to `{test}`"), dot, " in ");

@@ -1,6 +1,6 @@
 //! Walks the tree and ties each use of a name to its declaration.
 
-use surely_model::{Diagnostic, Span};
+use surely_model::{Comparison, Diagnostic, Span};
 
 use super::declare::duplicate;
 use super::{DEADLOCK, Resolver, Space, function};
@@ -112,9 +112,7 @@ impl<'a> Resolver<'a, '_> {
             let message = format!("the indices and arguments in scope here are past the limit of {MAX_NESTING}");
             return self.report.add(Diagnostic::error("limit", name.span, message));
         }
-        // A binder with no range of its own is a guess made in a broken statement.
-        let twin = self.bound[first..].iter().find(|(text, _)| *text == name.text);
-        if let Some((_, twin)) = twin.filter(|_| extent != name.span || !self.report.has_errors()) {
+        if let Some((_, twin)) = self.bound[first..].iter().find(|(text, _)| *text == name.text) {
             self.report.add(duplicate(name, self.names.symbol(*twin).span));
         }
         let id = self.add_symbol(name, SymbolKind::Bound, extent, self.parent, Some(scope));
@@ -189,7 +187,7 @@ impl<'a> Resolver<'a, '_> {
             }
             ExprKind::Implies(left, right) => [left, right].into_iter().for_each(|operand| self.expr(operand)),
             ExprKind::If(test, then, otherwise) => [test, then, otherwise].into_iter().for_each(|part| self.expr(part)),
-            ExprKind::Compare(first, rest) => self.run(first, rest),
+            ExprKind::Compare(first, rest) => self.comparisons(first, rest),
             ExprKind::Sum(first, rest) | ExprKind::Product(first, rest) => self.run(first, rest),
             ExprKind::InInterval(subject, interval) => {
                 self.expr(subject);
@@ -231,6 +229,19 @@ impl<'a> Resolver<'a, '_> {
             self.report
                 .add(error.with_label(declared.span, "declared here").with_help("give the declaration another name"));
             formula.faulty.set(true);
+        }
+    }
+
+    /// In `A == idle` the mode is found, so that the one error is about the operator.
+    fn comparisons(&mut self, first: &'a Expr<'a>, rest: &'a [(Comparison, Expr<'a>)]) {
+        self.expr(first);
+        let automaton = first.as_segment().and_then(|segment| self.automaton_named(&segment.name));
+        for (_, operand) in rest {
+            let name = automaton.and(operand.as_name());
+            match name.and_then(|name| Some((name, self.names.find(automaton, Space::Mode, name.text)?))) {
+                Some((name, mode)) => self.refer(name, mode, false),
+                None => self.expr(operand),
+            }
         }
     }
 

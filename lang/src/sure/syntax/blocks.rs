@@ -138,9 +138,12 @@ impl<'t> Reader<'t, '_> {
             let terminator = if inside.is_some() { Kind::OpenBrace } else { Kind::Semicolon };
             self.diagnostics.push(mistakes::missing(terminator, self.last_span()));
         }
-        let lacks_brace = !is_ended && inside.is_some() && self.unopened > 0 && self.depth < MAX_NESTING;
+        let lacks_brace = !is_ended && inside.is_some() && self.unopened > 0;
         let mut body = Vec::new();
-        if last == Some(Kind::OpenBrace) || lacks_brace {
+        if self.depth > MAX_NESTING {
+            self.diagnostics.push(super::nesting::refusal(head));
+            self.position = self.tokens.len();
+        } else if last == Some(Kind::OpenBrace) || lacks_brace {
             self.unopened -= usize::from(lacks_brace);
             let guess = if tokens.iter().any(|token| token.kind() == Kind::Choose) { Context::Choose } else { context };
             let guess = if guess == Context::File { Context::Automaton } else { guess };
@@ -154,33 +157,43 @@ impl<'t> Reader<'t, '_> {
     /// Moves past one statement, and gives it if it could be read.
     fn statement(&mut self, context: Context) -> Option<ItemKind<'t>> {
         let start = self.position;
-        let (mut end, mut mends) = (self.tokens.len(), 0);
+        let mut end = self.tokens.len();
+        let mut mended: Vec<(&Token<'_>, Kind)> = Vec::new();
         loop {
             let mismatch = match attempt(self.rule(context), &self.tokens[start..end]) {
                 Ok((kind, length)) => {
                     self.position = start + length;
+                    let text = self.text;
+                    self.diagnostics
+                        .extend(mended.iter().map(|(token, _)| foreign_operator(text, token, token.kind())));
                     return Some(kind);
                 }
                 Err(mismatch) => mismatch,
             };
             let at = start + mismatch.at;
-            if let Some(token) = self.tokens[..end].get(at).filter(|_| mends < MAX_MENDS)
+            let found = self.tokens[..end].get(at);
+            if let Some(token) = found.filter(|_| mended.len() < MAX_MENDS)
                 && let Some(meant) = mistakes::mistaken_for(token.kind(), mismatch.expected)
             {
-                self.diagnostics.push(foreign_operator(self.text, token, meant));
-                token.kind.set(meant);
-                mends += 1;
+                mended.push((token, token.kind.replace(meant)));
                 continue;
             }
-            let likely_end = self.likely_end(start, at, context);
+            let lacks_brace = self.unopened > 0 && mismatch.expected.contains(Kind::OpenBrace) && !self.has_list(start);
+            let likely_end = if lacks_brace { at } else { self.likely_end(start, at, context) };
             if likely_end <= at && likely_end < end {
                 // The mistake is that the statement stops short, so the next one must not be blamed.
                 end = likely_end;
                 continue;
             }
             self.position = likely_end.min(end);
-            let is_mended = self.tokens.get(at).is_some_and(|token| is_foreign(token) && at < end);
-            if !is_mended {
+            if mended.len() == MAX_MENDS {
+                let text = self.text;
+                self.diagnostics.extend(mended.iter().map(|(token, _)| foreign_operator(text, token, token.kind())));
+                return None;
+            }
+            // The mends did not help, so they may have been wrong guesses.
+            mended.iter().rev().for_each(|(token, written)| token.kind.set(*written));
+            if !found.is_some_and(is_foreign) {
                 self.diagnostics.push(mistakes::unexpected(&self.tokens[start..self.position], mismatch, context));
             }
             return None;
@@ -199,13 +212,13 @@ impl<'t> Reader<'t, '_> {
     fn likely_end(&mut self, start: usize, failure: usize, context: Context) -> usize {
         let mut in_list = false;
         for position in start..self.tokens.len() {
-            let before = self.kind_at(position.wrapping_sub(1));
             match self.tokens[position].kind() {
                 Kind::Semicolon if in_list && self.list_goes_on(position) => {}
                 Kind::Semicolon => return position + 1,
-                Kind::OpenBrace if self.opens_list(start, before) => in_list = true,
+                Kind::OpenBrace if self.has_list(start) => in_list = true,
                 Kind::OpenBrace => return position + 1,
                 Kind::CloseBrace if in_list => in_list = false,
+                Kind::CloseBrace if self.has_list(start) && self.unopened > 0 => self.unopened -= 1,
                 Kind::CloseBrace if position > start => return position,
                 _ if position > start && self.starts_statement(position, failure, context) => return position,
                 _ => {}
@@ -214,9 +227,9 @@ impl<'t> Reader<'t, '_> {
         self.tokens.len()
     }
 
-    /// Whether a `{` starts the members of an enumeration or the options of a check, and no block.
-    fn opens_list(&self, start: usize, before: Option<Kind>) -> bool {
-        before == Some(Kind::With) || matches!(self.kind_at(start), Some(Kind::Var | Kind::Const | Kind::Check))
+    /// Whether braces in this statement hold the members of an enumeration or the options of a check, and no block.
+    fn has_list(&self, start: usize) -> bool {
+        matches!(self.kind_at(start), Some(Kind::Var | Kind::Const | Kind::Check))
     }
 
     fn list_goes_on(&self, semicolon: usize) -> bool {
@@ -245,7 +258,8 @@ impl<'t> Reader<'t, '_> {
 
 /// Whether the token has had its error, as an operator of another language.
 fn is_foreign(token: &Token<'_>) -> bool {
-    token.text.is_ascii() && token.kind().spelling().is_some_and(|spelling| spelling != token.text)
+    (token.text.is_ascii() || token.kind().is_reserved())
+        && token.kind().spelling().is_some_and(|spelling| spelling != token.text)
 }
 
 /// Reads the statement that the tokens start with, and counts its tokens.

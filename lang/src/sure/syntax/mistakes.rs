@@ -73,11 +73,6 @@ pub(super) fn unexpected(statement: &[Token<'_>], mismatch: Mismatch, context: C
     if let Some(help) = likely_cause(read, found, mismatch.expected) {
         return error.with_help(help);
     }
-    if let Some(word) = word_for_symbol(found.text) {
-        let error =
-            Diagnostic::error("foreign-operator", found.span, format!("write `{word}` here, not `{}`", found.text));
-        return error.with_fix(format!("Change to `{word}`"), found.span, format!(" {word} "));
-    }
     let keywords = Kind::FIXED.iter().filter(|kind| mismatch.expected.contains(**kind));
     let keywords = keywords.filter(|kind| kind.is_name() || kind.is_reserved()).filter_map(|kind| kind.spelling());
     if found.kind().is_name() { did_you_mean(error, found.text, keywords) } else { error }
@@ -128,17 +123,6 @@ fn describe(expected: KindSet, at_start: bool, context: Context) -> String {
     let kinds = kinds.filter(|kind| !(after_operand && OPERATORS.contains(*kind)));
     let words: Vec<_> = kinds.filter_map(Kind::spelling).collect();
     if words.is_empty() { "the end of the statement".into() } else { listed(&words, "or") }
-}
-
-fn word_for_symbol(symbol: &str) -> Option<&'static str> {
-    Some(match symbol {
-        "∧" => "and",
-        "∨" => "or",
-        "¬" => "not",
-        "⇒" | "→" => "implies",
-        "∈" => "in",
-        _ => return None,
-    })
 }
 
 fn likely_cause(read: &[Token<'_>], found: &Token<'_>, expected: KindSet) -> Option<String> {

@@ -1,6 +1,6 @@
 //! Refuses deep nesting before the parser builds a tree too deep to walk or to drop.
 
-use surely_model::Diagnostic;
+use surely_model::{Diagnostic, Span};
 
 use super::token::{Kind, Token};
 use crate::limits::MAX_NESTING;
@@ -19,6 +19,10 @@ struct Level {
     signs: usize,
 }
 
+pub(super) fn refusal(span: Span) -> Diagnostic {
+    Diagnostic::error("limit", span, format!("this is nested past the limit of {MAX_NESTING} levels"))
+}
+
 pub(super) fn too_deep(tokens: &[Token<'_>]) -> Option<Diagnostic> {
     let mut outer = Vec::new();
     let mut level = Level { is_block: true, ..Level::default() };
@@ -26,8 +30,7 @@ pub(super) fn too_deep(tokens: &[Token<'_>]) -> Option<Diagnostic> {
         let kind = token.kind();
         let depth = level.base + level.trailing + level.logical + level.signs;
         if depth > MAX_NESTING {
-            let message = format!("this is nested past the limit of {MAX_NESTING} levels");
-            return Some(Diagnostic::error("limit", token.span, message));
+            return Some(refusal(token.span));
         }
         match kind {
             Kind::OpenParen | Kind::OpenBracket | Kind::OpenBrace => {
@@ -52,7 +55,7 @@ pub(super) fn too_deep(tokens: &[Token<'_>]) -> Option<Diagnostic> {
                 (level.logical, level.signs) = (0, 0);
             }
             Kind::Implies => (level.trailing, level.logical) = (level.trailing + 1, 0),
-            Kind::Not | Kind::In => level.logical += 1,
+            Kind::Not | Kind::In => level.logical += 1 + level.signs,
             Kind::Minus => level.signs += 1,
             _ => {}
         }

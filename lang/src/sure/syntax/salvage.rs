@@ -1,6 +1,9 @@
 //! Keeps what a broken statement declares and mentions, so that its mistake causes no others and an editor can
 //! still follow its names.
 
+use rustc_hash::FxHashSet;
+use surely_model::Span;
+
 use super::blocks::Context;
 use super::terminals::{name_of, span_of};
 use super::token::{Kind, Token};
@@ -69,26 +72,24 @@ fn declarations<'t>(kind: SymbolKind, tokens: &[Token<'t>]) -> Vec<Declaration<'
 
 fn declaration<'t>(kind: SymbolKind, tokens: &[Token<'t>]) -> Option<Declaration<'t>> {
     let (name, rest) = tokens.split_first().filter(|(name, _)| name.kind().is_name() || name.kind().is_reserved())?;
-    let names_between = |open: Kind, close: Kind| {
-        let inside = rest.iter().skip_while(|token| token.kind() != open).take_while(|token| token.kind() != close);
-        inside.filter(|token| token.kind().is_name()).map(name_of).collect()
-    };
     let has_parameters = rest.first().is_some_and(|token| token.kind() == Kind::OpenParen);
     let (indices, form) = match kind {
         SymbolKind::Automaton => {
             let mut indices = binders(tokens);
-            let range = Interval { low: loose(tokens.get(1..)?), high: nothing(name) };
+            let range = Interval { low: loose(tokens.get(1..)?), high: nothing(name.span) };
             indices.push(Binder { name: None, range });
             (indices, Form::Automaton)
         }
         SymbolKind::Reward => (Vec::new(), Form::Reward),
         SymbolKind::Definition if has_parameters && rest.iter().any(|token| token.kind() == Kind::Equals) => {
             let body = rest.iter().position(|token| token.kind() == Kind::Equals)?;
-            let parameters = rest[..body].iter().filter(|token| token.kind().is_name()).map(name_of).collect();
+            let parameters = distinct_names(&rest[..body]);
             (Vec::new(), Form::Def(parameters, loose(&rest[body..])))
         }
         _ => {
-            let members = names_between(Kind::OpenBrace, Kind::CloseBrace);
+            let list = rest.iter().skip_while(|token| token.kind() != Kind::OpenBrace);
+            let members =
+                distinct_names(list.take_while(|token| !matches!(token.kind(), Kind::CloseBrace | Kind::Equals)));
             (Vec::new(), Form::Broken { kind, members, rest: loose(rest) })
         }
     };
@@ -106,21 +107,27 @@ fn check<'t>(tokens: &[Token<'t>]) -> ItemKind<'t> {
     }))
 }
 
-/// The names that follow `for`, `[` or `,`, as indices of unknown range.
+/// The names that seem to be indices, with unknown ranges.
 fn binders<'t>(tokens: &[Token<'t>]) -> Vec<Binder<'t>> {
-    let is_index = |pair: &&[Token<'t>]| {
-        matches!(pair[0].kind(), Kind::For | Kind::OpenBracket | Kind::OpenParen | Kind::Comma)
-            && pair[1].kind().is_name()
+    let indices = tokens.windows(3).filter(|around| {
+        matches!(around[0].kind(), Kind::For | Kind::OpenBracket | Kind::OpenParen | Kind::Comma)
+            || around[2].kind() == Kind::In
+    });
+    let binder = |name: Name<'t>| Binder {
+        range: Interval { low: nothing(name.span), high: nothing(name.span) },
+        name: Some(name),
     };
-    let binder = |name: &Token<'t>| Binder {
-        name: Some(name_of(name)),
-        range: Interval { low: nothing(name), high: nothing(name) },
-    };
-    tokens.windows(2).filter(is_index).map(|pair| binder(&pair[1])).collect()
+    distinct_names(indices.map(|around| &around[1])).into_iter().map(binder).collect()
 }
 
-fn nothing<'t>(at: &Token<'t>) -> Expr<'t> {
-    Expr::new(ExprKind::Broken(Vec::new()), at.span)
+/// A guess must not cause an error of its own, such as a name that is declared twice.
+fn distinct_names<'l, 't: 'l>(tokens: impl IntoIterator<Item = &'l Token<'t>>) -> Vec<Name<'t>> {
+    let mut seen = FxHashSet::default();
+    tokens.into_iter().filter(|token| token.kind().is_name() && seen.insert(token.text)).map(name_of).collect()
+}
+
+fn nothing<'t>(at: Span) -> Expr<'t> {
+    Expr::new(ExprKind::Broken(Vec::new()), at)
 }
 
 fn loose<'t>(tokens: &[Token<'t>]) -> Expr<'t> {

@@ -23,7 +23,7 @@ macro_rules! kinds {
             #[token("/*", rest_of_block)]
             Comment,
             /// An operator of another language, until `lex` gives it the kind that it stands for.
-            #[regex(r"&&?|\|\|?|!|==?>|<>|=<|===|!==|~=")]
+            #[regex(r"&&?|\|\|?|!|==?>|<>|=<|===|!==|~=|[∧∨¬⇒→∈]")]
             Foreign,
             Invalid,
             $($reserved,)*
@@ -166,10 +166,11 @@ fn scan(text: &str) -> impl Iterator<Item = (Kind, std::ops::Range<usize>)> {
 
 fn meaning_of_foreign(operator: &str) -> Kind {
     match operator {
-        "&" | "&&" => Kind::And,
-        "|" | "||" => Kind::Or,
-        "!" => Kind::Not,
-        "=>" | "==>" => Kind::Implies,
+        "&" | "&&" | "∧" => Kind::And,
+        "|" | "||" | "∨" => Kind::Or,
+        "!" | "¬" => Kind::Not,
+        "=>" | "==>" | "⇒" | "→" => Kind::Implies,
+        "∈" => Kind::In,
         "=<" => Kind::Le,
         "===" => Kind::Eq,
         _ => Kind::Ne,
@@ -179,11 +180,10 @@ fn meaning_of_foreign(operator: &str) -> Kind {
 pub(crate) fn foreign_operator(text: &str, token: &Token<'_>, meant: Kind) -> Diagnostic {
     let spelling = meant.spelling().unwrap_or_default();
     let pad = |neighbour: Option<char>| {
-        let touches = neighbour.is_some_and(|character| !character.is_whitespace() && character != '(');
-        if meant.is_reserved() && touches { " " } else { "" }
+        if meant.is_reserved() && neighbour.is_some_and(|character| !character.is_whitespace()) { " " } else { "" }
     };
-    let bytes = token.span.range();
-    let (before, after) = (pad(text[..bytes.start].chars().next_back()), pad(text[bytes.end..].chars().next()));
+    let before = pad(text[..token.span.start as usize].chars().next_back().filter(|character| *character != '('));
+    let after = pad(text[token.span.end as usize..].chars().next());
     Diagnostic::error("foreign-operator", token.span, format!("write `{spelling}` here, not `{}`", token.text))
         .with_fix(format!("Change to `{spelling}`"), token.span, format!("{before}{spelling}{after}"))
 }

@@ -3,10 +3,11 @@
 use surely_model::{Comparison, Diagnostic};
 
 use super::{Checker, Type};
+use crate::SymbolKind;
 use crate::limits::{MAX_EXPANSION, MAX_NESTING};
 use crate::sure::report::{MAX_RECURSION, too_deep, too_large};
 use crate::sure::syntax::tree::*;
-use crate::sure::{end_of, start_of};
+use crate::sure::{between, end_of, start_of};
 
 impl<'a> Checker<'a, '_> {
     pub(super) fn infer(&mut self, expr: &'a Expr<'a>) -> Type {
@@ -200,8 +201,14 @@ impl<'a> Checker<'a, '_> {
 
     /// `A == idle`, where `A in idle` is meant.
     fn mode_compared(&self, first: &Expr<'_>, rest: &[(Comparison, Expr<'_>)]) -> Option<Diagnostic> {
-        let [(Comparison::Eq | Comparison::Ne, _)] = rest else { return None };
-        let name = &first.as_segment()?.name;
-        (self.names.symbol(name.symbol.get()?).kind == crate::SymbolKind::Automaton).then(|| self.not_a_value(name))
+        let kind = |name: &Name<'_>| name.symbol.get().map(|symbol| self.names.symbol(symbol).kind);
+        let automaton = first.as_segment().map(|segment| &segment.name);
+        let error = self.not_a_value(automaton.filter(|name| kind(name) == Some(SymbolKind::Automaton))?);
+        Some(match rest {
+            [(Comparison::Eq, mode)] if mode.as_name().and_then(kind) == Some(SymbolKind::Mode) => {
+                error.with_fix("Change to `in`", between(first.span, mode.span), " in ")
+            }
+            _ => error,
+        })
     }
 }

@@ -3,6 +3,7 @@
 use surely_model::{Diagnostic, Function, ModelKind};
 
 use super::{Checker, Type};
+use crate::sure::between;
 use crate::sure::names::{DEADLOCK, function};
 use crate::sure::report::cycle;
 use crate::sure::syntax::tree::*;
@@ -95,7 +96,7 @@ impl<'a> Checker<'a, '_> {
             if error.code != "type" {
                 return error;
             }
-            let keyword = surely_model::Span { start: subject.span.end, end: mode.span.start, ..mode.span };
+            let keyword = between(subject.span, mode.span);
             error.with_help("compare a value with `==`").with_fix("Change to `==`", keyword, " == ").into()
         })
     }
