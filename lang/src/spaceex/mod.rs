@@ -1,9 +1,126 @@
-use crate::{Reading, Request, Token};
+//! SpaceEx models: components in XML, and a configuration that picks the system and asks the question.
 
-pub(crate) fn read(_request: Request<'_>) -> Reading {
-    Reading::default()
+mod component;
+mod config;
+mod formula;
+mod instance;
+mod network;
+#[cfg(test)]
+mod tests;
+mod xml;
+
+use surely_model::{Check, Diagnostic, Expr, FileId, Model, Network, NetworkId, Options, Property, Script, Span};
+
+use self::component::Component;
+use self::config::Config;
+use crate::constraint::{Cursor, Dialect};
+use crate::suggest::did_you_mean;
+use crate::{Reading, Request, Symbol, SymbolIndex, SymbolKind, Token};
+
+/// A piece of a file, such as a name or a formula, with entities replaced.
+#[derive(Clone, Debug)]
+struct Text {
+    text: String,
+    span: Span,
+    /// Offsets in `text` with their offsets in the file, wherever the two drift apart.
+    anchors: Vec<(usize, usize)>,
 }
 
-pub(crate) fn tokens(_text: &str) -> Vec<Token> {
-    Vec::new()
+impl Text {
+    fn verbatim(text: &str, span: Span) -> Self {
+        Self { text: text.to_owned(), span, anchors: vec![(0, span.start as usize)] }
+    }
+
+    fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
+    }
+}
+
+fn is_xml(text: &str) -> bool {
+    text.trim_start().starts_with('<')
+}
+
+pub(crate) fn read(request: Request<'_>) -> Reading {
+    let (mut components, mut configs, mut diagnostics) = (Vec::new(), Vec::new(), Vec::new());
+    for (file, source) in (0..).map(FileId).zip(request.sources) {
+        if is_xml(&source.text) {
+            components.extend(component::read(&source.text, file, &mut diagnostics));
+        } else {
+            configs.push(config::read(&source.text, file, &mut diagnostics));
+        }
+    }
+    if components.is_empty() && !diagnostics.iter().any(Diagnostic::is_error) {
+        let missing = Diagnostic::error("no-model", Span::default(), "there is no SpaceEx component here");
+        diagnostics.push(missing.with_help("name the model's XML file together with its configuration"));
+    }
+    let mut cursor = Cursor::new(Dialect::SpaceEx);
+    diagnostics.into_iter().for_each(|diagnostic| cursor.report(diagnostic));
+    let mut model = Model { networks: Vec::new(), checks: Vec::new(), script: Script::default() };
+    if cursor.errors == 0 {
+        let configs = configs.iter().map(Some).chain(configs.is_empty().then_some(None));
+        for config in configs {
+            let Some(top) = system(&components, config, &mut cursor) else { continue };
+            let Some((network, bad)) = network::build(&components, top, config, request.constants, &mut cursor) else {
+                continue;
+            };
+            add(&mut model, network, bad, config);
+        }
+    }
+    let mut diagnostics = cursor.diagnostics;
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    diagnostics.dedup();
+    Reading { model: (cursor.errors == 0).then_some(model), diagnostics, index: index(&components) }
+}
+
+/// With no configuration, the last component: editors write the system after its parts.
+fn system<'t>(components: &'t [Component], config: Option<&Config>, cursor: &mut Cursor<'t>) -> Option<&'t Component> {
+    let Some(name) = config.and_then(|config| config.system.as_ref()) else { return components.last() };
+    let found = components.iter().find(|component| component.id.text == name.text);
+    if found.is_none() {
+        let unknown = Diagnostic::error("unknown-name", name.span, format!("no component is named `{}`", name.text));
+        cursor.report(did_you_mean(unknown, &name.text, components.iter().map(|component| component.id.text.as_str())));
+    }
+    found
+}
+
+fn add(model: &mut Model, network: Network, bad: Expr, config: Option<&Config>) {
+    model.checks.extend(config.map(|config| Check {
+        name: "forbidden".into(),
+        network: NetworkId(model.networks.len() as u32),
+        property: Property::Never(bad),
+        options: Options::default(),
+        span: config.question,
+    }));
+    model.networks.push(network);
+}
+
+fn index(components: &[Component]) -> SymbolIndex {
+    let mut symbols = Vec::new();
+    for component in components {
+        let parent = crate::SymbolId(symbols.len() as u32);
+        let params = component.params.iter().map(|param| (&param.name, param.kind, "param"));
+        let locations = component.locations.iter().map(|location| (&location.name, SymbolKind::Mode, "location"));
+        for (name, kind, element) in
+            [(&component.id, SymbolKind::Automaton, "component")].into_iter().chain(params).chain(locations)
+        {
+            let is_member = kind != SymbolKind::Automaton;
+            symbols.push(Symbol {
+                name: name.text.clone(),
+                kind,
+                span: name.span,
+                extent: if is_member { name.span } else { component.extent },
+                parent: is_member.then_some(parent),
+                scope: is_member.then_some(component.extent),
+                detail: format!("{element} {}", name.text),
+                value: None,
+                parameters: Vec::new(),
+                doc: None,
+            });
+        }
+    }
+    SymbolIndex { symbols, ..SymbolIndex::default() }
+}
+
+pub(crate) fn tokens(text: &str) -> Vec<Token> {
+    if is_xml(text) { xml::tokens(text) } else { config::tokens(text) }
 }

@@ -1,0 +1,176 @@
+//! XML within limits, with spans into the text as written.
+
+use std::ops::Range;
+
+use logos::Logos;
+use roxmltree::{Document, Error, Node};
+use surely_model::{Diagnostic, FileId, Span};
+
+use super::Text;
+use crate::limits::MAX_NESTING;
+use crate::{Token, TokenClass};
+
+const MAX_ATTRIBUTES: usize = 500;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Piece {
+    Comment,
+    Content,
+    Open,
+    Close,
+}
+
+#[derive(Logos, Clone, Copy, PartialEq, Eq)]
+#[logos(skip r"[ \t\r\n]+")]
+enum InTag {
+    #[regex(r#""[^"<]*"|'[^'<]*'"#)]
+    Quoted,
+    #[regex(r#"[^ \t\r\n"'<>/=]+"#)]
+    Word,
+    #[regex("</?|=")]
+    Sign,
+    #[regex("/?>")]
+    End,
+}
+
+/// Cuts any text into tags and what lies between them.
+fn pieces(text: &str) -> impl Iterator<Item = (Piece, Range<usize>)> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = &text[start..];
+        let between = |opening: &str, closing: &str| {
+            let inner = rest.strip_prefix(opening)?;
+            Some(inner.find(closing).map_or(rest.len(), |at| opening.len() + at + closing.len()))
+        };
+        let (piece, length) = if let Some(length) = between("<!--", "-->").or_else(|| between("<?", "?>")) {
+            (Piece::Comment, length)
+        } else if let Some(length) = between("<![CDATA[", "]]>") {
+            (Piece::Content, length)
+        } else if rest.starts_with('<') {
+            let end = InTag::lexer(rest).spanned().find(|(kind, _)| *kind == Ok(InTag::End));
+            (if rest.starts_with("</") { Piece::Close } else { Piece::Open }, end.map_or(rest.len(), |end| end.1.end))
+        } else {
+            (Piece::Content, rest.find('<').unwrap_or(rest.len()))
+        };
+        start += length;
+        (length > 0).then_some((piece, start - length..start))
+    })
+}
+
+pub(super) fn tokens(text: &str) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    for (piece, range) in pieces(text) {
+        let (start, written) = (range.start, &text[range.clone()]);
+        match piece {
+            Piece::Comment => tokens.push(Token { class: TokenClass::Comment, range }),
+            Piece::Content if written.trim().is_empty() => {}
+            Piece::Content => {
+                let start = range.end - written.trim_start().len();
+                tokens.push(Token { class: TokenClass::Name, range: start..start + written.trim().len() });
+            }
+            Piece::Open | Piece::Close => tokens.extend(InTag::lexer(written).spanned().map(|(kind, range)| {
+                let class = match kind {
+                    Ok(InTag::Quoted) => TokenClass::String,
+                    Ok(InTag::Word) => TokenClass::Keyword,
+                    Ok(InTag::Sign | InTag::End) => TokenClass::Punctuation,
+                    Err(()) => TokenClass::Invalid,
+                };
+                Token { class, range: start + range.start..start + range.end }
+            })),
+        }
+    }
+    tokens
+}
+
+/// The XML parser recurses on elements and compares attributes in pairs, so both are bounded before it runs.
+fn check_limits(text: &str, file: FileId) -> Result<(), Box<Diagnostic>> {
+    let mut depth = 0_usize;
+    for (piece, range) in pieces(text) {
+        let tag = &text[range.clone()];
+        let refuse = |message: String| {
+            Err(Diagnostic::error("limit", Span::new(file, range.start..range.start + 1), message).into())
+        };
+        match piece {
+            Piece::Open if tag.starts_with("<!") && (tag.contains('[') || tag.starts_with("<!ENTITY")) => {
+                return refuse("declared XML entities are past the limit, which is none".into());
+            }
+            Piece::Open if tag.matches('=').count() > MAX_ATTRIBUTES => {
+                return refuse(format!("this element is past the limit of {MAX_ATTRIBUTES} attributes"));
+            }
+            Piece::Open if depth == MAX_NESTING => {
+                return refuse(format!("this is nested past the limit of {MAX_NESTING} levels"));
+            }
+            Piece::Open => depth += usize::from(!tag.ends_with("/>")),
+            Piece::Close => depth = depth.saturating_sub(1),
+            Piece::Comment | Piece::Content => {}
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn parse(text: &str, file: FileId) -> Result<Document<'_>, Box<Diagnostic>> {
+    check_limits(text, file)?;
+    let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
+    Document::parse_with_options(text, options).map_err(|error| {
+        let position = error.pos();
+        let line: usize = text.split_inclusive('\n').take(position.row as usize - 1).map(str::len).sum();
+        let column: usize = text[line..].chars().take(position.col as usize - 1).map(char::len_utf8).sum();
+        let at = if matches!(error, Error::UnexpectedEndOfStream | Error::UnclosedRootNode) {
+            text.len()
+        } else {
+            line + column
+        };
+        let cause = error.to_string().replace(&format!(" at {position}"), "");
+        let refusal =
+            Diagnostic::error("syntax", Span::new(file, at..at), format!("this is not well-formed XML: {cause}"));
+        Box::new(match error {
+            Error::InvalidName(_) | Error::MalformedEntityReference(_) => {
+                refusal.with_help("in a formula, write `&lt;` for `<` and `&amp;` for `&`")
+            }
+            _ => refusal,
+        })
+    })
+}
+
+pub(super) fn attribute(node: Node<'_, '_>, name: &str, file: FileId) -> Option<Text> {
+    node.attribute_node(name).map(|found| Text::verbatim(found.value(), Span::new(file, found.range_value())))
+}
+
+/// The name in an element's opening tag.
+pub(super) fn tag(node: Node<'_, '_>, file: FileId) -> Span {
+    let start = node.range().start + 1;
+    let rest = &node.document().input_text()[start..];
+    Span::new(file, start..start + rest.find([' ', '\t', '\r', '\n', '/', '>']).unwrap_or(0))
+}
+
+/// The text directly inside an element.
+pub(super) fn content(node: Node<'_, '_>, file: FileId) -> Text {
+    let written = node.document().input_text();
+    let (mut text, mut anchors, mut range) = (String::new(), Vec::new(), None::<Range<usize>>);
+    for child in node.children().filter(Node::is_text) {
+        let (mut at, mut in_cdata) = (child.range().start, false);
+        for letter in child.text().unwrap_or_default().chars() {
+            let rest = |at: usize| written.get(at..).unwrap_or_default();
+            while let Some(mark) =
+                Some(if in_cdata { "]]>" } else { "<![CDATA[" }).filter(|mark| rest(at).starts_with(mark))
+            {
+                (at, in_cdata) = (at + mark.len(), !in_cdata);
+            }
+            if anchors.last().is_none_or(|(decoded, raw)| raw + text.len() - decoded != at) {
+                anchors.push((text.len(), at));
+            }
+            let width = match rest(at).as_bytes() {
+                [b'&', ..] if !in_cdata => rest(at).find(';').map_or(1, |end| end + 1),
+                [b'\r', b'\n', ..] => 2,
+                _ => letter.len_utf8(),
+            };
+            if !letter.is_whitespace() {
+                range = Some(range.map_or(at, |range| range.start)..at + width);
+            }
+            at += width;
+            text.push(letter);
+        }
+        anchors.push((text.len(), at));
+    }
+    Text { text, span: range.map_or_else(|| tag(node, file), |range| Span::new(file, range)), anchors }
+}
