@@ -1,0 +1,165 @@
+//! A way through the locations, and a concrete run along it.
+
+use num_traits::{One, Zero};
+use surely_engine::{Event, Step, Trace};
+use surely_model::Rational;
+use surely_polyhedra::{Constraint, Linear, Polyhedron, Relation};
+
+use crate::graph::Arrow;
+use crate::pace;
+use crate::system::{Conjunction, Direction, Flow, LocationId, System, Time};
+
+/// How a visit begins.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Link {
+    Start,
+    Jump(Arrow),
+    Passage(u32),
+}
+
+/// A stay in one piece of a location's invariant. Where time is convex, it includes a delay.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Visit {
+    pub location: LocationId,
+    pub piece: u32,
+    pub link: Link,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Path {
+    /// What the first and the last state satisfy.
+    pub ends: [Conjunction; 2],
+    /// Never empty.
+    pub visits: Vec<Visit>,
+    /// The direction in which its sets are known to stay small.
+    pub found: Direction,
+}
+
+/// One relation between consecutive states of a run.
+#[derive(Clone, Copy)]
+enum Leg<'a> {
+    Within(&'a [Constraint]),
+    Jump(Arrow),
+    /// Perhaps of no length, between two points of a convex invariant.
+    Wait(&'a Flow, &'a Conjunction),
+    Passage(LocationId, u32),
+}
+
+impl Leg<'_> {
+    fn follow(self, system: &System, set: &Polyhedron, direction: Direction) -> Vec<Polyhedron> {
+        pace::spend(5);
+        match self {
+            Self::Within(limit) => set.meet(limit).into_iter().collect(),
+            Self::Jump(arrow) => {
+                let jump = &system.transitions(arrow.source)[arrow.transition as usize].jump;
+                jump.follow(arrow.branch as usize, set, direction).and_then(|image| image.meet(&[])).into_iter().collect()
+            }
+            Self::Wait(flow, limit) => {
+                let (later, now) = set.elapse(flow.rates(direction));
+                now.into_iter().chain([later]).filter_map(|set| set.meet(limit)).collect()
+            }
+            Self::Passage(location, index) => match system.time(location) {
+                Time::Piecewise(flow, passages) => passages[index as usize].follow(set, flow, direction).into_iter().collect(),
+                _ => Vec::new(),
+            },
+        }
+    }
+}
+
+impl Path {
+    /// In the order in which `direction` meets them.
+    fn legs<'a>(&'a self, system: &'a System, direction: Direction) -> Vec<Leg<'a>> {
+        let mut legs = vec![Leg::Within(&self.ends[0])];
+        for visit in &self.visits {
+            match visit.link {
+                Link::Start => {}
+                Link::Jump(arrow) => legs.push(Leg::Jump(arrow)),
+                Link::Passage(index) => legs.push(Leg::Passage(visit.location, index)),
+            }
+            let limit = &system.invariant(visit.location)[visit.piece as usize];
+            legs.push(Leg::Within(limit));
+            if let Time::Convex(flow) = system.time(visit.location) {
+                legs.extend([Leg::Wait(flow, limit), Leg::Within(limit)]);
+            }
+        }
+        legs.push(Leg::Within(&self.ends[1]));
+        if direction == Direction::Backward {
+            legs.reverse();
+        }
+        legs
+    }
+
+    /// The exact sets before each leg and after the last.
+    fn sweep(system: &System, legs: &[Leg], direction: Direction) -> Vec<Vec<Polyhedron>> {
+        let mut sets = vec![vec![system.universe().clone()]];
+        for (position, leg) in legs.iter().enumerate() {
+            let mut next: Vec<Polyhedron> = Vec::new();
+            for set in sets[position].iter().flat_map(|set| leg.follow(system, set, direction)) {
+                if !next.iter().any(|other| other.contains(&set)) {
+                    next.retain(|other| !set.contains(other));
+                    next.push(set);
+                }
+            }
+            sets.push(next);
+        }
+        sets
+    }
+
+    /// The values of the reals with which runs along the path end (forwards) or begin (backwards).
+    pub(crate) fn image(&self, system: &System, direction: Direction) -> Vec<Polyhedron> {
+        Self::sweep(system, &self.legs(system, direction), direction).pop().unwrap_or_default()
+    }
+
+    pub(crate) fn last_location(&self) -> LocationId {
+        self.visits[self.visits.len() - 1].location
+    }
+
+    /// None if no run follows the path.
+    pub(crate) fn trace(&self, system: &System) -> Option<Trace> {
+        let mut legs = self.legs(system, self.found);
+        let mut sets = Self::sweep(system, &legs, self.found);
+        let mut points = vec![sets.pop()?.first()?.point()?];
+        for (leg, before) in legs.iter().zip(&sets).rev() {
+            let point = &points[points.len() - 1];
+            let may_stay = matches!(leg, Leg::Within(_) | Leg::Wait(..));
+            points.push(if may_stay && before.iter().any(|set| set.contains_point(point)) {
+                point.clone()
+            } else {
+                let sources = leg.follow(system, &Polyhedron::from_point(point), self.found.opposite());
+                let mut pairs = sources.iter().flat_map(|source| before.iter().map(move |set| (source, set)));
+                pairs.find_map(|(source, set)| set.meet(&source.constraints())?.point())?
+            });
+        }
+        match self.found {
+            Direction::Forward => points.reverse(),
+            Direction::Backward => legs.reverse(),
+        }
+        let mut location = self.visits[0].location;
+        let mut trace = Trace { initial: system.state(location, &points[0]), steps: Vec::new() };
+        for (leg, ends) in legs.iter().zip(points.windows(2)) {
+            let event = match leg {
+                Leg::Jump(arrow) => {
+                    let transition = &system.transitions(arrow.source)[arrow.transition as usize];
+                    location = transition.targets[arrow.branch as usize];
+                    let firings = transition.jump.branches[arrow.branch as usize].firings.to_vec();
+                    Event::Jump { action: transition.jump.action, firings }
+                }
+                _ if ends[0] == ends[1] => continue,
+                _ => Event::Delay(duration(system.time(location).flow()?, &ends[0], &ends[1])?),
+            };
+            trace.steps.push(Step { event, state: system.state(location, &ends[1]) });
+        }
+        Some(trace)
+    }
+}
+
+/// A simple positive time in which the flow can go straight from one point to the other.
+fn duration(flow: &Flow, from: &[Rational], to: &[Rational]) -> Option<Rational> {
+    let mut times = Polyhedron::universe(1);
+    times.add_constraint(&Constraint::new(Linear::new([(0, Rational::one())], Rational::zero()), Relation::Above));
+    for constraint in &flow.constraints {
+        let change = constraint.form().terms().map(|(real, factor)| factor * (&to[real] - &from[real])).sum();
+        times.add_constraint(&Constraint::new(Linear::new([(0, constraint.form().offset())], change), constraint.relation()));
+    }
+    times.point()?.pop()
+}

@@ -1,0 +1,82 @@
+//! Lets time pass in a location, and adds the states that differ only in what no longer matters.
+
+use std::sync::Arc;
+
+use num_traits::{One, Zero};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use surely_model::Rational;
+use surely_polyhedra::{Constraint, Linear, Polyhedron, Rates, Relation};
+
+use crate::pace;
+use crate::system::{Conjunction, Direction, Flow, LocationId, Needs, System, Time};
+
+pub(super) enum Drift {
+    /// The flow and the slack together are a closed cone, so one sum adds both.
+    Cone(Rates),
+    /// The dead reals, and the flow if every delay is one segment.
+    Plain(Vec<usize>, Option<Arc<Flow>>),
+}
+
+/// Locations with the same flow and needs share their drift.
+#[derive(Default)]
+pub(super) struct Drifts(FxHashMap<(usize, Needs), Arc<Drift>>);
+
+impl Drifts {
+    pub(super) fn get(&mut self, system: &System, id: LocationId, kept: Option<&Needs>) -> Arc<Drift> {
+        let flow = match system.time(id) {
+            Time::Convex(flow) => Some(flow),
+            _ => None,
+        };
+        let Some(kept) = kept else { return Arc::new(Drift::Plain(Vec::new(), flow.cloned())) };
+        let key = (flow.map_or(0, |flow| Arc::as_ptr(flow).addr()), system.needs(id, kept));
+        self.0.entry(key).or_insert_with_key(|(_, needs)| Arc::new(Drift::new(system, flow, needs))).clone()
+    }
+}
+
+impl Drift {
+    fn new(system: &System, flow: Option<&Arc<Flow>>, needs: &Needs) -> Self {
+        let dead: Vec<usize> = (0..system.dimension()).filter(|real| needs.0[*real] == Needs::NONE).collect();
+        if let Some(flow) = flow
+            && needs.0.iter().any(|need| *need != Needs::BOTH)
+            && let Some(cone) = cone(system, flow, needs, &dead)
+        {
+            return Self::Cone(Rates::new(&cone));
+        }
+        Self::Plain(dead, flow.cloned())
+    }
+
+    /// The sets that `entry` grows into within one piece of the invariant.
+    pub(super) fn apply(&self, mut entry: Polyhedron, piece: &Conjunction, direction: Direction) -> SmallVec<[Polyhedron; 2]> {
+        let rates = match self {
+            Self::Cone(rates) => rates,
+            Self::Plain(dead, flow) => {
+                if !dead.is_empty() {
+                    entry.forget(dead);
+                }
+                match flow {
+                    Some(flow) => flow.rates(direction),
+                    None => return entry.meet(piece).into_iter().collect(),
+                }
+            }
+        };
+        let (later, now) = entry.elapse(rates);
+        now.into_iter().chain([later]).filter_map(|set| set.meet(piece)).collect()
+    }
+}
+
+/// All displacements by slack and time. None if they are no polyhedron.
+fn cone(system: &System, flow: &Flow, needs: &Needs, dead: &[usize]) -> Option<Polyhedron> {
+    pace::spend(5);
+    let slack = needs.0.iter().enumerate().filter_map(|(real, need)| match *need {
+        Needs::NONE => None,
+        Needs::UPPER => Some(Constraint::new(Linear::variable(real), Relation::AtLeast)),
+        Needs::LOWER => Some(Constraint::new(Linear::new([(real, -Rational::one())], Rational::zero()), Relation::AtLeast)),
+        _ => Some(Constraint::new(Linear::variable(real), Relation::Equal)),
+    });
+    let slack = system.universe().meet(&slack.collect::<Vec<_>>())?;
+    let mut derivatives = flow.derivatives.clone();
+    derivatives.assign(&dead.iter().map(|real| (*real, Linear::integral([], 0))).collect::<Vec<_>>());
+    let (mut cone, rest) = slack.elapse(&Rates::new(&derivatives));
+    (rest.is_none() && cone.minimize()).then_some(cone)
+}

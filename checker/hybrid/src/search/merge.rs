@@ -1,0 +1,69 @@
+//! Over-approximates the sets of a location by one polyhedron.
+
+use rustc_hash::FxHashMap;
+use surely_polyhedra::{Constraint, Polyhedron, Relation};
+
+use crate::system::{Conjunction, LocationId};
+use crate::technique::Techniques;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Merge {
+    ConstraintHull,
+    ConvexHull,
+    Never,
+}
+
+/// How coarsely each location is treated.
+#[derive(Clone)]
+pub(crate) struct Precision {
+    usual: Merge,
+    /// What follows the constraint hull.
+    finer: Merge,
+    refined: FxHashMap<LocationId, Merge>,
+    /// The expansions of a hull after which it is widened.
+    pub patience: u32,
+}
+
+impl Precision {
+    pub(crate) fn exact() -> Self {
+        Self { usual: Merge::Never, finer: Merge::Never, refined: FxHashMap::default(), patience: 0 }
+    }
+
+    /// None if both hulls are off.
+    pub(crate) fn coarsest(techniques: Techniques) -> Option<Self> {
+        let finer = if techniques.convex_hull { Merge::ConvexHull } else { Merge::Never };
+        let usual = if techniques.constraint_hull { Merge::ConstraintHull } else { finer };
+        (usual != Merge::Never).then_some(Self { usual, finer, patience: 4, ..Self::exact() })
+    }
+
+    pub(super) fn at(&self, id: LocationId) -> Merge {
+        self.refined.get(&id).copied().unwrap_or(self.usual)
+    }
+
+    /// Treats the locations one step more finely.
+    pub(crate) fn refine(&mut self, locations: impl IntoIterator<Item = LocationId>) {
+        let finer = |id| (id, if self.at(id) == Merge::ConstraintHull { self.finer } else { Merge::Never });
+        let steps: Vec<_> = locations.into_iter().map(finer).collect();
+        self.refined.extend(steps);
+        self.patience += 1;
+    }
+}
+
+impl Merge {
+    pub(super) fn join(self, mut old: Polyhedron, new: &Polyhedron) -> Polyhedron {
+        match self {
+            Self::ConstraintHull => old.constraint_hull(new),
+            Self::ConvexHull | Self::Never => old.hull(new),
+        }
+        old
+    }
+}
+
+/// The bounds of `old` and the `thresholds` that `grown` still satisfies.
+pub(super) fn widen(old: &Polyhedron, grown: &Polyhedron, thresholds: impl Iterator<Item = Constraint>) -> Conjunction {
+    let halves = |constraint: Constraint| match constraint.relation() {
+        Relation::Equal => constraint.complement().iter().map(Constraint::closure).collect(),
+        _ => vec![constraint],
+    };
+    old.constraints().into_iter().chain(thresholds).flat_map(halves).filter(|bound| grown.entails(bound)).collect()
+}

@@ -1,0 +1,313 @@
+//! The fixpoint over sets of states: forwards or backwards, exact or with hulls.
+
+mod drift;
+mod merge;
+mod store;
+
+use surely_model::Diagnostic;
+use surely_polyhedra::{Boxed, Constraint, Polyhedron};
+
+use self::drift::{Drift, Drifts};
+pub(crate) use self::merge::Precision;
+use self::merge::{Merge, widen};
+pub(crate) use self::store::Counters;
+use self::store::{Cell, Node, NodeId, Store};
+use crate::graph::{Arrow, Graph};
+use crate::pace;
+use crate::path::{Link, Path, Visit};
+use crate::system::{Conjunction, Direction, LocationId, Needs, Section, StateSet, States, System, Time};
+use crate::technique::Techniques;
+
+/// A hull that still grows after this many widenings is given up for the whole invariant.
+const MAX_WIDENINGS: u32 = 40;
+
+/// What to search for, and how.
+#[derive(Clone)]
+pub(crate) struct Plan<'a> {
+    pub techniques: Techniques,
+    /// Searches backwards within this graph.
+    pub backward: Option<&'a Graph>,
+    pub goal: Option<States<'a>>,
+    /// Whether the system's faults count as goals.
+    pub seeks_faults: bool,
+    /// Forwards, all else is relaxed wherever the automata do not need it. With none, the sets are exact.
+    pub kept: Option<Needs>,
+    pub precision: Precision,
+}
+
+impl Plan<'_> {
+    /// Finds exactly the reachable states.
+    pub(crate) fn exact(techniques: Techniques) -> Self {
+        Self { techniques, backward: None, goal: None, seeks_faults: false, kept: None, precision: Precision::exact() }
+    }
+}
+
+/// A set that meets a goal.
+pub(crate) struct Hit {
+    node: NodeId,
+    region: Conjunction,
+    pub fault: Option<Box<Diagnostic>>,
+}
+
+/// The search stops at a hit, and cannot go on after it.
+pub(crate) type Onward<T = ()> = Result<T, Hit>;
+
+pub(crate) struct Search<'a> {
+    system: &'a System<'a>,
+    plan: Plan<'a>,
+    direction: Direction,
+    store: Store,
+    drifts: Drifts,
+    /// The first node of each seed, with the constraints that it came from.
+    seeds: Vec<(NodeId, Conjunction)>,
+    /// For each real, its largest finite bound so far and the depth that had it.
+    extents: Vec<(f32, u32)>,
+}
+
+impl<'a> Search<'a> {
+    pub(crate) fn new(system: &'a System<'a>, plan: Plan<'a>) -> Self {
+        Self {
+            system,
+            direction: if plan.backward.is_some() { Direction::Backward } else { Direction::Forward },
+            store: Store::new(plan.techniques),
+            plan,
+            drifts: Drifts::default(),
+            seeds: Vec::new(),
+            extents: vec![(0.0, 0); system.dimension()],
+        }
+    }
+
+    pub(crate) fn counters(&self) -> &Counters {
+        &self.store.counters
+    }
+
+    /// All that has been found so far.
+    pub(crate) fn states(&self) -> StateSet {
+        self.store.to_state_set()
+    }
+
+    /// The sets that were found since the last call with this `cursor`, which starts at 0.
+    pub(crate) fn news(&self, cursor: &mut usize) -> impl Iterator<Item = (LocationId, &Boxed)> + use<'_> {
+        let nodes = &self.store.nodes[std::mem::replace(cursor, self.store.nodes.len())..];
+        nodes.iter().filter_map(|node| Some((node.visit.location, node.set.as_deref()?)))
+    }
+
+    /// The reals whose bounds were still moving outwards in the deeper half of the search.
+    pub(crate) fn growing(&self) -> Vec<&'a str> {
+        let is_late = |real: &usize| 2 * u64::from(self.extents[*real].1) > self.counters().depth;
+        (0..self.extents.len()).filter(is_late).map(|real| self.system.space.real_name(real)).collect()
+    }
+
+    pub(crate) fn start_from(&mut self, states: States) -> Onward {
+        for id in self.system.locations_of(states) {
+            self.seed(id, &self.system.section(states, id).pieces)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn seed(&mut self, location: LocationId, pieces: &[Conjunction]) -> Onward {
+        for piece in pieces {
+            let Some(set) = self.system.universe().meet(piece) else { continue };
+            self.seeds.push((self.store.nodes.len() as NodeId, piece.clone()));
+            self.arrive(None, location, Link::Start, &set)?;
+        }
+        Ok(())
+    }
+
+    /// Runs to the fixpoint.
+    pub(crate) fn finish(&mut self) -> Onward {
+        while self.step()? {}
+        Ok(())
+    }
+
+    /// Expands one waiting set. False when there is none.
+    pub(crate) fn step(&mut self) -> Onward<bool> {
+        let Some((id, set)) = self.next_waiting()? else { return Ok(false) };
+        self.store.counters.iterations += 1;
+        let (system, direction) = (self.system, self.direction);
+        let location = self.store.nodes[id as usize].visit.location;
+        if let Time::Piecewise(flow, passages) = system.time(location) {
+            for (index, passage) in passages.iter().enumerate() {
+                pace::spend(2);
+                let Some(later) = passage.follow(&set, flow, direction) else { continue };
+                let piece = passage.pieces[direction.opposite() as usize] as u32;
+                self.add(Some(id), Visit { location, piece, link: Link::Passage(index as u32) }, later)?;
+            }
+        }
+        if let Some(graph) = self.plan.backward {
+            for arrow in graph.entering(location) {
+                self.jump(id, &set, *arrow, arrow.source)?;
+            }
+            return Ok(true);
+        }
+        for (transition, found) in (0..).zip(system.transitions(location)) {
+            for (branch, target) in (0..).zip(&found.targets) {
+                self.jump(id, &set, Arrow { source: location, transition, branch }, *target)?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn next_waiting(&mut self) -> Onward<Option<(NodeId, Polyhedron)>> {
+        while let Some(id) = self.store.waiting.pop_front() {
+            let node = &mut self.store.nodes[id as usize];
+            let Some(set) = node.set.as_ref().filter(|_| node.is_waiting) else { continue };
+            let (mut set, visit) = (set.polyhedron().clone(), node.visit);
+            node.is_waiting = false;
+            if node.merges > 0 {
+                let grown = self.drift(visit, set.clone()).into_iter().reduce(|all, next| Merge::ConvexHull.join(all, &next));
+                set = grown.unwrap_or(set);
+                set.minimize();
+                self.store.nodes[id as usize].set = Some(Box::new(Boxed::new(set.clone())));
+                self.test_goal(id)?;
+            }
+            return Ok(Some((id, set)));
+        }
+        Ok(None)
+    }
+
+    fn jump(&mut self, parent: NodeId, set: &Polyhedron, arrow: Arrow, far: LocationId) -> Onward {
+        pace::spend(1);
+        let jump = &self.system.transitions(arrow.source)[arrow.transition as usize].jump;
+        match jump.follow(arrow.branch as usize, set, self.direction) {
+            Some(image) => self.arrive(Some(parent), far, Link::Jump(arrow), &image),
+            None => Ok(()),
+        }
+    }
+
+    fn arrive(&mut self, parent: Option<NodeId>, location: LocationId, link: Link, image: &Polyhedron) -> Onward {
+        for (piece, limit) in (0..).zip(self.system.invariant(location)) {
+            pace::spend(2);
+            let Some(entry) = image.meet(limit) else { continue };
+            if self.store.holds_entry(location, &entry) {
+                continue;
+            }
+            let visit = Visit { location, piece, link };
+            for set in self.drift(visit, entry) {
+                self.add(parent, visit, set)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn drift(&mut self, visit: Visit, entry: Polyhedron) -> smallvec::SmallVec<[Polyhedron; 2]> {
+        pace::spend(3);
+        let (limit, direction) = (&self.system.invariant(visit.location)[visit.piece as usize], self.direction);
+        self.cell(visit.location).drift.apply(entry, limit, direction)
+    }
+
+    fn cell(&mut self, id: LocationId) -> &Cell {
+        let (system, plan, store) = (self.system, &self.plan, &mut self.store);
+        if store.cells.len() <= id.index() {
+            store.cells.resize_with(id.index() + 1, || None);
+        }
+        store.cells[id.index()].get_or_insert_with(|| {
+            let mut goal = plan.goal.map(|goal| system.section(goal, id)).unwrap_or_default();
+            if plan.seeks_faults {
+                goal.faults.extend_from_slice(system.faults(id));
+            }
+            let drift = self.drifts.get(system, id, plan.kept.as_ref());
+            store.counters.relaxed_locations += u64::from(!matches!(&*drift, Drift::Plain(dead, _) if dead.is_empty()));
+            Cell { nodes: Vec::new(), drift, goal }
+        })
+    }
+
+    fn add(&mut self, parent: Option<NodeId>, visit: Visit, set: Polyhedron) -> Onward {
+        pace::spend(2);
+        let set = Boxed::new(set);
+        if self.store.holds(visit.location, &set) {
+            return Ok(());
+        }
+        let depth = parent.map_or(0, |parent| self.store.nodes[parent as usize].depth + 1);
+        for (real, extent) in self.extents.iter_mut().enumerate() {
+            let (low, high) = set.bounding_box().interval(real);
+            let size = [low, high].into_iter().filter(|end| end.is_finite()).fold(0.0, |size, end| end.abs().max(size));
+            if size > extent.0 {
+                *extent = (size, depth);
+            }
+        }
+        let node = Node { visit, parent, depth, is_waiting: true, merges: 0, set: Some(Box::new(set)) };
+        let merge = self.plan.precision.at(visit.location);
+        let same_piece = |other: &NodeId| self.store.nodes[*other as usize].visit.piece == visit.piece;
+        let members = if merge == Merge::Never { &[] } else { self.store.members(visit.location) };
+        match members.iter().copied().find(same_piece) {
+            Some(old) => self.merge(merge, old, node),
+            None => {
+                let id = self.store.insert(node);
+                self.test_goal(id)
+            }
+        }
+    }
+
+    /// A waiting hull grows in place. One that was expanded has children, so a new node takes over from it.
+    fn merge(&mut self, merge: Merge, id: NodeId, new: Node) -> Onward {
+        let old = &self.store.nodes[id as usize];
+        let (Some(old_set), Some(new_set)) = (&old.set, &new.set) else { return Ok(()) };
+        let (old_set, location) = (old_set.polyhedron(), new.visit.location);
+        if new_set.polyhedron().contains(old_set) && old.merges == 0 && old.is_waiting {
+            self.store.remove(id);
+            let id = self.store.insert(new);
+            return self.test_goal(id);
+        }
+        pace::spend(10);
+        let mut grown = merge.join(old_set.clone(), new_set.polyhedron());
+        let merges = (old.merges + u32::from(!old.is_waiting)).max(1);
+        let limit = &self.system.invariant(location)[new.visit.piece as usize];
+        if let Some(widenings) = merges.checked_sub(self.plan.precision.patience + 1) {
+            let goals = self.store.cell(location).into_iter().flat_map(|cell| cell.goal.pieces.iter().flatten());
+            let guards = self.system.transitions(location).iter().flat_map(|transition| &transition.jump.guard);
+            let thresholds = goals.chain(guards).flat_map(Constraint::complement);
+            let bounds = if widenings < MAX_WIDENINGS { widen(old_set, &grown, thresholds) } else { Vec::new() };
+            grown = self.system.universe().clone();
+            grown.add_constraints(&bounds);
+            self.store.counters.widenings += 1;
+        }
+        self.store.counters.hulls += 1;
+        let set = grown.meet(limit).map(|set| Box::new(Boxed::new(set)));
+        if old.is_waiting {
+            let old = &mut self.store.nodes[id as usize];
+            (old.set, old.merges) = (set, merges);
+        } else {
+            self.store.remove(id);
+            self.store.insert(Node { set, merges, ..new });
+        }
+        Ok(())
+    }
+
+    fn test_goal(&self, node: NodeId) -> Onward {
+        let location = self.store.nodes[node as usize].visit.location;
+        let (Some(cell), Some(set)) = (self.store.cell(location), self.store.set(node)) else { return Ok(()) };
+        let Section { pieces, faults } = &cell.goal;
+        let faults = faults.iter().map(|fault| (&fault.region, Some(&fault.diagnostic)));
+        let mut goals = faults.chain(pieces.iter().map(|piece| (piece, None)));
+        match goals.find(|(region, _)| set.polyhedron().meet(region).is_some()) {
+            Some((region, fault)) => Err(Hit { node, region: region.clone(), fault: fault.cloned() }),
+            None => Ok(()),
+        }
+    }
+
+    fn ancestry(&self, hit: &Hit) -> impl Iterator<Item = (NodeId, &Node)> {
+        let ids = std::iter::successors(Some(hit.node), |id| self.store.nodes[*id as usize].parent);
+        ids.map(|id| (id, &self.store.nodes[id as usize]))
+    }
+
+    /// The locations in which a hull was taken on the way to the hit.
+    pub(crate) fn merged_on_the_way(&self, hit: &Hit) -> Vec<LocationId> {
+        self.ancestry(hit).filter(|(_, node)| node.merges > 0).map(|(_, node)| node.visit.location).collect()
+    }
+
+    /// The way to the hit, in the order of time. After a hull, no run need follow it.
+    pub(crate) fn path(&self, hit: &Hit) -> Path {
+        let root = self.ancestry(hit).last().map_or(0, |(id, _)| id);
+        let seed = &self.seeds[self.seeds.partition_point(|(first, _)| *first <= root) - 1].1;
+        let mut visits: Vec<Visit> = self.ancestry(hit).map(|(_, node)| node.visit).collect();
+        let mut ends = [seed.clone(), hit.region.clone()];
+        if self.direction == Direction::Forward {
+            visits.reverse();
+        } else {
+            ends.reverse();
+            visits.iter_mut().fold(Link::Start, |link, visit| std::mem::replace(&mut visit.link, link));
+        }
+        Path { ends, visits, found: self.direction }
+    }
+}

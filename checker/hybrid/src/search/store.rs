@@ -1,0 +1,199 @@
+//! The sets of states that a search has found, and the tests that tell whether another one is new.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use surely_polyhedra::{BoundingBox, Boxed, Containment, Polyhedron};
+
+use super::drift::Drift;
+use crate::pace;
+use crate::path::Visit;
+use crate::system::{LocationId, Section, StateSet};
+use crate::technique::Techniques;
+
+/// With fewer sets in a location, a search is unlikely to be going round in circles there.
+const COVER_FROM: usize = 6;
+const MAX_COVERING_SETS: usize = 24;
+/// Failed tests for covering take at most one part in this many of the work.
+const COVER_SHARE: u64 = 16;
+
+pub(super) type NodeId = u32;
+
+pub(super) struct Node {
+    /// Linked to the parent's visit.
+    pub visit: Visit,
+    pub parent: Option<NodeId>,
+    pub depth: u32,
+    pub is_waiting: bool,
+    /// How many hulls have been taken to get the set. With any, it is not closed under time until it is expanded.
+    pub merges: u32,
+    /// None once a larger set has taken its place.
+    pub set: Option<Box<Boxed>>,
+}
+
+/// What a search keeps for one location.
+pub(super) struct Cell {
+    pub nodes: Vec<NodeId>,
+    pub drift: Arc<Drift>,
+    pub goal: Section,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Counters {
+    pub iterations: u64,
+    pub depth: u64,
+    pub states: u64,
+    pub locations: u64,
+    pub containment_checks: u64,
+    pub refuted_by_volume: u64,
+    pub refuted_by_box: u64,
+    pub filtered: u64,
+    pub covered: u64,
+    pub hulls: u64,
+    pub widenings: u64,
+    pub refinements: u64,
+    pub blocks: u64,
+    pub relaxed_locations: u64,
+}
+
+impl Counters {
+    pub(crate) fn to_stats(&self) -> BTreeMap<&'static str, u64> {
+        BTreeMap::from([
+            ("iterations", self.iterations),
+            ("depth", self.depth),
+            ("states", self.states),
+            ("locations", self.locations),
+            ("containment_checks", self.containment_checks),
+            ("refuted_by_volume", self.refuted_by_volume),
+            ("refuted_by_box", self.refuted_by_box),
+            ("filtered", self.filtered),
+            ("covered", self.covered),
+            ("hulls", self.hulls),
+            ("widenings", self.widenings),
+            ("refinements", self.refinements),
+            ("most_blocks", self.blocks),
+            ("relaxed_locations", self.relaxed_locations),
+        ])
+    }
+
+    fn contains(&mut self, boxing: bool, outer: &Boxed, inner: &Boxed) -> bool {
+        self.containment_checks += 1;
+        if !boxing {
+            return outer.polyhedron().contains(inner.polyhedron());
+        }
+        let found = outer.contains(inner);
+        self.refuted_by_volume += u64::from(matches!(found, Containment::RefutedByVolume));
+        self.refuted_by_box += u64::from(matches!(found, Containment::RefutedByBox));
+        found.holds()
+    }
+}
+
+pub(super) struct Store {
+    techniques: Techniques,
+    pub nodes: Vec<Node>,
+    pub cells: Vec<Option<Cell>>,
+    pub waiting: VecDeque<NodeId>,
+    pub counters: Counters,
+    next_cover: u64,
+}
+
+impl Store {
+    pub(super) fn new(techniques: Techniques) -> Self {
+        let (nodes, cells, waiting, counters) = Default::default();
+        Self { techniques, nodes, cells, waiting, counters, next_cover: 0 }
+    }
+
+    pub(super) fn cell(&self, id: LocationId) -> Option<&Cell> {
+        self.cells.get(id.index())?.as_ref()
+    }
+
+    pub(super) fn members(&self, id: LocationId) -> &[NodeId] {
+        self.cell(id).map_or(&[], |cell| &cell.nodes)
+    }
+
+    pub(super) fn set(&self, node: NodeId) -> Option<&Boxed> {
+        self.nodes[node as usize].set.as_deref()
+    }
+
+    /// A cheap look at the newest sets, before time has passed and the box is known.
+    pub(super) fn holds_entry(&mut self, id: LocationId, entry: &Polyhedron) -> bool {
+        let Some(Some(cell)) = self.cells.get(id.index()) else { return false };
+        cell.nodes.iter().rev().take(2).filter_map(|node| self.nodes[*node as usize].set.as_ref()).any(|known| {
+            self.counters.containment_checks += 1;
+            known.polyhedron().contains(entry)
+        })
+    }
+
+    pub(super) fn holds(&mut self, id: LocationId, set: &Boxed) -> bool {
+        let Some(Some(cell)) = self.cells.get(id.index()) else { return false };
+        pace::spend(cell.nodes.len() as u64 / 64);
+        let mut known = cell.nodes.iter().rev().filter_map(|node| self.nodes[*node as usize].set.as_ref());
+        known.any(|known| self.counters.contains(self.techniques.boxing, known, set)) || self.covers(id, set)
+    }
+
+    fn covers(&mut self, id: LocationId, set: &Boxed) -> bool {
+        let start = pace::spent();
+        if !self.techniques.covering || self.members(id).len() < COVER_FROM || start < self.next_cover {
+            return false;
+        }
+        let known = self.members(id).iter().rev().filter_map(|node| self.set(*node));
+        let near: Vec<&Boxed> =
+            known.filter(|known| known.bounding_box().may_intersect(set.bounding_box())).take(MAX_COVERING_SETS).collect();
+        let around = near.iter().map(|known| known.bounding_box().clone()).reduce(|mut joined: BoundingBox, next| {
+            joined.join(&next);
+            joined
+        });
+        if near.len() < 2 || !around.is_some_and(|around| around.may_contain(set.bounding_box())) {
+            return false;
+        }
+        pace::spend(4 * near.len() as u64);
+        let covered = set.polyhedron().is_covered_by(near.iter().map(|known| known.polyhedron()));
+        self.counters.covered += u64::from(covered);
+        if !covered {
+            self.next_cover = start + (pace::spent() - start) * COVER_SHARE;
+        }
+        covered
+    }
+
+    /// Adds a node to the waiting list, and drops those that it makes redundant.
+    pub(super) fn insert(&mut self, node: Node) -> NodeId {
+        let id = self.nodes.len() as NodeId;
+        if let (Some(Some(cell)), Some(set)) = (self.cells.get_mut(node.visit.location.index()), &node.set) {
+            if self.techniques.filtering {
+                cell.nodes.retain(|other| {
+                    let other = &mut self.nodes[*other as usize];
+                    let dropped = other.set.take_if(|other| self.counters.contains(self.techniques.boxing, set, other));
+                    self.counters.filtered += u64::from(dropped.is_some() && other.is_waiting);
+                    self.counters.states -= u64::from(dropped.is_some());
+                    dropped.is_none()
+                });
+            }
+            self.counters.locations += u64::from(cell.nodes.capacity() == 0);
+            self.counters.states += 1;
+            self.counters.blocks = self.counters.blocks.max(set.polyhedron().block_count() as u64);
+            cell.nodes.push(id);
+        }
+        self.counters.depth = self.counters.depth.max(node.depth.into());
+        self.nodes.push(node);
+        self.waiting.push_back(id);
+        id
+    }
+
+    pub(super) fn remove(&mut self, id: NodeId) {
+        let node = &mut self.nodes[id as usize];
+        self.counters.states -= u64::from(node.set.take().is_some());
+        if let Some(Some(cell)) = self.cells.get_mut(node.visit.location.index()) {
+            cell.nodes.retain(|other| *other != id);
+        }
+    }
+
+    pub(super) fn to_state_set(&self) -> StateSet {
+        let mut states = StateSet::new();
+        for node in &self.nodes {
+            if let Some(set) = &node.set {
+                states.entry(node.visit.location).or_default().push(set.polyhedron().clone());
+            }
+        }
+        states
+    }
+}

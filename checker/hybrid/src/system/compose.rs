@@ -1,0 +1,187 @@
+//! Finds the jumps and the mode statements that are active in a discrete state.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use surely_model::{ActionId, AutomatonId, EdgeId, Trigger};
+
+use super::edge::{EdgeCase, EdgeMeaning};
+use super::form::{Atom, constraints};
+use super::jump::{Jump, advance};
+use super::linearize::{Failure, Linearizer};
+use super::memo::Memo;
+use super::{Conjunction, Fault, Space};
+use crate::pace;
+
+pub(super) struct ModeMeaning {
+    pub invariant: Vec<Conjunction>,
+    /// With none, the flows are false. In the numbering of `Form`.
+    pub flow: Option<Vec<Atom>>,
+    pub derivatives: Vec<usize>,
+    pub faults: Vec<Fault>,
+}
+
+struct AutomatonMemo {
+    /// The edges that leave each mode, and last those that leave all.
+    leaving: Vec<Vec<EdgeId>>,
+    edges: Vec<Memo<EdgeMeaning>>,
+    modes: Vec<Memo<ModeMeaning>>,
+}
+
+/// The parts of the network that have been linearized so far.
+pub(super) struct Composer {
+    automata: Vec<AutomatonMemo>,
+    jumps: FxHashMap<SmallVec<[u64; 2]>, Option<Arc<Jump>>>,
+}
+
+/// An edge on an action that leaves a current mode.
+struct Offer {
+    action: ActionId,
+    automaton: AutomatonId,
+    emits: bool,
+    meaning: Arc<EdgeMeaning>,
+}
+
+/// The ways in which one automaton can take part. Abstaining takes one case of each of its edges.
+type Parts<'a> = SmallVec<[SmallVec<[&'a EdgeCase; 1]>; 2]>;
+
+impl Composer {
+    pub(super) fn new(space: &Space) -> Self {
+        let automata = space.network.automata.iter().map(|automaton| {
+            let mut leaving = vec![Vec::new(); automaton.modes.len() + 1];
+            for (id, edge) in (0..).zip(&automaton.edges) {
+                leaving[edge.source.map_or(automaton.modes.len(), |mode| mode.index())].push(EdgeId(id));
+            }
+            let edges = automaton.edges.iter().map(|_| Memo::default()).collect();
+            AutomatonMemo { leaving, edges, modes: automaton.modes.iter().map(|_| Memo::default()).collect() }
+        });
+        Self { automata: automata.collect(), jumps: FxHashMap::default() }
+    }
+
+    /// Also gives the discrete variables on which the meaning is known to depend.
+    pub(super) fn mode(&mut self, space: &Space, automaton: AutomatonId, values: &[i64]) -> (Arc<ModeMeaning>, &[usize]) {
+        let mode = space.mode(automaton, values).index();
+        let memo = &mut self.automata[automaton.index()].modes[mode];
+        let statements = &space.network.automaton(automaton).modes[mode];
+        (memo.get(space, values, |linearizer| linearizer.mode(statements)), memo.reads())
+    }
+
+    pub(super) fn edge(
+        &mut self,
+        space: &Space,
+        automaton: AutomatonId,
+        edge: EdgeId,
+        values: &[i64],
+    ) -> (Arc<EdgeMeaning>, &[usize]) {
+        let memo = &mut self.automata[automaton.index()].edges[edge.index()];
+        (memo.get(space, values, |linearizer| linearizer.edge(automaton, edge)), memo.reads())
+    }
+
+    pub(super) fn jumps(&mut self, space: &Space, values: &[i64], faults: &mut Vec<Fault>) -> Vec<Arc<Jump>> {
+        let mut jumps = Vec::new();
+        let mut offers = Vec::new();
+        for automaton in space.network.automaton_ids() {
+            let edges = &space.network.automaton(automaton).edges;
+            for group in [space.mode(automaton, values).index(), self.automata[automaton.index()].modes.len()] {
+                for position in 0..self.automata[automaton.index()].leaving[group].len() {
+                    let edge = self.automata[automaton.index()].leaving[group][position];
+                    let (meaning, _) = self.edge(space, automaton, edge, values);
+                    faults.extend(meaning.guard_failures.iter().map(Fault::from));
+                    let trigger = edges[edge.index()].trigger;
+                    match trigger.action() {
+                        Some(action) => {
+                            offers.push(Offer { action, automaton, emits: trigger == Trigger::Emit(action), meaning });
+                        }
+                        None => jumps.extend(meaning.cases.iter().filter_map(|case| self.join(space, None, &[case]))),
+                    }
+                }
+            }
+        }
+        offers.sort_by_key(|offer| offer.action);
+        for offers in offers.chunk_by(|left, right| left.action == right.action) {
+            self.synchronize(space, offers, &mut jumps);
+        }
+        pace::spend(1 + (offers.len() / 16 + jumps.len() / 4) as u64);
+        jumps
+    }
+
+    /// `offers` are those of one action, ordered by automaton.
+    fn synchronize(&mut self, space: &Space, offers: &[Offer], jumps: &mut Vec<Arc<Jump>>) {
+        let id = offers[0].action;
+        let action = &space.network.actions[id.index()];
+        let by_automaton = || offers.chunk_by(|left, right| left.automaton == right.automaton);
+        if !action.broadcast {
+            if by_automaton().count() == action.participants.len() {
+                let parts: SmallVec<[Parts; 2]> = by_automaton().map(|offers| firing(offers.iter())).collect();
+                self.combine(space, id, &parts, jumps);
+            }
+            return;
+        }
+        for emitter in offers.iter().filter(|offer| offer.emits) {
+            let mut parts = vec![firing([emitter].into_iter())];
+            for offers in by_automaton().filter(|offers| offers[0].automaton != emitter.automaton) {
+                let receiving = || offers.iter().filter(|offer| !offer.emits);
+                let mut abstaining: Parts = smallvec::smallvec![SmallVec::new()];
+                for offer in receiving() {
+                    let pairs = abstaining.iter().flat_map(|cases| offer.meaning.abstentions.iter().map(move |last| (cases, last)));
+                    abstaining = pairs.map(|(cases, last)| cases.iter().copied().chain([last]).collect()).collect();
+                    pace::spend(abstaining.len() as u64);
+                }
+                parts.push(firing(receiving()).into_iter().chain(abstaining).collect());
+            }
+            self.combine(space, id, &parts, jumps);
+        }
+    }
+
+    fn combine(&mut self, space: &Space, action: ActionId, parts: &[Parts], jumps: &mut Vec<Arc<Jump>>) {
+        let mut picks: SmallVec<[usize; 4]> = smallvec::smallvec![0; parts.len()];
+        let mut more = parts.iter().all(|options| !options.is_empty());
+        while more {
+            let picked = parts.iter().zip(&picks).flat_map(|(options, pick)| &options[*pick]);
+            let cases: SmallVec<[&EdgeCase; 4]> = picked.copied().collect();
+            jumps.extend(self.join(space, Some(action), &cases));
+            more = advance(&mut picks, |position| parts[position].len());
+        }
+    }
+
+    fn join(&mut self, space: &Space, action: Option<ActionId>, cases: &[&EdgeCase]) -> Option<Arc<Jump>> {
+        let key = cases.iter().map(|case| case.key).collect();
+        self.jumps.entry(key).or_insert_with(|| Jump::join(space, action, cases).map(Arc::new)).clone()
+    }
+}
+
+fn firing<'a>(offers: impl Iterator<Item = &'a Offer>) -> Parts<'a> {
+    offers.flat_map(|offer| &offer.meaning.cases).map(|case| smallvec::smallvec![case]).collect()
+}
+
+impl Linearizer<'_> {
+    fn mode(&mut self, mode: &surely_model::Mode) -> ModeMeaning {
+        pace::spend(3);
+        let mut invariant = self.all(&mode.invariants, true);
+        // A run must be able to enter the states in which the invariant is an error, or the error would go unseen.
+        invariant.extend(self.failures.iter().map(|failure| failure.region.clone()));
+        let mut flows = self.all(&mode.flows, true);
+        let dimension = self.space.dimension();
+        if flows.len() > 1 || flows.iter().flatten().any(|atom| atom.form.terms.iter().any(|term| term.0 < dimension)) {
+            self.fail(&[], "unsupported", mode.span, "a flow must be a conjunction that is linear in the derivatives");
+            flows.clear();
+        }
+        // The conditions under which a flow fails may be on derivatives, which a state does not have.
+        for failure in &mut self.failures {
+            failure.region.retain(|atom| atom.form.terms.iter().all(|term| term.0 < dimension));
+        }
+        ModeMeaning {
+            invariant: invariant.iter().map(|atoms| constraints(atoms)).collect(),
+            flow: flows.pop(),
+            derivatives: std::mem::take(&mut self.derivatives),
+            faults: self.failures.iter().map(Fault::from).collect(),
+        }
+    }
+}
+
+impl From<&Failure> for Fault {
+    fn from(failure: &Failure) -> Self {
+        Self { region: constraints(&failure.region), diagnostic: Box::new(failure.diagnostic.clone()) }
+    }
+}

@@ -1,0 +1,391 @@
+//! Splits an expression into linear cases, once the discrete variables are known.
+
+use smallvec::{SmallVec, smallvec};
+use surely_model::{ArithmeticError, Comparison, Diagnostic, Expr, ExprKind, Function, Span, Type, Value};
+use surely_polyhedra::{Relation, Simplex};
+
+use super::form::{Atom, Form, constraints};
+use super::{Slot, Space};
+use crate::pace;
+
+/// A union of conjunctions.
+pub(crate) type Cases = SmallVec<[Vec<Atom>; 1]>;
+/// The form that a number has under each condition.
+pub(crate) type Pieces = SmallVec<[(Vec<Atom>, Form); 1]>;
+
+/// Longer lists of cases are searched for contradictions, to keep products of them small.
+const PRUNE_ABOVE: usize = 4;
+
+/// An error that evaluation meets where the reals satisfy `region`.
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub region: Vec<Atom>,
+    pub diagnostic: Diagnostic,
+}
+
+pub(crate) struct Linearizer<'a> {
+    pub(super) space: &'a Space<'a>,
+    values: &'a [i64],
+    pub failures: Vec<Failure>,
+    /// The discrete variables that were read, by slot.
+    pub(super) reads: SmallVec<[usize; 8]>,
+    /// The reals whose derivative was met.
+    pub derivatives: Vec<usize>,
+}
+
+pub(super) fn always() -> Cases {
+    smallvec![Vec::new()]
+}
+
+fn constant_cases(truth: bool) -> Cases {
+    if truth { always() } else { Cases::new() }
+}
+
+fn is_always(cases: &Cases) -> bool {
+    cases.iter().any(Vec::is_empty)
+}
+
+fn whole(form: Form) -> Pieces {
+    smallvec![(Vec::new(), form)]
+}
+
+pub(super) fn joined(left: &[Atom], right: &[Atom]) -> Vec<Atom> {
+    pace::spend(1);
+    [left, right].concat()
+}
+
+impl<'a> Linearizer<'a> {
+    pub(crate) fn new(space: &'a Space<'a>, values: &'a [i64]) -> Self {
+        Self { space, values, failures: Vec::new(), reads: SmallVec::new(), derivatives: Vec::new() }
+    }
+
+    /// Where `expr` has the value `wanted`.
+    pub(crate) fn cases(&mut self, expr: &Expr, wanted: bool) -> Cases {
+        match &*expr.kind {
+            ExprKind::Const(value) => constant_cases(value.is_true() == wanted),
+            ExprKind::Not(operand) => self.cases(operand, !wanted),
+            ExprKind::And(operands) if wanted => self.all(operands, true),
+            ExprKind::And(operands) => self.any(operands, false),
+            ExprKind::Or(operands) if wanted => self.any(operands, true),
+            ExprKind::Or(operands) => self.all(operands, false),
+            ExprKind::Compare(comparison, left, right) => {
+                self.comparison(if wanted { *comparison } else { comparison.negated() }, left, right)
+            }
+            ExprKind::If(..) | ExprKind::Select { .. } => {
+                let mut result = Cases::new();
+                for (condition, item) in self.alternatives(expr) {
+                    let cases = self.under(&condition, |this| this.cases(item, wanted));
+                    result.extend(self.both(condition, cases));
+                }
+                result
+            }
+            _ => {
+                let pieces = self.pieces(expr).into_iter();
+                pieces.filter(|(_, form)| form.constant.is_true() == wanted).map(|(condition, _)| condition).collect()
+            }
+        }
+    }
+
+    /// Where each operand has the value `wanted`.
+    pub(super) fn all(&mut self, operands: &[Expr], wanted: bool) -> Cases {
+        let mut result = always();
+        for operand in operands {
+            let cases = self.under(&result, |this| this.cases(operand, wanted));
+            result = self.both(result, cases);
+            if result.is_empty() {
+                break;
+            }
+        }
+        result
+    }
+
+    /// The cases overlap, which keeps them large and few.
+    fn any(&mut self, operands: &[Expr], wanted: bool) -> Cases {
+        let mut result = Cases::new();
+        let derivatives = self.derivatives.len();
+        for (position, operand) in operands.iter().enumerate() {
+            let before = self.failures.len();
+            let cases = self.cases(operand, wanted);
+            let after = self.failures.len();
+            if after > before && !result.is_empty() {
+                let reached = self.all(&operands[..position], !wanted);
+                self.failures.truncate(after);
+                self.confine_failures(before, &reached);
+            }
+            if is_always(&cases) {
+                self.derivatives.truncate(derivatives);
+                return always();
+            }
+            result.extend(cases);
+        }
+        result
+    }
+
+    pub(super) fn both(&self, mut left: Cases, mut right: Cases) -> Cases {
+        if let ([left_atoms], [right_atoms]) = (left.as_mut_slice(), right.as_mut_slice()) {
+            left_atoms.append(right_atoms);
+            return left;
+        }
+        let mut result: Cases = left.iter().flat_map(|left| right.iter().map(|right| joined(left, right))).collect();
+        if result.len() > PRUNE_ABOVE && left.len() > 1 && right.len() > 1 {
+            result.retain(|atoms| self.is_feasible(atoms));
+        }
+        result
+    }
+
+    fn is_feasible(&self, atoms: &[Atom]) -> bool {
+        Simplex::feasible(2 * self.space.dimension(), &constraints(atoms)).is_some()
+    }
+
+    /// Evaluates something that is only reached under `condition`.
+    pub(super) fn under<T>(&mut self, condition: &[Vec<Atom>], evaluate: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.failures.len();
+        let result = evaluate(self);
+        if self.failures.len() > before {
+            self.confine_failures(before, condition);
+        }
+        result
+    }
+
+    fn confine_failures(&mut self, from: usize, condition: &[Vec<Atom>]) {
+        for Failure { region, diagnostic } in self.failures.split_off(from) {
+            for atoms in condition {
+                self.failures.push(Failure { region: joined(atoms, &region), diagnostic: diagnostic.clone() });
+            }
+        }
+    }
+
+    pub(super) fn fail(&mut self, region: &[Atom], code: &'static str, span: Span, message: impl Into<String>) {
+        self.failures.push(Failure { region: region.to_vec(), diagnostic: Diagnostic::error(code, span, message) });
+    }
+
+    fn comparison(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> Cases {
+        let (left, right) = (self.pieces(left), self.pieces(right));
+        let mut result = Cases::new();
+        for (left_condition, left) in &left {
+            for (right_condition, right) in &right {
+                let mut add = |greater: &Form, less: &Form, relation| {
+                    let atom = Atom { form: greater.clone().minus(less), relation };
+                    let truth = atom.truth();
+                    if truth != Some(false) {
+                        let mut atoms = [left_condition.as_slice(), right_condition].concat();
+                        atoms.extend(truth.is_none().then_some(atom));
+                        result.push(atoms);
+                    }
+                };
+                match comparison {
+                    Comparison::Lt => add(right, left, Relation::Above),
+                    Comparison::Le => add(right, left, Relation::AtLeast),
+                    Comparison::Eq => add(left, right, Relation::Equal),
+                    Comparison::Ge => add(left, right, Relation::AtLeast),
+                    Comparison::Gt => add(left, right, Relation::Above),
+                    Comparison::Ne => {
+                        add(right, left, Relation::Above);
+                        add(left, right, Relation::Above);
+                    }
+                }
+            }
+        }
+        result
+    }
+
+    /// The operands that an `If` or a `Select` may evaluate, each with its condition.
+    fn alternatives<'e>(&mut self, expr: &'e Expr) -> SmallVec<[(Cases, &'e Expr); 2]> {
+        let mut result = SmallVec::new();
+        match &*expr.kind {
+            ExprKind::If(condition, then, otherwise) => {
+                let taken = self.cases(condition, true);
+                if !is_always(&taken) {
+                    let before = self.failures.len();
+                    let untaken = if taken.is_empty() && before == 0 { always() } else { self.cases(condition, false) };
+                    self.failures.truncate(before);
+                    result.extend((!untaken.is_empty()).then_some((untaken, otherwise)));
+                }
+                result.extend((!taken.is_empty()).then_some((taken, then)));
+            }
+            ExprKind::Select { index, first, items } => {
+                for (condition, position) in self.positions(index, *first, items.len()) {
+                    result.push((smallvec![condition], &items[position]));
+                }
+            }
+            _ => {}
+        }
+        result
+    }
+
+    /// The values of an index, counted from 0.
+    pub(super) fn positions(&mut self, index: &Expr, first: i64, count: usize) -> SmallVec<[(Vec<Atom>, usize); 1]> {
+        let mut result = SmallVec::new();
+        for (condition, value) in self.constants(index) {
+            let offset = value.to_int().and_then(|value| usize::try_from(value.checked_sub(first)?).ok());
+            match offset.filter(|offset| *offset < count) {
+                Some(offset) => result.push((condition, offset)),
+                None => {
+                    let message = format!("the index {value} is out of bounds: {first}..{}", first + count as i64 - 1);
+                    self.fail(&condition, "index-out-of-bounds", index.span, message);
+                }
+            }
+        }
+        result
+    }
+
+    /// The values of an expression that must not vary with the reals.
+    pub(super) fn constants(&mut self, expr: &Expr) -> SmallVec<[(Vec<Atom>, Value); 1]> {
+        let mut result = SmallVec::new();
+        for (condition, form) in self.pieces(expr) {
+            match form.terms.is_empty() {
+                true => result.push((condition, form.constant)),
+                false => self.fail(&condition, "nonlinear", expr.span, "this value must not depend on a real"),
+            }
+        }
+        result
+    }
+
+    /// A bool counts as 0 or 1.
+    pub(crate) fn pieces(&mut self, expr: &Expr) -> Pieces {
+        match &*expr.kind {
+            ExprKind::Const(value) => whole(Form::constant(value.clone())),
+            ExprKind::Var(id) | ExprKind::Next(id) | ExprKind::Derivative(id) => whole(match self.space.slot(*id) {
+                Slot::Discrete(slot) => {
+                    self.reads.push(slot);
+                    Form::constant(Value::Int(self.values[slot]))
+                }
+                Slot::Real(real) if matches!(*expr.kind, ExprKind::Var(_)) => Form::variable(real),
+                Slot::Real(real) => {
+                    self.derivatives.extend(matches!(*expr.kind, ExprKind::Derivative(_)).then_some(real));
+                    Form::variable(self.space.dimension() + real)
+                }
+            }),
+            ExprKind::Not(_) | ExprKind::And(_) | ExprKind::Or(_) | ExprKind::Compare(..) => self.indicator(expr),
+            ExprKind::If(..) | ExprKind::Select { .. } if expr.ty == Type::Bool => self.indicator(expr),
+            ExprKind::If(..) | ExprKind::Select { .. } => {
+                let mut result = Pieces::new();
+                for (condition, item) in self.alternatives(expr) {
+                    for (inner, form) in self.under(&condition, |this| this.pieces(item)) {
+                        result.extend(condition.iter().map(|outer| (joined(outer, &inner), form.clone())));
+                    }
+                }
+                result
+            }
+            ExprKind::Neg(operand) => {
+                self.pieces(operand).into_iter().map(|(condition, form)| (condition, form.negated())).collect()
+            }
+            ExprKind::Sum(operands) => {
+                let mut result = self.fold(operands, |mut sum, next| {
+                    sum.append(next);
+                    Ok(whole(sum))
+                });
+                result.iter_mut().for_each(|(_, form)| form.normalize());
+                result
+            }
+            ExprKind::Product(operands) => self.fold(operands, |left, right| multiply(left, right, expr.span)),
+            ExprKind::Divide(left, right) => self.fold([left, right], |left, right| divide(left, right, expr.span)),
+            ExprKind::Call(function, arguments) => self.call(*function, arguments, expr.span),
+            ExprKind::Deadlock | ExprKind::Initial | ExprKind::Operator(_) => {
+                self.fail(&[], "unsupported", expr.span, "this has no meaning in a hybrid model");
+                Pieces::new()
+            }
+        }
+    }
+
+    fn indicator(&mut self, expr: &Expr) -> Pieces {
+        let ones = self.cases(expr, true);
+        let before = self.failures.len();
+        let zeros = match (is_always(&ones), ones.is_empty() && before == 0) {
+            (true, _) => Cases::new(),
+            (_, true) => always(),
+            _ => self.cases(expr, false),
+        };
+        self.failures.truncate(before);
+        let valued = |cases: Cases, value| cases.into_iter().map(move |atoms| (atoms, Form::constant(Value::Int(value))));
+        valued(ones, 1).chain(valued(zeros, 0)).collect()
+    }
+
+    /// Combines the operands from the left.
+    fn fold<'e>(
+        &mut self,
+        operands: impl IntoIterator<Item = &'e Expr>,
+        combine: impl Fn(Form, &Form) -> Result<Pieces, Box<Diagnostic>>,
+    ) -> Pieces {
+        pace::spend(1);
+        let mut operands = operands.into_iter();
+        let Some(first) = operands.next() else { return whole(Form::constant(Value::Int(0))) };
+        let mut result = self.pieces(first);
+        for operand in operands {
+            let next = self.pieces(operand);
+            let count = result.len();
+            for (left_condition, left) in std::mem::take(&mut result) {
+                for ((right_condition, right), left) in next.iter().zip(std::iter::repeat_n(left, next.len())) {
+                    let condition = [left_condition.as_slice(), right_condition].concat();
+                    self.gather(&condition, combine(left, right), &mut result);
+                }
+            }
+            if result.len() > count.max(PRUNE_ABOVE) {
+                result.retain(|(condition, _)| self.is_feasible(condition));
+            }
+        }
+        result
+    }
+
+    fn gather(&mut self, condition: &[Atom], outcome: Result<Pieces, Box<Diagnostic>>, result: &mut Pieces) {
+        match outcome {
+            Ok(pieces) => result.extend(pieces.into_iter().map(|(more, form)| ([condition, &more].concat(), form))),
+            Err(diagnostic) => self.failures.push(Failure { region: condition.to_vec(), diagnostic: *diagnostic }),
+        }
+    }
+
+    fn call(&mut self, function: Function, arguments: &[Expr], span: Span) -> Pieces {
+        let evaluate = |forms: &[&Form]| {
+            let values: Option<Vec<Value>> = forms.iter().map(|form| form.as_constant().cloned()).collect();
+            let value = Value::call(function, &values.ok_or_else(|| nonlinear(span))?);
+            Ok(whole(Form::constant(value.map_err(|error| arithmetic(error, span))?)))
+        };
+        match (function, arguments) {
+            (Function::Min | Function::Max, _) => self.fold(arguments, |left, right| Ok(extreme(function, left, right))),
+            (_, [argument]) => {
+                let mut result = Pieces::new();
+                for (condition, form) in self.pieces(argument) {
+                    let outcome = match function {
+                        Function::Abs => Ok(extreme(Function::Max, form.clone().negated(), &form)),
+                        _ => evaluate(&[&form]),
+                    };
+                    self.gather(&condition, outcome, &mut result);
+                }
+                result
+            }
+            _ => self.fold(arguments, |left, right| evaluate(&[&left, right])),
+        }
+    }
+}
+
+fn extreme(function: Function, left: Form, right: &Form) -> Pieces {
+    let left_is_greater = Atom::at_least(left.clone(), right);
+    let right_is_greater = Atom::at_least(right.clone(), &left);
+    let (first, second) = if function == Function::Max { (left, right.clone()) } else { (right.clone(), left) };
+    match left_is_greater.truth() {
+        Some(truth) => whole(if truth { first } else { second }),
+        None => smallvec![(vec![left_is_greater], first), (vec![right_is_greater], second)],
+    }
+}
+
+fn multiply(left: Form, right: &Form, span: Span) -> Result<Pieces, Box<Diagnostic>> {
+    match (left.as_constant(), right.as_constant()) {
+        (_, Some(factor)) => Ok(whole(left.scaled(factor))),
+        (Some(factor), _) => Ok(whole(right.clone().scaled(factor))),
+        _ => Err(nonlinear(span)),
+    }
+}
+
+fn divide(left: Form, right: &Form, span: Span) -> Result<Pieces, Box<Diagnostic>> {
+    let inverse = Value::Int(1).over(right.as_constant().ok_or_else(|| nonlinear(span))?);
+    Ok(whole(left.scaled(&inverse.map_err(|error| arithmetic(error, span))?)))
+}
+
+fn nonlinear(span: Span) -> Box<Diagnostic> {
+    Box::new(Diagnostic::error("nonlinear", span, "this is not linear in the reals"))
+}
+
+fn arithmetic(error: ArithmeticError, span: Span) -> Box<Diagnostic> {
+    let code = if error == ArithmeticError::DivisionByZero { "division-by-zero" } else { "arithmetic" };
+    Box::new(Diagnostic::error(code, span, error.to_string()))
+}

@@ -1,0 +1,323 @@
+//! A network as one linear hybrid automaton, composed as far as the searches ask for it.
+
+mod compose;
+mod edge;
+mod form;
+mod jump;
+mod linearize;
+mod memo;
+mod relevance;
+mod states;
+mod time;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use surely_engine::State;
+use surely_model::{AutomatonId, Diagnostic, ModeId, Network, Rational, VarId};
+use surely_polyhedra::{Constraint, Polyhedron};
+
+use self::compose::{Composer, ModeMeaning};
+pub(crate) use self::jump::Jump;
+pub(crate) use self::relevance::Needs;
+use self::relevance::Relevance;
+pub(crate) use self::states::{Section, StateSet, States};
+pub(crate) use self::time::{Flow, Time, subtract};
+use crate::pace;
+
+pub(crate) type Conjunction = Vec<Constraint>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Forward,
+    Backward,
+}
+
+impl Direction {
+    pub(crate) fn opposite(self) -> Self {
+        if self == Self::Forward { Self::Backward } else { Self::Forward }
+    }
+}
+
+/// Where a state keeps a variable.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Slot {
+    /// A position in the values of a location.
+    Discrete(usize),
+    /// A variable of the polyhedra. Parameters are reals too.
+    Real(usize),
+}
+
+/// The variables of a network, parted into discrete ones and reals.
+pub(crate) struct Space<'a> {
+    pub network: &'a Network,
+    pub discretes: Vec<VarId>,
+    pub reals: Vec<VarId>,
+    slots: Vec<Slot>,
+}
+
+impl<'a> Space<'a> {
+    fn new(network: &'a Network) -> Self {
+        let mut space = Self { network, discretes: Vec::new(), reals: Vec::new(), slots: Vec::new() };
+        for id in network.variable_ids() {
+            if network.variable(id).domain.is_continuous() {
+                space.slots.push(Slot::Real(space.reals.len()));
+                space.reals.push(id);
+            } else {
+                space.slots.push(Slot::Discrete(space.discretes.len()));
+                space.discretes.push(id);
+            }
+        }
+        space
+    }
+
+    pub(crate) fn dimension(&self) -> usize {
+        self.reals.len()
+    }
+
+    pub(crate) fn slot(&self, variable: VarId) -> Slot {
+        self.slots[variable.index()]
+    }
+
+    pub(crate) fn mode(&self, automaton: AutomatonId, values: &[i64]) -> ModeId {
+        match self.slot(self.network.automaton(automaton).mode_variable) {
+            Slot::Discrete(slot) => ModeId(values[slot] as u32),
+            Slot::Real(_) => ModeId(0),
+        }
+    }
+
+    pub(crate) fn real_name(&self, real: usize) -> &'a str {
+        &self.network.variable(self.reals[real]).name
+    }
+}
+
+/// A value for each discrete variable. Numbered from 0 in the order in which they are met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct LocationId(pub u32);
+
+impl LocationId {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+struct Location {
+    values: Arc<[i64]>,
+    invariant: OnceLock<Box<[Conjunction]>>,
+    moves: OnceLock<Moves>,
+    time: OnceLock<Time>,
+}
+
+struct Moves {
+    transitions: Box<[Transition]>,
+    faults: Box<[Fault]>,
+}
+
+/// With several branches, the guard also says that each can satisfy its target's invariant.
+pub(crate) struct Transition {
+    pub jump: Arc<Jump>,
+    /// One for each branch.
+    pub targets: SmallVec<[LocationId; 2]>,
+}
+
+/// An error that a run meets in `region`.
+#[derive(Clone, Debug)]
+pub(crate) struct Fault {
+    pub region: Conjunction,
+    pub diagnostic: Box<Diagnostic>,
+}
+
+/// Searches on several threads can share it. Its work counts towards `pace`, and may unwind when that stops.
+pub(crate) struct System<'a> {
+    pub space: Space<'a>,
+    universe: Polyhedron,
+    has_urgent_edges: bool,
+    has_faults: AtomicBool,
+    locations: boxcar::Vec<Location>,
+    ids: Mutex<FxHashMap<Arc<[i64]>, LocationId>>,
+    composer: Mutex<Composer>,
+    flows: Mutex<FxHashMap<Conjunction, Option<Arc<Flow>>>>,
+    relevance: OnceLock<Option<Relevance>>,
+}
+
+/// Unlike `get_or_init` it never blocks, so `compute` may wait for its turn.
+fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let value = compute();
+        cell.get_or_init(|| value)
+    })
+}
+
+impl<'a> System<'a> {
+    pub(crate) fn new(network: &'a Network, factoring: bool) -> Self {
+        let space = Space::new(network);
+        let dimension = space.dimension();
+        Self {
+            universe: if factoring { Polyhedron::universe(dimension) } else { Polyhedron::unfactored(dimension) },
+            has_urgent_edges: network.automata.iter().flat_map(|automaton| &automaton.edges).any(|edge| edge.urgent),
+            has_faults: AtomicBool::new(false),
+            locations: boxcar::Vec::new(),
+            ids: Mutex::default(),
+            composer: Mutex::new(Composer::new(&space)),
+            flows: Mutex::default(),
+            relevance: OnceLock::new(),
+            space,
+        }
+    }
+
+    pub(crate) fn network(&self) -> &'a Network {
+        self.space.network
+    }
+
+    pub(crate) fn dimension(&self) -> usize {
+        self.space.dimension()
+    }
+
+    /// Every value of the reals. Sets made from it are factored if the system is.
+    pub(crate) fn universe(&self) -> &Polyhedron {
+        &self.universe
+    }
+
+    /// Whether any location that was composed has a fault, reachable or not.
+    pub(crate) fn has_faults(&self) -> bool {
+        self.has_faults.load(Ordering::Relaxed)
+    }
+
+    /// `values` has one number for each of `Space::discretes`.
+    pub(crate) fn locate(&self, values: &[i64]) -> LocationId {
+        pace::locked(&self.ids, |ids| {
+            ids.get(values).copied().unwrap_or_else(|| {
+                let values: Arc<[i64]> = values.into();
+                let (invariant, moves, time) = Default::default();
+                let id = self.locations.push(Location { values: values.clone(), invariant, moves, time });
+                *ids.entry(values).or_insert(LocationId(id as u32))
+            })
+        })
+    }
+
+    fn location(&self, id: LocationId) -> &Location {
+        &self.locations[id.index()]
+    }
+
+    pub(crate) fn values(&self, id: LocationId) -> &[i64] {
+        &self.location(id).values
+    }
+
+    pub(crate) fn state(&self, id: LocationId, point: &[Rational]) -> State {
+        let value = |variable| match self.space.slot(variable) {
+            Slot::Discrete(slot) => self.network().discrete_value(variable, self.values(id)[slot]),
+            Slot::Real(real) => point[real].clone().into(),
+        };
+        self.network().variable_ids().map(value).collect()
+    }
+
+    fn modes(&self, id: LocationId) -> Vec<Arc<ModeMeaning>> {
+        pace::locked(&self.composer, |composer| {
+            self.network().automaton_ids().map(|automaton| composer.mode(&self.space, automaton, self.values(id)).0).collect()
+        })
+    }
+
+    /// A union of convex pieces, which may overlap.
+    pub(crate) fn invariant(&self, id: LocationId) -> &[Conjunction] {
+        cached(&self.location(id).invariant, || {
+            let mut pieces = vec![Conjunction::new()];
+            for mode in self.modes(id) {
+                pieces = self.conjoin(pieces, &mode.invariant);
+            }
+            pace::spend(1);
+            pieces.into()
+        })
+    }
+
+    /// The intersection of two unions.
+    fn conjoin(&self, mut left: Vec<Conjunction>, right: &[Conjunction]) -> Vec<Conjunction> {
+        if let [only] = right {
+            left.iter_mut().for_each(|piece| piece.extend_from_slice(only));
+            return left;
+        }
+        pace::spend((left.len() * right.len()) as u64);
+        let pairs = left.iter().flat_map(|left| right.iter().map(move |right| [left.as_slice(), right].concat()));
+        pairs.filter(|piece| self.universe.meet(piece).is_some()).collect()
+    }
+
+    pub(crate) fn transitions(&self, id: LocationId) -> &[Transition] {
+        &self.moves(id).transitions
+    }
+
+    /// The errors of the location's statements and of the edges that leave it.
+    pub(crate) fn faults(&self, id: LocationId) -> &[Fault] {
+        &self.moves(id).faults
+    }
+
+    fn moves(&self, id: LocationId) -> &Moves {
+        cached(&self.location(id).moves, || {
+            let values = self.values(id);
+            let mut faults = Vec::new();
+            let jumps = pace::locked(&self.composer, |composer| {
+                for automaton in self.network().automaton_ids() {
+                    faults.extend_from_slice(&composer.mode(&self.space, automaton, values).0.faults);
+                }
+                composer.jumps(&self.space, values, &mut faults)
+            });
+            let mut transitions = Vec::with_capacity(jumps.len());
+            let mut next = values.to_vec();
+            for jump in jumps {
+                if let Some(diagnostic) = &jump.failure {
+                    faults.push(Fault { region: jump.guard.clone(), diagnostic: diagnostic.clone() });
+                    continue;
+                }
+                let targets = jump.branches.iter().map(|branch| {
+                    next.copy_from_slice(values);
+                    branch.writes.iter().for_each(|(slot, value)| next[*slot] = *value);
+                    self.locate(&next)
+                });
+                let transition = Transition { targets: targets.collect(), jump };
+                if transition.targets.len() == 1 {
+                    transitions.push(transition);
+                    continue;
+                }
+                transitions.extend(self.enabled(&transition).iter().map(|enabled| Transition {
+                    jump: Arc::new(Jump { guard: enabled.constraints(), ..Jump::clone(&transition.jump) }),
+                    targets: transition.targets.clone(),
+                }));
+            }
+            self.has_faults.fetch_or(!faults.is_empty(), Ordering::Relaxed);
+            Moves { transitions: transitions.into(), faults: faults.into() }
+        })
+    }
+
+    /// Where the guard holds and every branch can satisfy the invariant of its target.
+    pub(crate) fn enabled(&self, transition: &Transition) -> Vec<Polyhedron> {
+        let mut enabled = vec![transition.jump.guard.clone()];
+        for (branch, target) in transition.jump.branches.iter().zip(&transition.targets) {
+            let sources = self.invariant(*target).iter().filter_map(|piece| {
+                let mut set = self.universe.meet(piece)?;
+                branch.update.undo(&mut set);
+                set.minimize().then(|| set.constraints())
+            });
+            enabled = self.conjoin(enabled, &sources.collect::<Vec<_>>());
+        }
+        enabled.iter().filter_map(|constraints| self.universe.meet(constraints)).collect()
+    }
+}
+
+impl Jump {
+    /// The image or preimage of `set` under one branch, before the invariant on the far side is applied.
+    pub(crate) fn follow(&self, branch: usize, set: &Polyhedron, direction: Direction) -> Option<Polyhedron> {
+        let update = &self.branches[branch].update;
+        match direction {
+            Direction::Forward => {
+                let mut set = set.meet(&self.guard)?;
+                update.apply(&mut set);
+                Some(set)
+            }
+            Direction::Backward => {
+                let mut set = set.clone();
+                update.undo(&mut set);
+                set.meet(&self.guard)
+            }
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! Which reals can still matter in each mode, and in which direction.
+//!
+//! A real that is only compared with upper bounds until it is overwritten can be raised at will: the raised state can
+//! do nothing that the original cannot. Likewise downwards, and a real that nothing reads can be forgotten. Adding
+//! those states changes no verdict, and makes the polyhedra simpler and fewer.
+
+use std::sync::Arc;
+
+use num_traits::Signed;
+use surely_model::{AutomatonId, Domain, EdgeId, Expr, ExprKind, Frame, NewValue, Value};
+use surely_polyhedra::{Constraint, Relation};
+
+use super::compose::Composer;
+use super::edge::{EdgeMeaning, Outcome, Write};
+use super::form::{Atom, Form};
+use super::jump::advance;
+use super::{LocationId, Slot, Space, States, System, cached};
+use crate::pace;
+
+/// The most values of the discrete variables that are tried for one edge or mode.
+const MAX_VALUATIONS: i128 = 512;
+const MAX_WORK: u64 = 500_000;
+
+/// For each real, the bounds that may yet be put on it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Needs(pub Vec<u8>);
+
+impl Needs {
+    pub(crate) const NONE: u8 = 0;
+    pub(crate) const UPPER: u8 = 1;
+    pub(crate) const LOWER: u8 = 2;
+    pub(crate) const BOTH: u8 = 3;
+
+    fn none(space: &Space) -> Self {
+        Self(vec![Self::NONE; space.dimension()])
+    }
+
+    /// True if that added any.
+    fn include(&mut self, other: impl Iterator<Item = u8>) -> bool {
+        self.0.iter_mut().zip(other).fold(false, |grew, (own, other)| {
+            let before = std::mem::replace(own, *own | other);
+            grew || before != *own
+        })
+    }
+
+    fn bound(&mut self, real: usize, is_lower: bool, relation: Relation) {
+        let side = if is_lower { Self::LOWER } else { Self::UPPER };
+        self.0[real] |= if relation == Relation::Equal { Self::BOTH } else { side };
+    }
+
+    fn atoms(&mut self, atoms: &[Atom]) {
+        for atom in atoms {
+            for (real, coefficient) in &atom.form.terms {
+                self.bound(*real, coefficient.compare(&Value::Int(0)).is_gt(), atom.relation);
+            }
+        }
+    }
+
+    fn constraints(&mut self, constraints: &[Constraint]) {
+        for constraint in constraints {
+            for (real, coefficient) in constraint.form().terms() {
+                self.bound(real, coefficient.is_positive(), constraint.relation());
+            }
+        }
+    }
+
+    fn form(&mut self, form: &Form) {
+        let dimension = self.0.len();
+        form.terms.iter().for_each(|term| self.0[term.0 % dimension] = Self::BOTH);
+    }
+
+    pub(crate) fn expr(&mut self, space: &Space, expr: &Expr) {
+        expr.walk(|part| {
+            if let ExprKind::Var(variable) | ExprKind::Next(variable) = &*part.kind
+                && let Slot::Real(real) = space.slot(*variable)
+            {
+                self.0[real] = Self::BOTH;
+            }
+        });
+    }
+}
+
+/// The needs of each mode of each automaton.
+pub(super) struct Relevance(Vec<Vec<Needs>>);
+
+/// Needs pass from `target` back to `source`, except on the reals that are overwritten.
+struct Link {
+    source: usize,
+    target: usize,
+    overwritten: Vec<bool>,
+}
+
+impl System<'_> {
+    /// What a search for `target` must keep everywhere.
+    pub(crate) fn needs_of(&self, target: States) -> Needs {
+        let mut needs = Needs::none(&self.space);
+        match target {
+            States::Where(predicate) => needs.expr(&self.space, predicate),
+            _ => needs.0.fill(Needs::BOTH),
+        }
+        needs
+    }
+
+    /// `kept`, and what the automata need in the location.
+    pub(crate) fn needs(&self, id: LocationId, kept: &Needs) -> Needs {
+        let relevance = cached(&self.relevance, || {
+            let analyze = |automaton| pace::locked(&self.composer, |composer| analyze(&self.space, composer, automaton));
+            pace::limited(MAX_WORK, || Relevance(self.network().automaton_ids().map(analyze).collect()))
+        });
+        let Some(Relevance(automata)) = relevance else { return Needs(vec![Needs::BOTH; self.dimension()]) };
+        let mut needs = kept.clone();
+        for (automaton, modes) in self.network().automaton_ids().zip(automata) {
+            needs.include(modes[self.space.mode(automaton, self.values(id)).index()].0.iter().copied());
+        }
+        // A bound that enables an urgent edge also takes delays away.
+        if self.has_urgent_edges {
+            needs.0.iter_mut().filter(|need| **need != Needs::NONE).for_each(|need| *need = Needs::BOTH);
+        }
+        needs
+    }
+}
+
+fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs> {
+    let automaton = space.network.automaton(id);
+    let mut needs = vec![Needs::none(space); automaton.modes.len()];
+    for (mode, needs) in needs.iter_mut().enumerate() {
+        let meanings = meanings(space, id, mode, |values| {
+            let (meaning, reads) = composer.mode(space, id, values);
+            (meaning, reads.to_vec())
+        });
+        match meanings {
+            Some(meanings) => meanings.iter().for_each(|meaning| {
+                let faults = meaning.faults.iter().map(|fault| &fault.region);
+                meaning.invariant.iter().chain(faults).for_each(|piece| needs.constraints(piece));
+            }),
+            None => automaton.modes[mode].invariants.iter().for_each(|invariant| needs.expr(space, invariant)),
+        }
+    }
+    let mut links = Vec::new();
+    for (edge, statement) in (0..).map(EdgeId).zip(&automaton.edges) {
+        for source in statement.source.map_or(0..automaton.modes.len(), |mode| mode.index()..mode.index() + 1) {
+            let link = |branch: usize, overwritten| {
+                Link { source, target: statement.branches[branch].target.map_or(source, |mode| mode.index()), overwritten }
+            };
+            let meanings = meanings(space, id, source, |values| {
+                let (meaning, reads) = composer.edge(space, id, edge, values);
+                (meaning, reads.to_vec())
+            });
+            let Some(meanings) = meanings else {
+                edge_exprs(statement).for_each(|expr| needs[source].expr(space, expr));
+                links.extend((0..statement.branches.len()).map(|branch| link(branch, vec![false; space.dimension()])));
+                continue;
+            };
+            for EdgeMeaning { cases, abstentions, guard_failures } in meanings.iter().map(Arc::as_ref) {
+                guard_failures.iter().for_each(|failure| needs[source].atoms(&failure.region));
+                for case in cases.iter().chain(abstentions) {
+                    needs[source].atoms(&case.guard);
+                    for outcome in &case.outcomes {
+                        links.push(link(outcome.branch as usize, effect(space, id, edge, outcome, &mut needs[source])));
+                    }
+                }
+            }
+        }
+    }
+    propagate(needs, &links)
+}
+
+fn propagate(mut needs: Vec<Needs>, links: &[Link]) -> Vec<Needs> {
+    let mut entering = vec![Vec::new(); needs.len()];
+    links.iter().for_each(|link| entering[link.target].push(link));
+    let mut pending: Vec<usize> = (0..needs.len()).collect();
+    while let Some(mode) = pending.pop() {
+        let later = needs[mode].clone();
+        for link in &entering[mode] {
+            let passed = later.0.iter().zip(&link.overwritten).map(|(need, gone)| if *gone { Needs::NONE } else { *need });
+            if needs[link.source].include(passed) {
+                pending.push(link.source);
+            }
+        }
+    }
+    needs
+}
+
+/// The meanings of a part under all values of what it reads, with the automaton in `mode`. None if they are too many.
+fn meanings<T>(
+    space: &Space,
+    automaton: AutomatonId,
+    mode: usize,
+    mut evaluate: impl FnMut(&[i64]) -> (Arc<T>, Vec<usize>),
+) -> Option<Vec<Arc<T>>> {
+    let mode_variable = space.network.automaton(automaton).mode_variable;
+    let range = |slot: usize| match space.discretes[slot] {
+        variable if variable == mode_variable => (mode as i64, mode as i64),
+        variable => space.network.discrete_range(variable).unwrap_or_default(),
+    };
+    let size = |slot| i128::from(range(slot).1) - i128::from(range(slot).0) + 1;
+    let mut values: Vec<i64> = (0..space.discretes.len()).map(|slot| range(slot).0).collect();
+    let mut slots = Vec::new();
+    'restart: loop {
+        slots.iter().try_fold(1, |count, slot| Some(count * size(*slot)).filter(|count| *count <= MAX_VALUATIONS))?;
+        let mut found = Vec::new();
+        let mut picks = vec![0; slots.len()];
+        loop {
+            slots.iter().zip(&picks).for_each(|(slot, pick)| values[*slot] = range(*slot).0 + *pick as i64);
+            let (meaning, reads) = evaluate(&values);
+            if reads.len() > slots.len() {
+                slots = reads;
+                continue 'restart;
+            }
+            found.push(meaning);
+            if !advance(&mut picks, |position| size(slots[position]) as usize) {
+                return Some(found);
+            }
+        }
+    }
+}
+
+/// Adds what the outcome reads to `needs`, and tells which reals it overwrites whatever fires with it.
+fn effect(space: &Space, automaton: AutomatonId, edge: EdgeId, outcome: &Outcome, needs: &mut Needs) -> Vec<bool> {
+    let dimension = space.dimension();
+    let mut overwritten = vec![false; dimension];
+    for (variable, write, _) in &outcome.writes {
+        match write {
+            Write::Discrete(_) => {}
+            Write::Real(form) => needs.form(form),
+            Write::Between(low, high) => [low, high].into_iter().for_each(|form| needs.form(form)),
+        }
+        if let Slot::Real(real) = space.slot(*variable) {
+            overwritten[real] = true;
+        }
+    }
+    let branch = &space.network.automaton(automaton).edges[edge.index()].branches[outcome.branch as usize];
+    let releases = branch.relation.as_ref().map_or(&[][..], |relation| &relation.releases);
+    let owns = |real: usize| match &space.network.variable(space.reals[real]).domain {
+        Domain::Real { frame: Frame::Controlled(controllers), .. } => {
+            controllers.as_slice() == [automaton] && releases.contains(&space.reals[real])
+        }
+        _ => false,
+    };
+    let mut mentions = vec![0; if outcome.relation.is_empty() { 0 } else { dimension }];
+    let new_values = outcome.relation.iter().flat_map(|atom| &atom.form.terms).filter(|term| term.0 >= dimension);
+    new_values.for_each(|term| mentions[term.0 - dimension] += 1);
+    for atom in &outcome.relation {
+        let (old, new) = atom.form.terms.split_at(atom.form.terms.partition_point(|term| term.0 < dimension));
+        match new {
+            [] => needs.atoms(std::slice::from_ref(atom)),
+            [(next, factor)] if owns(next - dimension) => {
+                let real = next - dimension;
+                let is_identity = atom.relation == Relation::Equal
+                    && !atom.form.constant.is_true()
+                    && old == [(real, factor.negated())];
+                if !is_identity || mentions[real] > 1 {
+                    old.iter().for_each(|term| needs.0[term.0] = Needs::BOTH);
+                    overwritten[real] = true;
+                }
+            }
+            _ => needs.form(&atom.form),
+        }
+    }
+    overwritten
+}
+
+fn edge_exprs(edge: &surely_model::Edge) -> impl Iterator<Item = &Expr> {
+    let branches = edge.branches.iter().flat_map(|branch| {
+        let values = branch.assignments.iter().flat_map(|assignment| match &assignment.value {
+            NewValue::Exactly(value) => [value, value],
+            NewValue::Any(low, high) | NewValue::Uniform(low, high) => [low, high],
+        });
+        values.chain(branch.relation.iter().map(|relation| &relation.formula))
+    });
+    branches.chain([&edge.guard])
+}

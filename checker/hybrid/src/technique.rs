@@ -1,0 +1,49 @@
+//! The switches of the checker. They change the speed and never the verdict.
+
+use surely_engine::Settings;
+
+/// The name and description of each switch. All are on unless the settings turn them off.
+pub const TECHNIQUES: &[(&str, &str)] = &[
+    ("filtering", "drop a waiting set of states when a new one contains it"),
+    ("boxing", "refute containment by volume and bounding box before the exact test"),
+    ("covering", "drop a new set of states that several known ones cover together"),
+    ("factoring", "keep unrelated variables in separate blocks of a polyhedron"),
+    ("dead-variables", "forget the values and bounds that nothing will read"),
+    ("constraint-hull", "try one constraint hull per location, refined where it touches the target"),
+    ("convex-hull", "try one convex hull per location, refined where it touches the target"),
+    ("location-graph", "try to prove the target out of reach from the discrete states alone"),
+    ("backward", "search backwards from the target"),
+    ("forward", "search forwards with no over-approximation; always on when both hulls are off"),
+];
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Techniques {
+    pub filtering: bool,
+    pub boxing: bool,
+    pub covering: bool,
+    pub factoring: bool,
+    pub dead_variables: bool,
+    pub constraint_hull: bool,
+    pub convex_hull: bool,
+    pub location_graph: bool,
+    pub backward: bool,
+    pub forward: bool,
+}
+
+impl Techniques {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        let on = |name| settings.techniques.get(name).copied().unwrap_or(true);
+        Self {
+            filtering: on("filtering"),
+            boxing: on("boxing"),
+            covering: on("covering"),
+            factoring: on("factoring"),
+            dead_variables: on("dead-variables"),
+            constraint_hull: on("constraint-hull"),
+            convex_hull: on("convex-hull"),
+            location_graph: on("location-graph"),
+            backward: on("backward"),
+            forward: on("forward") || !(on("constraint-hull") || on("convex-hull")),
+        }
+    }
+}
