@@ -1,9 +1,10 @@
 //! `never`, `always` and `reachable`.
 
 use surely_engine::{Answer, Budget, Finding, Settings};
-use surely_model::{Check, Diagnostic, Domain, Expr, Rational};
+use surely_model::{Check, Diagnostic, Domain, Expr};
 use surely_polyhedra::Polyhedron;
 
+use crate::pace;
 use crate::safety::{Decision, Question, Verdict, decide};
 use crate::system::{Direction, StateSet, States, System, subtract};
 
@@ -44,6 +45,14 @@ impl Job<'_> {
         })
     }
 
+    pub(crate) fn always(&self, claim: &Expr) -> Answer {
+        let mut answer = self.never(&claim.negated());
+        if matches!(answer.finding, Finding::Holds) {
+            answer.warnings.extend(pace::run(self.budget, || self.idle_premise(claim)).ok().flatten());
+        }
+        answer
+    }
+
     /// Tries one value of the parameters at a time. Each run that it finds settles all values that can follow its path.
     pub(crate) fn reachable(&self, target: &Expr) -> Answer {
         if let Some(error) = self.bad_start() {
@@ -68,7 +77,7 @@ impl Job<'_> {
             let Verdict::Reached(path) = &decision.verdict else {
                 let mut answer = decision.into_answer(system, self.budget, Finding::Holds, Finding::Violated);
                 if matches!(answer.finding, Finding::Violated) && !parameters.is_empty() {
-                    answer.notes.insert(0, format!("It is not reached with {}.", self.show(&parameters, &point)));
+                    answer.notes.insert(0, format!("It is not reached with {}.", system.space.show(parameters.iter().copied(), &point)));
                 }
                 return answer;
             };
@@ -84,10 +93,5 @@ impl Job<'_> {
             Some(decision) => decision.into_answer(system, self.budget, Finding::Holds, Finding::Violated),
             None => Answer::unknown("the parameters have no value"),
         }
-    }
-
-    fn show(&self, reals: &[usize], point: &[Rational]) -> String {
-        let values = reals.iter().map(|real| format!("{} = {}", self.system.space.real_name(*real), point[*real]));
-        values.collect::<Vec<_>>().join(", ")
     }
 }

@@ -1,17 +1,22 @@
 //! Reachability of linear hybrid automata.
 
+mod bounds;
 mod check;
 mod graph;
 mod pace;
 mod path;
+mod projection;
+mod range;
 mod safety;
 mod search;
+mod survey;
 mod system;
 mod technique;
+mod warnings;
 
 use rustc_hash::FxHashMap;
 use surely_engine::{Answer, Budget, Projection, Settings, Survey};
-use surely_model::{Check, Expr, Model, NetworkId, Property, VarId};
+use surely_model::{Check, Diagnostic, Expr, Model, NetworkId, Property, VarId};
 
 use crate::check::Job;
 use crate::system::System;
@@ -23,11 +28,12 @@ pub struct Checker<'a> {
     model: &'a Model,
     /// By network, and by whether the polyhedra are factored.
     systems: FxHashMap<(NetworkId, bool), System<'a>>,
+    warnings: FxHashMap<NetworkId, Vec<Diagnostic>>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(model: &'a Model) -> Self {
-        Self { model, systems: FxHashMap::default() }
+        Self { model, systems: FxHashMap::default(), warnings: FxHashMap::default() }
     }
 
     fn system(&mut self, network: NetworkId, settings: &Settings) -> &System<'a> {
@@ -37,16 +43,31 @@ impl<'a> Checker<'a> {
     }
 
     pub fn check(&mut self, check: &Check, settings: &Settings, budget: &Budget) -> Answer {
-        pace::run(budget, || self.dispatch(check, settings, budget)).unwrap_or_else(|stop| Answer::unknown(stop.to_string()))
+        let answer = pace::run(budget, || self.dispatch(check, settings, budget));
+        let mut answer = answer.unwrap_or_else(|stop| Answer::unknown(stop.to_string()));
+        if !matches!(check.property, Property::Query(_) | Property::Invalid(_)) {
+            answer.warnings.extend(pace::run(budget, || self.warnings(check.network)).unwrap_or_default());
+        }
+        answer
+    }
+
+    /// They are found with the usual techniques, so that they depend on no switch.
+    fn warnings(&mut self, network: NetworkId) -> Vec<Diagnostic> {
+        if let Some(known) = self.warnings.get(&network) {
+            return known.clone();
+        }
+        let settings = Settings::default();
+        let found = warnings::glance(self.system(network, &settings), Techniques::new(&settings));
+        self.warnings.entry(network).or_insert(found).clone()
     }
 
     fn dispatch(&mut self, check: &Check, settings: &Settings, budget: &Budget) -> Answer {
         let job = Job { system: self.system(check.network, settings), check, settings, budget };
         match &check.property {
             Property::Never(bad) => job.never(bad),
-            Property::Always(good) => job.never(&good.negated()),
+            Property::Always(good) => job.always(good),
             Property::Reachable(target) => job.reachable(target),
-            Property::Range { .. } => Answer::unknown("no engine takes this property yet"),
+            Property::Range { value, when } => job.range(value, when),
             Property::Synthesize { .. } => Answer::unknown("no engine takes this property yet"),
             Property::Value(_) => Answer::unknown("no engine takes this property yet"),
             Property::Query(_) => Answer::unknown("no engine takes this property yet"),
@@ -54,11 +75,16 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub fn survey(&mut self, _network: NetworkId, _budget: &Budget) -> Option<Survey> {
-        None
+    /// None if not even an over-approximation is found with a bounded effort.
+    pub fn survey(&mut self, network: NetworkId, budget: &Budget) -> Option<Survey> {
+        let settings = Settings::default();
+        pace::run(budget, || survey::survey(self.system(network, &settings), Techniques::new(&settings))).ok()?
     }
 
-    pub fn project(&mut self, _network: NetworkId, _axes: [VarId; 2], _bad: Option<&Expr>, _budget: &Budget) -> Result<Projection, String> {
-        Err("no engine draws reachable sets yet".into())
+    /// The reachable states that a bounded effort finds, and the `bad` ones.
+    pub fn project(&mut self, network: NetworkId, axes: [VarId; 2], bad: Option<&Expr>, budget: &Budget) -> Result<Projection, String> {
+        let settings = Settings::default();
+        let project = || projection::project(self.system(network, &settings), Techniques::new(&settings), axes, bad);
+        pace::run(budget, project).map_err(|stop| stop.to_string())?
     }
 }

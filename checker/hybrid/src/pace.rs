@@ -10,10 +10,11 @@ use std::thread;
 
 use surely_engine::{Budget, Stop};
 use surely_model::STACK_BYTES;
+use surely_polyhedra::Effort;
 
 const UNITS_PER_CHECKPOINT: u64 = 100;
-/// What the polyhedra do between two calls of their hook.
-const UNITS_PER_HOOK: u64 = 50;
+/// How much of the polyhedra's own count of work is one unit.
+const WORDS_PER_UNIT: u64 = 400;
 const SHORTEST_TURN: u64 = 500;
 /// Until a racer has spent this much the racers take turns, so small models give the same trace on any machine.
 const PARALLEL_AFTER: u64 = 10_000;
@@ -67,8 +68,8 @@ fn within<T>(scope: Scope, work: impl FnOnce() -> T) -> Option<T> {
         scopes.push(scope);
         scopes.len() == 1
     });
-    let hook = |_| {
-        spend(UNITS_PER_HOOK);
+    let hook = |effort: Effort| {
+        spend(effort.work / WORDS_PER_UNIT);
         false
     };
     let work = || if outermost { surely_polyhedra::interruptible(hook, work) } else { Some(work()) };

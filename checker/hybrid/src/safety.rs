@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
 
-use surely_engine::{Answer, Budget, Finding, Progress, Settings, Stop, Trace};
+use surely_engine::{Answer, Budget, Finding, Settings, Stop, Trace};
 use surely_model::Diagnostic;
 
 use crate::graph::Graph;
@@ -44,6 +44,15 @@ pub(crate) enum Verdict {
     Fault(Path, Box<Diagnostic>),
     /// Why, and how far the search got.
     Unknown(String),
+}
+
+impl Verdict {
+    pub(crate) fn at(path: Path, hit: Hit) -> Self {
+        match hit.fault {
+            Some(diagnostic) => Self::Fault(path, diagnostic),
+            None => Self::Reached(path),
+        }
+    }
 }
 
 pub(crate) struct Decision {
@@ -97,8 +106,7 @@ pub(crate) fn finish(search: &mut Search, budget: &Budget) -> Onward {
     while search.step()? {
         if pace::spent() >= next_report {
             next_report = pace::spent() + UNITS_PER_REPORT;
-            let Counters { depth, states, .. } = search.counters();
-            budget.report(Progress { message: format!("{states} sets of states, depth {depth}"), ..Progress::default() });
+            search.report(budget);
         }
     }
     Ok(())
@@ -166,13 +174,6 @@ fn decision(verdict: Verdict, route: &'static str, counters: &Counters) -> Decis
     Decision { verdict, route: Some(route), stats: counters.to_stats() }
 }
 
-fn reached(path: Path, hit: Hit) -> Verdict {
-    match hit.fault {
-        Some(diagnostic) => Verdict::Fault(path, diagnostic),
-        None => Verdict::Reached(path),
-    }
-}
-
 impl<'a> Routes<'a> {
     fn forward_plan(&self, precision: Precision) -> Plan<'a> {
         let target = self.question.target;
@@ -183,7 +184,7 @@ impl<'a> Routes<'a> {
     fn forward(&self, search: &mut Search) -> Decision {
         let verdict = match search.start_from(self.question.start).and_then(|()| finish(search, self.budget)) {
             Ok(()) => Verdict::Unreachable(Invariant::Inside(search.states())),
-            Err(hit) => reached(search.path(&hit), hit),
+            Err(hit) => Verdict::at(search.path(&hit), hit),
         };
         decision(verdict, "Decided by the exact forward search.", search.counters())
     }
@@ -211,7 +212,7 @@ impl<'a> Routes<'a> {
                     if self.defers_to_forward() || (self.techniques.forward && hit.fault.is_some()) {
                         return None;
                     }
-                    reached(path, hit)
+                    Verdict::at(path, hit)
                 }
             };
             let counters = Counters { refinements, iterations, ..search.counters().clone() };

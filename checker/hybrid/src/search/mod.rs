@@ -4,6 +4,7 @@ mod drift;
 mod merge;
 mod store;
 
+use surely_engine::{Budget, Progress};
 use surely_model::Diagnostic;
 use surely_polyhedra::{Boxed, Constraint, Polyhedron};
 
@@ -79,6 +80,11 @@ impl<'a> Search<'a> {
 
     pub(crate) fn counters(&self) -> &Counters {
         &self.store.counters
+    }
+
+    pub(crate) fn report(&self, budget: &Budget) {
+        let Counters { depth, states, .. } = self.counters();
+        budget.report(Progress { message: format!("{states} sets of states, depth {depth}"), ..Progress::default() });
     }
 
     /// All that has been found so far.

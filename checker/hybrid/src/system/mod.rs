@@ -91,6 +91,11 @@ impl<'a> Space<'a> {
     pub(crate) fn real_name(&self, real: usize) -> &'a str {
         &self.network.variable(self.reals[real]).name
     }
+
+    /// As in "x = 1/2, y = 3".
+    pub(crate) fn show(&self, reals: impl Iterator<Item = usize>, point: &[Rational]) -> String {
+        reals.map(|real| format!("{} = {}", self.real_name(real), point[real])).collect::<Vec<_>>().join(", ")
+    }
 }
 
 /// A value for each discrete variable. Numbered from 0 in the order in which they are met.
@@ -213,6 +218,17 @@ impl<'a> System<'a> {
         self.network().variable_ids().map(value).collect()
     }
 
+    /// As in "`Tank in filling`, `Pump in off`". Automata with one mode are left out.
+    pub(crate) fn mode_names(&self, id: LocationId) -> String {
+        let network = self.network();
+        let names = network.automaton_ids().zip(&network.automata).filter(|(_, automaton)| automaton.modes.len() > 1).map(
+            |(index, automaton)| {
+                format!("`{} in {}`", automaton.name, automaton.modes[self.space.mode(index, self.values(id)).index()].name)
+            },
+        );
+        names.collect::<Vec<_>>().join(", ")
+    }
+
     fn modes(&self, id: LocationId) -> Vec<Arc<ModeMeaning>> {
         pace::locked(&self.composer, |composer| {
             self.network().automaton_ids().map(|automaton| composer.mode(&self.space, automaton, self.values(id)).0).collect()
@@ -286,6 +302,13 @@ impl<'a> System<'a> {
             self.has_faults.fetch_or(!faults.is_empty(), Ordering::Relaxed);
             Moves { transitions: transitions.into(), faults: faults.into() }
         })
+    }
+
+    /// Whether the transition can fire from some point of `set`.
+    pub(crate) fn fires(&self, transition: &Transition, set: &Polyhedron) -> bool {
+        pace::spend(2);
+        let image = transition.jump.follow(0, set, Direction::Forward);
+        image.is_some_and(|image| self.invariant(transition.targets[0]).iter().any(|piece| image.meet(piece).is_some()))
     }
 
     /// Where the guard holds and every branch can satisfy the invariant of its target.

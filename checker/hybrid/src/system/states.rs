@@ -64,11 +64,10 @@ impl System<'_> {
         }
     }
 
-    /// The linear forms of a number in a location, each with its condition, and where the number is an error.
-    pub(crate) fn forms(&self, number: &Expr, id: LocationId) -> (Vec<(Conjunction, Linear)>, Vec<Fault>) {
-        let mut linearizer = Linearizer::new(&self.space, self.values(id));
-        let forms = linearizer.pieces(number).iter().map(|(atoms, form)| (constraints(atoms), form.to_linear())).collect();
-        (forms, linearizer.failures.iter().map(Fault::from).collect())
+    /// The linear forms of a number in a location, each with its condition.
+    pub(crate) fn forms(&self, number: &Expr, id: LocationId) -> Vec<(Conjunction, Linear)> {
+        let pieces = Linearizer::new(&self.space, self.values(id)).pieces(number);
+        pieces.iter().map(|(atoms, form)| (constraints(atoms), form.to_linear())).collect()
     }
 
     /// Every location in which `states` may have a state.

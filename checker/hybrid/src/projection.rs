@@ -1,0 +1,130 @@
+//! Sets of states as polygons on the plane of two variables.
+
+use std::collections::BTreeMap;
+
+use num_traits::{One, ToPrimitive, Zero};
+use surely_engine::{Layer, Projection};
+use surely_model::{Expr, Rational, Value, VarId};
+use surely_polyhedra::{Linear, Polyhedron, Relation};
+
+use crate::pace;
+use crate::survey::Reach;
+use crate::system::{LocationId, Slot, States, System};
+use crate::technique::Techniques;
+
+/// A layer keeps the sets that were found first.
+const MAX_POLYGONS: usize = 2_000;
+
+/// Sets of dimension 2 that are drawn alike.
+pub(crate) struct Shapes {
+    pub name: String,
+    pub bad: bool,
+    pub sets: Vec<Polyhedron>,
+}
+
+pub(crate) fn project(system: &System, techniques: Techniques, axes: [VarId; 2], bad: Option<&Expr>) -> Result<Projection, String> {
+    let network = system.network();
+    if axes.iter().any(|axis| axis.index() >= network.variables.len()) {
+        return Err("the model has no such variable".into());
+    }
+    let reach = Reach::explore(system, techniques);
+    if reach.found.is_empty() && reach.is_complete {
+        return Err("the model has no initial state".into());
+    }
+    let mut exact = reach.is_complete;
+    let mut layers: BTreeMap<(bool, String), Vec<Polyhedron>> = BTreeMap::new();
+    let mut draw = |layer: (bool, &str), set: Polyhedron| {
+        let known = layers.entry((layer.0, layer.1.into())).or_default();
+        pace::spend(1 + known.len() as u64 / 8);
+        exact &= known.len() < MAX_POLYGONS;
+        if known.len() < MAX_POLYGONS && !known.iter().any(|other| other.contains(&set)) {
+            known.retain(|other| !set.contains(other));
+            known.push(set);
+        }
+    };
+    for (id, sets) in &reach.found {
+        let name = system.mode_names(*id).replace('`', "");
+        let name = if name.is_empty() { "reachable" } else { &name };
+        sets.iter().for_each(|set| draw((false, name), flatten(system, *id, set, axes)));
+        for piece in bad.iter().flat_map(|bad| system.section(States::Where(bad), *id).pieces) {
+            // A bad region that also bounds other reals casts a shadow on safe states, so only its reached part shows.
+            let on_plane = |real| axes.contains(&system.space.reals[real]);
+            let is_flat = piece.iter().all(|constraint| constraint.form().variables().all(on_plane));
+            let whole = [system.universe().clone()];
+            let parts = if is_flat { &whole[..] } else { sets }.iter().filter_map(|set| set.meet(&piece));
+            parts.for_each(|part| draw((true, "unsafe"), flatten(system, *id, &part, axes)));
+        }
+    }
+    let layers: Vec<Shapes> = layers.into_iter().map(|((bad, name), sets)| Shapes { name, bad, sets }).collect();
+    Ok(picture(axes.map(|axis| network.variable(axis).name.clone()), &layers, exact))
+}
+
+fn flatten(system: &System, id: LocationId, set: &Polyhedron, axes: [VarId; 2]) -> Polyhedron {
+    let dimension = system.dimension();
+    let coordinate = |axis| match system.space.slot(axis) {
+        Slot::Real(real) => Linear::variable(real),
+        Slot::Discrete(slot) => Linear::constant(Value::Int(system.values(id)[slot]).to_rational()),
+    };
+    let mut set = set.clone();
+    set.add_dimensions(2);
+    set.assign(&[(dimension, coordinate(axes[0])), (dimension + 1, coordinate(axes[1]))]);
+    set.project(&[dimension, dimension + 1])
+}
+
+/// Chooses a window that shows every finite bound, and clips the sets to it.
+pub(crate) fn picture(axes: [String; 2], layers: &[Shapes], exact: bool) -> Projection {
+    let window = [0, 1].map(|axis| extent(layers.iter().flat_map(|layer| &layer.sets), axis));
+    let layers = layers.iter().map(|Shapes { name, bad, sets }| {
+        let polygons = sets.iter().map(|set| polygon(set, &window)).filter(|corners| !corners.is_empty());
+        Layer { name: name.clone(), bad: *bad, polygons: polygons.collect() }
+    });
+    Projection { axes, layers: layers.collect(), window: window.each_ref().map(floats), exact }
+}
+
+fn floats(pair: &[Rational; 2]) -> [f64; 2] {
+    pair.each_ref().map(|number| number.to_f64().unwrap_or_default().clamp(f64::MIN, f64::MAX))
+}
+
+fn extent<'a>(sets: impl Iterator<Item = &'a Polyhedron>, axis: usize) -> [Rational; 2] {
+    let form = Linear::variable(axis);
+    let ends: Vec<_> = sets.flat_map(|set| [set.minimum(&form), set.maximum(&form)]).collect();
+    let finite = || ends.iter().flatten().map(|bound| &bound.value);
+    let [low, high] = [finite().min(), finite().max()].map(|end| end.cloned().unwrap_or_else(Rational::zero));
+    let share = if ends.contains(&None) { 4 } else { 20 };
+    let margin = if low == high { Rational::one() } else { (&high - &low) / Rational::from_integer(share.into()) };
+    [low - &margin, high + margin]
+}
+
+/// Cuts the window by each constraint in turn.
+fn polygon(set: &Polyhedron, [xs, ys]: &[[Rational; 2]; 2]) -> Vec<[f64; 2]> {
+    pace::spend(50);
+    let mut corners = [(0, 0), (1, 0), (1, 1), (0, 1)].map(|(x, y)| [xs[x].clone(), ys[y].clone()]).to_vec();
+    for constraint in set.constraints() {
+        corners = cut(&corners, constraint.form());
+        if constraint.relation() == Relation::Equal {
+            corners = cut(&corners, &constraint.form().negated());
+        }
+    }
+    corners.iter().map(floats).collect()
+}
+
+/// The part of a convex polygon on which `form` is not negative.
+fn cut(corners: &[[Rational; 2]], form: &Linear) -> Vec<[Rational; 2]> {
+    let zero = Rational::zero();
+    let mut kept = Vec::new();
+    for (from, to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+        let (here, there) = (form.value_at(from), form.value_at(to));
+        if here >= zero {
+            kept.push(from.clone());
+        }
+        if &here * &there < zero {
+            let share = &here / (&here - there);
+            kept.push([0, 1].map(|axis| &from[axis] + (&to[axis] - &from[axis]) * &share));
+        }
+    }
+    kept.dedup();
+    if kept.len() > 1 && kept.first() == kept.last() {
+        kept.pop();
+    }
+    kept
+}

@@ -1,0 +1,105 @@
+//! `range`: the least and greatest reachable value of an expression.
+
+use surely_engine::{Answer, End, Finding, Interval};
+use surely_model::{Comparison, Expr};
+
+use crate::bounds::Bounds;
+use crate::check::Job;
+use crate::pace;
+use crate::safety::{Decision, Question, Verdict, unfinished};
+use crate::search::{Hit, Onward, Plan, Search};
+use crate::system::States;
+use crate::technique::Techniques;
+
+const FIRST_ROUND: u64 = 20_000;
+
+struct Measurement<'a> {
+    job: Job<'a>,
+    value: &'a Expr,
+    when: &'a Expr,
+    search: Search<'a>,
+    cursor: usize,
+    found: Bounds,
+}
+
+impl Job<'_> {
+    /// Searches forwards in ever longer rounds. Between them, it tries to prove that the values found are all.
+    pub(crate) fn range(&self, value: &Expr, when: &Expr) -> Answer {
+        if let Some(error) = self.bad_start() {
+            return error;
+        }
+        let techniques = Techniques::new(self.settings);
+        // No state satisfies it, but it fails wherever the value does.
+        let probe = Expr::and(vec![when.clone(), Expr::compare(Comparison::Lt, value.clone(), value.clone(), value.span)], value.span);
+        let goal = States::Where(&probe);
+        let kept = techniques.dead_variables.then(|| self.system.needs_of(goal));
+        let search = Search::new(self.system, Plan { goal: Some(goal), seeks_faults: true, kept, ..Plan::exact(techniques) });
+        let mut measurement = Measurement { job: *self, value, when, search, cursor: 0, found: Bounds::default() };
+        let outcome = pace::run(self.budget, || measurement.run());
+        let Measurement { search, found, .. } = measurement;
+        let stats = search.counters().to_stats();
+        match outcome {
+            Ok(Ok(())) => Answer { stats, ..Answer::new(Finding::Range(found.0)) },
+            Ok(Err(hit)) => {
+                let decision = Decision { verdict: Verdict::at(search.path(&hit), hit), route: None, stats };
+                let unknown = || Finding::Unknown("the value has no single meaning in some state".into());
+                decision.into_answer(self.system, self.budget, unknown(), unknown())
+            }
+            Err(stop) => {
+                let so_far = found.0.map(|interval| format!("The values found so far span {interval}."));
+                Answer { stats, notes: so_far.into_iter().collect(), ..Answer::unknown(unfinished(Some(stop), &search)) }
+            }
+        }
+    }
+}
+
+impl Measurement<'_> {
+    fn run(&mut self) -> Result<(), Hit> {
+        self.search.start_from(States::Initial)?;
+        let mut round = FIRST_ROUND;
+        while self.advance(round)? {
+            let beyond = self.beyond();
+            let question = Question { limit: round / 4, ..Question::new(States::Initial, States::Where(&beyond)) };
+            if matches!(self.job.decide(question).verdict, Verdict::Unreachable(_)) {
+                break;
+            }
+            round = round.saturating_mul(3);
+        }
+        Ok(())
+    }
+
+    /// False at the fixpoint.
+    fn advance(&mut self, units: u64) -> Onward<bool> {
+        let (system, end) = (self.job.system, pace::spent().saturating_add(units));
+        loop {
+            for (id, set) in self.search.news(&mut self.cursor) {
+                for piece in system.section(States::Where(self.when), id).pieces {
+                    let Some(set) = set.polyhedron().meet(&piece) else { continue };
+                    for (condition, form) in system.forms(self.value, id) {
+                        set.meet(&condition).inspect(|part| self.found.include(part, &form));
+                    }
+                }
+            }
+            if pace::spent() >= end {
+                self.search.report(self.job.budget);
+                return Ok(true);
+            }
+            if !self.search.step()? {
+                return Ok(false);
+            }
+        }
+    }
+
+    /// The states whose value has not been seen.
+    fn beyond(&self) -> Expr {
+        let Some(Interval { low, high }) = &self.found.0 else { return self.when.clone() };
+        let span = self.value.span;
+        let past = |end: &Option<End>, closed, open| {
+            let End { at, open: is_open } = end.as_ref()?;
+            let limit = Expr::constant(at.clone().into(), span);
+            Some(Expr::compare(if *is_open { open } else { closed }, self.value.clone(), limit, span))
+        };
+        let sides = [past(low, Comparison::Lt, Comparison::Le), past(high, Comparison::Gt, Comparison::Ge)];
+        Expr::and(vec![self.when.clone(), Expr::or(sides.into_iter().flatten().collect(), span)], span)
+    }
+}

@@ -1,0 +1,106 @@
+//! What can be reached at all: the ranges of the variables, the modes and the edges.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use surely_engine::{End, Interval, ModeSurvey, Survey, VariableRange};
+use surely_model::{Domain, Value};
+use surely_polyhedra::{Linear, Polyhedron};
+
+use crate::bounds::Bounds;
+use crate::search::{Plan, Precision, Search};
+use crate::system::{LocationId, Slot, StateSet, States, System};
+use crate::technique::Techniques;
+use crate::{pace, warnings};
+
+const EXACT_WORK: u64 = 250_000;
+const HULL_WORK: u64 = 1_500_000;
+const WARNING_WORK: u64 = 100_000;
+
+/// The reachable states, as well as a bounded effort finds them.
+pub(crate) struct Reach {
+    /// All of these are reachable.
+    pub found: StateSet,
+    pub is_complete: bool,
+}
+
+impl Reach {
+    pub(crate) fn explore(system: &System, techniques: Techniques) -> Self {
+        let (found, is_complete) = search(system, Plan::exact(techniques), EXACT_WORK);
+        Self { found, is_complete }
+    }
+
+    /// A set that holds every reachable state.
+    pub(crate) fn cover(&self, system: &System, techniques: Techniques) -> Option<StateSet> {
+        if self.is_complete {
+            return Some(self.found.clone());
+        }
+        let plan = Plan { precision: Precision::coarsest(techniques)?, ..Plan::exact(techniques) };
+        let (cover, is_complete) = search(system, plan, HULL_WORK);
+        is_complete.then_some(cover)
+    }
+}
+
+fn search(system: &System, plan: Plan, work: u64) -> (StateSet, bool) {
+    let mut search = Search::new(system, plan);
+    let is_complete = pace::limited(work, || search.start_from(States::Initial).and_then(|()| search.finish())).is_some();
+    (search.states(), is_complete)
+}
+
+pub(crate) fn survey(system: &System, techniques: Techniques) -> Option<Survey> {
+    let network = system.network();
+    let reach = Reach::explore(system, techniques);
+    let cover = reach.cover(system, techniques)?;
+    // What lies behind an error is unknown, and with no initial state all would seem dead.
+    let fails = |(id, sets): (&LocationId, &Vec<Polyhedron>)| {
+        system.faults(*id).iter().any(|fault| sets.iter().any(|set| set.meet(&fault.region).is_some()))
+    };
+    if cover.is_empty() || reach.found.iter().any(fails) {
+        return None;
+    }
+    let nothing = || vec![Bounds::default(); network.variables.len()];
+    let (mut overall, mut by_mode, mut edges) = (nothing(), BTreeMap::new(), BTreeSet::new());
+    for (id, sets) in &cover {
+        let here = ranges_in(system, *id, sets);
+        let include = |known: &mut Vec<Bounds>| known.iter_mut().zip(&here).for_each(|(known, more)| known.extend(more));
+        include(&mut overall);
+        for automaton in network.automaton_ids() {
+            pace::spend(1);
+            include(by_mode.entry((automaton, system.space.mode(automaton, system.values(*id)))).or_insert_with(nothing));
+        }
+        for transition in system.transitions(*id) {
+            let firings = transition.jump.branches.iter().flat_map(|branch| &branch.firings);
+            let fired: Vec<_> = firings.map(|firing| (firing.automaton, firing.edge)).filter(|edge| !edges.contains(edge)).collect();
+            if !fired.is_empty() && sets.iter().any(|set| system.fires(transition, set)) {
+                edges.extend(fired);
+            }
+        }
+    }
+    let named = |bounds: Vec<Bounds>| {
+        let known = network.variable_ids().zip(bounds).filter(|(id, _)| !matches!(network.variable(*id).domain, Domain::Mode(_)));
+        known.filter_map(|(variable, bounds)| Some(VariableRange { variable, range: bounds.0?.to_string() })).collect()
+    };
+    let modes = by_mode.into_iter().map(|((automaton, mode), bounds)| ModeSurvey { automaton, mode, ranges: named(bounds) });
+    Some(Survey {
+        exact: reach.is_complete,
+        modes: modes.collect(),
+        ranges: named(overall),
+        edges: edges.into_iter().collect(),
+        warnings: warnings::about(system, &reach.found, reach.is_complete, WARNING_WORK),
+    })
+}
+
+/// One for each variable.
+fn ranges_in(system: &System, id: LocationId, sets: &[Polyhedron]) -> Vec<Interval> {
+    let range = |variable| match system.space.slot(variable) {
+        Slot::Discrete(slot) => {
+            let end = Some(End { at: Value::Int(system.values(id)[slot]).to_rational(), open: false });
+            Interval { low: end.clone(), high: end }
+        }
+        Slot::Real(real) => {
+            let mut bounds = Bounds::default();
+            sets.iter().for_each(|set| bounds.include(set, &Linear::variable(real)));
+            bounds.0.unwrap_or(Interval { low: None, high: None })
+        }
+    };
+    system.network().variable_ids().map(range).collect()
+}
