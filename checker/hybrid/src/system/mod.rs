@@ -110,7 +110,7 @@ impl LocationId {
 
 struct Location {
     values: Arc<[i64]>,
-    invariant: OnceLock<Box<[Conjunction]>>,
+    invariant: OnceLock<Vec<Conjunction>>,
     moves: OnceLock<Moves>,
     time: OnceLock<Time>,
 }
@@ -237,13 +237,13 @@ impl<'a> System<'a> {
 
     /// A union of convex pieces, which may overlap.
     pub(crate) fn invariant(&self, id: LocationId) -> &[Conjunction] {
-        cached(&self.location(id).invariant, || {
+        cached::<Vec<_>>(&self.location(id).invariant, || {
             let mut pieces = vec![Conjunction::new()];
             for mode in self.modes(id) {
                 pieces = self.conjoin(pieces, &mode.invariant);
             }
             pace::spend(1);
-            pieces.into()
+            pieces
         })
     }
 

@@ -1,0 +1,79 @@
+//! Small models with known answers, under every route.
+
+mod pictures;
+mod random;
+mod semantics;
+
+use std::time::Duration;
+
+use surely_engine::{Answer, Budget, Finding, Settings, Stop};
+use surely_hybrid::Checker;
+use surely_lang::{Language, Request, Source};
+use surely_model::Model;
+
+/// Each leaves one route on.
+const ROUTES: [&[&str]; 4] = [
+    &["constraint-hull", "convex-hull", "location-graph", "backward"],
+    &["constraint-hull", "convex-hull", "location-graph", "backward", "dead-variables", "covering", "factoring"],
+    &["forward", "location-graph", "backward"],
+    &["forward", "constraint-hull", "location-graph", "backward"],
+];
+
+fn read(text: &str) -> Model {
+    let sources = [Source { name: "test.sure".into(), language: Language::Sure, text: format!("model hybrid;\n{text}") }];
+    let reading = surely_lang::read(Request { sources: &sources, constants: &[], full_index: false });
+    reading.model.unwrap_or_else(|| panic!("{:?} in\n{text}", reading.diagnostics))
+}
+
+fn without(techniques: &[&str]) -> Settings {
+    let techniques = techniques.iter().map(|name| (name.to_string(), false)).collect();
+    Settings { techniques, threads: Some(1), ..Settings::default() }
+}
+
+/// Stops a search that does not end.
+fn answers(model: &Model, settings: &Settings, patience: Duration) -> Vec<Answer> {
+    let mut checker = Checker::new(model);
+    let answer = |check| {
+        let budget = Budget::new(None);
+        let (done, finished) = std::sync::mpsc::channel::<()>();
+        let watched = budget.clone();
+        std::thread::spawn(move || {
+            let _ = finished.recv_timeout(patience);
+            watched.stop(Stop::Time);
+        });
+        let answer = checker.check(check, settings, &budget);
+        drop(done);
+        answer
+    };
+    model.checks.iter().map(answer).collect()
+}
+
+fn summary(answer: &Answer) -> String {
+    match &answer.finding {
+        Finding::Holds => "holds".into(),
+        Finding::Violated => "violated".into(),
+        Finding::Range(range) => range.as_ref().map_or("empty".into(), ToString::to_string),
+        Finding::Fault(diagnostic) => diagnostic.code.to_string(),
+        other => format!("{other:?}"),
+    }
+}
+
+fn usual(text: &str) -> Vec<Answer> {
+    answers(&read(text), &Settings::default(), Duration::from_secs(60))
+}
+
+/// Each check is followed by `// => ` and its answer.
+#[track_caller]
+fn expect_by(routes: &[&[&str]], text: &str) {
+    let expected: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once("// => ")?.1)).collect();
+    let model = read(text);
+    for off in routes.iter().chain(&[&[][..]]) {
+        let found: Vec<String> = answers(&model, &without(off), Duration::from_secs(60)).iter().map(summary).collect();
+        assert_eq!(found, expected, "without {off:?}");
+    }
+}
+
+#[track_caller]
+fn expect(text: &str) {
+    expect_by(&ROUTES, text);
+}

@@ -1,0 +1,264 @@
+//! Random networks under random switches, against a search of whole numbers that shares nothing with the checker.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use surely_engine::{Event, Finding, State, Trace};
+use surely_hybrid::TECHNIQUES;
+use surely_model::{Model, Rational};
+
+use crate::{answers, read, without};
+
+const REALS: usize = 3;
+const MODES: usize = 3;
+const LARGEST_CONSTANT: i64 = 4;
+
+/// `x[real] + factor * x[other]` compared with a constant.
+#[derive(Clone, Debug)]
+struct Test {
+    real: usize,
+    other: (i64, usize),
+    comparison: &'static str,
+    constant: i64,
+}
+
+#[derive(Clone, Debug)]
+struct Edge {
+    source: usize,
+    target: usize,
+    synchronized: bool,
+    guard: Vec<Test>,
+    /// The automaton's own real becomes `factor * x[other] + constant`.
+    reset: Option<(i64, usize, i64)>,
+}
+
+#[derive(Clone, Debug)]
+struct Mode {
+    /// A disjunction, and true if empty.
+    invariant: Vec<Test>,
+    rates: (i64, i64),
+}
+
+/// Automaton `k` owns real `k`. The last real is a clock that is never reset.
+#[derive(Clone, Debug)]
+struct Network {
+    automata: Vec<(Vec<Mode>, Vec<Edge>)>,
+    bad: (usize, usize, Vec<Test>),
+}
+
+type Point = (Vec<usize>, Vec<Rational>);
+
+fn whole(number: i64) -> Rational {
+    Rational::from_integer(number.into())
+}
+
+/// Closed timed automata reach with whole delays all that they reach at all (Henzinger, Manna and Pnueli, 1992).
+fn networks(timed: bool) -> impl Strategy<Value = Network> {
+    let spread = i64::from(!timed);
+    let comparisons = if timed { vec!["<=", ">=", "=="] } else { vec!["<=", ">=", "==", "<", ">"] };
+    let test = |comparisons: Vec<&'static str>| {
+        let other = (prop_oneof![3 => Just(0), 1 => -spread..=spread], 0..REALS);
+        (0..REALS, other, prop::sample::select(comparisons), 0..=LARGEST_CONSTANT)
+            .prop_map(|(real, other, comparison, constant)| Test { real, other, comparison, constant })
+    };
+    let invariant = vec(test(if timed { vec!["<="] } else { vec!["<=", "<=", "<", ">=", ">"] }), 0..=1 + spread as usize);
+    let rates = (1 - 2 * spread..=1, 0..=spread).prop_map(|(low, width)| (low, low + width));
+    let mode = (invariant, rates).prop_map(|(invariant, rates)| Mode { invariant, rates });
+    let reset = prop::option::of((prop_oneof![3 => Just(0), 1 => 0..=spread], 0..REALS, 0..=spread));
+    let edge = (0..MODES, 0..MODES, prop::bool::weighted(0.2), vec(test(comparisons.clone()), 0..=2), reset)
+        .prop_map(|(source, target, synchronized, guard, reset)| Edge { source, target, synchronized, guard, reset });
+    let bad = (0..REALS - 1, 0..MODES, vec(test(comparisons), 0..=2));
+    (vec((vec(mode, MODES), vec(edge, 3..=6)), REALS - 1), bad).prop_map(|(automata, bad)| Network { automata, bad })
+}
+
+impl Test {
+    fn slack(&self, reals: &[Rational]) -> Rational {
+        &reals[self.real] + &reals[self.other.1] * whole(self.other.0) - whole(self.constant)
+    }
+
+    fn holds(&self, reals: &[Rational]) -> bool {
+        let symbol = ["<", "=", ">"][(self.slack(reals).cmp(&whole(0)) as i8 + 1) as usize];
+        self.comparison.contains(symbol)
+    }
+}
+
+fn text_of(tests: &[Test], connective: &str) -> String {
+    let text = |test: &Test| format!("x{} + {} * x{} {} {}", test.real, test.other.0, test.other.1, test.comparison, test.constant);
+    if tests.is_empty() { "true".into() } else { tests.iter().map(text).collect::<Vec<_>>().join(connective) }
+}
+
+impl Network {
+    fn text(&self) -> String {
+        let mut text = String::from("real x0 = 0; real x1 = 0; clock x2; action s;\n");
+        for (own, (modes, edges)) in self.automata.iter().enumerate() {
+            text += &format!("automaton A{own} {{\n");
+            for (index, Mode { invariant, rates: (low, high) }) in modes.iter().enumerate() {
+                let (initial, invariant) = (if index == 0 { "initial " } else { "" }, text_of(invariant, " or "));
+                text += &format!("  {initial}mode m{index} {{ invariant {invariant}; flow x{own}' in [{low}, {high}];\n");
+                for edge in edges.iter().filter(|edge| edge.source == index) {
+                    let action = if edge.synchronized { "on s " } else { "" };
+                    let reset = edge.reset.map(|(factor, other, constant)| format!("do x{own} := {factor} * x{other} + {constant}"));
+                    let guard = text_of(&edge.guard, " and ");
+                    text += &format!("    {action}when {guard} {} goto m{};\n", reset.unwrap_or_default(), edge.target);
+                }
+                text += "  }\n";
+            }
+            text += "}\n";
+        }
+        text + &format!("check safe: never A{} in m{} and {};", self.bad.0, self.bad.1, text_of(&self.bad.2, " and "))
+    }
+
+    fn modes<'a>(&'a self, modes: &'a [usize]) -> impl Iterator<Item = &'a Mode> {
+        self.automata.iter().zip(modes).map(|(automaton, mode)| &automaton.0[*mode])
+    }
+
+    fn allows(&self, modes: &[usize], reals: &[Rational]) -> bool {
+        self.modes(modes).all(|mode| mode.invariant.is_empty() || mode.invariant.iter().any(|test| test.holds(reals)))
+    }
+
+    fn is_bad(&self, (modes, reals): &Point) -> bool {
+        modes[self.bad.0] == self.bad.1 && self.bad.2.iter().all(|test| test.holds(reals))
+    }
+
+    /// Tests the invariants wherever the segment meets one of their borders, and in between.
+    fn allows_delay(&self, modes: &[usize], from: &[Rational], to: &[Rational], time: &Rational) -> bool {
+        let mut shares = vec![whole(0), whole(1)];
+        for test in self.modes(modes).flat_map(|mode| &mode.invariant) {
+            let (here, there) = (test.slack(from), test.slack(to));
+            shares.extend((&here * &there < whole(0)).then(|| &here / (&here - there)));
+        }
+        shares.sort();
+        let middles: Vec<_> = shares.windows(2).map(|pair| (&pair[0] + &pair[1]) / whole(2)).collect();
+        let at = |share: &Rational| from.iter().zip(to).map(|(from, to)| from + (to - from) * share).collect::<Vec<_>>();
+        let mut rates = self.modes(modes).map(|mode| mode.rates).chain([(1, 1)]).zip(from.iter().zip(to));
+        *time > whole(0)
+            && rates.all(|((low, high), (from, to))| (whole(low)..=whole(high)).contains(&((to - from) / time)))
+            && shares.iter().chain(&middles).all(|share| self.allows(modes, &at(share)))
+    }
+
+    fn jumps(&self, (modes, reals): &Point) -> Vec<Point> {
+        let enabled = |own: usize, synchronized| {
+            let edges = self.automata[own].1.iter().filter(move |edge| edge.synchronized == synchronized);
+            edges.filter(move |edge| edge.source == modes[own] && edge.guard.iter().all(|test| test.holds(reals))).map(move |edge| (own, edge))
+        };
+        let shared = self.automata.iter().all(|(_, edges)| edges.iter().any(|edge| edge.synchronized));
+        let mut firings: Vec<Vec<_>> = (0..2).flat_map(|own| enabled(own, false)).map(|edge| vec![edge]).collect();
+        match shared {
+            true => firings.extend(enabled(0, true).flat_map(|first| enabled(1, true).map(move |second| vec![first, second]))),
+            false => firings.extend((0..2).flat_map(|own| enabled(own, true)).map(|edge| vec![edge])),
+        }
+        let fire = |edges: Vec<(usize, &Edge)>| {
+            let mut next = (modes.clone(), reals.clone());
+            for (own, edge) in edges {
+                next.0[own] = edge.target;
+                if let Some((factor, other, constant)) = edge.reset {
+                    next.1[own] = &reals[other] * whole(factor) + whole(constant);
+                }
+            }
+            next
+        };
+        firings.into_iter().map(fire).filter(|(modes, reals)| self.allows(modes, reals)).collect()
+    }
+
+    /// For timed automata, all values past the largest constant are alike. Otherwise it looks no further.
+    fn reaches_bad_on_whole_numbers(&self, timed: bool) -> bool {
+        let ceiling = whole(LARGEST_CONSTANT + 1);
+        let mut pending = vec![(vec![0; 2], vec![whole(0); REALS])];
+        let mut seen = HashSet::new();
+        while let Some((modes, mut reals)) = pending.pop() {
+            if timed {
+                reals.iter_mut().for_each(|real| *real = real.clone().min(ceiling.clone()));
+            }
+            let point = (modes, reals);
+            if self.is_bad(&point) {
+                return true;
+            }
+            if point.1.iter().any(|real| *real > ceiling || *real < -&ceiling) || !seen.insert(point.clone()) {
+                continue;
+            }
+            pending.extend(self.jumps(&point));
+            let rates: Vec<_> = self.modes(&point.0).map(|mode| mode.rates.0..=mode.rates.1).collect();
+            for step in rates[0].clone().flat_map(|first| rates[1].clone().map(move |second| [first, second, 1])) {
+                let later: Vec<_> = point.1.iter().zip(step).map(|(real, step)| real + whole(step)).collect();
+                if self.allows_delay(&point.0, &point.1, &later, &whole(1)) {
+                    pending.push((point.0.clone(), later));
+                }
+            }
+        }
+        false
+    }
+
+    fn accepts(&self, model: &Model, trace: &Trace) -> bool {
+        let point = |state: &State| -> Point {
+            let value = |name: String| {
+                let position = model.networks[0].variables.iter().position(|variable| variable.name == name);
+                &state[position.expect("the variable is declared")]
+            };
+            let modes = (0..2).filter_map(|own| value(format!("A{own}")).to_int()).map(|mode| mode as usize);
+            (modes.collect(), (0..REALS).map(|real| value(format!("x{real}")).to_rational()).collect())
+        };
+        let start = point(&trace.initial);
+        let end = trace.steps.iter().try_fold(start.clone(), |now, step| {
+            let next = point(&step.state);
+            let legal = match &step.event {
+                Event::Delay(time) => now.0 == next.0 && self.allows_delay(&now.0, &now.1, &next.1, time),
+                Event::Jump { .. } => self.jumps(&now).contains(&next),
+            };
+            legal.then_some(next)
+        });
+        start == (vec![0; 2], vec![whole(0); REALS]) && end.is_some_and(|end| self.is_bad(&end))
+    }
+}
+
+/// A violation must come with a legal trace, so a wrong verdict either way is caught when any run disagrees with it.
+fn examine(network: &Network, timed: bool, switches: &[Vec<bool>]) -> Result<(), TestCaseError> {
+    prop_assume!(network.allows(&[0; 2], &vec![whole(0); REALS]));
+    let (text, found) = (network.text(), network.reaches_bad_on_whole_numbers(timed));
+    let model = read(&text);
+    let mut verdicts = HashSet::new();
+    verdicts.extend((timed || found).then_some(found));
+    for switches in switches {
+        let off: Vec<&str> = TECHNIQUES.iter().zip(switches).filter(|(_, on)| !**on).map(|(technique, _)| technique.0).collect();
+        let answer = answers(&model, &without(&off), Duration::from_millis(100)).remove(0);
+        match &answer.finding {
+            Finding::Holds => verdicts.insert(false),
+            Finding::Violated => {
+                let is_legal = answer.trace.as_ref().is_some_and(|trace| network.accepts(&model, trace));
+                prop_assert!(is_legal, "without {off:?}: {answer:?}\n{text}");
+                verdicts.insert(true)
+            }
+            Finding::Unknown(reason) if reason.contains("time limit") => continue,
+            other => return Err(TestCaseError::fail(format!("without {off:?}: {other:?}\n{text}"))),
+        };
+        prop_assert!(verdicts.len() == 1, "without {off:?}: {:?}\n{text}", answer.finding);
+    }
+    Ok(())
+}
+
+fn switches() -> impl Strategy<Value = Vec<Vec<bool>>> {
+    vec(vec(any::<bool>(), TECHNIQUES.len()), 5)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        max_global_rejects: u32::MAX,
+        max_shrink_iters: 200,
+        cases: ProptestConfig::default().cases / 4,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn timed_automata_get_the_verdict_of_whole_delays(network in networks(true), switches in switches()) {
+        examine(&network, true, &switches)?;
+    }
+
+    #[test]
+    fn no_switch_changes_a_verdict(network in networks(false), switches in switches()) {
+        examine(&network, false, &switches)?;
+    }
+}
