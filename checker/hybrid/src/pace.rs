@@ -118,7 +118,7 @@ pub(crate) fn race<T: Send>(racers: Vec<Racer<'_, T>>, cores: usize, units: u64,
     let budget = budget.child();
     let turns = (0..racers.len()).map(|index| if index == 0 { Turn::Running } else { Turn::Waiting(0) }).collect();
     let track = Arc::new(Track {
-        field: Mutex::new(Field { turns, cores: 1, spent: 0 }),
+        field: Mutex::new(Field { turns, cores: 1, spent: 0, is_awake: false }),
         signals: racers.iter().map(|_| Condvar::new()).collect(),
         cores: cores.max(1),
     });
@@ -150,11 +150,30 @@ pub(crate) fn race<T: Send>(racers: Vec<Racer<'_, T>>, cores: usize, units: u64,
     lock(&winner).take()
 }
 
+/// Sits out of the race until another racer calls `wake` or ends.
+pub(crate) fn sleep() {
+    LANE.with_borrow(|lane| {
+        let Some(Lane { track, index, .. }) = lane else { return };
+        let mut field = lock(&track.field);
+        if !field.is_awake {
+            field.turns[*index] = Turn::Asleep;
+            track.hand_over(&mut field);
+            track.await_turn(*index, field);
+        }
+    });
+    checkpoint();
+}
+
+pub(crate) fn wake() {
+    LANE.with_borrow(|lane| lane.as_ref().map(|lane| lane.track.wake(&mut lock(&lane.track.field))));
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Turn {
     Running,
     /// With the work that it has done.
     Waiting(u64),
+    Asleep,
     Done,
 }
 
@@ -162,6 +181,7 @@ struct Field {
     turns: Vec<Turn>,
     cores: usize,
     spent: u64,
+    is_awake: bool,
 }
 
 struct Track {
@@ -182,6 +202,12 @@ impl Track {
             field.turns[next] = Turn::Running;
             self.signals[next].notify_one();
         }
+    }
+
+    fn wake(&self, field: &mut Field) {
+        field.is_awake = true;
+        field.turns.iter_mut().filter(|turn| **turn == Turn::Asleep).for_each(|turn| *turn = Turn::Waiting(0));
+        self.hand_over(field);
     }
 
     fn await_turn(&self, index: usize, field: MutexGuard<'_, Field>) {
@@ -231,7 +257,7 @@ impl Drop for Entry {
             let mut field = lock(&lane.track.field);
             field.spent += spent() - lane.start;
             field.turns[lane.index] = Turn::Done;
-            lane.track.hand_over(&mut field);
+            lane.track.wake(&mut field);
         }
     }
 }

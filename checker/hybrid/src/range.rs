@@ -80,8 +80,8 @@ impl Measurement<'_> {
                     }
                 }
             }
+            self.search.report(self.job.budget);
             if pace::spent() >= end {
-                self.search.report(self.job.budget);
                 return Ok(true);
             }
             if !self.search.step()? {

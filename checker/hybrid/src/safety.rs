@@ -1,17 +1,20 @@
 //! Decides whether a target can be reached, by racing several routes that all give the exact answer.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, OnceLock};
 
 use surely_engine::{Answer, Budget, Finding, Settings, Stop, Trace};
 use surely_model::Diagnostic;
+use surely_polyhedra::Polyhedron;
 
 use crate::graph::Graph;
 use crate::pace::{self, Racer};
 use crate::path::Path;
-use crate::search::{Counters, Onward, Hit, Plan, Precision, Search};
-use crate::system::{Direction, LocationId, StateSet, States, System};
+use crate::search::{Counters, Fences, Hit, Plan, Precision, Search};
+use crate::system::{Conjunction, Direction, LocationId, Section, StateSet, States, System, subtract};
 use crate::technique::Techniques;
+
+const FIRST_BACKWARD_ROUND: u64 = 8_000;
 
 /// Whether a run leads from `start` to `target`. For a reversed network, swap them.
 #[derive(Clone, Copy)]
@@ -99,39 +102,24 @@ pub(crate) fn unfinished(stop: Option<Stop>, search: &Search) -> String {
     format!("{cause} at depth {depth}, with {states} sets of states in {locations} locations; {advice}")
 }
 
-/// Runs a search to its fixpoint, and reports how it goes.
-pub(crate) fn finish(search: &mut Search, budget: &Budget) -> Onward {
-    const UNITS_PER_REPORT: u64 = 20_000;
-    let mut next_report = pace::spent() + UNITS_PER_REPORT;
-    while search.step()? {
-        if pace::spent() >= next_report {
-            next_report = pace::spent() + UNITS_PER_REPORT;
-            search.report(budget);
-        }
-    }
-    Ok(())
-}
-
 /// Must not be called from within another race.
 pub(crate) fn decide(system: &System, question: Question, settings: &Settings, budget: &Budget) -> Decision {
     let techniques = Techniques::new(settings);
     let routes = Routes { system, question, techniques, budget };
-    let graph = OnceLock::new();
     let mut forward = Search::new(system, routes.forward_plan(Precision::exact()));
-    let coarse = Mutex::new(None);
+    let mut coarse = None;
     let mut racers: Vec<Racer<Decision>> = Vec::new();
     if techniques.forward {
         racers.push(Box::new(|| Some(routes.forward(&mut forward))));
     }
     if techniques.location_graph || techniques.backward {
-        racers.push(Box::new(|| routes.by_graph(&graph)));
+        racers.push(Box::new(|| routes.by_graph()));
     }
     if let Some(precision) = Precision::coarsest(techniques) {
-        racers.push(Box::new(|| routes.by_hulls(precision, &mut *coarse.lock().ok()?)));
+        racers.push(Box::new(|| routes.by_hulls(precision, &mut coarse)));
     }
     let start = pace::spent();
     let mut decision = pace::race(racers, settings.thread_count(), question.limit, budget).unwrap_or_else(|| {
-        let coarse = coarse.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
         let search = coarse.as_ref().filter(|_| !techniques.forward).unwrap_or(&forward);
         let verdict = Verdict::Unknown(unfinished(budget.poll().err(), search));
         Decision { verdict, route: None, stats: search.counters().to_stats() }
@@ -157,7 +145,7 @@ pub(crate) fn reachable_set(
             .map(Some)?,
     };
     let mut search = Search::new(system, Plan { backward: graph.as_ref(), ..Plan::exact(Techniques::new(settings)) });
-    match pace::run(budget, || search.start_from(start).and_then(|()| finish(&mut search, budget))) {
+    match pace::run(budget, || search.start_from(start).and_then(|()| search.finish_aloud(budget))) {
         Ok(_) => Ok(search.states()),
         Err(stop) => Err(unfinished(Some(stop), &search)),
     }
@@ -182,7 +170,16 @@ impl<'a> Routes<'a> {
     }
 
     fn forward(&self, search: &mut Search) -> Decision {
-        let verdict = match search.start_from(self.question.start).and_then(|()| finish(search, self.budget)) {
+        let mut run = || {
+            search.start_from(self.question.start)?;
+            // With few sets in each location, the hull route would only repeat this search.
+            while !search.is_crowded() && search.step()? {
+                search.report(self.budget);
+            }
+            pace::wake();
+            search.finish_aloud(self.budget)
+        };
+        let verdict = match run() {
             Ok(()) => Verdict::Unreachable(Invariant::Inside(search.states())),
             Err(hit) => Verdict::at(search.path(&hit), hit),
         };
@@ -195,6 +192,9 @@ impl<'a> Routes<'a> {
     }
 
     fn by_hulls(&self, mut precision: Precision, latest: &mut Option<Search<'a>>) -> Option<Decision> {
+        if self.techniques.forward {
+            pace::sleep();
+        }
         let (mut refinements, mut iterations) = (0, 0);
         loop {
             let search = latest.insert(Search::new(self.system, self.forward_plan(precision.clone())));
@@ -220,37 +220,82 @@ impl<'a> Routes<'a> {
         }
     }
 
-    fn by_graph(&self, graph: &'a OnceLock<Graph>) -> Option<Decision> {
+    fn by_graph(&self) -> Option<Decision> {
         let Self { system, question, techniques, .. } = *self;
-        let explored = Graph::explore(system, &system.locations_of(question.start))?;
-        let graph = graph.get_or_init(|| explored);
+        let graph = Graph::explore(system, &system.locations_of(question.start))?;
         let (mut targets, mut has_faults) = (Vec::new(), false);
         for id in &graph.locations {
-            let section = system.section(question.target, *id);
-            let faults = section.faults.iter().chain(system.faults(*id)).map(|fault| fault.region.clone());
-            let pieces: Vec<_> = faults.chain(section.pieces.iter().cloned()).collect();
-            has_faults |= pieces.len() > section.pieces.len();
+            let Section { mut pieces, faults } = system.section(question.target, *id);
+            has_faults |= !faults.is_empty() || !system.faults(*id).is_empty();
+            pieces.extend(faults.iter().chain(system.faults(*id)).map(|fault| fault.region.clone()));
             targets.extend((!pieces.is_empty()).then_some((*id, pieces)));
         }
-        let outside = |mut unsafe_states: StateSet| {
-            let listed = |id: &LocationId| (*id, unsafe_states.remove(id).unwrap_or_default());
-            Verdict::Unreachable(Invariant::Outside(graph.locations.iter().map(listed).collect()))
-        };
         if targets.is_empty() && techniques.location_graph {
             let size = graph.locations.len() as u64;
             let counters = Counters { locations: size, states: size, iterations: size, ..Counters::default() };
-            return Some(decision(outside(StateSet::new()), "Decided by the discrete states alone.", &counters));
+            let invariant = Invariant::Outside(graph.locations.iter().map(|id| (*id, Vec::new())).collect());
+            return Some(decision(Verdict::Unreachable(invariant), "Decided by the discrete states alone.", &counters));
         }
-        if !techniques.backward {
-            return None;
+        let decision = techniques.backward.then(|| self.backward(&graph, &targets))?;
+        (!has_faults || matches!(decision.verdict, Verdict::Unreachable(_))).then_some(decision)
+    }
+
+    /// A backward search may wander for ever among states that are plainly unreachable, such as those with a negative
+    /// clock. So a second one, within hulls of the reachable states, joins one that takes long.
+    fn backward(&self, graph: &Graph, targets: &[(LocationId, Vec<Conjunction>)]) -> Decision {
+        let plan = Plan { backward: Some(graph), goal: Some(self.question.start), ..Plan::exact(self.techniques) };
+        let cover = OnceCell::new();
+        let mut searches = vec![(Search::new(self.system, plan.clone()), targets.iter(), None)];
+        let mut round = FIRST_BACKWARD_ROUND;
+        loop {
+            for (search, seeds, cover) in &mut searches {
+                let end = pace::spent().saturating_add(round);
+                let mut outcome = Ok(true);
+                while matches!(outcome, Ok(true)) && pace::spent() < end {
+                    outcome = match seeds.next() {
+                        Some((id, pieces)) => search.seed(*id, pieces).map(|()| true),
+                        None => search.step(),
+                    };
+                }
+                let verdict = match outcome {
+                    Ok(true) => continue,
+                    Ok(false) => Verdict::Unreachable(self.all_but(search.states(), graph, *cover)),
+                    Err(hit) => Verdict::Reached(search.path(&hit)),
+                };
+                return decision(verdict, "Decided by the backward search.", search.counters());
+            }
+            if searches.len() == 1
+                && let Some(found) = pace::limited(round / 4, || self.cover())
+            {
+                let (cover, fences) = cover.get_or_init(|| found);
+                let fenced = Search::new(self.system, Plan { fences: Some(fences), ..plan.clone() });
+                searches.insert(0, (fenced, targets.iter(), Some(cover)));
+            }
+            round = round.saturating_mul(2);
         }
-        let plan = Plan { backward: Some(graph), goal: Some(question.start), ..Plan::exact(techniques) };
-        let mut search = Search::new(system, plan);
-        let verdict = match targets.iter().try_for_each(|(id, pieces)| search.seed(*id, pieces)).and_then(|()| search.finish()) {
-            Ok(()) => outside(search.states()),
-            Err(_) if has_faults => return None,
-            Err(hit) => Verdict::Reached(search.path(&hit)),
+    }
+
+    /// A closed set that holds the start, and a convex set around it in each location.
+    fn cover(&self) -> (StateSet, Fences) {
+        let mut search = Search::new(self.system, Plan { goal: None, seeks_faults: false, ..self.forward_plan(Precision::coarse()) });
+        let _ = search.start_from(self.question.start).and_then(|()| search.finish());
+        let cover = search.states();
+        let fence = |sets: &[Polyhedron]| match sets {
+            [only] => only.constraints(),
+            _ => Conjunction::new(),
         };
-        Some(decision(verdict, "Decided by the backward search.", search.counters()))
+        let fences = cover.iter().map(|(id, sets)| (*id, fence(sets))).collect();
+        (cover, fences)
+    }
+
+    fn all_but(&self, mut doomed: StateSet, graph: &Graph, cover: Option<&StateSet>) -> Invariant {
+        let listed = graph.locations.iter().filter_map(|id| {
+            let mut excluded = doomed.remove(id).unwrap_or_default();
+            if let Some(cover) = cover {
+                excluded.extend(subtract(vec![self.system.universe().clone()], cover.get(id)?));
+            }
+            Some((*id, excluded))
+        });
+        Invariant::Outside(listed.collect())
     }
 }

@@ -1,7 +1,7 @@
 //! Over-approximates the sets of a location by one polyhedron.
 
 use rustc_hash::FxHashMap;
-use surely_polyhedra::{Constraint, Polyhedron, Relation};
+use surely_polyhedra::{Constraint, Linear, Polyhedron, Relation};
 
 use crate::system::{Conjunction, LocationId};
 use crate::technique::Techniques;
@@ -27,6 +27,10 @@ pub(crate) struct Precision {
 impl Precision {
     pub(crate) fn exact() -> Self {
         Self { usual: Merge::Never, finer: Merge::Never, refined: FxHashMap::default(), patience: 0 }
+    }
+
+    pub(crate) fn coarse() -> Self {
+        Self { usual: Merge::ConstraintHull, patience: 2, ..Self::exact() }
     }
 
     /// None if both hulls are off.
@@ -59,11 +63,15 @@ impl Merge {
     }
 }
 
-/// The bounds of `old` and the `thresholds` that `grown` still satisfies.
+/// The constraints and the box of `old`, and the `thresholds` that `grown` still satisfies.
 pub(super) fn widen(old: &Polyhedron, grown: &Polyhedron, thresholds: impl Iterator<Item = Constraint>) -> Conjunction {
     let halves = |constraint: Constraint| match constraint.relation() {
         Relation::Equal => constraint.complement().iter().map(Constraint::closure).collect(),
         _ => vec![constraint],
     };
-    old.constraints().into_iter().chain(thresholds).flat_map(halves).filter(|bound| grown.entails(bound)).collect()
+    let sides = (0..old.dimension()).map(Linear::variable).flat_map(|form| [form.negated(), form]).filter_map(|form| {
+        let least = Linear::constant(old.minimum(&form)?.value);
+        Some(Constraint::new(form.minus(&least), Relation::AtLeast))
+    });
+    old.constraints().into_iter().chain(sides).chain(thresholds).flat_map(halves).filter(|bound| grown.entails(bound)).collect()
 }

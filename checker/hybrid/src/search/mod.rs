@@ -4,6 +4,7 @@ mod drift;
 mod merge;
 mod store;
 
+use rustc_hash::FxHashMap;
 use surely_engine::{Budget, Progress};
 use surely_model::Diagnostic;
 use surely_polyhedra::{Boxed, Constraint, Polyhedron};
@@ -21,6 +22,10 @@ use crate::technique::Techniques;
 
 /// A hull that still grows after this many widenings is given up for the whole invariant.
 const MAX_WIDENINGS: u32 = 40;
+const UNITS_PER_REPORT: u64 = 20_000;
+
+/// One convex set for each of some locations.
+pub(crate) type Fences = FxHashMap<LocationId, Conjunction>;
 
 /// What to search for, and how.
 #[derive(Clone)]
@@ -34,12 +39,18 @@ pub(crate) struct Plan<'a> {
     /// Forwards, all else is relaxed wherever the automata do not need it. With none, the sets are exact.
     pub kept: Option<Needs>,
     pub precision: Precision,
+    /// The search ignores all states outside these.
+    pub fences: Option<&'a Fences>,
 }
 
-impl Plan<'_> {
+impl<'a> Plan<'a> {
     /// Finds exactly the reachable states.
     pub(crate) fn exact(techniques: Techniques) -> Self {
-        Self { techniques, backward: None, goal: None, seeks_faults: false, kept: None, precision: Precision::exact() }
+        Self { techniques, backward: None, goal: None, seeks_faults: false, kept: None, precision: Precision::exact(), fences: None }
+    }
+
+    fn fence(&self, id: LocationId) -> Option<&'a [Constraint]> {
+        self.fences.map_or(Some(&[]), |fences| fences.get(&id).map(Vec::as_slice))
     }
 }
 
@@ -63,6 +74,7 @@ pub(crate) struct Search<'a> {
     seeds: Vec<(NodeId, Conjunction)>,
     /// For each real, its largest finite bound so far and the depth that had it.
     extents: Vec<(f32, u32)>,
+    next_report: u64,
 }
 
 impl<'a> Search<'a> {
@@ -75,6 +87,7 @@ impl<'a> Search<'a> {
             drifts: Drifts::default(),
             seeds: Vec::new(),
             extents: vec![(0.0, 0); system.dimension()],
+            next_report: 0,
         }
     }
 
@@ -82,9 +95,18 @@ impl<'a> Search<'a> {
         &self.store.counters
     }
 
-    pub(crate) fn report(&self, budget: &Budget) {
-        let Counters { depth, states, .. } = self.counters();
-        budget.report(Progress { message: format!("{states} sets of states, depth {depth}"), ..Progress::default() });
+    /// Tells how far the search has got, unless it has just done so.
+    pub(crate) fn report(&mut self, budget: &Budget) {
+        if pace::spent() >= self.next_report {
+            self.next_report = pace::spent() + UNITS_PER_REPORT;
+            let Counters { depth, states, .. } = self.counters();
+            budget.report(Progress { message: format!("{states} sets of states, depth {depth}"), ..Progress::default() });
+        }
+    }
+
+    /// Whether locations have had several sets each.
+    pub(crate) fn is_crowded(&self) -> bool {
+        self.store.nodes.len() as u64 > 2 * self.counters().locations + 8
     }
 
     /// All that has been found so far.
@@ -115,7 +137,7 @@ impl<'a> Search<'a> {
         for piece in pieces {
             let Some(set) = self.system.universe().meet(piece) else { continue };
             self.seeds.push((self.store.nodes.len() as NodeId, piece.clone()));
-            self.arrive(None, location, Link::Start, &set)?;
+            self.arrive(None, location, Link::Start, &set, &[])?;
         }
         Ok(())
     }
@@ -123,6 +145,14 @@ impl<'a> Search<'a> {
     /// Runs to the fixpoint.
     pub(crate) fn finish(&mut self) -> Onward {
         while self.step()? {}
+        Ok(())
+    }
+
+    /// Runs to the fixpoint, and reports how it goes.
+    pub(crate) fn finish_aloud(&mut self, budget: &Budget) -> Onward {
+        while self.step()? {
+            self.report(budget);
+        }
         Ok(())
     }
 
@@ -175,20 +205,38 @@ impl<'a> Search<'a> {
     fn jump(&mut self, parent: NodeId, set: &Polyhedron, arrow: Arrow, far: LocationId) -> Onward {
         pace::spend(1);
         let jump = &self.system.transitions(arrow.source)[arrow.transition as usize].jump;
-        match jump.follow(arrow.branch as usize, set, self.direction) {
-            Some(image) => self.arrive(Some(parent), far, Link::Jump(arrow), &image),
-            None => Ok(()),
+        let update = &jump.branches[arrow.branch as usize].update;
+        if update.is_identity() {
+            return self.arrive(Some(parent), far, Link::Jump(arrow), set, &jump.guard);
         }
+        let (image, guard) = match self.direction {
+            Direction::Forward => (jump.follow(arrow.branch as usize, set, Direction::Forward), &[][..]),
+            Direction::Backward => {
+                let mut image = set.clone();
+                update.undo(&mut image);
+                (Some(image), &jump.guard[..])
+            }
+        };
+        image.map_or(Ok(()), |image| self.arrive(Some(parent), far, Link::Jump(arrow), &image, guard))
     }
 
-    fn arrive(&mut self, parent: Option<NodeId>, location: LocationId, link: Link, image: &Polyhedron) -> Onward {
+    /// Most arrivals are empty or known. The tests that show it without making a polyhedron come first.
+    fn arrive(&mut self, parent: Option<NodeId>, location: LocationId, link: Link, image: &Polyhedron, guard: &[Constraint]) -> Onward {
+        let Some(fence) = self.plan.fence(location) else { return Ok(()) };
         for (piece, limit) in (0..).zip(self.system.invariant(location)) {
-            pace::spend(2);
-            let Some(entry) = image.meet(limit) else { continue };
-            if self.store.holds_entry(location, &entry) {
+            pace::spend(1);
+            if self.store.holds_arrival(location, piece, image, guard)
+                || !guard.iter().chain(limit).all(|constraint| image.admits(constraint))
+            {
                 continue;
             }
+            pace::spend(3);
+            let mut entry = image.clone();
+            entry.add_constraints(guard.iter().chain(limit).chain(fence));
             let visit = Visit { location, piece, link };
+            if !entry.minimize() || self.store.holds_entry(visit, limit, &entry) {
+                continue;
+            }
             for set in self.drift(visit, entry) {
                 self.add(parent, visit, set)?;
             }
@@ -214,13 +262,17 @@ impl<'a> Search<'a> {
             }
             let drift = self.drifts.get(system, id, plan.kept.as_ref());
             store.counters.relaxed_locations += u64::from(!matches!(&*drift, Drift::Plain(dead, _) if dead.is_empty()));
-            Cell { nodes: Vec::new(), drift, goal }
+            Cell { nodes: Vec::new(), drift, goal, known_arrivals: 0, outlines: Vec::new() }
         })
     }
 
     fn add(&mut self, parent: Option<NodeId>, visit: Visit, set: Polyhedron) -> Onward {
         pace::spend(2);
-        let set = Boxed::new(set);
+        let set = match self.plan.fence(visit.location) {
+            Some([]) => Some(set),
+            fence => fence.and_then(|fence| set.meet(fence)),
+        };
+        let Some(set) = set.map(Boxed::new) else { return Ok(()) };
         if self.store.holds(visit.location, &set) {
             return Ok(());
         }
@@ -261,7 +313,7 @@ impl<'a> Search<'a> {
         let limit = &self.system.invariant(location)[new.visit.piece as usize];
         if let Some(widenings) = merges.checked_sub(self.plan.precision.patience + 1) {
             let goals = self.store.cell(location).into_iter().flat_map(|cell| cell.goal.pieces.iter().flatten());
-            let guards = self.system.transitions(location).iter().flat_map(|transition| &transition.jump.guard);
+            let guards = self.system.transitions(location).iter().flat_map(|transition| transition.jump.guard.iter());
             let thresholds = goals.chain(guards).flat_map(Constraint::complement);
             let bounds = if widenings < MAX_WIDENINGS { widen(old_set, &grown, thresholds) } else { Vec::new() };
             grown = self.system.universe().clone();

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use surely_polyhedra::{BoundingBox, Boxed, Containment, Polyhedron};
+use surely_polyhedra::{BoundingBox, Boxed, Constraint, Containment, Polyhedron};
 
 use super::drift::Drift;
 use crate::pace;
 use crate::path::Visit;
-use crate::system::{LocationId, Section, StateSet};
+use crate::system::{Conjunction, LocationId, Section, StateSet};
 use crate::technique::Techniques;
 
 /// With fewer sets in a location, a search is unlikely to be going round in circles there.
@@ -16,6 +16,10 @@ const COVER_FROM: usize = 6;
 const MAX_COVERING_SETS: usize = 24;
 /// Failed tests for covering take at most one part in this many of the work.
 const COVER_SHARE: u64 = 16;
+
+/// So few sets are quicker to test one by one than to box the candidate.
+const FEW_SETS: usize = 10;
+const OUTLINE_AFTER: usize = 3;
 
 pub(super) type NodeId = u32;
 
@@ -36,6 +40,10 @@ pub(super) struct Cell {
     pub nodes: Vec<NodeId>,
     pub drift: Arc<Drift>,
     pub goal: Section,
+    /// How many arrivals were found to be known only after their polyhedron had been made.
+    pub known_arrivals: usize,
+    /// For some sets that are or were here, their piece of the invariant and their constraints other than its own.
+    pub outlines: Vec<(u32, Conjunction)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -115,13 +123,35 @@ impl Store {
         self.nodes[node as usize].set.as_deref()
     }
 
+    /// Whether a known set plainly holds the part of `image` within `guard` and the invariant's piece.
+    pub(super) fn holds_arrival(&mut self, id: LocationId, piece: u32, image: &Polyhedron, guard: &[Constraint]) -> bool {
+        let is_met = |constraint: &Constraint| guard.contains(constraint) || image.entails(constraint);
+        let mut outlines = self.cell(id).into_iter().flat_map(|cell| &cell.outlines);
+        outlines.any(|(own_piece, outline)| *own_piece == piece && outline.iter().all(is_met))
+    }
+
     /// A cheap look at the newest sets, before time has passed and the box is known.
-    pub(super) fn holds_entry(&mut self, id: LocationId, entry: &Polyhedron) -> bool {
-        let Some(Some(cell)) = self.cells.get(id.index()) else { return false };
-        cell.nodes.iter().rev().take(2).filter_map(|node| self.nodes[*node as usize].set.as_ref()).any(|known| {
+    pub(super) fn holds_entry(&mut self, visit: Visit, limit: &[Constraint], entry: &Polyhedron) -> bool {
+        let Some(Some(cell)) = self.cells.get_mut(visit.location.index()) else { return false };
+        let depth = if cell.nodes.len() <= FEW_SETS { FEW_SETS } else { 1 };
+        let mut known = cell.nodes.iter().rev().take(depth).filter_map(|node| self.nodes[*node as usize].set.as_ref());
+        let Some(holder) = known.find(|known| {
             self.counters.containment_checks += 1;
             known.polyhedron().contains(entry)
-        })
+        }) else {
+            return false;
+        };
+        cell.known_arrivals += 1;
+        if cell.known_arrivals > OUTLINE_AFTER && cell.outlines.len() < FEW_SETS {
+            let mut outline = holder.polyhedron().constraints();
+            outline.retain(|constraint| !limit.contains(constraint));
+            outline.shrink_to_fit();
+            let outline = (visit.piece, outline);
+            if !cell.outlines.contains(&outline) {
+                cell.outlines.push(outline);
+            }
+        }
+        true
     }
 
     pub(super) fn holds(&mut self, id: LocationId, set: &Boxed) -> bool {

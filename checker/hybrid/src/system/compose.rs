@@ -8,7 +8,7 @@ use surely_model::{ActionId, AutomatonId, EdgeId, Trigger};
 
 use super::edge::{EdgeCase, EdgeMeaning};
 use super::form::{Atom, constraints};
-use super::jump::{Jump, advance};
+use super::jump::{Guards, Jump, advance};
 use super::linearize::{Failure, Linearizer};
 use super::memo::Memo;
 use super::{Conjunction, Fault, Space};
@@ -33,6 +33,7 @@ struct AutomatonMemo {
 pub(super) struct Composer {
     automata: Vec<AutomatonMemo>,
     jumps: FxHashMap<SmallVec<[u64; 2]>, Option<Arc<Jump>>>,
+    guards: Guards,
 }
 
 /// An edge on an action that leaves a current mode.
@@ -56,7 +57,7 @@ impl Composer {
             let edges = automaton.edges.iter().map(|_| Memo::default()).collect();
             AutomatonMemo { leaving, edges, modes: automaton.modes.iter().map(|_| Memo::default()).collect() }
         });
-        Self { automata: automata.collect(), jumps: FxHashMap::default() }
+        Self { automata: automata.collect(), jumps: FxHashMap::default(), guards: Guards::default() }
     }
 
     /// Also gives the discrete variables on which the meaning is known to depend.
@@ -147,7 +148,7 @@ impl Composer {
 
     fn join(&mut self, space: &Space, action: Option<ActionId>, cases: &[&EdgeCase]) -> Option<Arc<Jump>> {
         let key = cases.iter().map(|case| case.key).collect();
-        self.jumps.entry(key).or_insert_with(|| Jump::join(space, action, cases).map(Arc::new)).clone()
+        self.jumps.entry(key).or_insert_with(|| Jump::join(space, action, cases, &mut self.guards).map(Arc::new)).clone()
     }
 }
 

@@ -76,6 +76,7 @@ impl Linearizer<'_> {
                 cases.extend(guards.iter().map(failing));
             }
         }
+        cases.shrink_to_fit();
         EdgeMeaning { cases, abstentions, guard_failures }
     }
 

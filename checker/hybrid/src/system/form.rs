@@ -5,7 +5,7 @@ use surely_model::Value;
 use surely_polyhedra::{Constraint, Linear, Relation};
 
 /// With `n` reals, variable `d < n` is a value, and `n + d` is its derivative or its value after a jump.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Form {
     /// By increasing variable, with no zero.
     pub terms: SmallVec<[(usize, Value); 2]>,
@@ -97,7 +97,7 @@ impl Form {
 }
 
 /// A form compared with zero.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Atom {
     pub form: Form,
     pub relation: Relation,

@@ -1,5 +1,8 @@
 //! What edges do when they fire together.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use surely_engine::Firing;
 use surely_model::{ActionId, Diagnostic, Domain, Frame, Span, Value, VarId};
@@ -14,7 +17,7 @@ use crate::pace;
 pub(crate) struct Jump {
     pub action: Option<ActionId>,
     pub urgent: bool,
-    pub guard: Conjunction,
+    pub guard: Arc<[Constraint]>,
     /// Their probabilities are positive and sum to 1. Empty when the jump is an error.
     pub branches: SmallVec<[Branch; 1]>,
     pub(super) failure: Option<Box<Diagnostic>>,
@@ -38,10 +41,17 @@ pub(crate) enum Update {
     Relate { written: Vec<usize>, relation: Conjunction },
 }
 
+/// Generated models repeat a few guards thousands of times.
+pub(super) type Guards = FxHashMap<Vec<Atom>, Arc<[Constraint]>>;
+
 impl Update {
+    pub(crate) fn is_identity(&self) -> bool {
+        matches!(self, Self::Assign(assignments) if assignments.is_empty())
+    }
+
     pub(crate) fn apply(&self, set: &mut Polyhedron) {
         match self {
-            Self::Assign(assignments) if assignments.is_empty() => {}
+            _ if self.is_identity() => {}
             Self::Assign(assignments) => set.assign(assignments),
             Self::Relate { written, relation } => set.relate(written, relation),
         }
@@ -50,7 +60,7 @@ impl Update {
     /// Turns `set` into the values from which the update can lead into it.
     pub(crate) fn undo(&self, set: &mut Polyhedron) {
         match self {
-            Self::Assign(assignments) if assignments.is_empty() => {}
+            _ if self.is_identity() => {}
             Self::Assign(assignments) => set.preimage(assignments),
             Self::Relate { written, relation } => set.relate_backward(written, relation),
         }
@@ -59,7 +69,7 @@ impl Update {
 
 impl Jump {
     /// None when the cases plainly cannot fire together.
-    pub(super) fn join(space: &Space, action: Option<ActionId>, cases: &[&EdgeCase]) -> Option<Self> {
+    pub(super) fn join(space: &Space, action: Option<ActionId>, cases: &[&EdgeCase], guards: &mut Guards) -> Option<Self> {
         pace::spend(2);
         let mut guard: Vec<Atom> = cases.iter().flat_map(|case| &case.guard).cloned().collect();
         let mut failure = cases.iter().find_map(|case| case.failure.clone());
@@ -84,7 +94,8 @@ impl Jump {
             branches.clear();
         }
         let urgent = firing.iter().any(|case| space.network.automaton(case.automaton).edges[case.edge.index()].urgent);
-        Some(Self { action, urgent, guard: constraints(&guard), branches, failure })
+        let guard = guards.entry(guard).or_insert_with_key(|atoms| constraints(atoms).into()).clone();
+        Some(Self { action, urgent, guard, branches, failure })
     }
 }
 

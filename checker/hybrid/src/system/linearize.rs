@@ -160,33 +160,46 @@ impl<'a> Linearizer<'a> {
     }
 
     fn comparison(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> Cases {
-        let (left, right) = (self.pieces(left), self.pieces(right));
         let mut result = Cases::new();
+        let mut difference = Form::constant(Value::Int(0));
+        if self.accumulate(left, &Value::Int(1), &mut difference) && self.accumulate(right, &Value::Int(-1), &mut difference) {
+            difference.normalize();
+            compare_with_zero(comparison, difference, Vec::new(), &mut result);
+            return result;
+        }
+        let (left, right) = (self.pieces(left), self.pieces(right));
         for (left_condition, left) in &left {
             for (right_condition, right) in &right {
-                let mut add = |greater: &Form, less: &Form, relation| {
-                    let atom = Atom { form: greater.clone().minus(less), relation };
-                    let truth = atom.truth();
-                    if truth != Some(false) {
-                        let mut atoms = [left_condition.as_slice(), right_condition].concat();
-                        atoms.extend(truth.is_none().then_some(atom));
-                        result.push(atoms);
-                    }
-                };
-                match comparison {
-                    Comparison::Lt => add(right, left, Relation::Above),
-                    Comparison::Le => add(right, left, Relation::AtLeast),
-                    Comparison::Eq => add(left, right, Relation::Equal),
-                    Comparison::Ge => add(left, right, Relation::AtLeast),
-                    Comparison::Gt => add(left, right, Relation::Above),
-                    Comparison::Ne => {
-                        add(right, left, Relation::Above);
-                        add(left, right, Relation::Above);
-                    }
-                }
+                let condition = joined(left_condition, right_condition);
+                compare_with_zero(comparison, left.clone().minus(right), condition, &mut result);
             }
         }
         result
+    }
+
+    /// Adds a multiple of a plain sum, as nearly all operands are, to `sum`. False if `expr` is anything else.
+    fn accumulate(&mut self, expr: &Expr, factor: &Value, sum: &mut Form) -> bool {
+        match &*expr.kind {
+            ExprKind::Const(value) => sum.constant = sum.constant.plus(&value.times(factor)),
+            ExprKind::Var(id) | ExprKind::Next(id) | ExprKind::Derivative(id) => match self.space.slot(*id) {
+                Slot::Discrete(slot) => {
+                    self.reads.push(slot);
+                    sum.constant = sum.constant.plus(&Value::Int(self.values[slot]).times(factor));
+                }
+                Slot::Real(real) if matches!(*expr.kind, ExprKind::Var(_)) => sum.terms.push((real, factor.clone())),
+                Slot::Real(real) => {
+                    self.derivatives.extend(matches!(*expr.kind, ExprKind::Derivative(_)).then_some(real));
+                    sum.terms.push((self.space.dimension() + real, factor.clone()));
+                }
+            },
+            ExprKind::Neg(operand) => return self.accumulate(operand, &factor.negated(), sum),
+            ExprKind::Sum(operands) => {
+                pace::spend(operands.len() as u64 / 2);
+                return operands.iter().all(|operand| self.accumulate(operand, factor, sum));
+            }
+            _ => return false,
+        }
+        true
     }
 
     /// The operands that an `If` or a `Select` may evaluate, each with its condition.
@@ -245,17 +258,11 @@ impl<'a> Linearizer<'a> {
     pub(crate) fn pieces(&mut self, expr: &Expr) -> Pieces {
         match &*expr.kind {
             ExprKind::Const(value) => whole(Form::constant(value.clone())),
-            ExprKind::Var(id) | ExprKind::Next(id) | ExprKind::Derivative(id) => whole(match self.space.slot(*id) {
-                Slot::Discrete(slot) => {
-                    self.reads.push(slot);
-                    Form::constant(Value::Int(self.values[slot]))
-                }
-                Slot::Real(real) if matches!(*expr.kind, ExprKind::Var(_)) => Form::variable(real),
-                Slot::Real(real) => {
-                    self.derivatives.extend(matches!(*expr.kind, ExprKind::Derivative(_)).then_some(real));
-                    Form::variable(self.space.dimension() + real)
-                }
-            }),
+            ExprKind::Var(_) | ExprKind::Next(_) | ExprKind::Derivative(_) => {
+                let mut form = Form::constant(Value::Int(0));
+                self.accumulate(expr, &Value::Int(1), &mut form);
+                whole(form)
+            }
             ExprKind::Not(_) | ExprKind::And(_) | ExprKind::Or(_) | ExprKind::Compare(..) => self.indicator(expr),
             ExprKind::If(..) | ExprKind::Select { .. } if expr.ty == Type::Bool => self.indicator(expr),
             ExprKind::If(..) | ExprKind::Select { .. } => {
@@ -356,6 +363,30 @@ impl<'a> Linearizer<'a> {
             _ => self.fold(arguments, |left, right| evaluate(&[&left, right])),
         }
     }
+}
+
+fn compare_with_zero(comparison: Comparison, form: Form, mut condition: Vec<Atom>, result: &mut Cases) {
+    let (form, relation) = match comparison {
+        Comparison::Lt => (form.negated(), Relation::Above),
+        Comparison::Le => (form.negated(), Relation::AtLeast),
+        Comparison::Eq => (form, Relation::Equal),
+        Comparison::Ge => (form, Relation::AtLeast),
+        Comparison::Gt => (form, Relation::Above),
+        Comparison::Ne => {
+            compare_with_zero(Comparison::Lt, form.clone(), condition.clone(), result);
+            (form, Relation::Above)
+        }
+    };
+    let atom = Atom { form, relation };
+    match atom.truth() {
+        Some(false) => return,
+        Some(true) => {}
+        None => {
+            condition.reserve_exact(1);
+            condition.push(atom);
+        }
+    }
+    result.push(condition);
 }
 
 fn extreme(function: Function, left: Form, right: &Form) -> Pieces {

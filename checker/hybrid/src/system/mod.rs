@@ -281,7 +281,7 @@ impl<'a> System<'a> {
             let mut next = values.to_vec();
             for jump in jumps {
                 if let Some(diagnostic) = &jump.failure {
-                    faults.push(Fault { region: jump.guard.clone(), diagnostic: diagnostic.clone() });
+                    faults.push(Fault { region: jump.guard.to_vec(), diagnostic: diagnostic.clone() });
                     continue;
                 }
                 let targets = jump.branches.iter().map(|branch| {
@@ -295,7 +295,7 @@ impl<'a> System<'a> {
                     continue;
                 }
                 transitions.extend(self.enabled(&transition).iter().map(|enabled| Transition {
-                    jump: Arc::new(Jump { guard: enabled.constraints(), ..Jump::clone(&transition.jump) }),
+                    jump: Arc::new(Jump { guard: enabled.constraints().into(), ..Jump::clone(&transition.jump) }),
                     targets: transition.targets.clone(),
                 }));
             }
@@ -313,7 +313,7 @@ impl<'a> System<'a> {
 
     /// Where the guard holds and every branch can satisfy the invariant of its target.
     pub(crate) fn enabled(&self, transition: &Transition) -> Vec<Polyhedron> {
-        let mut enabled = vec![transition.jump.guard.clone()];
+        let mut enabled = vec![transition.jump.guard.to_vec()];
         for (branch, target) in transition.jump.branches.iter().zip(&transition.targets) {
             let sources = self.invariant(*target).iter().filter_map(|piece| {
                 let mut set = self.universe.meet(piece)?;

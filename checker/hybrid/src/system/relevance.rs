@@ -139,6 +139,9 @@ fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs
     let mut links = Vec::new();
     for (edge, statement) in (0..).map(EdgeId).zip(&automaton.edges) {
         for source in statement.source.map_or(0..automaton.modes.len(), |mode| mode.index()..mode.index() + 1) {
+            if needs[source].0.iter().all(|need| *need == Needs::BOTH) {
+                continue;
+            }
             let link = |branch: usize, overwritten| {
                 Link { source, target: statement.branches[branch].target.map_or(source, |mode| mode.index()), overwritten }
             };

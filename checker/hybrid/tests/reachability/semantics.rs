@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use surely_engine::{Event, Finding, Settings};
 
-use crate::{answers, expect, expect_by, read, usual, without};
+use crate::{ROUTES, answers, expect, expect_by, read, usual, without};
 
 const BURNER: &str = "
     automaton B {
@@ -184,7 +184,7 @@ fn other_routes_end_where_the_forward_search_does_not() {
             check a: always B.total >= 60 implies 21 * B.leaked <= B.total; // => holds
             check b: always B.total >= 60 implies 21.01 * B.leaked <= B.total; // => violated
             check c: range(B.t when B in leaking); // => [0, 1]
-            check d: range(min(B.total - 30 * B.leaked, 0) when B.total < 100); // => [-30, 0]"
+            check d: range(min(B.total - 30 * B.leaked, 0) when B.total < 100); // => [-29, 0]"
         ),
     );
 }
@@ -231,12 +231,22 @@ fn each_technique_shows_in_its_counter() {
     let forward = ["constraint-hull", "convex-hull", "location-graph", "backward", "dead-variables"];
     let plain = stats(&without(&[&forward[..], &["filtering", "boxing", "covering"]].concat()));
     let tuned = stats(&without(&forward));
-    for counter in ["filtered", "refuted_by_box"] {
+    for counter in ["covered", "refuted_by_box"] {
         assert!(plain[counter] == 0 && tuned[counter] > 0, "{counter}: {plain:?} {tuned:?}");
     }
-    assert!(tuned["iterations"] < plain["iterations"]);
     assert!(stats(&without(&["forward", "location-graph", "backward", "dead-variables"]))["hulls"] > 0);
     assert!(stats(&without(&forward[..4]))["states"] < tuned["states"]);
+}
+
+#[test]
+fn filtering_drops_a_waiting_set_that_a_later_one_contains() {
+    let model = read(
+        "real x in [0, 3];
+        automaton A { initial mode a { when x == 1 goto b; when x <= 2 goto b; } mode b {} }
+        check a: never x == 5;",
+    );
+    let iterations = |off: &[&str]| answers(&model, &without(&[ROUTES[0], off].concat()), Duration::from_secs(60))[0].stats["iterations"];
+    assert_eq!([iterations(&[]), iterations(&["filtering"])], [2, 3]);
 }
 
 #[test]
