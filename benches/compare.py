@@ -1,0 +1,296 @@
+#!/usr/bin/env python3
+"""Times surely beside a peer on one suite of a corpus, checks the answers, and prints a Markdown table.
+
+    suite          manifest in CORPUS    --peer
+    arch           hybrid/cases.jsonl    the phaverlite binary
+    prism-sample   prism/cases.jsonl     PRISM's bin/prism
+    prism-exact    prism/cases.jsonl     a driver of Storm that takes a case's arguments and prints one line of JSON
+                                         with `value` and `cpu_s`, the time without the driver's own start
+
+Both tools are held to one core. CPU time is user plus system time, the least of several runs for a short case. Memory
+is the peak resident size. With neither --peer nor --load, the peer's figures are those recorded in the manifest.
+Needs Linux and GNU time. The exit status is 1 if surely leaves a case unanswered or answers it wrongly.
+"""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+Case = dict[str, Any]
+
+# A case is run again until it has had this much CPU time, or --runs runs.
+ENOUGH_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Measurement:
+    cpu_s: float
+    rss_mb: float | None
+    paths: int | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    values: list[Any]
+    paths: int | None = None
+    # Set by a tool that times itself.
+    cpu_s: float | None = None
+
+
+@dataclass(frozen=True)
+class Suite:
+    manifest: str
+    peer_name: str
+    peer_arguments: Callable[[Case], list[str]]
+    peer_answer: Callable[[str], Answer]
+    # A case that takes the peer less is shown, but left out of the mean.
+    least_peer_seconds: float = 0.0
+
+
+def option(case: Case, flag: str) -> str:
+    arguments: list[str] = case["args"]
+    return arguments[arguments.index(flag) + 1]
+
+
+def phaverlite_arguments(case: Case) -> list[str]:
+    return [*case["peer"]["flags"].split(), *case["args"]]
+
+
+def phaverlite_answer(output: str) -> Answer:
+    return Answer([line == "empty" for line in output.splitlines() if line in ("empty", "not empty")])
+
+
+def prism_arguments(case: Case) -> list[str]:
+    arguments = [*case["args"][:2], "-prop", option(case, "--property"), "-const", option(case, "--const")]
+    arguments += ["-sim", "-simmethod", "apmc", "-simpathlen", "1000000"]
+    return [*arguments, "-simapprox", option(case, "--epsilon"), "-simconf", option(case, "--delta")]
+
+
+def prism_answer(output: str) -> Answer:
+    values = [float(value) for value in re.findall(r"^Result: (\S+)", output, re.MULTILINE)]
+    return Answer(values, paths=int(re.findall(r"Sampling complete: (\d+) iterations", output)[0]))
+
+
+def storm_answer(output: str) -> Answer:
+    report = json.loads(output.splitlines()[-1])
+    return Answer([report["value"]], cpu_s=report["cpu_s"])
+
+
+def surely_answer(output: str) -> Answer:
+    report = json.loads(output)
+    refusals = [said["message"] for said in report["diagnostics"] if said["severity"] == "error"]
+    refusals += [result["reason"] for result in report["results"] if result["verdict"] in ("unknown", "error")]
+    if refusals:
+        raise ValueError(refusals[0])
+    paths = sum(result["stats"].get("samples", 0) for result in report["results"])
+    return Answer([result["value"] for result in report["results"]], paths or None)
+
+
+SUITES = {
+    "arch": Suite("hybrid/cases.jsonl", "PHAVerLite", phaverlite_arguments, phaverlite_answer, 0.1),
+    "prism-sample": Suite("prism/cases.jsonl", "PRISM", prism_arguments, prism_answer),
+    "prism-exact": Suite("prism/cases.jsonl", "Storm", lambda case: case["args"], storm_answer),
+}
+
+
+def agrees(case: Case, expected: Any, value: Any) -> bool:
+    if isinstance(expected, (bool, str)) or isinstance(value, (bool, str)):
+        return type(value) is type(expected) and value == expected
+    is_sampled = "--epsilon" in case["args"]
+    tolerance = case.get("tolerance", float(option(case, "--epsilon")) if is_sampled else 1e-5 * abs(expected))
+    return bool(abs(value - expected) <= tolerance)
+
+
+def run(command: list[str], folder: Path, timeout: float) -> tuple[str, float]:
+    """Gives what the command printed, and its CPU seconds."""
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        child = subprocess.Popen(command, cwd=folder, stdout=output, stderr=subprocess.DEVNULL, process_group=0)
+        timer = threading.Timer(timeout, os.killpg, (child.pid, signal.SIGKILL))
+        timer.start()
+        try:
+            _, status, usage = os.wait4(child.pid, 0)
+        except KeyboardInterrupt:
+            os.killpg(child.pid, signal.SIGKILL)
+            raise
+        finally:
+            timer.cancel()
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode == -signal.SIGKILL:
+            raise TimeoutError(f"no answer in {timeout:g} s")
+        output.seek(0)
+        return output.read(), usage.ru_utime + usage.ru_stime
+
+
+@dataclass(frozen=True)
+class Bench:
+    folder: Path
+    runs: int
+    timeout: float
+
+    def measure(self, case: Case, command: list[str], read: Callable[[str], Answer]) -> Measurement:
+        try:
+            # A child of this script would start with Python's own peak, so GNU time stands between them.
+            with tempfile.NamedTemporaryFile("r") as memory:
+                output, seconds = run(["time", "-f", "%M", "-o", memory.name, *command], self.folder, self.timeout)
+                rss_mb = int(memory.read().split()[-1]) / 1024
+            answer = read(output)
+            times = [answer.cpu_s or seconds]
+            while len(times) < self.runs and sum(times) < ENOUGH_SECONDS:
+                output, seconds = run(command, self.folder, self.timeout)
+                times.append(read(output).cpu_s or seconds)
+        except (TimeoutError, ValueError, LookupError) as failure:
+            return Measurement(0, None, problem=f"unanswered: {failure}")
+        expected, values = case["expect"], answer.values
+        is_right = len(values) == len(expected) and all(agrees(case, *pair) for pair in zip(expected, values))
+        return Measurement(min(times), rss_mb, answer.paths, None if is_right else f"wrong: {values}, not {expected}")
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    peer: Measurement
+    ours: Measurement
+
+    @property
+    def speedup(self) -> float:
+        return self.peer.cpu_s / self.ours.cpu_s
+
+    def __str__(self) -> str:
+        figures = [digits(self.peer.cpu_s), digits(self.ours.cpu_s), "–" if self.ours.problem else times(self.speedup)]
+        memory = [f"{one.rss_mb:.0f}" if one.rss_mb else "–" for one in (self.peer, self.ours)]
+        return table_line([f"`{self.name}`", *figures, *memory])
+
+
+def digits(number: float) -> str:
+    """Three significant digits, and no exponent."""
+    return "–" if number == 0 else f"{number:.0f}" if number >= 99.95 else f"{number:#.3g}"
+
+
+def times(ratio: float) -> str:
+    return f"{digits(ratio)}×"
+
+
+def table_line(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def summary(suite: Suite, rows: list[Row]) -> list[str]:
+    lines = [f"`{row.name}`, {suite.peer_name}: {row.peer.problem}." for row in rows if row.peer.problem]
+    lines += [f"`{row.name}`, surely: {row.ours.problem}." for row in rows if row.ours.problem]
+    wanted = [row for row in rows if row.peer.cpu_s > 0 and row.peer.cpu_s >= suite.least_peer_seconds]
+    counted = [row for row in wanted if not row.ours.problem]
+    if counted:
+        mean = statistics.geometric_mean(row.speedup for row in counted)
+        least = min(counted, key=lambda row: row.speedup)
+        share = f"{len(counted)}" if counted == wanted else f"only {len(counted)} of the {len(wanted)}"
+        floor = f" that take {suite.peer_name} {suite.least_peer_seconds} s or more" if suite.least_peer_seconds else ""
+        lines.append(f"Geometric mean over {share} cases{floor}: **{times(mean)}**.")
+        lines.append(f"The least speed-up is {times(least.speedup)}, on `{least.name}`.")
+    return lines
+
+
+def command_line(text: str) -> list[str]:
+    """Cases run in the corpus, so each word that names a file is made absolute."""
+    words = [text] if os.path.exists(text) else shlex.split(text)
+    if not words or not os.path.isfile(words[0]):
+        raise argparse.ArgumentTypeError(f"no program at {text}")
+    return [os.path.abspath(word) if os.path.exists(word) else word for word in words]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("suite", choices=SUITES)
+    parser.add_argument("corpus", type=Path)
+    ours = parser.add_mutually_exclusive_group()
+    ours.add_argument("--binary", default="target/release/surely", help="default: %(default)s")
+    ours.add_argument("--peer-only", action="store_true", help="do not run surely")
+    theirs = parser.add_mutually_exclusive_group()
+    theirs.add_argument("--peer", type=command_line, metavar="COMMAND", help="measure the peer too")
+    theirs.add_argument("--load", type=Path, metavar="FILE", help="use the peer's measurements that --save wrote")
+    parser.add_argument("--save", type=Path, metavar="FILE", help="add the peer's measurements to this file")
+    parser.add_argument("--match", default="", metavar="REGEX", help="only the cases whose id matches")
+    parser.add_argument("--extra", type=shlex.split, default=[], help="more arguments for surely: --extra='--seed 2'")
+    parser.add_argument("--runs", type=int, default=5, help="most runs of a short case (default: %(default)s)")
+    parser.add_argument("--timeout", type=float, default=600, help="wall seconds for one run (default: %(default)s)")
+    arguments = parser.parse_args()
+    if (arguments.save or arguments.peer_only) and not arguments.peer:
+        parser.error("--save and --peer-only need --peer")
+    if not arguments.peer_only and not os.path.isfile(arguments.binary):
+        parser.error(f"no program at {arguments.binary}")
+    return arguments
+
+
+def peer_measurement(arguments: argparse.Namespace, bench: Bench, case: Case) -> Measurement:
+    suite = SUITES[arguments.suite]
+    if arguments.load:
+        saved = json.loads(arguments.load.read_text())
+        if case["id"] not in saved:
+            sys.exit(f"{arguments.load} has no measurement of {case['id']}")
+        return Measurement(**saved[case["id"]])
+    if not arguments.peer:
+        return Measurement(case["peer"]["cpu_s"], case["peer"].get("rss_mb"), case["peer"].get("samples"))
+    measured = bench.measure(case, [*arguments.peer, *suite.peer_arguments(case)], suite.peer_answer)
+    if arguments.save:
+        saved = json.loads(arguments.save.read_text()) if arguments.save.exists() else {}
+        arguments.save.write_text(json.dumps(saved | {case["id"]: asdict(measured)}, indent=1) + "\n")
+    return measured
+
+
+def our_measurement(arguments: argparse.Namespace, bench: Bench, case: Case, peer: Measurement) -> Measurement:
+    if arguments.peer_only:
+        return Measurement(0, None, problem="not run")
+    command = [os.path.abspath(arguments.binary), "check", *case["args"], "--threads", "1", "--format", "json"]
+    ours = bench.measure(case, [*command, *arguments.extra], surely_answer)
+    if not ours.problem and peer.paths is not None and ours.paths != peer.paths:
+        return replace(ours, problem=f"{ours.paths} paths, where the peer took {peer.paths}")
+    return ours
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    suite = SUITES[arguments.suite]
+    manifest = arguments.corpus / suite.manifest
+    cases = [json.loads(line) for line in manifest.read_text().splitlines()]
+    cases = [case for case in cases if case["suite"] == arguments.suite and re.search(arguments.match, case["id"])]
+    if not cases:
+        sys.exit("no case matches")
+    # Children inherit this, which also holds a JVM's compiler and collector to the one core.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    bench = Bench(manifest.parent, arguments.runs, arguments.timeout)
+
+    name = suite.peer_name
+    print(table_line(["Case", f"{name} s", "surely s", "Speed-up", f"{name} MB", "surely MB"]))
+    print(table_line(["---", *["---:"] * 5]))
+    rows = []
+    for case in cases:
+        peer = peer_measurement(arguments, bench, case)
+        short_name = re.sub(r"^(arch/|sample-|exact-)", "", case["id"])
+        rows.append(Row(short_name, peer, our_measurement(arguments, bench, case, peer)))
+        print(rows[-1], flush=True)
+
+    if arguments.peer_only:
+        print("", *(f"`{row.name}`: {row.peer.problem}." for row in rows if row.peer.problem), sep="\n")
+        return 0
+    print("", *summary(suite, rows), sep="\n")
+    if arguments.load:
+        print(f"{name}'s figures are from an earlier run.")
+    elif not arguments.peer:
+        print(f"{name} was not run: its figures are those recorded in the corpus, on another machine.")
+    return int(any(row.ours.problem for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
