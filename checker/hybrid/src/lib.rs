@@ -3,6 +3,7 @@
 mod bounds;
 mod check;
 mod graph;
+mod lasso;
 mod pace;
 mod path;
 mod projection;

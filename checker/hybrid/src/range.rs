@@ -2,16 +2,18 @@
 
 use surely_engine::{Answer, End, Finding, Interval};
 use surely_model::{Comparison, Expr};
+use surely_polyhedra::{Constraint, Relation};
 
 use crate::bounds::Bounds;
 use crate::check::Job;
+use crate::lasso::{kept_by_shift, slope};
 use crate::pace;
 use crate::safety::{Decision, Question, Verdict, unfinished};
 use crate::search::{Hit, Onward, Plan, Search};
 use crate::system::States;
 use crate::technique::Techniques;
 
-const FIRST_ROUND: u64 = 20_000;
+const FIRST_ROUND: u64 = 10_000;
 
 struct Measurement<'a> {
     job: Job<'a>,
@@ -58,6 +60,7 @@ impl Measurement<'_> {
         self.search.start_from(States::Initial)?;
         let mut round = FIRST_ROUND;
         while self.advance(round)? {
+            pace::limited(round / 4, || self.accelerate());
             let beyond = self.beyond();
             let question = Question { limit: round / 4, ..Question::new(States::Initial, States::Where(&beyond)) };
             if matches!(self.job.decide(question).verdict, Verdict::Unreachable(_)) {
@@ -86,6 +89,22 @@ impl Measurement<'_> {
             }
             if !self.search.step()? {
                 return Ok(false);
+            }
+        }
+    }
+
+    /// Drops each bound that a cycle can push the value past.
+    fn accelerate(&mut self) {
+        let system = self.job.system;
+        for (id, set, shifts) in self.search.lassos() {
+            let (pieces, forms) = (system.section(States::Where(self.when), id).pieces, system.forms(self.value, id));
+            for (piece, (condition, form)) in pieces.iter().flat_map(|piece| forms.iter().map(move |form| (piece, form))) {
+                let region = [piece.as_slice(), condition].concat();
+                let staying = shifts.meet(&region.iter().map(kept_by_shift).collect::<Vec<_>>());
+                let (Some(shifts), Some(_), Some(found)) = (staying, set.meet(&region), &mut self.found.0) else { continue };
+                for (end, change) in [(&mut found.high, slope(form)), (&mut found.low, slope(form).negated())] {
+                    end.take_if(|_| shifts.admits(&Constraint::new(change, Relation::Above)));
+                }
             }
         }
     }

@@ -15,13 +15,14 @@ use self::merge::{Merge, widen};
 pub(crate) use self::store::Counters;
 use self::store::{Cell, Node, NodeId, Store};
 use crate::graph::{Arrow, Graph};
-use crate::pace;
+use crate::{lasso, pace};
 use crate::path::{Link, Path, Visit};
 use crate::system::{Conjunction, Direction, LocationId, Needs, Section, StateSet, States, System, Time};
 use crate::technique::Techniques;
 
 /// A hull that still grows after this many widenings is given up for the whole invariant.
 const MAX_WIDENINGS: u32 = 40;
+const LASSO_LENGTH: usize = 64;
 const UNITS_PER_REPORT: u64 = 20_000;
 
 /// One convex set for each of some locations.
@@ -118,6 +119,23 @@ impl<'a> Search<'a> {
     pub(crate) fn news(&self, cursor: &mut usize) -> impl Iterator<Item = (LocationId, &Boxed)> + use<'_> {
         let nodes = &self.store.nodes[std::mem::replace(cursor, self.store.nodes.len())..];
         nodes.iter().filter_map(|node| Some((node.visit.location, node.set.as_deref()?)))
+    }
+
+    /// Some of the newest sets, each with the shifts by which a cycle that ends in it can move it for ever.
+    pub(crate) fn lassos(&self) -> Vec<(LocationId, &Polyhedron, Polyhedron)> {
+        let mut lassos = Vec::new();
+        for (id, last) in self.store.nodes.iter().enumerate().rev().take(LASSO_LENGTH) {
+            let Some(after) = &last.set else { continue };
+            let mut cycle = Vec::new();
+            for (_, node) in self.ancestry(id as NodeId).take(LASSO_LENGTH) {
+                if let Some(before) = node.set.as_ref().filter(|_| !cycle.is_empty() && node.visit.location == last.visit.location) {
+                    let shifts = lasso::shifts(self.system, before.polyhedron(), &cycle, after.polyhedron());
+                    lassos.extend(shifts.map(|shifts| (last.visit.location, before.polyhedron(), shifts)));
+                }
+                cycle.push(node.visit);
+            }
+        }
+        lassos
     }
 
     /// The reals whose bounds were still moving outwards in the deeper half of the search.
@@ -344,21 +362,21 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn ancestry(&self, hit: &Hit) -> impl Iterator<Item = (NodeId, &Node)> {
-        let ids = std::iter::successors(Some(hit.node), |id| self.store.nodes[*id as usize].parent);
+    fn ancestry(&self, node: NodeId) -> impl Iterator<Item = (NodeId, &Node)> {
+        let ids = std::iter::successors(Some(node), |id| self.store.nodes[*id as usize].parent);
         ids.map(|id| (id, &self.store.nodes[id as usize]))
     }
 
     /// The locations in which a hull was taken on the way to the hit.
     pub(crate) fn merged_on_the_way(&self, hit: &Hit) -> Vec<LocationId> {
-        self.ancestry(hit).filter(|(_, node)| node.merges > 0).map(|(_, node)| node.visit.location).collect()
+        self.ancestry(hit.node).filter(|(_, node)| node.merges > 0).map(|(_, node)| node.visit.location).collect()
     }
 
     /// The way to the hit, in the order of time. After a hull, no run need follow it.
     pub(crate) fn path(&self, hit: &Hit) -> Path {
-        let root = self.ancestry(hit).last().map_or(0, |(id, _)| id);
+        let root = self.ancestry(hit.node).last().map_or(0, |(id, _)| id);
         let seed = &self.seeds[self.seeds.partition_point(|(first, _)| *first <= root) - 1].1;
-        let mut visits: Vec<Visit> = self.ancestry(hit).map(|(_, node)| node.visit).collect();
+        let mut visits: Vec<Visit> = self.ancestry(hit.node).map(|(_, node)| node.visit).collect();
         let mut ends = [seed.clone(), hit.region.clone()];
         if self.direction == Direction::Forward {
             visits.reverse();

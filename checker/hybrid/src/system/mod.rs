@@ -20,7 +20,7 @@ use surely_model::{AutomatonId, Diagnostic, ModeId, Network, Rational, VarId};
 use surely_polyhedra::{Constraint, Polyhedron};
 
 use self::compose::{Composer, ModeMeaning};
-pub(crate) use self::jump::Jump;
+pub(crate) use self::jump::{Jump, Update};
 pub(crate) use self::relevance::Needs;
 use self::relevance::Relevance;
 pub(crate) use self::states::{Section, StateSet, States};

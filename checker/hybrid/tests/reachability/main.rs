@@ -11,6 +11,8 @@ use surely_hybrid::Checker;
 use surely_lang::{Language, Request, Source};
 use surely_model::Model;
 
+const HEADER: &str = "model hybrid;\n";
+
 /// Each leaves one route on.
 const ROUTES: [&[&str]; 4] = [
     &["constraint-hull", "convex-hull", "location-graph", "backward"],
@@ -20,7 +22,7 @@ const ROUTES: [&[&str]; 4] = [
 ];
 
 fn read(text: &str) -> Model {
-    let sources = [Source { name: "test.sure".into(), language: Language::Sure, text: format!("model hybrid;\n{text}") }];
+    let sources = [Source { name: "test.sure".into(), language: Language::Sure, text: format!("{HEADER}{text}") }];
     let reading = surely_lang::read(Request { sources: &sources, constants: &[], full_index: false });
     reading.model.unwrap_or_else(|| panic!("{:?} in\n{text}", reading.diagnostics))
 }

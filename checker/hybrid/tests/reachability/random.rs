@@ -10,11 +10,13 @@ use surely_engine::{Event, Finding, State, Trace};
 use surely_hybrid::TECHNIQUES;
 use surely_model::{Model, Rational};
 
-use crate::{answers, read, without};
+use crate::{HEADER, answers, read, without};
 
 const REALS: usize = 3;
 const MODES: usize = 3;
 const LARGEST_CONSTANT: i64 = 4;
+/// Only PHAVer and SpaceEx can say that an edge is urgent, so a comment marks it.
+const URGENT: &str = " // urgent";
 
 /// `x[real] + factor * x[other]` compared with a constant.
 #[derive(Clone, Debug)]
@@ -30,6 +32,7 @@ struct Edge {
     source: usize,
     target: usize,
     synchronized: bool,
+    urgent: bool,
     guard: Vec<Test>,
     /// The automaton's own real becomes `factor * x[other] + constant`.
     reset: Option<(i64, usize, i64)>,
@@ -68,8 +71,9 @@ fn networks(timed: bool) -> impl Strategy<Value = Network> {
     let rates = (1 - 2 * spread..=1, 0..=spread).prop_map(|(low, width)| (low, low + width));
     let mode = (invariant, rates).prop_map(|(invariant, rates)| Mode { invariant, rates });
     let reset = prop::option::of((prop_oneof![3 => Just(0), 1 => 0..=spread], 0..REALS, 0..=spread));
-    let edge = (0..MODES, 0..MODES, prop::bool::weighted(0.2), vec(test(comparisons.clone()), 0..=2), reset)
-        .prop_map(|(source, target, synchronized, guard, reset)| Edge { source, target, synchronized, guard, reset });
+    let kinds = (prop::bool::weighted(0.2), prop::bool::weighted(if timed { 0.0 } else { 0.07 }));
+    let edge = (0..MODES, 0..MODES, kinds, vec(test(comparisons.clone()), 0..=2), reset)
+        .prop_map(|(source, target, (synchronized, urgent), guard, reset)| Edge { source, target, synchronized, urgent, guard, reset });
     let bad = (0..REALS - 1, 0..MODES, vec(test(comparisons), 0..=2));
     (vec((vec(mode, MODES), vec(edge, 3..=6)), REALS - 1), bad).prop_map(|(automata, bad)| Network { automata, bad })
 }
@@ -90,6 +94,17 @@ fn text_of(tests: &[Test], connective: &str) -> String {
     if tests.is_empty() { "true".into() } else { tests.iter().map(text).collect::<Vec<_>>().join(connective) }
 }
 
+fn fire(edges: &[(usize, &Edge)], modes: &[usize], reals: &[Rational]) -> Point {
+    let mut next = (modes.to_vec(), reals.to_vec());
+    for (own, edge) in edges {
+        next.0[*own] = edge.target;
+        if let Some((factor, other, constant)) = edge.reset {
+            next.1[*own] = &reals[other] * whole(factor) + whole(constant);
+        }
+    }
+    next
+}
+
 impl Network {
     fn text(&self) -> String {
         let mut text = String::from("real x0 = 0; real x1 = 0; clock x2; action s;\n");
@@ -102,7 +117,8 @@ impl Network {
                     let action = if edge.synchronized { "on s " } else { "" };
                     let reset = edge.reset.map(|(factor, other, constant)| format!("do x{own} := {factor} * x{other} + {constant}"));
                     let guard = text_of(&edge.guard, " and ");
-                    text += &format!("    {action}when {guard} {} goto m{};\n", reset.unwrap_or_default(), edge.target);
+                    let mark = if edge.urgent { URGENT } else { "" };
+                    text += &format!("    {action}when {guard} {} goto m{};{mark}\n", reset.unwrap_or_default(), edge.target);
                 }
                 text += "  }\n";
             }
@@ -123,12 +139,20 @@ impl Network {
         modes[self.bad.0] == self.bad.1 && self.bad.2.iter().all(|test| test.holds(reals))
     }
 
-    /// Tests the invariants wherever the segment meets one of their borders, and in between.
+    /// Tests the invariants and the urgent edges wherever the segment meets one of their borders, and in between.
     fn allows_delay(&self, modes: &[usize], from: &[Rational], to: &[Rational], time: &Rational) -> bool {
         let mut shares = vec![whole(0), whole(1)];
-        for test in self.modes(modes).flat_map(|mode| &mode.invariant) {
+        let mut cross = |test: &Test, from: &[Rational], to: &[Rational]| {
             let (here, there) = (test.slack(from), test.slack(to));
             shares.extend((&here * &there < whole(0)).then(|| &here / (&here - there)));
+        };
+        self.modes(modes).flat_map(|mode| &mode.invariant).for_each(|test| cross(test, from, to));
+        let mut urgent = self.firings(modes);
+        urgent.retain(|edges| edges.iter().any(|(_, edge)| edge.urgent));
+        for edges in &urgent {
+            edges.iter().flat_map(|(_, edge)| &edge.guard).for_each(|test| cross(test, from, to));
+            let [from, to] = [from, to].map(|reals| fire(edges, modes, reals));
+            self.modes(&from.0).flat_map(|mode| &mode.invariant).for_each(|test| cross(test, &from.1, &to.1));
         }
         shares.sort();
         let middles: Vec<_> = shares.windows(2).map(|pair| (&pair[0] + &pair[1]) / whole(2)).collect();
@@ -136,31 +160,35 @@ impl Network {
         let mut rates = self.modes(modes).map(|mode| mode.rates).chain([(1, 1)]).zip(from.iter().zip(to));
         *time > whole(0)
             && rates.all(|((low, high), (from, to))| (whole(low)..=whole(high)).contains(&((to - from) / time)))
-            && shares.iter().chain(&middles).all(|share| self.allows(modes, &at(share)))
+            && shares.iter().chain(&middles).all(|share| {
+                let reals = at(share);
+                let is_stopped = *share < whole(1) && urgent.iter().any(|edges| self.jump(edges, modes, &reals).is_some());
+                self.allows(modes, &reals) && !is_stopped
+            })
+    }
+
+    /// The edges that can fire together, if their guards hold.
+    fn firings(&self, modes: &[usize]) -> Vec<Vec<(usize, &Edge)>> {
+        let leaving = |own: usize, synchronized| {
+            let edges = self.automata[own].1.iter().filter(move |edge| edge.synchronized == synchronized);
+            edges.filter(move |edge| edge.source == modes[own]).map(move |edge| (own, edge))
+        };
+        let mut firings: Vec<Vec<_>> = (0..2).flat_map(|own| leaving(own, false)).map(|edge| vec![edge]).collect();
+        if self.automata.iter().all(|(_, edges)| edges.iter().any(|edge| edge.synchronized)) {
+            firings.extend(leaving(0, true).flat_map(|first| leaving(1, true).map(move |second| vec![first, second])));
+        } else {
+            firings.extend((0..2).flat_map(|own| leaving(own, true)).map(|edge| vec![edge]));
+        }
+        firings
+    }
+
+    fn jump(&self, edges: &[(usize, &Edge)], modes: &[usize], reals: &[Rational]) -> Option<Point> {
+        let is_enabled = edges.iter().flat_map(|(_, edge)| &edge.guard).all(|test| test.holds(reals));
+        is_enabled.then(|| fire(edges, modes, reals)).filter(|(modes, reals)| self.allows(modes, reals))
     }
 
     fn jumps(&self, (modes, reals): &Point) -> Vec<Point> {
-        let enabled = |own: usize, synchronized| {
-            let edges = self.automata[own].1.iter().filter(move |edge| edge.synchronized == synchronized);
-            edges.filter(move |edge| edge.source == modes[own] && edge.guard.iter().all(|test| test.holds(reals))).map(move |edge| (own, edge))
-        };
-        let shared = self.automata.iter().all(|(_, edges)| edges.iter().any(|edge| edge.synchronized));
-        let mut firings: Vec<Vec<_>> = (0..2).flat_map(|own| enabled(own, false)).map(|edge| vec![edge]).collect();
-        match shared {
-            true => firings.extend(enabled(0, true).flat_map(|first| enabled(1, true).map(move |second| vec![first, second]))),
-            false => firings.extend((0..2).flat_map(|own| enabled(own, true)).map(|edge| vec![edge])),
-        }
-        let fire = |edges: Vec<(usize, &Edge)>| {
-            let mut next = (modes.clone(), reals.clone());
-            for (own, edge) in edges {
-                next.0[own] = edge.target;
-                if let Some((factor, other, constant)) = edge.reset {
-                    next.1[own] = &reals[other] * whole(factor) + whole(constant);
-                }
-            }
-            next
-        };
-        firings.into_iter().map(fire).filter(|(modes, reals)| self.allows(modes, reals)).collect()
+        self.firings(modes).iter().filter_map(|edges| self.jump(edges, modes, reals)).collect()
     }
 
     /// For timed automata, all values past the largest constant are alike. Otherwise it looks no further.
@@ -217,7 +245,10 @@ impl Network {
 fn examine(network: &Network, timed: bool, switches: &[Vec<bool>]) -> Result<(), TestCaseError> {
     prop_assume!(network.allows(&[0; 2], &vec![whole(0); REALS]));
     let (text, found) = (network.text(), network.reaches_bad_on_whole_numbers(timed));
-    let model = read(&text);
+    let mut model = read(&text);
+    for edge in model.networks[0].automata.iter_mut().flat_map(|automaton| &mut automaton.edges) {
+        edge.urgent = text[edge.span.start as usize - HEADER.len()..].lines().next().is_some_and(|line| line.ends_with(URGENT));
+    }
     let mut verdicts = HashSet::new();
     verdicts.extend((timed || found).then_some(found));
     for switches in switches {

@@ -195,7 +195,17 @@ fn a_range_is_proved_when_the_search_cannot_end() {
         &[],
         "real x = 0; real y = 0; clock t;
         automaton A { invariant t <= 1; when t == 1 do t := 0, x := x + 1, y := y + 1; }
-        check a: range(x + t - y); // => [0, 1]",
+        check a: range(x + t - y); // => [0, 1]
+        check b: range(x); // => [0, inf)
+        check c: range(t - y); // => (-inf, 1]
+        check d: range(x when y <= 5000); // => [0, 5000]",
+    );
+    expect_by(&[], &format!("{BURNER} check a: range(B.leaked); // => [0, inf)"));
+    expect_by(
+        &[],
+        "real x = 0; clock t;
+        automaton A { invariant t <= 1; when t == 1 and x < 5000 do t := 0, x := x + 1; }
+        check a: range(x); // => [0, 5000]",
     );
 }
 
