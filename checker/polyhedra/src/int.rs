@@ -69,11 +69,6 @@ impl Int {
         self.0 = -self.0;
     }
 
-    #[inline]
-    pub(crate) fn abs(&self) -> Self {
-        if self.is_negative() { -self } else { self.clone() }
-    }
-
     /// Applies `small` where the operands and the result fit in a word, and `big` otherwise.
     #[inline]
     fn apply(&self, other: &Self, small: impl Fn(i64, i64) -> Option<i64>, big: fn(BigInt, BigInt) -> BigInt) -> Self {
@@ -337,7 +332,7 @@ mod tests {
     use super::*;
 
     fn around_the_word_limits() -> Vec<BigInt> {
-        let powers = [0, 1, 26, 30, 31, 61, 62, 63, 64, 130].map(|bits| BigInt::from(1) << bits);
+        let powers = [0, 1, 26, 30, 31, 61, 62, 63, 64, 130].map(|bits: usize| BigInt::from(1) << bits);
         powers.iter().flat_map(|power| [power - 1, power.clone(), -power, -power - 1]).collect()
     }
 
