@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use surely_model::{ActionId, NewValue};
 
+use crate::fault::{MAX_SUCCESSORS, too_many_successors};
 use crate::moves::{Moves, Offer};
-use crate::reference::within_limit;
 use crate::{Chain, Fault};
 
 /// The choices of one state. Keep one and pass it to `Expander::expand` again and again.
@@ -30,6 +30,8 @@ pub struct Choice {
 /// One thread's way to the compiled code. It allocates only while its buffers grow.
 pub struct Expander<'a> {
     pub(crate) moves: Moves<'a>,
+    /// A state with more is a fault.
+    pub(crate) max_outcomes: usize,
     enabled: Vec<u64>,
     /// For each party of the way at hand, the position in `Moves::members` of the edge that fires.
     team: Vec<usize>,
@@ -43,7 +45,7 @@ pub struct Expander<'a> {
 impl Chain<'_> {
     pub fn expander(&self) -> Expander<'_> {
         let (enabled, team, picks, claimed, partial) = Default::default();
-        Expander { moves: Moves::new(self), enabled, team, picks, claimed, partial }
+        Expander { moves: Moves::new(self), max_outcomes: MAX_SUCCESSORS, enabled, team, picks, claimed, partial }
     }
 }
 
@@ -107,8 +109,8 @@ impl Expander<'_> {
         loop {
             let first = out.weights.len();
             self.claimed.clear();
-            let Self { moves, team, picks, claimed, partial, .. } = self;
-            Product { moves, picks, claimed, state, out }.members(team, 1.0, partial)?;
+            let Self { moves, team, picks, claimed, partial, max_outcomes, .. } = self;
+            Product { moves, picks, claimed, state, out, max_outcomes: *max_outcomes }.members(team, 1.0, partial)?;
             out.choices.push(Choice { action, outcomes: first..out.weights.len() });
             let Some(turning) = self.picks.iter().rposition(|(_, offer, value)| *value < offer.high) else { break };
             self.picks[turning].2 += 1;
@@ -146,6 +148,7 @@ struct Product<'a> {
     claimed: &'a mut Vec<Offer>,
     state: &'a [u64],
     out: &'a mut Successors,
+    max_outcomes: usize,
 }
 
 impl Product<'_> {
@@ -172,7 +175,10 @@ impl Product<'_> {
             return self.members(&team[1..], weight, partial);
         }
         self.out.push(weight, &partial[..self.state.len()]);
-        within_limit(self.out.weights.len(), 1, self.moves.chain.plan.edges[self.moves.members[team[0]]].edge.span)
+        if self.out.weights.len() > self.max_outcomes {
+            return Err(too_many_successors(self.moves.chain.plan.edges[self.moves.members[team[0]]].edge.span));
+        }
+        Ok(())
     }
 
     /// The weights are those of the earlier members, and of this one so far.

@@ -1,5 +1,4 @@
 //! The compiled next-state function and path monitors of a Markov model.
-#![allow(dead_code)]
 
 mod analysis;
 mod compile;
@@ -18,6 +17,7 @@ mod reference;
 mod scalar;
 #[cfg(test)]
 mod tests;
+mod walk;
 
 use std::sync::OnceLock;
 
@@ -36,6 +36,7 @@ pub use layout::Layout;
 pub use monitor::{Fragment, Monitor, MonitorState, Unsupported};
 pub use reference::{Outcome, Transition};
 pub use scalar::Scalar;
+pub use walk::{Experiment, Halt, PathId, Walk, Walker};
 
 /// A dtmc, ctmc or mdp, ready to run. Threads share it, and each part is compiled once it has been used often enough.
 pub struct Chain<'a> {

@@ -153,22 +153,36 @@ impl<'a> Moves<'a> {
     }
 
     #[inline]
-    pub(crate) fn party(&self, party: usize) -> &[usize] {
-        &self.members[self.parties[party].clone()]
+    pub(crate) fn party_branches(&self, party: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        self.members[self.parties[party].clone()].iter().flat_map(|&edge| self.branches(edge))
+    }
+
+    /// The sum over all outcomes of the product of `factor` of their branches' weights.
+    #[inline]
+    pub(crate) fn sum_over(&self, way: &Way, factor: impl Fn(f64) -> f64) -> f64 {
+        let sum = |party| self.party_branches(party).map(|(_, weight)| factor(weight)).sum::<f64>();
+        way.parties.clone().map(sum).product()
+    }
+
+    /// The total rate or, in a dtmc, the number of choices.
+    pub(crate) fn weight(&self, way: &Way) -> f64 {
+        self.sum_over(way, |weight| weight)
     }
 }
 
 impl Chain<'_> {
+    /// The action on which these branches fire together.
+    pub(crate) fn action_of(&self, branches: &[u32]) -> Option<ActionId> {
+        self.plan.edges[self.plan.branches[*branches.first()? as usize].edge].edge.trigger.action()
+    }
+
     /// Makes in `next` all changes of a branch but its loose assignments.
     #[inline]
     pub(crate) fn apply(&self, branch: &BranchPlan, state: &[u64], next: &mut [u64]) -> Result<(), Fault> {
         branch.patches.iter().for_each(|patch| patch.apply(next));
-        if branch.computed.is_empty() { Ok(()) } else { self.compute(branch, state, next) }
-    }
-
-    /// Makes in `next` a branch's computed assignments.
-    #[inline]
-    pub(crate) fn compute(&self, branch: &BranchPlan, state: &[u64], next: &mut [u64]) -> Result<(), Fault> {
+        if branch.computed.is_empty() {
+            return Ok(());
+        }
         let program = || compile::assignments(self, &branch.computed, &self.plan.edges[branch.edge].narrowings);
         match branch.kernel.run(self, state, next, program) {
             Some(_) => Ok(()),

@@ -73,8 +73,6 @@ pub(crate) struct Patch {
 }
 
 impl Patch {
-    pub(crate) const NOTHING: Self = Self { word: 0, keep: u64::MAX, add: 0 };
-
     fn set(field: Field, value: i64) -> Self {
         Self { word: field.word, keep: !field.mask(), add: field.encode(value) }
     }

@@ -1,0 +1,144 @@
+//! From bounds, or from an interruption, to an answer.
+
+use surely_engine::{Answer, Estimate, Finding, Stop, Trace};
+use surely_markov::{Fragment, Halt};
+
+use crate::question::{Kind, Threshold};
+use crate::sample::Sample;
+use crate::tally::Example;
+use crate::{probability, reward};
+
+/// Why a method did not come to its end.
+pub(crate) enum Interruption {
+    Stopped(Stop),
+    /// The path with this index cannot be followed.
+    Halted(u64),
+    /// It would need this many paths.
+    TooMany(f64),
+    NoLowerBound,
+}
+
+impl Sample<'_> {
+    pub(crate) fn estimate(&self, value: f64, (low, high): (f64, f64)) -> Estimate {
+        let confidence = Some((1.0 - self.question.delta).min(1f64.next_down()));
+        Estimate { value: value.max(low).min(high), low, high, confidence, exact: None }
+    }
+
+    /// Bounds that keep their confidence whenever the run is stopped.
+    pub(crate) fn bounds_so_far(&self) -> Option<Estimate> {
+        match self.question.kind {
+            _ if self.tally.paths() == 0 => None,
+            Kind::Probability => {
+                Some(probability::estimate(self, probability::hits(&self.tally).at_any_time(self.question.delta / 2.0)))
+            }
+            Kind::Reward { ceiling } => Some(reward::so_far(self, ceiling)),
+            Kind::Witness { .. } => None,
+        }
+    }
+
+    /// `few_undecided` says that the undecided paths do not outweigh the error that was asked for.
+    pub(crate) fn conclude(&mut self, estimate: Estimate, few_undecided: bool) -> Answer {
+        let threshold = self.question.threshold;
+        let mut answer = match threshold.map(|it| (it, it.settled((estimate.low, estimate.high)))) {
+            Some((_, Some(true))) => Answer::new(Finding::Holds),
+            Some((threshold, Some(false))) => self.violation(threshold, &estimate),
+            _ if !few_undecided => Answer::unknown(self.too_many_undecided()),
+            Some((threshold, None)) => Answer::unknown(self.too_close(threshold)),
+            None => Answer::new(Finding::Number),
+        };
+        answer.notes.extend(self.undecided_note().filter(|_| few_undecided));
+        Answer { estimate: Some(estimate), ..answer }
+    }
+
+    fn violation(&mut self, threshold: Threshold, estimate: &Estimate) -> Answer {
+        let is_too_low = estimate.value < threshold.at;
+        let (example, group) = match is_too_low {
+            true => (self.tally.least, &self.tally.rejected),
+            false => (self.tally.greatest, &self.tally.accepted),
+        };
+        let (exists, note) = match (self.question.kind, is_too_low) {
+            (Kind::Reward { .. }, true) => (true, "The trace is the sampled path that earns least."),
+            (Kind::Reward { .. }, false) => (true, "The trace is the sampled path that earns most."),
+            (_, true) => (group.paths > 0, "The trace is the shortest sampled path on which the formula is false."),
+            (_, false) => (group.paths > 0, "The trace is the shortest sampled path on which the formula is true."),
+        };
+        let example = example.filter(|_| exists);
+        let trace = self.example(example);
+        let note = example.map(|example| match trace {
+            Some(_) => note.to_owned(),
+            None => format!("A sample path has {} steps, which are too many to show.", example.steps),
+        });
+        Answer { trace, notes: note.into_iter().collect(), ..Answer::new(Finding::Violated) }
+    }
+
+    pub(crate) fn example(&mut self, example: Option<Example>) -> Option<Trace> {
+        let Example { index, steps, .. } = example?;
+        self.crew.walker().trace(self.question.path(index), steps)
+    }
+
+    fn too_close(&self, Threshold { at, .. }: Threshold) -> String {
+        let paths = self.tally.paths();
+        let advice = match self.question.kind {
+            Kind::Probability if at == 0.0 || at == 1.0 => "no sample can rule out a rare path",
+            Kind::Probability if self.question.relative => {
+                "the estimate is within the relative error of it; try a smaller `--epsilon`"
+            }
+            Kind::Probability if at < self.question.epsilon => "try `--relative`",
+            _ => "try a smaller `--epsilon`",
+        };
+        format!("the threshold {at} lies within the bounds after {paths} paths: {advice}, or use `--engine numeric`")
+    }
+
+    fn undecided(&self) -> String {
+        let undecided = &self.tally.undecided;
+        format!("{} of {} paths are undecided after {} steps", undecided.paths, self.tally.paths(), undecided.longest)
+    }
+
+    pub(crate) fn undecided_note(&self) -> Option<String> {
+        (self.tally.undecided.paths > 0).then(|| format!("{}, and widen the bounds.", self.undecided()))
+    }
+
+    fn too_many_undecided(&self) -> String {
+        let cause = match self.question.experiment.fragment() {
+            Fragment::Bounded => "".into(),
+            Fragment::Positive => ", and only the lower bound is sure to approach the value with depth".into(),
+            Fragment::Negative => ", and only the upper bound is sure to approach the value with depth".into(),
+            Fragment::General { operator, .. } => {
+                format!(", as no finite path need settle `{operator}` together with another unbounded operator")
+            }
+        };
+        format!("{}{cause}; try a greater `--depth`, or `--engine numeric`", self.undecided())
+    }
+
+    pub(crate) fn interrupted(&mut self, interruption: Interruption) -> Answer {
+        let paths = self.tally.paths();
+        let reason = match interruption {
+            Interruption::Halted(index) => return self.halted(index),
+            Interruption::Stopped(stop) => format!("{stop} after {paths} paths; allow more, or a greater `--epsilon`"),
+            Interruption::TooMany(needed) => {
+                format!("this needs {needed:.1e} paths, past the limit of 1e12; try a greater `--epsilon`")
+            }
+            Interruption::NoLowerBound if self.tally.undecided.paths > 0 => self.too_many_undecided(),
+            Interruption::NoLowerBound => format!(
+                "none of {paths} paths satisfies the formula, so there is no lower bound for a relative error; compare \
+                 the probability with a positive threshold, or leave out `--relative`"
+            ),
+        };
+        Answer { estimate: self.bounds_so_far(), ..Answer::unknown(reason) }
+    }
+
+    /// Follows the path again, to learn why it halts.
+    fn halted(&mut self, index: u64) -> Answer {
+        let (path, walker) = (self.question.path(index), self.crew.walker());
+        match walker.walk(path, self.question.depth.unwrap_or(u64::MAX), self.budget) {
+            Err(Halt::Fault(fault)) => {
+                let trace = walker.trace(path, u64::MAX);
+                let notes = trace.is_none().then(|| "The path to this state is too long to show.".into());
+                Answer { notes: notes.into_iter().collect(), ..Answer::fault(*fault, trace) }
+            }
+            Err(Halt::Unsupported(reason)) => Answer::unknown(reason),
+            Err(Halt::Stopped(stop)) => Answer::unknown(format!("{stop} on the way to an error in the model")),
+            Ok(_) => Answer::unknown("a shard met an error that its path does not have here"),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Threads that follow paths.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread;
+
+use surely_engine::{Budget, Stop};
+use surely_markov::{Halt, Walker};
+use surely_model::STACK_BYTES;
+
+use crate::question::Question;
+use crate::tally::Tally;
+
+/// For the caches of all threads together.
+const CACHE_BYTES: usize = 32 << 20;
+/// More threads than this would leave each too small a cache.
+const MAX_THREADS: usize = 256;
+/// The most paths that a thread claims at once.
+const MAX_CLAIM: u64 = 1 << 10;
+/// A thread claims fewer paths than the most if they would take about this many steps.
+const CLAIM_STEPS: u64 = 1 << 15;
+
+pub(crate) struct Crew<'a> {
+    question: &'a Question<'a>,
+    budget: &'a Budget,
+    threads: usize,
+    /// Never empty. They keep their caches from one batch to the next.
+    walkers: Vec<Walker<'a>>,
+}
+
+/// The paths with the indices `index(0)` to `index(count - 1)`, which increase.
+pub(crate) struct Batch<'a> {
+    pub(crate) count: u64,
+    pub(crate) index: &'a (dyn Fn(u64) -> u64 + Sync),
+    pub(crate) depth: u64,
+}
+
+struct Shift<'a> {
+    batch: Batch<'a>,
+    threads: u64,
+    claimed: AtomicU64,
+    /// The position of the first path that is known to halt. Later ones no longer matter.
+    halted: AtomicU64,
+}
+
+impl<'a> Crew<'a> {
+    pub(crate) fn new(question: &'a Question<'a>, threads: usize, budget: &'a Budget) -> Self {
+        let mut crew = Self { question, budget, threads: threads.clamp(1, MAX_THREADS), walkers: Vec::new() };
+        crew.hire(1);
+        crew
+    }
+
+    fn hire(&mut self, count: usize) {
+        let cache_bytes = self.budget.memory_bytes().map_or(CACHE_BYTES, |limit| CACHE_BYTES.min(limit / 4));
+        let walker = || self.question.experiment.walker(cache_bytes / self.threads);
+        self.walkers.resize_with(count.max(self.walkers.len()), walker);
+    }
+
+    pub(crate) fn walker(&mut self) -> &mut Walker<'a> {
+        &mut self.walkers[0]
+    }
+
+    /// `report` hears now and then how many of the paths have been started.
+    pub(crate) fn run(&mut self, batch: Batch, report: &(dyn Fn(u64) + Sync)) -> Result<Tally, Stop> {
+        let threads = batch.count.clamp(1, self.threads as u64);
+        self.hire(threads as usize);
+        let shift = &Shift { batch, threads, claimed: AtomicU64::new(0), halted: AtomicU64::new(u64::MAX) };
+        let (question, budget) = (self.question, self.budget);
+        let (own, others) = self.walkers[..threads as usize].split_at_mut(1);
+        thread::scope(|scope| {
+            // A thread that cannot be started leaves its paths to the others.
+            let start = |walker| {
+                let work = move || shift.work(question, walker, budget, &|_| {});
+                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok()
+            };
+            let others: Vec<_> = others.iter_mut().filter_map(start).collect();
+            let mut tally = shift.work(question, &mut own[0], budget, report)?;
+            for other in others {
+                tally.merge(&other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            }
+            Ok(tally)
+        })
+    }
+}
+
+impl Shift<'_> {
+    fn work(
+        &self,
+        question: &Question,
+        walker: &mut Walker,
+        budget: &Budget,
+        report: &dyn Fn(u64),
+    ) -> Result<Tally, Stop> {
+        let Batch { count, index, depth } = self.batch;
+        let (mut tally, mut claim, mut reported) = (Tally::default(), 1, 0);
+        loop {
+            let first = self.claimed.fetch_add(claim, Relaxed);
+            if first >= count.min(self.halted.load(Relaxed)) {
+                return Ok(tally);
+            }
+            for position in first..count.min(first + claim) {
+                let index = index(position);
+                match walker.walk(question.path(index), depth, budget) {
+                    Ok(walk) => tally.add(index, walk),
+                    Err(Halt::Stopped(stop)) => return Err(stop),
+                    Err(Halt::Fault(_) | Halt::Unsupported(_)) => {
+                        self.halted.fetch_min(position, Relaxed);
+                        return Ok(Tally { halted: Some(index), ..Tally::default() });
+                    }
+                }
+            }
+            let work = tally.steps() + tally.paths();
+            if work - reported > 32 * CLAIM_STEPS {
+                report(first);
+                reported = work;
+            }
+            // Claims shrink towards the end, so that the threads finish together.
+            let fair = (count - first) / (4 * self.threads);
+            claim = (CLAIM_STEPS / (work / tally.paths())).min(fair).clamp(1, MAX_CLAIM);
+        }
+    }
+}

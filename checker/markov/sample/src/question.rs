@@ -1,0 +1,177 @@
+//! What a check asks of the sampler, or why it cannot be sampled.
+
+use std::ops::ControlFlow;
+
+use surely_engine::{Answer, Budget};
+use surely_markov::{Chain, Experiment, Halt, NoStart, PathId};
+use surely_model::{Check, Comparison, Expr, ExprKind, Measure, ModelKind, Operator, Optimum, Options, Property};
+
+const DEFAULT_EPSILON: f64 = 0.01;
+const DEFAULT_DELTA: f64 = 0.01;
+/// A search for a path takes turns among this many initial states.
+const MAX_STARTS: usize = 1 << 10;
+const TRY_NUMERIC: &str = "try `--engine numeric`";
+
+pub(crate) struct Question<'a> {
+    pub(crate) kind: Kind,
+    pub(crate) threshold: Option<Threshold>,
+    pub(crate) experiment: Experiment<'a>,
+    pub(crate) epsilon: f64,
+    pub(crate) delta: f64,
+    pub(crate) relative: bool,
+    /// With none, the sample deepens by itself.
+    pub(crate) depth: Option<u64>,
+    seed: u64,
+    /// One, except for a `Kind::Witness`.
+    starts: Vec<Vec<u64>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    Probability,
+    /// No path earns more than the ceiling, if one is known.
+    Reward {
+        ceiling: Option<f64>,
+    },
+    /// A path to some state, which makes the check hold if it is `wanted` and violates it otherwise.
+    Witness {
+        wanted: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Threshold {
+    pub(crate) comparison: Comparison,
+    pub(crate) at: f64,
+}
+
+impl Threshold {
+    /// The truth of the comparison, if it is the same for all values from `low` to `high`.
+    pub(crate) fn settled(self, (low, high): (f64, f64)) -> Option<bool> {
+        let holds = |value: f64| value.partial_cmp(&self.at).is_some_and(|order| self.comparison.accepts(order));
+        (holds(low) == holds(high) && holds(low) == holds(self.at.max(low).min(high))).then(|| holds(low))
+    }
+}
+
+fn refusal(reason: impl Into<String>) -> Box<Answer> {
+    Box::new(Answer::unknown(reason))
+}
+
+fn halted(halt: Halt) -> Box<Answer> {
+    match halt {
+        Halt::Fault(fault) => Box::new(Answer::fault(*fault, None)),
+        Halt::Stopped(stop) => refusal(format!("{stop} before the first path")),
+        Halt::Unsupported(reason) => refusal(reason),
+    }
+}
+
+impl<'a> Question<'a> {
+    pub(crate) fn new(
+        chain: &'a Chain<'a>,
+        check: &Check,
+        options: &Options,
+        budget: &Budget,
+    ) -> Result<Self, Box<Answer>> {
+        let (kind, experiment, threshold) = pose(chain, &check.property).map_err(halted)?;
+        if let Some(inner) = experiment.atoms().iter().find_map(first_operator) {
+            return Err(refusal(format!("sampling cannot evaluate {} inside a path; {TRY_NUMERIC}", name(inner))));
+        }
+        let is_search = matches!(kind, Kind::Witness { .. });
+        let starts = starts(chain, if is_search { MAX_STARTS } else { 2 }, budget).map_err(halted)?;
+        if starts.len() > 1 && !is_search {
+            return Err(refusal(format!("sampling needs one initial state, and the model has several; {TRY_NUMERIC}")));
+        }
+        Ok(Self {
+            kind,
+            threshold,
+            experiment,
+            epsilon: options.epsilon.unwrap_or(DEFAULT_EPSILON),
+            delta: options.delta.unwrap_or(DEFAULT_DELTA),
+            relative: options.relative.unwrap_or(false),
+            depth: options.depth,
+            seed: options.seed.unwrap_or(0),
+            starts,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn path(&self, index: u64) -> PathId<'_> {
+        let start = if let [only] = &self.starts[..] { only } else { &self.starts[index as usize % self.starts.len()] };
+        PathId { start, seed: self.seed, index }
+    }
+
+    pub(crate) fn is_settled_by(&self, bounds: (f64, f64)) -> bool {
+        self.threshold.is_some_and(|threshold| threshold.settled(bounds).is_some())
+    }
+}
+
+fn pose<'a>(chain: &'a Chain<'a>, property: &Property) -> Result<(Kind, Experiment<'a>, Option<Threshold>), Halt> {
+    let refuse = |what: &str| Err(Halt::Unsupported(format!("sampling cannot answer {what}; {TRY_NUMERIC}")));
+    let search = |wanted, goal: &Expr| Ok((Kind::Witness { wanted }, Experiment::reaching(chain, goal)?, None));
+    let expr = match property {
+        Property::Never(bad) => return search(false, bad),
+        Property::Always(good) => return search(false, &good.negated()),
+        Property::Reachable(goal) => return search(true, goal),
+        Property::Range { .. } => return refuse("`range`, which depends on every reachable state"),
+        Property::Invalid(mistake) => return Err(Halt::Fault(mistake.clone())),
+        Property::Synthesize { .. } | Property::Query(_) => {
+            return Err(Halt::Unsupported("this question is for hybrid models".into()));
+        }
+        Property::Value(expr) => expr,
+    };
+    let (measure, optimum, threshold) = match &*expr.kind {
+        ExprKind::Operator(Operator::Measure { measure, optimum, threshold }) => (measure, optimum, threshold),
+        ExprKind::Operator(operator) => return refuse(name(operator)),
+        _ => return refuse("an expression other than one probability or expected reward"),
+    };
+    if chain.network().kind == ModelKind::Mdp {
+        let optimum = if *optimum == Some(Optimum::Min) { "minimum" } else { "maximum" };
+        return refuse(&format!("the {optimum} over the schedulers of an mdp, as random choices give neither extreme"));
+    }
+    let threshold = match threshold {
+        Some((comparison, at)) => Some(Threshold { comparison: *comparison, at: chain.constant(at)?.to_f64() }),
+        None => None,
+    };
+    match measure {
+        Measure::Probability(path) => Ok((Kind::Probability, Experiment::formula(chain, path)?, threshold)),
+        Measure::LongRun(_) => refuse("a long-run share (`longrun`, `S`), which no finite path settles"),
+        Measure::Expected(source, horizon) => {
+            let experiment = Experiment::reward(chain, *source, horizon)?;
+            Ok((Kind::Reward { ceiling: experiment.reward_ceiling() }, experiment, threshold))
+        }
+    }
+}
+
+fn first_operator(expr: &Expr) -> Option<&Operator> {
+    let mut found = None;
+    expr.walk(|part| {
+        if let ExprKind::Operator(operator) = &*part.kind {
+            found.get_or_insert(operator);
+        }
+    });
+    found
+}
+
+fn name(operator: &Operator) -> &'static str {
+    match operator {
+        Operator::Measure { measure: Measure::Probability(_), .. } => "the operator `P`",
+        Operator::Measure { measure: Measure::LongRun(_), .. } => "the operator `S`",
+        Operator::Measure { measure: Measure::Expected(..), .. } => "the operator `R`",
+        Operator::Exists(_) => "the operator `E`",
+        Operator::ForAll(_) => "the operator `A`",
+        Operator::Filter { .. } => "a `filter`",
+    }
+}
+
+fn starts(chain: &Chain, most: usize, budget: &Budget) -> Result<Vec<Vec<u64>>, Halt> {
+    let mut starts = Vec::new();
+    let listed = chain.initial_states(budget, |state| {
+        starts.push(state.to_vec());
+        if starts.len() < most { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+    match listed {
+        Ok(()) => Ok(starts),
+        Err(NoStart::Fault(fault)) => Err(Halt::Fault(fault)),
+        Err(NoStart::Stopped(stop)) => Err(Halt::Stopped(stop)),
+    }
+}

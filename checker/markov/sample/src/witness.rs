@@ -1,0 +1,26 @@
+//! The search for a path to a state, which can show that one is reachable and never that none is.
+
+use surely_engine::{Answer, Finding};
+
+use crate::sample::{Sample, looks};
+use crate::{Work, probability};
+
+pub(crate) fn search(sample: &mut Sample, wanted: bool) -> Work<Answer> {
+    let paths = probability::paths(sample.question)?;
+    sample.planned = Some(paths);
+    for look in looks(paths) {
+        sample.grow(look)?;
+        if sample.tally.accepted.paths > 0 {
+            let too_long =
+                "a sampled path reaches such a state, but is too long to be replayed; try `--engine numeric`";
+            let finding = if wanted { Finding::Holds } else { Finding::Violated };
+            let found = |trace| Answer { trace: Some(trace), ..Answer::new(finding) };
+            return Ok(sample.example(sample.tally.greatest).map_or_else(|| Answer::unknown(too_long), found));
+        }
+    }
+    Ok(Answer::unknown(format!(
+        "none of {paths} sampled paths of up to {} steps reaches such a state, and sampling cannot show that no path \
+         does; try `--engine numeric`",
+        sample.depth
+    )))
+}
