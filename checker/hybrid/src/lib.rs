@@ -1,6 +1,7 @@
 //! Reachability of linear hybrid automata.
 
 mod bounds;
+mod certificate;
 mod check;
 mod graph;
 mod lasso;
@@ -9,6 +10,7 @@ mod path;
 mod projection;
 mod range;
 mod safety;
+mod script;
 mod search;
 mod survey;
 mod system;
@@ -20,6 +22,7 @@ use surely_engine::{Answer, Budget, Projection, Settings, Survey};
 use surely_model::{Check, Diagnostic, Expr, Model, NetworkId, Property, VarId};
 
 use crate::check::Job;
+pub use crate::script::{Printed, query_target};
 use crate::system::System;
 pub use crate::technique::TECHNIQUES;
 use crate::technique::Techniques;
@@ -30,11 +33,12 @@ pub struct Checker<'a> {
     /// By network, and by whether the polyhedra are factored.
     systems: FxHashMap<(NetworkId, bool), System<'a>>,
     warnings: FxHashMap<NetworkId, Vec<Diagnostic>>,
+    findings: script::Findings,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(model: &'a Model) -> Self {
-        Self { model, systems: FxHashMap::default(), warnings: FxHashMap::default() }
+        Self { model, systems: FxHashMap::default(), warnings: FxHashMap::default(), findings: Default::default() }
     }
 
     fn system(&mut self, network: NetworkId, settings: &Settings) -> &System<'a> {
@@ -71,7 +75,7 @@ impl<'a> Checker<'a> {
             Property::Range { value, when } => job.range(value, when),
             Property::Synthesize { .. } => Answer::unknown("no engine takes this property yet"),
             Property::Value(_) => Answer::unknown("no engine takes this property yet"),
-            Property::Query(_) => Answer::unknown("no engine takes this property yet"),
+            Property::Query(query) => self.query(*query, check, settings, budget),
             Property::Invalid(diagnostic) => Answer::fault(diagnostic.as_ref().clone(), None),
         }
     }

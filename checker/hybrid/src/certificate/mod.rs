@@ -1,0 +1,186 @@
+//! The proof of a safety check as SMT-LIB, for a solver to confirm.
+//!
+//! Only the invariant comes from the search. The initial states, delays, jumps and the property are written straight
+//! from the model's expressions, so a solver that answers `unsat` to each obligation needs no trust in the polyhedra.
+
+mod delay;
+mod jump;
+mod term;
+
+use surely_engine::{Budget, Settings};
+use surely_model::{Check, Expr, Network, Property, VarId};
+use surely_polyhedra::{Constraint, Polyhedron, Relation};
+
+use self::term::{Moment, Smt, Symbols, all, any, not, number};
+use crate::check::Job;
+use crate::safety::{Invariant, Question, Verdict};
+use crate::script::query_target;
+use crate::system::{States, System};
+use crate::{Checker, pace};
+
+impl Checker<'_> {
+    /// An SMT-LIB script whose every `check-sat` is `unsat` if the check's bad states are unreachable, or why there is none.
+    pub fn certificate(&mut self, check: &Check, settings: &Settings, budget: &Budget) -> Result<String, String> {
+        const NOT_SAFETY: &str = "only `never`, `always`, forbidden states and a query on the reachable part of a literal have a certificate";
+        let bad = match &check.property {
+            Property::Never(bad) => bad.clone(),
+            Property::Always(good) => good.negated(),
+            Property::Query(query) => query_target(&self.model.script, *query).ok_or(NOT_SAFETY)?,
+            _ => return Err(NOT_SAFETY.into()),
+        };
+        let system = self.system(check.network, settings);
+        let symbols = Symbols::new(system.network());
+        let delays = delay::obligations(&symbols)?;
+        let job = Job { system, check, settings, budget };
+        let prove = || match job.decide(Question::new(States::Initial, States::Where(&bad))).verdict {
+            Verdict::Unreachable(invariant) => Ok(claim(&symbols, system, &invariant)),
+            Verdict::Reached(_) => Err("the bad states are reachable, so there is nothing to certify".to_owned()),
+            Verdict::Fault(_, fault) => Err(format!("a run meets an error: {}", fault.message)),
+            Verdict::Unknown(reason) => Err(reason),
+        };
+        let claim = pace::run(budget, prove).map_err(|stop| stop.to_string())??;
+        script(&symbols, check, &bad, &claim, delays)
+    }
+}
+
+/// Something that must be impossible, with a title.
+struct Obligation {
+    title: String,
+    /// Constants that only it uses.
+    reals: Vec<String>,
+    assertions: Vec<Smt>,
+}
+
+fn script(
+    symbols: &Symbols<'_>,
+    check: &Check,
+    bad: &Expr,
+    claim: &str,
+    delays: Vec<Obligation>,
+) -> Result<String, String> {
+    let at = |function, moment| symbols.call(function, moment);
+    let plain = |title: &str, assertions| Obligation { title: title.into(), reals: Vec::new(), assertions };
+    let mut obligations = vec![plain(
+        "The initial states are in the invariant.",
+        vec![at("initial", Moment::Now), not(&at("invariant", Moment::Now))],
+    )];
+    for mut step in delays.into_iter().chain(jump::obligations(symbols)?) {
+        step.assertions.extend([
+            at("invariant", Moment::Now),
+            at("allowed", Moment::Next),
+            not(&at("invariant", Moment::Next)),
+        ]);
+        obligations.push(step);
+    }
+    obligations.push(plain(
+        "No state of the invariant is bad.",
+        vec![at("invariant", Moment::Now), symbols.render(bad, Moment::Now)?],
+    ));
+
+    let mut text = comment(&format!("A certificate for: {}", check.name));
+    text += &comment(&format!(
+        "It has {} obligations, and is a proof if a solver answers `unsat` to each.",
+        obligations.len()
+    ));
+    text += &comment("x@0 is a value before a step and x@1 after it. Modes and members count from 0, as listed here.");
+    for automaton in &symbols.network.automata {
+        let modes: Vec<_> =
+            automaton.modes.iter().enumerate().map(|(position, mode)| format!("{position} {}", mode.name)).collect();
+        text += &comment(&format!("  {}: {}", automaton.name, modes.join(", ")));
+    }
+    text += "(set-logic ALL)\n";
+    for (name, sort) in [Moment::Now, Moment::Next].into_iter().flat_map(|moment| symbols.state(moment)) {
+        text += &format!("(declare-const {name} {sort})\n");
+    }
+    let definitions = [
+        ("From the model: the invariants of the modes.", "allowed", allowed(symbols)?),
+        ("From the model: the initial states.", "initial", initial(symbols)?),
+        ("From the search: a set that holds every reachable state.", "claim", claim.to_owned()),
+        (
+            "What the obligations prove inductive.",
+            "invariant",
+            all([at("allowed", Moment::Now), at("claim", Moment::Now)]),
+        ),
+    ];
+    for (title, name, body) in definitions {
+        text += &format!("\n{}(define-fun {name} ({}) Bool\n  {body})\n", comment(title), symbols.binders(Moment::Now));
+    }
+    for Obligation { title, reals, assertions } in obligations {
+        text += &format!("\n{}(push 1)\n", comment(&title));
+        text.extend(reals.iter().map(|name| format!("(declare-const {name} Real)\n")));
+        text.extend(
+            assertions
+                .iter()
+                .filter(|assertion| *assertion != "true")
+                .map(|assertion| format!("(assert {assertion})\n")),
+        );
+        text += "(check-sat)\n(pop 1)\n";
+    }
+    Ok(text)
+}
+
+/// A name from the model cannot end the comment.
+fn comment(text: &str) -> String {
+    format!("; {}\n", text.replace(char::is_control, " "))
+}
+
+fn allowed(symbols: &Symbols<'_>) -> Result<Smt, String> {
+    let mut conditions = Vec::new();
+    for automaton in &symbols.network.automata {
+        for (position, mode) in automaton.modes.iter().enumerate() {
+            let invariant = symbols.render(&Expr::and(mode.invariants.clone(), mode.span), Moment::Now)?;
+            conditions
+                .push(term::implies(&symbols.has(automaton.mode_variable, position as i64, Moment::Now), &invariant));
+        }
+    }
+    Ok(all(conditions))
+}
+
+fn initial(symbols: &Symbols<'_>) -> Result<Smt, String> {
+    let network: &Network = symbols.network;
+    let mut conditions = vec![symbols.call("allowed", Moment::Now), symbols.render(&network.initial, Moment::Now)?];
+    for id in network.variable_ids() {
+        let name = symbols.name(id, Moment::Now);
+        conditions.extend(match (&network.variable(id).initial, network.discrete_range(id)) {
+            (Some(value), _) => Some(format!("(= {name} {})", term::constant(value))),
+            (None, Some((low, high))) if symbols.sort(id) == "Real" => {
+                Some(term::whole_between(&name, &term::whole(low), &term::whole(high)))
+            }
+            _ => None,
+        });
+    }
+    Ok(all(conditions))
+}
+
+fn claim(symbols: &Symbols<'_>, system: &System, invariant: &Invariant) -> Smt {
+    let (Invariant::Inside(sets) | Invariant::Outside(sets)) = invariant;
+    let piece = |piece: &Polyhedron| {
+        all(piece.constraints().iter().map(|constraint| comparison(symbols, &system.space.reals, constraint)))
+    };
+    let locations = sets.iter().map(|(id, pieces)| {
+        pace::spend(pieces.len() as u64);
+        let values = system
+            .space
+            .discretes
+            .iter()
+            .zip(system.values(*id))
+            .map(|(variable, value)| symbols.has(*variable, *value, Moment::Now));
+        let points = any(pieces.iter().map(piece));
+        let points = if matches!(invariant, Invariant::Outside(_)) { not(&points) } else { points };
+        format!("\n    {}", all(values.chain([points])))
+    });
+    any(locations)
+}
+
+fn comparison(symbols: &Symbols<'_>, reals: &[VarId], constraint: &Constraint) -> Smt {
+    let terms = constraint
+        .form()
+        .terms()
+        .map(|(real, factor)| format!("(* {} {})", number(&factor), symbols.name(reals[real], Moment::Now)));
+    let sign = match constraint.relation() {
+        Relation::Equal => "=",
+        Relation::AtLeast => ">=",
+        Relation::Above => ">",
+    };
+    format!("({sign} {} {})", term::apply("+", terms, "0.0"), number(&-constraint.form().offset()))
+}

@@ -1,0 +1,99 @@
+//! The queries and the output of PHAVer scripts. A set is computed only as far as a question needs it.
+
+mod estimate;
+mod print;
+mod safety;
+mod table;
+mod text;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use surely_engine::{Answer, Budget, Finding, Settings};
+use surely_model::{Check, Expr, Query, Script, SetId, SetKind};
+
+use self::estimate::{Estimator, Side};
+pub use self::print::Printed;
+use self::safety::Safety;
+use self::table::Table;
+use crate::check::Job;
+use crate::path::Path;
+use crate::safety::{Question, Verdict};
+use crate::system::States;
+use crate::{Checker, pace};
+
+/// The work that each search may do in the first round of a query. Each round allows four times as much.
+const FIRST_EFFORT: u64 = 200_000;
+
+/// What earlier queries found out, for later ones and for printing.
+#[derive(Default)]
+pub(crate) struct Findings {
+    exact: FxHashMap<SetId, Arc<Table>>,
+    /// Each decided question, with a way into its target if there is one.
+    decided: FxHashMap<safety::Key, Option<Path>>,
+}
+
+impl Checker<'_> {
+    pub(crate) fn query(&mut self, query: Query, check: &Check, settings: &Settings, budget: &Budget) -> Answer {
+        let (empty, inhabited) = (Finding::Truth(query.answer_if_empty), Finding::Truth(!query.answer_if_empty));
+        let set = core(&self.model.script, query.set);
+        if let Some(Safety { key, target }) = Safety::of(&self.model.script, set) {
+            let job = Job { system: self.system(check.network, settings), check, settings, budget };
+            let decision = job.decide(Question::new(States::Initial, States::Where(&target)));
+            let finding = finding_of(&decision.verdict);
+            let answer = decision.into_answer(job.system, budget, inhabited, empty);
+            self.findings.decided.extend(finding.map(|finding| (key, finding)));
+            return answer;
+        }
+        let mut estimator = Estimator::new(self, settings, budget);
+        match pace::run(budget, || is_empty(&mut estimator, set)) {
+            Ok(Some(is_empty)) => Answer::new(if is_empty { empty } else { inhabited }),
+            Ok(None) => Answer::unknown(estimator.obstacle.unwrap_or_default()),
+            Err(stop) => Answer::unknown(format!(
+                "{stop} before the sets of this query were known well enough{}",
+                estimator.progress
+            )),
+        }
+    }
+}
+
+/// The states that a query asks to reach from the initial ones, if it is such a question. Only then has it a trace.
+pub fn query_target(script: &Script, query: Query) -> Option<Expr> {
+    Safety::of(script, core(script, query.set)).map(|safety| safety.target)
+}
+
+/// The set whose emptiness decides that of `set`.
+fn core(script: &Script, mut set: SetId) -> SetId {
+    while let SetKind::Projection(inner) | SetKind::Renaming(inner) | SetKind::LocationUnion(inner) =
+        script.set(set).kind
+    {
+        set = inner;
+    }
+    set
+}
+
+fn finding_of(verdict: &Verdict) -> Option<Option<Path>> {
+    match verdict {
+        Verdict::Unreachable(_) => Some(None),
+        Verdict::Reached(path) => Some(Some(path.clone())),
+        Verdict::Fault(..) | Verdict::Unknown(_) => None,
+    }
+}
+
+/// Closes in on the set from both sides, so that a search without end may still give an answer. None if more effort
+/// cannot help.
+fn is_empty(estimator: &mut Estimator<'_, '_>, set: SetId) -> Option<bool> {
+    let mut effort = FIRST_EFFORT;
+    while estimator.obstacle.is_none() {
+        estimator.restart(effort);
+        let part = estimator.estimate(set, Side::Under);
+        if part.is_exact || !part.table.is_empty() {
+            return Some(part.table.is_empty());
+        }
+        if estimator.estimate(set, Side::Over).table.is_empty() {
+            return Some(true);
+        }
+        effort = effort.saturating_mul(4);
+    }
+    None
+}
