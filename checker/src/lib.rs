@@ -1,1 +1,20 @@
 //! Picks an engine, keeps the budget, replays traces and returns an outcome.
+
+mod confirm;
+mod digits;
+mod lints;
+mod narrate;
+mod outcome;
+mod replay;
+mod session;
+mod simulator;
+mod watch;
+
+pub use digits::between;
+pub use lints::lints;
+pub use narrate::TraceStep;
+pub use outcome::{Outcome, Verdict};
+pub use session::Session;
+pub use simulator::Simulator;
+pub use surely_hybrid::TECHNIQUES;
+pub use watch::{Limits, Watch};

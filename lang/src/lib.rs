@@ -13,6 +13,7 @@ mod sure;
 
 pub use index::*;
 pub use limits::*;
+pub use number::parse_decimal;
 pub use source::*;
 pub use sure::format;
 use surely_model::{Diagnostic, Model};

@@ -23,3 +23,8 @@ pub(crate) fn decimal(text: &str, span: Span) -> Result<Value, Box<Diagnostic>> 
     let scale = Rational::from_integer(10.into()).pow(exponent - fraction.len() as i32);
     Ok((scale * digits).into())
 }
+
+/// The value of a decimal number with an optional sign, from outside any text.
+pub fn parse_decimal(text: &str) -> Option<Value> {
+    decimal(text, Span::default()).ok()
+}

@@ -32,6 +32,7 @@ pub struct Progress {
     /// From 0 to 1, where the engine knows it.
     pub fraction: Option<f64>,
     /// Bounds on the number that is asked for, sound if the run ended now.
+    #[serde(with = "crate::float::bounds")]
     pub bounds: Option<(f64, f64)>,
 }
 

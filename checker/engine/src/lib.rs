@@ -2,6 +2,7 @@
 
 mod answer;
 mod budget;
+pub mod float;
 mod settings;
 mod survey;
 mod trace;

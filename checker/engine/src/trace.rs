@@ -1,32 +1,33 @@
 //! A concrete run, as an engine finds it and the interpreter replays it.
 
+use serde::{Deserialize, Serialize};
 use surely_model::{ActionId, AutomatonId, EdgeId, Rational, Value};
 
 /// One value for each variable of the network.
 pub type State = Vec<Value>;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trace {
     pub initial: State,
     pub steps: Vec<Step>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     pub event: Event,
     /// The state after the event.
     pub state: State,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Event {
     /// A positive time along one straight segment or, in a ctmc, the stay in a state.
-    Delay(Rational),
+    Delay(#[serde(with = "surely_model::fraction_text")] Rational),
     /// With no firing, a deadlocked Markov model stays where it is.
     Jump { action: Option<ActionId>, firings: Vec<Firing> },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Firing {
     pub automaton: AutomatonId,
     pub edge: EdgeId,
@@ -37,4 +38,16 @@ impl Trace {
     pub fn last_state(&self) -> &State {
         self.steps.last().map_or(&self.initial, |step| &step.state)
     }
+}
+
+/// One way to go on from a state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Move {
+    /// In a hybrid model, the delay that must come first.
+    pub delay: Option<Step>,
+    pub jump: Step,
+    /// Its probability or, in a ctmc, its rate. In a hybrid model and an mdp, that is once its choice has been made.
+    pub weight: f64,
+    /// The moves of one nondeterministic choice share this.
+    pub choice: usize,
 }

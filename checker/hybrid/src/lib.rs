@@ -12,6 +12,7 @@ mod range;
 mod safety;
 mod script;
 mod search;
+mod stepper;
 mod survey;
 mod system;
 mod technique;
@@ -23,6 +24,7 @@ use surely_model::{Check, Diagnostic, Expr, Model, NetworkId, Property, VarId};
 
 use crate::check::Job;
 pub use crate::script::{Printed, query_target};
+pub use crate::stepper::Stepper;
 use crate::system::System;
 pub use crate::technique::TECHNIQUES;
 use crate::technique::Techniques;

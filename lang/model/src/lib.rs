@@ -17,7 +17,7 @@ pub use span::*;
 pub use value::*;
 
 /// All that one group of files says: a model and its companions.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Model {
     /// One network, except for a PHAVer program, which may analyse several.
     pub networks: Vec<Network>,

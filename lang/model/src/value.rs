@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive, Zero};
+use serde::{Deserialize, Serialize};
 
 use crate::Function;
 
@@ -15,12 +16,28 @@ pub type Rational = num_rational::BigRational;
 pub const MAX_NUMBER_BITS: u64 = 1 << 16;
 
 /// Each number has one form, so the derived equality is equality of values.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(untagged)]
 pub enum Value {
     Bool(bool),
     Int(i64),
     /// A number that is not an `i64`. Made by `Value::from`.
-    Ratio(Arc<Rational>),
+    Ratio(#[serde(with = "fraction_text")] Arc<Rational>),
+}
+
+/// Serialises a rational as a string such as `"25/2"`.
+pub mod fraction_text {
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    use super::Rational;
+
+    pub fn serialize<S: Serializer>(number: &Rational, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(number)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>, T: From<Rational>>(input: D) -> Result<T, D::Error> {
+        String::deserialize(input)?.parse::<Rational>().map(T::from).map_err(D::Error::custom)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

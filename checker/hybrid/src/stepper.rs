@@ -1,0 +1,143 @@
+//! Single steps from a concrete state, for the simulator.
+
+use num_traits::One;
+use surely_engine::{Budget, Event, Interval, Move, State, Step};
+use surely_model::{Network, Rational};
+use surely_polyhedra::{Constraint, Linear, Polyhedron, Relation};
+
+use crate::bounds::Bounds;
+use crate::pace;
+use crate::system::{Direction, LocationId, States, System, Time, Transition};
+
+const MOST_WORK: u64 = 2_000_000;
+
+/// Where a model leaves a value open, it picks a simple one.
+pub struct Stepper<'a>(System<'a>);
+
+struct Position {
+    location: LocationId,
+    point: Vec<Rational>,
+}
+
+impl<'a> Stepper<'a> {
+    pub fn new(network: &'a Network) -> Self {
+        Self(System::new(network, true))
+    }
+
+    pub fn start(&self) -> Result<State, String> {
+        let system = &self.0;
+        let first = || {
+            system.list(States::Initial).iter().find_map(|(id, sets)| Some(system.state(*id, &sets.first()?.point()?)))
+        };
+        briefly(first)?.ok_or_else(|| "the model has no initial state".into())
+    }
+
+    /// The jumps that can be taken now, or after one straight delay. The error is one that the model has in this state.
+    pub fn moves(&self, state: &State) -> Result<Vec<Move>, String> {
+        briefly(|| {
+            let here = self.position(state);
+            let point = Polyhedron::from_point(&here.point);
+            if let Some(fault) = self.0.faults(here.location).iter().find(|fault| point.meet(&fault.region).is_some()) {
+                return Err(fault.diagnostic.message.clone());
+            }
+            let later = self.later(&here);
+            let transitions = self.0.transitions(here.location).iter().enumerate();
+            Ok(transitions.flat_map(|(choice, transition)| self.take(choice, transition, &here, &later)).collect())
+        })?
+    }
+
+    /// The lengths that one straight delay can have.
+    pub fn delays(&self, state: &State) -> Option<Interval> {
+        let mut lengths = Bounds::default();
+        let measure = |ends: &Polyhedron| lengths.include(ends, &Linear::variable(self.0.dimension()));
+        briefly(|| self.later(&self.position(state)).iter().for_each(measure)).ok()?;
+        lengths.0
+    }
+
+    pub fn wait(&self, state: &State, delay: &Rational) -> Option<Step> {
+        let wait = || {
+            let here = self.position(state);
+            let end = self.later(&here).iter().find_map(|ends| ends.meet(&[self.lasts(delay)])?.point())?;
+            Some(self.delay_to(&here, &end))
+        };
+        briefly(wait).ok()?
+    }
+
+    fn position(&self, state: &State) -> Position {
+        let space = &self.0.space;
+        let values: Vec<i64> =
+            space.discretes.iter().map(|id| state[id.index()].to_int().unwrap_or_default()).collect();
+        Position {
+            location: self.0.locate(&values),
+            point: space.reals.iter().map(|id| state[id.index()].to_rational()).collect(),
+        }
+    }
+
+    /// Where straight delays end, with their length as one more variable.
+    fn later(&self, Position { location, point }: &Position) -> Vec<Polyhedron> {
+        let (time, length) = (self.0.time(*location), self.0.dimension());
+        let Some(flow) = time.flow() else { return Vec::new() };
+        let mut cone = Polyhedron::universe(length + 1);
+        cone.add_constraint(&Constraint::new(Linear::variable(length), Relation::Above));
+        for constraint in &flow.constraints {
+            let form = constraint.form();
+            let start: Rational = form.terms().map(|(real, factor)| factor * &point[real]).sum();
+            let scaled = Linear::new(form.terms().chain([(length, form.offset())]), -start);
+            cone.add_constraint(&Constraint::new(scaled, constraint.relation()));
+        }
+        match time {
+            Time::Piecewise(_, passages) => {
+                let open =
+                    passages.iter().filter(|passage| Polyhedron::from_point(point).meet(&passage.ends[0]).is_some());
+                open.filter_map(|passage| cone.meet(&passage.ends[1])).collect()
+            }
+            _ => self.0.invariant(*location).iter().filter_map(|piece| cone.meet(piece)).collect(),
+        }
+    }
+
+    fn lasts(&self, delay: &Rational) -> Constraint {
+        Constraint::new(Linear::new([(self.0.dimension(), Rational::one())], -delay), Relation::Equal)
+    }
+
+    fn delay_to(&self, here: &Position, end: &[Rational]) -> Step {
+        Step { event: Event::Delay(end[self.0.dimension()].clone()), state: self.0.state(here.location, end) }
+    }
+
+    fn take(&self, choice: usize, transition: &Transition, here: &Position, later: &[Polyhedron]) -> Vec<Move> {
+        let enabled = self.0.enabled(transition);
+        let (delay, source) = if enabled.iter().any(|set| set.contains_point(&here.point)) {
+            (None, here.point.clone())
+        } else {
+            let ends = enabled.iter().flat_map(|set| later.iter().filter_map(|ends| ends.meet(&set.constraints())));
+            let Some(end) = ends.filter_map(|ends| self.earliest(&ends)).min_by(|a, b| a.last().cmp(&b.last())) else {
+                return Vec::new();
+            };
+            (Some(self.delay_to(here, &end)), end[..self.0.dimension()].to_vec())
+        };
+        let jump = &transition.jump;
+        let branch = |(index, target): (usize, &LocationId)| {
+            let image = jump.follow(index, &Polyhedron::from_point(&source), Direction::Forward)?;
+            let point = self.0.invariant(*target).iter().find_map(|piece| image.meet(piece)?.point())?;
+            let event = Event::Jump { action: jump.action, firings: jump.branches[index].firings.to_vec() };
+            let jump = Step { event, state: self.0.state(*target, &point) };
+            Some(Move {
+                delay: delay.clone(),
+                jump,
+                weight: transition.jump.branches[index].probability.to_f64(),
+                choice,
+            })
+        };
+        transition.targets.iter().enumerate().filter_map(branch).collect()
+    }
+
+    /// Any point, if there is no earliest.
+    fn earliest(&self, ends: &Polyhedron) -> Option<Vec<Rational>> {
+        let first = ends.minimum(&Linear::variable(self.0.dimension()));
+        first.and_then(|first| ends.meet(&[self.lasts(&first.value)])).as_ref().unwrap_or(ends).point()
+    }
+}
+
+fn briefly<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    let result = pace::run(&Budget::default(), || pace::limited(MOST_WORK, work)).ok().flatten();
+    result.ok_or_else(|| "this step is too much work for the simulator".into())
+}

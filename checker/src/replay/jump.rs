@@ -1,0 +1,107 @@
+//! Checks one jump of a trace.
+
+use surely_engine::Firing;
+use surely_model::{
+    ActionId, AutomatonId, Branch, Comparison, Domain, Frame, ModelKind, NewValue, Trigger, Value, VarId,
+};
+
+use super::enabled::Team;
+use super::evaluate::Moment;
+use super::number::Number;
+use super::{Checked, require};
+
+impl<'a> Moment<'a> {
+    pub(super) fn check_jump(&self, action: Option<ActionId>, firings: &[Firing], next: &[Number]) -> Checked<()> {
+        let is_hybrid = self.network.kind == ModelKind::Hybrid;
+        if firings.is_empty() {
+            return require(!is_hybrid && self.state == next && self.is_deadlocked()?, "no edge fires");
+        }
+        let (mut team, mut branches) = (Team::new(), Vec::new());
+        for firing in firings {
+            let automaton = self.network.automata.get(firing.automaton.index());
+            let edge = automaton.and_then(|automaton| automaton.edges.get(firing.edge.index()));
+            let Some((edge, branch)) = edge.and_then(|edge| Some((edge, edge.branches.get(firing.branch as usize)?)))
+            else {
+                return require(false, "an edge does not exist");
+            };
+            require(self.is_enabled(firing.automaton, edge)?, "an edge is not enabled")?;
+            require(self.is_positive(branch.weight.as_ref())?, "a branch has weight 0")?;
+            team.push((firing.automaton, edge));
+            branches.push((firing.automaton, branch));
+        }
+        require(self.synchronises(action, &team)?, "the edges do not fire together")?;
+        if let Some(flaw) = self.flaw_of_effects(&branches, next)? {
+            return require(false, flaw);
+        }
+        let has_other_branches = is_hybrid && team.iter().any(|(_, edge)| edge.branches.len() > 1);
+        require(!has_other_branches || self.branches_lead_somewhere(&team)? != Some(false), "another branch is blocked")
+    }
+
+    fn synchronises(&self, action: Option<ActionId>, team: &Team) -> Checked<bool> {
+        let Some(id) = action else {
+            return Ok(matches!(team.as_slice(), [(_, edge)] if edge.trigger == Trigger::Alone));
+        };
+        let action = &self.network.actions[id.index()];
+        let having =
+            |trigger| team.iter().filter(move |(_, edge)| edge.trigger == trigger).map(|(automaton, _)| *automaton);
+        let senders: Vec<_> = having(Trigger::Emit(id)).collect();
+        let mut listeners: Vec<_> = having(Trigger::On(id)).collect();
+        listeners.sort();
+        let mut expected = Vec::new();
+        for &automaton in action.participants.iter().filter(|automaton| !senders.contains(automaton)) {
+            if !action.broadcast || !self.enabled_edges(automaton, Trigger::On(id))?.is_empty() {
+                expected.push(automaton);
+            }
+        }
+        Ok(senders.len() == usize::from(action.broadcast)
+            && listeners == expected
+            && team.len() == senders.len() + listeners.len())
+    }
+
+    /// Why these branches do not lead to `next`.
+    pub(super) fn flaw_of_effects(
+        &self,
+        branches: &[(AutomatonId, &Branch)],
+        next: &[Number],
+    ) -> Checked<Option<&'static str>> {
+        let mut written = vec![false; next.len()];
+        for (automaton, branch) in branches {
+            if let Some(target) = branch.target {
+                let variable = self.network.automaton(*automaton).mode_variable.index();
+                written[variable] = true;
+                if next[variable] != Value::Int(target.0.into()).into() {
+                    return Ok(Some("an automaton ends in another mode"));
+                }
+            }
+            for assignment in &branch.assignments {
+                let variable = self.written(&assignment.target)?.index();
+                let (low, high) = match &assignment.value {
+                    NewValue::Exactly(value) => (value, value),
+                    NewValue::Any(low, high) | NewValue::Uniform(low, high) => (low, high),
+                };
+                let is_within = self.compare(&self.value(low)?, Comparison::Le, &next[variable])
+                    && self.compare(&next[variable], Comparison::Le, &self.value(high)?);
+                if !is_within || std::mem::replace(&mut written[variable], true) {
+                    return Ok(Some("an assignment gives another value"));
+                }
+            }
+            if !self.with_primed(next).all(branch.relation.iter().map(|relation| &relation.formula))? {
+                return Ok(Some("a relation does not hold"));
+            }
+        }
+        let is_kept = |id: VarId| self.compare(&self.state[id.index()], Comparison::Eq, &next[id.index()]);
+        if !self.network.variable_ids().all(|id| written[id.index()] || self.is_released(id, branches) || is_kept(id)) {
+            return Ok(Some("a variable changes that no edge writes"));
+        }
+        Ok((!self.in_state(next).invariants_hold()?).then_some("an invariant fails after the jump"))
+    }
+
+    fn is_released(&self, id: VarId, branches: &[(AutomatonId, &Branch)]) -> bool {
+        let Domain::Real { frame: Frame::Controlled(controllers), .. } = &self.network.variable(id).domain else {
+            return false;
+        };
+        let releases =
+            |branch: &Branch| branch.relation.as_ref().is_some_and(|relation| relation.releases.contains(&id));
+        controllers.iter().all(|controller| branches.iter().any(|(own, branch)| own == controller && releases(branch)))
+    }
+}

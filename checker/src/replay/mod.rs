@@ -1,0 +1,106 @@
+//! A small interpreter that checks a trace against the model, step by step. It shares no code with any engine.
+
+mod delay;
+mod enabled;
+mod evaluate;
+mod jump;
+mod number;
+
+use std::cell::RefCell;
+
+use surely_engine::{Event, State, Trace};
+use surely_model::{ArithmeticError, AutomatonId, Expr, ExprKind, Mode, ModeId, Network, Value};
+
+use self::evaluate::Moment;
+use self::number::Number;
+
+/// Why a trace is no run of the model.
+#[derive(Debug)]
+pub(crate) struct Mismatch {
+    pub reason: String,
+    /// Something had no value, which is expected on the way to an error.
+    pub undefined: bool,
+}
+
+type Checked<T> = Result<T, Mismatch>;
+
+impl Mismatch {
+    fn undefined(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), undefined: true }
+    }
+}
+
+impl From<ArithmeticError> for Mismatch {
+    fn from(error: ArithmeticError) -> Self {
+        Self::undefined(error.to_string())
+    }
+}
+
+fn require(condition: bool, reason: &str) -> Checked<()> {
+    if condition { Ok(()) } else { Err(Mismatch { reason: reason.into(), undefined: false }) }
+}
+
+pub(crate) fn replay(network: &Network, trace: &Trace) -> Checked<()> {
+    let observed = RefCell::default();
+    let at_step = |step: usize| move |it: Mismatch| Mismatch { reason: format!("step {step}: {}", it.reason), ..it };
+    let mut before = numbers(network, &trace.initial).map_err(at_step(0))?;
+    let is_initial = Moment::new(network, &before, &observed).is_initial();
+    is_initial.and_then(|is_initial| require(is_initial, "the state is not initial")).map_err(at_step(0))?;
+    for (number, step) in (1..).zip(&trace.steps) {
+        let after = numbers(network, &step.state).map_err(at_step(number))?;
+        let moment = Moment::new(network, &before, &observed);
+        let checked = match &step.event {
+            Event::Delay(delay) => moment.check_delay(&delay.clone().into(), &after),
+            Event::Jump { action, firings } => moment.check_jump(*action, firings, &after),
+        };
+        checked.map_err(at_step(number))?;
+        before = after;
+    }
+    Ok(())
+}
+
+/// None if one state does not tell.
+pub(crate) fn truth_in(network: &Network, predicate: &Expr, state: &State) -> Option<bool> {
+    Moment::new(network, &numbers(network, state).ok()?, &RefCell::default()).truth(predicate).ok()
+}
+
+pub(crate) fn has_affine_flows(network: &Network) -> bool {
+    let mut found = false;
+    for flow in network.automata.iter().flat_map(|automaton| &automaton.modes).flat_map(|mode| &mode.flows) {
+        flow.walk(|part| {
+            found |= matches!(*part.kind, ExprKind::Var(id) if network.variable(id).domain.is_continuous())
+        });
+    }
+    found
+}
+
+fn numbers(network: &Network, state: &State) -> Checked<Vec<Number>> {
+    require(state.len() == network.variables.len(), "a state has too few or too many values")?;
+    for (id, value) in network.variable_ids().zip(state) {
+        let fits = |(low, high)| value.to_int().is_some_and(|whole| (low..=high).contains(&whole));
+        require(network.discrete_range(id).is_none_or(fits), "a value is outside its range")?;
+    }
+    Ok(state.iter().cloned().map(Number::from).collect())
+}
+
+impl<'a> Moment<'a> {
+    fn mode_of(&self, automaton: AutomatonId) -> ModeId {
+        let value = &self.state[self.network.automaton(automaton).mode_variable.index()];
+        ModeId(value.fixed().and_then(Value::to_int).unwrap_or_default() as u32)
+    }
+
+    fn modes(&self) -> impl Iterator<Item = &'a Mode> {
+        self.network.automaton_ids().map(|id| &self.network.automaton(id).modes[self.mode_of(id).index()])
+    }
+
+    fn invariants_hold(&self) -> Checked<bool> {
+        self.all(self.modes().flat_map(|mode| &mode.invariants))
+    }
+
+    fn is_initial(&self) -> Checked<bool> {
+        let mut declared = self.network.variables.iter().zip(self.state);
+        let as_declared =
+            declared.all(|(variable, value)| variable.initial.as_ref().is_none_or(|it| Some(it) == value.fixed()));
+        Ok(as_declared && self.truth(&self.network.initial)? && self.invariants_hold()?)
+    }
+}
