@@ -1,0 +1,131 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use surely_checker::TECHNIQUES;
+use surely_model::{EngineChoice, Options};
+
+const STATUS_HELP: &str = "\
+Exit status:
+  0  nothing is violated or unknown
+  1  a check is violated
+  2  there is an error in the input or the call
+  3  a check is unknown, and none is violated";
+
+/// Checks hybrid automata and Markov models written in .sure, PRISM, PHAVer or SpaceEx
+#[derive(Parser)]
+#[command(name = "surely", version)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Answer the checks of a model
+    #[command(after_help = STATUS_HELP)]
+    Check(Box<CheckArguments>),
+    /// Lay out .sure files in the standard way
+    Fmt(FmtArguments),
+    /// Run the language server on standard input and output
+    Lsp {
+        /// Accepted for editors that pass it
+        #[arg(long)]
+        stdio: bool,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    Worker,
+}
+
+#[derive(Args)]
+pub(crate) struct FmtArguments {
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Change nothing, and exit with 1 if a file would change
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    Human,
+    Json,
+    Sarif,
+}
+
+#[derive(Args)]
+pub(crate) struct CheckArguments {
+    /// A model and its companions: PRISM property files, PHAVer scripts or a SpaceEx configuration
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Answer only this check; an index counts from 1
+    #[arg(long = "property", value_name = "NAME|INDEX")]
+    pub properties: Vec<String>,
+    /// Set constants, as in N=3,P=0.5, or sweep them, as in N=2:10, P=0.1:0.1:0.9 or K=1,4,16
+    #[arg(long = "const", value_name = "VALUES")]
+    pub constants: Vec<String>,
+
+    #[arg(long, value_enum, default_value = "human", help_heading = "Output")]
+    pub format: Format,
+
+    /// Solve a Markov model, sample it, or solve it if it fits [default: auto]
+    #[arg(long, value_parser = engines(), help_heading = "Probabilities")]
+    engine: Option<EngineChoice>,
+    /// The error: relative when solving [default: 1e-6], additive when sampling [default: 0.01]
+    #[arg(long, value_name = "E", help_heading = "Probabilities")]
+    epsilon: Option<f64>,
+    /// The chance that a sampled answer misses its bounds [default: 0.01]
+    #[arg(long, value_name = "D", help_heading = "Probabilities")]
+    delta: Option<f64>,
+    /// Sample to a relative error, for small probabilities
+    #[arg(long, help_heading = "Probabilities")]
+    relative: bool,
+    /// The most steps in a sampled path [default: as many as needed]
+    #[arg(long, value_name = "K", help_heading = "Probabilities")]
+    depth: Option<u64>,
+    /// The same seed gives the same numbers on any number of threads
+    #[arg(long, value_name = "S", help_heading = "Probabilities")]
+    seed: Option<u64>,
+
+    /// [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Limits")]
+    pub threads: Option<u16>,
+    /// The time for each check
+    #[arg(long, value_name = "SECONDS", help_heading = "Limits")]
+    timeout: Option<f64>,
+    /// The memory for the whole run
+    #[arg(long, value_name = "MB", help_heading = "Limits")]
+    pub memory: Option<NonZeroUsize>,
+
+    /// Turn techniques of the hybrid checker off; this changes the speed and never the verdict
+    #[arg(long, value_name = "TECHNIQUES", value_parser = techniques(), value_delimiter = ',', hide_short_help = true)]
+    pub without: Vec<String>,
+    /// Turn techniques of the hybrid checker on, also those that --without names
+    #[arg(long, value_name = "TECHNIQUES", value_parser = techniques(), value_delimiter = ',')]
+    #[arg(hide_short_help = true, hide_possible_values = true)]
+    pub with: Vec<String>,
+}
+
+fn engines() -> impl TypedValueParser<Value = EngineChoice> {
+    PossibleValuesParser::new(["auto", "numeric", "sample"]).map(|name| match name.as_str() {
+        "numeric" => EngineChoice::Numeric,
+        "sample" => EngineChoice::Sample,
+        _ => EngineChoice::Auto,
+    })
+}
+
+fn techniques() -> PossibleValuesParser {
+    PossibleValuesParser::new(TECHNIQUES.iter().map(|(name, purpose)| PossibleValue::new(name).help(purpose)))
+}
+
+impl CheckArguments {
+    pub(crate) fn options(&self) -> Options {
+        let Self { engine, epsilon, delta, depth, seed, timeout, .. } = *self;
+        Options { engine, epsilon, delta, depth, seed, timeout, relative: self.relative.then_some(true) }
+    }
+}

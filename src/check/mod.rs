@@ -1,0 +1,130 @@
+//! `surely check`: runs the jobs of a call, and hands what they find to a printer in order.
+
+mod job;
+mod plan;
+mod progress;
+mod runner;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
+use std::thread;
+
+use surely_checker::Outcome;
+use surely_engine::Progress;
+use surely_model::{Diagnostic, STACK_BYTES};
+
+pub(crate) use self::job::Input;
+use self::plan::Plan;
+use self::progress::Bar;
+use crate::arguments::CheckArguments;
+use crate::print::{Printer, printer};
+use crate::status::Status;
+
+/// Set by Ctrl-C, and when no one reads the results any more.
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// What a job has to say.
+pub(crate) enum Event {
+    /// An error that has no place in a file.
+    Problem(String),
+    Diagnostics(Arc<Input>, Vec<Diagnostic>),
+    /// With the position of its check in the model.
+    Answered(Arc<Input>, usize, Box<Outcome>),
+    /// What a script prints.
+    Printed(String),
+}
+
+enum Message {
+    Event(Event),
+    Progress(String, Progress),
+    Done,
+}
+
+pub(crate) fn run(arguments: &CheckArguments) -> io::Result<Status> {
+    // Without a handler, Ctrl-C still ends the process.
+    let _ = ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(130);
+        }
+    });
+    let mut printer = printer(arguments);
+    let mut status = Status::Fine;
+    let mut take = |event: Event| {
+        status = status.max(event.status());
+        printer.take(&event)
+    };
+    match Plan::new(arguments) {
+        Ok(plan) if run_jobs(&plan, &mut take)? => {}
+        Ok(_) => status = status.max(Status::Unknown),
+        Err(problem) => take(Event::Problem(problem))?,
+    }
+    Printer::finish(printer.as_mut())?;
+    Ok(status)
+}
+
+/// False if an interruption left jobs undone.
+fn run_jobs(plan: &Plan, take: &mut impl FnMut(Event) -> io::Result<()>) -> io::Result<bool> {
+    let next_job = AtomicUsize::new(0);
+    let (sender, messages) = mpsc::channel();
+    let lane = |sender: mpsc::Sender<(usize, Message)>| {
+        loop {
+            let number = next_job.fetch_add(1, Ordering::Relaxed);
+            let Some(job) = plan.jobs.get(number) else { return };
+            job.run(plan, &|message| drop(sender.send((number, message))));
+            if sender.send((number, Message::Done)).is_err() || INTERRUPTED.load(Ordering::Relaxed) {
+                return;
+            }
+        }
+    };
+    thread::scope(|scope| {
+        for sender in vec![sender; plan.lanes] {
+            if let Err(error) = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || lane(sender)) {
+                take(Event::Problem(format!("cannot start a thread: {error}")))?;
+            }
+        }
+        let done =
+            relay(messages, plan.jobs.len(), take).inspect_err(|_| INTERRUPTED.store(true, Ordering::Relaxed))?;
+        Ok(done == plan.jobs.len())
+    })
+}
+
+/// Passes the events on job by job, and gives the number of jobs that ended.
+fn relay(
+    messages: mpsc::Receiver<(usize, Message)>,
+    jobs: usize,
+    take: &mut impl FnMut(Event) -> io::Result<()>,
+) -> io::Result<usize> {
+    let mut bar = Bar::new(jobs);
+    let mut waiting: BTreeMap<usize, Vec<Message>> = BTreeMap::new();
+    let mut current = 0;
+    for (job, message) in messages {
+        match message {
+            Message::Progress(check, progress) if job == current => bar.show(current, &check, &progress),
+            Message::Progress(..) => {}
+            _ => waiting.entry(job).or_default().push(message),
+        }
+        while let Some(messages) = waiting.remove(&current) {
+            bar.clear();
+            for message in messages {
+                match message {
+                    Message::Event(event) => take(event)?,
+                    _ => current += 1,
+                }
+            }
+        }
+    }
+    Ok(current)
+}
+
+impl Event {
+    fn status(&self) -> Status {
+        match self {
+            Self::Problem(_) => Status::Error,
+            Self::Diagnostics(_, diagnostics) if diagnostics.iter().any(Diagnostic::is_error) => Status::Error,
+            Self::Answered(_, _, outcome) => outcome.verdict.into(),
+            Self::Diagnostics(..) | Self::Printed(_) => Status::Fine,
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Turns the arguments into jobs: one for each group of files and each setting of the constants.
+
+use std::sync::Arc;
+
+use surely_engine::Settings;
+use surely_lang::{Language, Request};
+use surely_project::{Group, Sweep};
+
+use super::job::Job;
+use crate::arguments::CheckArguments;
+use crate::texts::Texts;
+
+pub(super) struct Plan<'a> {
+    pub arguments: &'a CheckArguments,
+    pub sweep: Sweep,
+    pub jobs: Vec<Job>,
+    /// How many jobs run side by side.
+    pub lanes: usize,
+    /// For each lane, with the options that flags give.
+    pub settings: Settings,
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn new(arguments: &'a CheckArguments) -> Result<Self, String> {
+        let options = arguments.options();
+        options.validate()?;
+        let sweep = Sweep::parse(&arguments.constants.join(",")).map_err(|problem| format!("--const: {problem}"))?;
+        let mut jobs = Vec::new();
+        for group in groups(arguments, &sweep)? {
+            let texts = Arc::new(load(&group, arguments, &sweep)?);
+            let group = Arc::new(group);
+            let job = |constants| Job { group: group.clone(), texts: texts.clone(), constants };
+            jobs.extend(sweep.settings(&group.constants).into_iter().map(job));
+        }
+        let off = arguments.without.iter().map(|name| (name.clone(), false));
+        let techniques = off.chain(arguments.with.iter().map(|name| (name.clone(), true))).collect();
+        let mut settings = Settings { options, threads: arguments.threads.map(usize::from), techniques };
+        let lanes = if sweep.varied().is_empty() { 1 } else { settings.thread_count().min(jobs.len()) };
+        if lanes > 1 {
+            settings.threads = Some(settings.thread_count() / lanes);
+        }
+        Ok(Self { arguments, sweep, jobs, lanes, settings })
+    }
+}
+
+/// A model that asks nothing itself is checked with the companions beside it, as in the editor.
+fn groups(arguments: &CheckArguments, sweep: &Sweep) -> Result<Vec<Group>, String> {
+    let named = surely_project::groups_named(&arguments.files)?;
+    let [alone @ Group { files, configured: false, .. }] = named.as_slice() else { return Ok(named) };
+    if files.len() > 1 || alone.language == Language::Sure {
+        return Ok(named);
+    }
+    let suggested = surely_project::groups(&files[0])?;
+    let asks_nothing = || {
+        let model = first_model(&Texts::load(files, alone.language).ok()?, alone, sweep);
+        Some(model.is_none_or(|model| model.checks.is_empty() && model.script.outputs.is_empty()))
+    };
+    Ok(if suggested != named && asks_nothing() == Some(true) { suggested } else { named })
+}
+
+/// PHAVer's files are one program, so they keep the order in which they were named if they make sense in it.
+fn load(group: &Group, arguments: &CheckArguments, sweep: &Sweep) -> Result<Texts, String> {
+    let named = &arguments.files;
+    if group.language == Language::Phaver && named.len() == group.files.len() && *named != group.files {
+        let texts = Texts::load(named, group.language)?;
+        if first_model(&texts, group, sweep).is_some() {
+            return Ok(texts);
+        }
+    }
+    Texts::load(&group.files, group.language)
+}
+
+fn first_model(texts: &Texts, group: &Group, sweep: &Sweep) -> Option<surely_model::Model> {
+    let constants = &sweep.settings(&group.constants)[0];
+    surely_lang::read(Request { sources: &texts.sources, constants, full_index: false }).model
+}

@@ -1,0 +1,66 @@
+//! Diagnostics on standard error, with the source that they point at.
+
+use std::io::Write;
+
+use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
+use surely_model::{Diagnostic, Span};
+
+use super::{printable, remark};
+use crate::texts::Texts;
+
+const MOST_SHOWN: usize = 50;
+/// A generated file may have a line of megabytes, and a span of as many.
+const LONGEST_EXCERPT: usize = 2_000;
+
+pub(crate) fn diagnostics(texts: &Texts, diagnostics: &[Diagnostic]) {
+    if diagnostics.is_empty() {
+        return;
+    }
+    let mut shown: Vec<&Diagnostic> = diagnostics.iter().collect();
+    if shown.len() > MOST_SHOWN {
+        shown.sort_by_key(|diagnostic| diagnostic.severity);
+        shown.truncate(MOST_SHOWN);
+    }
+    let name = |span: Span| printable(&texts.source(span.file).name).into_owned();
+    let all = texts.sources.iter().map(|source| (printable(&source.name).into_owned(), printable(&source.text)));
+    let mut cache = ariadne::sources(all);
+    for diagnostic in &shown {
+        let Diagnostic { code, message, span, labels, help, .. } = diagnostic;
+        let (word, color) = if diagnostic.is_error() { ("error", Color::Red) } else { ("warning", Color::Yellow) };
+        let heading = format!("{word}[{code}]");
+        let mut report = Report::build(ReportKind::Custom(&heading, color), (name(*span), span.range()))
+            .with_config(Config::default().with_index_type(IndexType::Byte))
+            .with_message(printable(message));
+        let others = labels.iter().map(|label| (label.span, label.message.as_str(), Color::Blue));
+        let mut notes = Vec::new();
+        for (span, text, color) in [(*span, "here", color)].into_iter().chain(others) {
+            if let Some(shown) = excerpt(texts, span) {
+                report
+                    .add_label(Label::new((name(span), shown.range())).with_message(printable(text)).with_color(color));
+            } else {
+                let place = texts.start(span);
+                notes.push(format!("  {}:{}:{}: {text}", place.file, place.line, place.column));
+            }
+        }
+        let has_snippet = notes.len() <= labels.len();
+        match help {
+            Some(help) if has_snippet => report.set_help(printable(help)),
+            _ => notes.extend(help.iter().map(|help| format!("  help: {help}"))),
+        }
+        let mut rendered = Vec::new();
+        let _ = report.finish().write(&mut cache, &mut rendered);
+        let _ = anstream::stderr().write_all(&rendered);
+        notes.iter().for_each(|note| remark(note));
+    }
+    if shown.len() < diagnostics.len() {
+        remark(&format!("and {} more, which --format json lists", diagnostics.len() - shown.len()));
+    }
+}
+
+/// The part of a span on its first line, unless that line is too long to show.
+fn excerpt(texts: &Texts, span: Span) -> Option<Span> {
+    let (before, after) = texts.source(span.file).text.split_at_checked(span.start as usize)?;
+    let (before, after) = (before.rsplit('\n').next()?, after.split('\n').next()?);
+    (before.len() + after.len() <= LONGEST_EXCERPT)
+        .then(|| Span { end: span.end.min(span.start + after.len() as u32), ..span })
+}
