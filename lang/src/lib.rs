@@ -12,11 +12,11 @@ mod suggest;
 mod sure;
 
 pub use index::*;
-pub use limits::*;
 pub use number::parse_decimal;
+pub use limits::MAX_FILE_BYTES;
 pub use source::*;
 pub use sure::format;
-use surely_model::{Diagnostic, Model};
+use surely_model::{Diagnostic, FileId, Model};
 
 /// All that was understood of a model and its companions.
 #[derive(Debug, Default)]
@@ -42,13 +42,19 @@ pub struct Request<'a> {
 
 /// Needs a stack of `surely_model::STACK_BYTES`.
 pub fn read(request: Request<'_>) -> Reading {
-    match request.sources.first().map(|source| source.language) {
+    let mut files = (0..).map(FileId).zip(request.sources);
+    if let Some(refusal) = files.find_map(|(file, source)| limits::too_long(file, &source.text)) {
+        return Reading { diagnostics: vec![refusal], ..Reading::default() };
+    }
+    let mut reading = match request.sources.first().map(|source| source.language) {
         Some(Language::Sure) => sure::read(request),
         Some(Language::Prism) => prism::read(request),
         Some(Language::Phaver) => phaver::read(request),
         Some(Language::SpaceEx) => spaceex::read(request),
         None => Reading::default(),
-    }
+    };
+    limits::cut_short(&mut reading.diagnostics);
+    reading
 }
 
 /// The text's tokens and comments, in order. Never fails.

@@ -3,10 +3,7 @@ use std::ops::Range;
 use surely_model::{Diagnostic, FileId, Span};
 
 use super::{Dialect, Kind, is_reserved, next_token};
-use crate::limits::MAX_NESTING;
-
-/// More errors than this help nobody, and looking for each one's likely cause takes time.
-const MAX_ERRORS: usize = 200;
+use crate::limits::{MAX_ERRORS, MAX_NESTING, too_many_errors};
 
 /// The mistake has been reported, and the statement is given up.
 #[derive(Debug)]
@@ -205,7 +202,8 @@ impl<'t> Cursor<'t> {
     }
 
     pub(crate) fn report(&mut self, diagnostic: Diagnostic) {
-        if self.is_exhausted() {
+        // One warning past the limit is kept, to show that there are more.
+        if self.is_exhausted() || !diagnostic.is_error() && self.diagnostics.len() > self.reported_errors + MAX_ERRORS {
             return;
         }
         self.errors += usize::from(diagnostic.is_error());
@@ -213,8 +211,7 @@ impl<'t> Cursor<'t> {
         let span = diagnostic.span;
         self.diagnostics.push(diagnostic);
         if self.is_exhausted() {
-            let message = format!("reading stops here, at the limit of {MAX_ERRORS} errors");
-            self.diagnostics.push(Diagnostic::error("limit", span, message));
+            self.diagnostics.push(too_many_errors(span));
         }
     }
 

@@ -5,7 +5,7 @@ use surely_model::{Diagnostic, FileId, Span};
 
 use super::lexer::{Tok, lex};
 use super::syntax::{Kind, Name, Node, Syntax};
-use crate::limits::MAX_NESTING;
+use crate::limits::{MAX_ERRORS, MAX_NESTING, MAX_TOKENS, too_many_tokens};
 
 #[derive(Clone, Copy)]
 pub(super) struct Lexeme<'a> {
@@ -55,8 +55,14 @@ impl<'a, 's> Parser<'a, 's> {
         let mut end = 0;
         for (tok, range) in lex(text) {
             let (written, span) = (&text[range.clone()], Span::new(file, range.clone()));
+            if lexemes.len() == MAX_TOKENS {
+                out.refusal = Some(too_many_tokens(span));
+                lexemes.clear();
+                break;
+            }
             match tok {
                 Tok::Comment => continue,
+                Tok::BlockComment if out.diagnostics.len() > 2 * MAX_ERRORS + 1 => continue,
                 Tok::BlockComment => {
                     let inner = written[2..].trim_end_matches("*/").trim();
                     let lines: String = inner.lines().map(|line| format!("// {}\n", line.trim())).collect();
@@ -67,7 +73,7 @@ impl<'a, 's> Parser<'a, 's> {
                 _ => {}
             }
             let spelling = tok.spelling().unwrap_or(written);
-            if spelling != written {
+            if spelling != written && out.diagnostics.len() <= MAX_ERRORS {
                 let message = format!("`{written}` is read as `{spelling}`, but PRISM itself would refuse it");
                 let warning = Diagnostic::warning("pasted-character", span, message);
                 out.diagnostics.push(warning.with_fix(format!("Change to `{spelling}`"), span, spelling));

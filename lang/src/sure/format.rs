@@ -1,11 +1,12 @@
 //! The standard layout. Only the space between tokens changes, and the spelling of pasted signs such as `≤`. Where a
 //! statement breaks its lines is the author's choice, and so is a short block on one line.
 
-use surely_model::Diagnostic;
+use surely_model::{Diagnostic, FileId};
 
 use super::syntax::token::{Kind, Token, lex};
 use super::syntax::tree::Item;
-use super::{syntax, too_long};
+use super::syntax;
+use crate::limits::{cut_short, too_long};
 
 const INDENT: &str = "  ";
 /// A block that would pass this column on one line is opened up.
@@ -14,13 +15,14 @@ const MAX_WIDTH: usize = 120;
 /// The text of a `.sure` file laid out in the standard way, or its syntax errors. Needs a stack of
 /// `surely_model::STACK_BYTES`.
 pub fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
-    if let Some(refusal) = too_long(text) {
+    if let Some(refusal) = too_long(FileId(0), text) {
         return Err(vec![refusal]);
     }
     let mut lexed = lex(text);
     let items = syntax::parse(text, &lexed.tokens, &mut lexed.diagnostics);
     if !lexed.diagnostics.is_empty() {
         lexed.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+        cut_short(&mut lexed.diagnostics);
         return Err(lexed.diagnostics.clone());
     }
     let mut layout = Layout::new(text, &lexed.tokens);

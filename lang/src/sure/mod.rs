@@ -18,13 +18,10 @@ pub use self::format::format;
 use self::report::Report;
 pub(crate) use self::syntax::token::classify as tokens;
 use self::syntax::token::lex;
-use crate::{MAX_FILE_BYTES, Reading, Request};
+use crate::{Reading, Request};
 
 pub(crate) fn read(request: Request<'_>) -> Reading {
     let Some(text) = request.sources.first().map(|source| source.text.as_str()) else { return Reading::default() };
-    if let Some(refusal) = too_long(text) {
-        return Reading { diagnostics: vec![refusal], ..Reading::default() };
-    }
     let mut lexed = lex(text);
     let items = syntax::parse(text, &lexed.tokens, &mut lexed.diagnostics);
     let mut report = Report::new(lexed.diagnostics);
@@ -50,11 +47,6 @@ pub(crate) fn read(request: Request<'_>) -> Reading {
         description.apply(&mut names.index);
     }
     Reading { model, diagnostics: report.finish(), index: names.index }
-}
-
-fn too_long(text: &str) -> Option<Diagnostic> {
-    let message = || format!("this file is past the limit of {} MB", MAX_FILE_BYTES >> 20);
-    (text.len() > MAX_FILE_BYTES).then(|| Diagnostic::error("limit", Span::default(), message()))
 }
 
 /// The empty span just after another, where a fix inserts its text.

@@ -5,24 +5,24 @@ use std::borrow::Cow;
 use rustc_hash::FxHashSet;
 use surely_model::{Diagnostic, MAX_EXPR_DEPTH, Span};
 
-use crate::limits::MAX_EXPANSION;
+use crate::limits::{MAX_ERRORS, MAX_EXPANSION, too_many_errors};
 
 /// How deep a pass may recurse through expressions and the declarations that they name.
 pub(super) const MAX_RECURSION: usize = 3 * MAX_EXPR_DEPTH;
-/// Looking for a likely name takes a pass over all names, so only this many diagnostics get the advice.
+/// Looking for a likely name takes a pass over all names, so only this many errors get the advice.
 const MAX_ADVISED: usize = 100;
 
 pub(super) struct Report {
     diagnostics: Vec<Diagnostic>,
     seen: FxHashSet<(Span, Cow<'static, str>)>,
-    has_errors: bool,
+    errors: usize,
     is_past_limit: bool,
 }
 
 impl Report {
     pub(super) fn new(diagnostics: Vec<Diagnostic>) -> Self {
         let mut report =
-            Self { diagnostics: Vec::new(), seen: FxHashSet::default(), has_errors: false, is_past_limit: false };
+            Self { diagnostics: Vec::new(), seen: FxHashSet::default(), errors: 0, is_past_limit: false };
         diagnostics.into_iter().for_each(|diagnostic| report.add(diagnostic));
         report
     }
@@ -33,18 +33,19 @@ impl Report {
         {
             return;
         }
-        self.has_errors |= diagnostic.is_error();
+        self.errors += usize::from(diagnostic.is_error());
+        let diagnostic = if self.errors > MAX_ERRORS { too_many_errors(diagnostic.span) } else { diagnostic };
         self.is_past_limit |= diagnostic.code == "limit";
         self.diagnostics.push(diagnostic);
     }
 
     /// A place that has had a warning must still be able to fail the file.
     fn repeats(&self, diagnostic: &Diagnostic) -> bool {
-        self.has_errors || !diagnostic.is_error()
+        self.has_errors() || !diagnostic.is_error()
     }
 
     pub(super) fn has_errors(&self) -> bool {
-        self.has_errors
+        self.errors > 0
     }
 
     /// Once true, nothing more is reported and the passes stop.
@@ -58,7 +59,7 @@ impl Report {
     }
 
     pub(super) fn wants_advice(&self) -> bool {
-        self.diagnostics.len() < MAX_ADVISED
+        self.errors < MAX_ADVISED
     }
 
     pub(super) fn finish(mut self) -> Vec<Diagnostic> {

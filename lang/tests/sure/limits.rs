@@ -66,6 +66,15 @@ fn a_sum_of_100_000_terms_stays_flat() {
 
 #[test]
 fn brackets_left_open_in_many_statements_do_not_add_up() {
-    let reading = read(&format!("model dtmc; {}", chain(600, |i| format!("const c{i} = (1;"))));
-    assert_eq!(reading.diagnostics.iter().filter(|error| error.code == "unclosed").count(), 600);
+    let reading = read(&format!("model dtmc; {}", chain(150, |i| format!("const c{i} = ((((1;"))));
+    assert_eq!(reading.diagnostics.iter().filter(|error| error.code == "unclosed").count(), 150);
+}
+
+#[test]
+fn errors_and_warnings_are_cut_short() {
+    for statement in ["const c# = d#;", "const c# = 1 +;", "def c# = true && true;", "const c# = 1;"] {
+        let reading = read(&format!("model dtmc; {}", chain(1_000, |i| statement.replace('#', &i.to_string()))));
+        assert_eq!(reading.diagnostics.len(), 201, "{statement}");
+        assert!(reading.diagnostics[200].message.contains("200"), "{:?}", reading.diagnostics[200]);
+    }
 }

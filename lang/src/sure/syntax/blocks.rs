@@ -10,7 +10,7 @@ use super::terminals::{Extra, Mismatch, Tokens, span_of};
 use super::token::{Kind, Token, foreign_operator};
 use super::tree::{Form, Item, ItemKind};
 use super::{mistakes, salvage};
-use crate::limits::MAX_NESTING;
+use crate::limits::{MAX_ERRORS, MAX_NESTING};
 
 /// Each mended token costs one more reading of its statement.
 const MAX_MENDS: usize = 16;
@@ -71,7 +71,7 @@ impl<'t> Reader<'t, '_> {
     fn items(&mut self, context: Context, opening: Option<Opening>) -> Vec<Item<'t>> {
         let mut items = Vec::new();
         let first = self.position;
-        loop {
+        while self.diagnostics.len() <= MAX_ERRORS {
             if let Some(opening) = opening
                 && self.is_left_open(context, opening, first)
             {
@@ -93,6 +93,7 @@ impl<'t> Reader<'t, '_> {
                 _ => items.push(self.item(context)),
             }
         }
+        items
     }
 
     fn last_span(&self) -> Span {

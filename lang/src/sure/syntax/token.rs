@@ -6,6 +6,7 @@ use logos::{Lexer, Logos};
 use surely_model::{Diagnostic, FileId, Span};
 
 use crate::TokenClass;
+use crate::limits::{MAX_ERRORS, MAX_TOKENS, too_many_errors, too_many_tokens};
 
 macro_rules! kinds {
     (reserved { $($reserved:ident $reserved_text:literal)* }
@@ -127,6 +128,13 @@ pub(crate) fn lex(text: &str) -> Lexed<'_> {
         starts_line |= text.as_bytes()[last_end..bytes.start].iter().any(|byte| matches!(byte, b'\n' | b'\r'));
         last_end = bytes.end;
         let span = Span::new(FileId(0), bytes.clone());
+        if lexed.tokens.len() + lexed.comments.len() == MAX_TOKENS {
+            return Lexed { diagnostics: vec![too_many_tokens(span)], ..Lexed::default() };
+        }
+        if lexed.diagnostics.len() == MAX_ERRORS {
+            lexed.diagnostics.push(too_many_errors(span));
+            break;
+        }
         let token = Token { kind: Cell::new(kind), text: &text[bytes], span, starts_line };
         if kind == Kind::Comment {
             lexed.diagnostics.extend(comment_mistake(&token));
