@@ -17,16 +17,14 @@ import json
 import os
 import re
 import shlex
-import signal
 import statistics
-import subprocess
 import sys
-import tempfile
-import threading
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from measure import run, run_with_peak, table_line
 
 Case = dict[str, Any]
 
@@ -114,26 +112,6 @@ def agrees(case: Case, expected: Any, value: Any) -> bool:
     return bool(abs(value - expected) <= tolerance)
 
 
-def run(command: list[str], folder: Path, timeout: float) -> tuple[str, float]:
-    """Gives what the command printed, and its CPU seconds."""
-    with tempfile.TemporaryFile("w+", errors="replace") as output:
-        child = subprocess.Popen(command, cwd=folder, stdout=output, stderr=subprocess.DEVNULL, process_group=0)
-        timer = threading.Timer(timeout, os.killpg, (child.pid, signal.SIGKILL))
-        timer.start()
-        try:
-            _, status, usage = os.wait4(child.pid, 0)
-        except KeyboardInterrupt:
-            os.killpg(child.pid, signal.SIGKILL)
-            raise
-        finally:
-            timer.cancel()
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode == -signal.SIGKILL:
-            raise TimeoutError(f"no answer in {timeout:g} s")
-        output.seek(0)
-        return output.read(), usage.ru_utime + usage.ru_stime
-
-
 @dataclass(frozen=True)
 class Bench:
     folder: Path
@@ -142,15 +120,12 @@ class Bench:
 
     def measure(self, case: Case, command: list[str], read: Callable[[str], Answer]) -> Measurement:
         try:
-            # A child of this script would start with Python's own peak, so GNU time stands between them.
-            with tempfile.NamedTemporaryFile("r") as memory:
-                output, seconds = run(["time", "-f", "%M", "-o", memory.name, *command], self.folder, self.timeout)
-                rss_mb = int(memory.read().split()[-1]) / 1024
-            answer = read(output)
-            times = [answer.cpu_s or seconds]
+            first, rss_mb = run_with_peak(command, self.folder, self.timeout)
+            answer = read(first.output)
+            times = [answer.cpu_s or first.cpu_s]
             while len(times) < self.runs and sum(times) < ENOUGH_SECONDS:
-                output, seconds = run(command, self.folder, self.timeout)
-                times.append(read(output).cpu_s or seconds)
+                again = run(command, self.folder, self.timeout)
+                times.append(read(again.output).cpu_s or again.cpu_s)
         except (TimeoutError, ValueError, LookupError) as failure:
             return Measurement(0, None, problem=f"unanswered: {failure}")
         expected, values = case["expect"], answer.values
@@ -181,10 +156,6 @@ def digits(number: float) -> str:
 
 def times(ratio: float) -> str:
     return f"{digits(ratio)}×"
-
-
-def table_line(cells: list[str]) -> str:
-    return f"| {' | '.join(cells)} |"
 
 
 def summary(suite: Suite, rows: list[Row]) -> list[str]:
