@@ -12,8 +12,8 @@ mod suggest;
 mod sure;
 
 pub use index::*;
-pub use number::parse_decimal;
 pub use limits::MAX_FILE_BYTES;
+pub use number::parse_decimal;
 pub use source::*;
 pub use sure::format;
 use surely_model::{Diagnostic, FileId, Model};

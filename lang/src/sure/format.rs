@@ -3,9 +3,9 @@
 
 use surely_model::{Diagnostic, FileId};
 
+use super::syntax;
 use super::syntax::token::{Kind, Token, lex};
 use super::syntax::tree::Item;
-use super::syntax;
 use crate::limits::{cut_short, too_long};
 
 const INDENT: &str = "  ";

@@ -21,8 +21,7 @@ pub(super) struct Report {
 
 impl Report {
     pub(super) fn new(diagnostics: Vec<Diagnostic>) -> Self {
-        let mut report =
-            Self { diagnostics: Vec::new(), seen: FxHashSet::default(), errors: 0, is_past_limit: false };
+        let mut report = Self { diagnostics: Vec::new(), seen: FxHashSet::default(), errors: 0, is_past_limit: false };
         diagnostics.into_iter().for_each(|diagnostic| report.add(diagnostic));
         report
     }

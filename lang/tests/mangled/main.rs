@@ -11,7 +11,8 @@ macro_rules! models {
     ($($name:literal),*) => { &[$(include_str!(concat!("../../../tests/lsp/models/", $name))),*] };
 }
 
-const SCRAPS: &str = r#"|[(){}\[\];:,.'"$~<>=&|!?^/*+-]|/\*|//|\r\n?|é|😀|≤|\x{feff}|0|1e999|99999999999999999999|\PC{1,4}"#;
+const SCRAPS: &str =
+    r#"|[(){}\[\];:,.'"$~<>=&|!?^/*+-]|/\*|//|\r\n?|é|😀|≤|\x{feff}|0|1e999|99999999999999999999|\PC{1,4}"#;
 
 /// An edit puts a scrap, or another of the text's words, in place of up to two words.
 fn survives_edits(language: Language, files: &'static [&'static str]) {
