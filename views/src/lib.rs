@@ -1,1 +1,26 @@
-//! Pictures of models, traces and results.
+//! Pictures of models, traces and results, as HTML and SVG. An editor's views and the report are made of the same
+//! pieces, and share the stylesheet and the script in `assets`.
+
+mod chart;
+mod controls;
+mod diagram;
+mod experiment;
+mod page;
+mod parts;
+mod places;
+mod plane;
+mod reach;
+mod report;
+mod results;
+mod simulator;
+mod subject;
+mod trace;
+mod words;
+
+pub use controls::Form;
+pub use experiment::{Experiment, Row, experiment_view};
+pub use page::empty_page;
+pub use reach::Question;
+pub use report::{Chapter, Report};
+pub use simulator::Simulation;
+pub use subject::{Checked, Subject};

@@ -1,0 +1,195 @@
+//! Lays a graph out with dagre, and writes it as SVG.
+
+use std::fmt::Write;
+
+use dagre::graph::GraphOptions;
+use dagre::layout::types::LabelPos;
+use dagre::{EdgeLabel, GraphLabel, LayoutOptions, NodeLabel, Point};
+use maud::{Markup, html};
+
+use super::graph::{Graph, Item, Line, Node};
+use crate::chart::picture;
+use crate::places::Places;
+use crate::words::shorten;
+
+/// Of the diagram's monospaced font, in pixels.
+const LETTER_WIDTH: f64 = 6.7;
+const LINE_HEIGHT: f64 = 14.0;
+const PADDING: f64 = 8.0;
+const DOT_RADIUS: f64 = 4.0;
+const LETTERS_IN_A_LINE: usize = 32;
+const LINES_IN_A_LABEL: usize = 7;
+
+/// A label, wrapped and cut to size.
+struct Block(Vec<Line>);
+
+impl Block {
+    fn new(item: &Item) -> Self {
+        let mut lines: Vec<Line> = item.lines.iter().flat_map(wrapped).collect();
+        if lines.len() > LINES_IN_A_LABEL {
+            lines.truncate(LINES_IN_A_LABEL - 1);
+            lines.push(Line { role: "flow", text: "…".to_owned() });
+        }
+        Self(lines)
+    }
+
+    fn width(&self) -> f64 {
+        self.0.iter().map(|line| line.text.chars().count()).max().unwrap_or(0) as f64 * LETTER_WIDTH
+    }
+
+    fn height(&self) -> f64 {
+        self.0.len() as f64 * LINE_HEIGHT
+    }
+
+    fn draw(&self, centre: f64, top: f64) -> Markup {
+        html! {
+            @for (row, line) in self.0.iter().enumerate() {
+                text class=(line.role) x=(centre.round()) y=((top + row as f64 * LINE_HEIGHT + 11.0).round()) { (line.text) }
+            }
+        }
+    }
+}
+
+/// Breaks a line after commas and before `and`.
+fn wrapped(line: &Line) -> Vec<Line> {
+    let mut rows: Vec<String> = Vec::new();
+    for piece in line.text.replace(" and ", "\nand ").replace(", ", ",\n").lines() {
+        match rows.last_mut() {
+            Some(row) if row.chars().count() + piece.chars().count() < LETTERS_IN_A_LINE => {
+                *row = format!("{row} {piece}")
+            }
+            _ => rows.push(shorten(piece, LETTERS_IN_A_LINE + 8)),
+        }
+    }
+    rows.into_iter().map(|text| Line { role: line.role, text }).collect()
+}
+
+pub(super) fn draw(graph: &Graph, name: &str, places: &Places) -> Markup {
+    let layout = lay_out(graph);
+    let (width, height) = layout.graph_label::<GraphLabel>().map_or((0.0, 0.0), |whole| (whole.width, whole.height));
+    let content = html! {
+        @for (index, node) in graph.nodes.iter().enumerate() {
+            @if let Some(placed) = layout.node(&index.to_string()) { (draw_node(node, placed, places)) }
+            @for (name, arrow) in graph.arrows.iter().enumerate().filter(|(_, arrow)| arrow.from == index) {
+                @if let Some(placed) = layout.edge(&index.to_string(), &arrow.to.to_string(), Some(&name.to_string())) {
+                    (draw_arrow(&arrow.item, placed, places))
+                }
+            }
+        }
+    };
+    picture("automaton", width.ceil() as u32, height.ceil() as u32, name, content)
+}
+
+fn lay_out(graph: &Graph) -> dagre::graph::Graph<NodeLabel, EdgeLabel> {
+    let mut layout =
+        dagre::graph::Graph::with_options(GraphOptions { directed: true, multigraph: true, compound: true });
+    for (index, node) in graph.nodes.iter().enumerate() {
+        let (width, height) = match node {
+            Node::Fork(_) | Node::Start => (2.0 * DOT_RADIUS, 2.0 * DOT_RADIUS),
+            Node::Box { item, inner } => {
+                let blocks: Vec<_> = std::iter::once(item).chain(inner).map(Block::new).collect();
+                let indent = if inner.is_empty() { 0.0 } else { 3.0 * PADDING };
+                let width = blocks.iter().map(Block::width).fold(40.0, f64::max) + 3.0 * PADDING + indent;
+                (width, blocks.iter().map(|block| block.height() + PADDING).sum::<f64>() + PADDING / 2.0)
+            }
+        };
+        layout.set_node(index.to_string(), Some(NodeLabel { width, height, ..NodeLabel::default() }));
+    }
+    for (index, arrow) in graph.arrows.iter().enumerate() {
+        let block = Block::new(&arrow.item);
+        let label = EdgeLabel {
+            width: block.width(),
+            height: block.height(),
+            labelpos: LabelPos::Center,
+            ..EdgeLabel::default()
+        };
+        layout.set_edge(arrow.from.to_string(), arrow.to.to_string(), Some(label), Some(&index.to_string()));
+    }
+    let options = LayoutOptions {
+        nodesep: 28.0,
+        edgesep: 18.0,
+        ranksep: 36.0,
+        marginx: 12.0,
+        marginy: 8.0,
+        ..LayoutOptions::default()
+    };
+    dagre::layout(&mut layout, Some(options));
+    layout
+}
+
+fn draw_node(node: &Node, placed: &NodeLabel, places: &Places) -> Markup {
+    let (x, y) = (placed.x.unwrap_or(0.0).round(), placed.y.unwrap_or(0.0).round());
+    match node {
+        Node::Start => html! { circle .start cx=(x) cy=(y) r=(DOT_RADIUS) {} },
+        Node::Fork(item) => part("edge", item, places, html! { circle .fork cx=(x) cy=(y) r=(DOT_RADIUS) {} }),
+        Node::Box { item, inner } => {
+            let (width, left, top) = (placed.width.round(), (x - placed.width / 2.0).round(), y - placed.height / 2.0);
+            let block = Block::new(item);
+            let shape = html! {
+                rect x=(left) y=(top) width=(width) height=(placed.height) rx="8" {}
+                (block.draw(x, top + 0.75 * PADDING))
+            };
+            let mut floor = top + block.height() + 1.25 * PADDING;
+            let mut drawn = part("mode", item, places, shape);
+            for edge in inner {
+                let block = Block::new(edge);
+                let row = html! {
+                    line x1=(left) x2=(left + width) y1=(floor) y2=(floor) {}
+                    text .flow x=(left + 1.25 * PADDING) y=(floor + 15.0) { "↳" }
+                    (block.draw(x + PADDING / 2.0, floor + PADDING / 2.0))
+                };
+                drawn.0 += &part("edge inner", edge, places, row).0;
+                floor += block.height() + PADDING;
+            }
+            drawn
+        }
+    }
+}
+
+fn draw_arrow(item: &Item, placed: &EdgeLabel, places: &Places) -> Markup {
+    let [.., before, tip] = &placed.points[..] else { return html! {} };
+    let angle = (tip.y - before.y).atan2(tip.x - before.x).to_degrees();
+    let (curve, block) = (curve(&placed.points), Block::new(item));
+    let shape = html! {
+        path .grip d=(curve) {}
+        path .shaft d=(curve) {}
+        path .head d="M0 0L-8 3.5V-3.5Z" transform=(format!("translate({:.1} {:.1}) rotate({angle:.0})", tip.x, tip.y)) {}
+        @if let Some((x, y)) = placed.x.zip(placed.y).filter(|_| !block.0.is_empty()) {
+            @let top = (y - block.height() / 2.0).round();
+            rect x=((x - block.width() / 2.0 - 2.0).round()) y=(top) width=((block.width() + 4.0).round()) height=(block.height()) rx="3" {}
+            (block.draw(x, top))
+        }
+    };
+    if item.part.is_empty() {
+        html! { g .edge { (shape) } }
+    } else {
+        part("edge", item, places, shape)
+    }
+}
+
+/// Follows the points with the corners rounded.
+fn curve(points: &[Point]) -> String {
+    let mut path = String::new();
+    for (index, pair) in points.windows(2).enumerate() {
+        let (from, to) = (&pair[0], &pair[1]);
+        let (middle_x, middle_y) = ((from.x + to.x) / 2.0, (from.y + to.y) / 2.0);
+        let command = if index == 0 { 'M' } else { 'Q' };
+        let _ = write!(path, "{command}{:.1} {:.1} {middle_x:.1} {middle_y:.1}", from.x, from.y);
+        if index + 2 == points.len() {
+            let _ = write!(path, "L{:.1} {:.1}", to.x, to.y);
+        }
+    }
+    path
+}
+
+fn part(class: &str, item: &Item, places: &Places, shape: Markup) -> Markup {
+    let mut words: Vec<&str> = item.lines.iter().map(|line| line.text.as_str()).collect();
+    words.extend(item.unreached.then_some("(no run gets here)"));
+    html! {
+        g class={ (class) @if item.unreached { " unreached" } } role="link" data-item data-part=(item.part)
+            data-at=(places.at([item.span])) {
+            title { (words.join("\n")) }
+            (shape)
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! Expressions as labels. They are written from the model, so each member of a family shows its own values.
+
+use std::fmt::{self, Write};
+
+use surely_model::{Assignment, Comparison, Expr, ExprKind, Network, NewValue, Target, Value, VarId};
+
+use crate::words::{exactly, shorten};
+
+/// Writing stops here, which also bounds the work on a deep or widely shared expression.
+const LONGEST: usize = 200;
+
+/// How tightly an operator binds.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Level {
+    If,
+    Or,
+    And,
+    Not,
+    Compare,
+    Sum,
+    Product,
+    Atom,
+}
+
+/// Names variables as they are known inside one automaton.
+#[derive(Clone, Copy)]
+pub(super) struct Scope<'a> {
+    pub(super) network: &'a Network,
+    pub(super) automaton: &'a str,
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn conjunction(self, operands: &[&Expr]) -> String {
+        let level = if operands.len() > 1 { Level::And } else { Level::If };
+        self.written(|writer| writer.list(operands.iter().copied(), " and ", level))
+    }
+
+    pub(super) fn expression(self, expr: &Expr) -> String {
+        self.conjunction(&[expr])
+    }
+
+    pub(super) fn assignment(self, assignment: &Assignment) -> String {
+        self.written(|writer| writer.assignment(assignment))
+    }
+
+    pub(super) fn name(self, variable: VarId) -> &'a str {
+        let name = &self.network.variable(variable).name;
+        name.strip_prefix(self.automaton).and_then(|member| member.strip_prefix('.')).unwrap_or(name)
+    }
+
+    fn written(self, write: impl FnOnce(&mut Writer<'a>) -> fmt::Result) -> String {
+        let mut writer = Writer { scope: self, text: String::new() };
+        if write(&mut writer).is_err() {
+            writer.text.push('…');
+        }
+        shorten(&writer.text, LONGEST)
+    }
+}
+
+struct Writer<'a> {
+    scope: Scope<'a>,
+    text: String,
+}
+
+impl Write for Writer<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.text.push_str(text);
+        if self.text.len() > LONGEST { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
+impl Writer<'_> {
+    fn assignment(&mut self, assignment: &Assignment) -> fmt::Result {
+        self.target(&assignment.target)?;
+        let (opening, low, high) = match (&assignment.value, &assignment.target) {
+            (NewValue::Exactly(value), target) => {
+                self.write_str(" := ")?;
+                return match target {
+                    Target::Var(variable) => self.value_of(*variable, value, Level::If),
+                    Target::Select { .. } => self.expr(value, Level::If),
+                };
+            }
+            (NewValue::Any(low, high), _) => (" := any in [", low, high),
+            (NewValue::Uniform(low, high), _) => (" := uniform in [", low, high),
+        };
+        self.write_str(opening)?;
+        self.list([low, high], ", ", Level::If)?;
+        self.write_str("]")
+    }
+
+    fn target(&mut self, target: &Target) -> fmt::Result {
+        match target {
+            Target::Var(variable) => self.write_str(self.scope.name(*variable)),
+            Target::Select { index, items, .. } => match items[..] {
+                [Target::Var(first), Target::Var(second), ..] => self.element([first, second], index),
+                _ => self.write_str("…"),
+            },
+        }
+    }
+
+    /// Writes `a[index]`, given two elements of `a`: the subscript in which their names differ is the one to replace.
+    fn element(&mut self, elements: [VarId; 2], index: &Expr) -> fmt::Result {
+        let [first, second] = elements.map(|element| &self.scope.network.variable(element).name);
+        let differs = first.char_indices().zip(second.chars()).find(|((_, own), other)| own != other);
+        let (before, after) = first.split_at(differs.map_or(first.len(), |((offset, _), _)| offset));
+        let in_subscript = |letter: char| letter.is_ascii_digit() || letter == '-';
+        self.write_str(before.trim_end_matches(in_subscript))?;
+        self.expr(index, Level::If)?;
+        self.write_str(after.trim_start_matches(in_subscript))
+    }
+
+    /// Writes a value for a variable, with a mode or a member of an enumeration by its name.
+    fn value_of(&mut self, variable: VarId, expr: &Expr, level: Level) -> fmt::Result {
+        match expr.as_const() {
+            Some(value @ Value::Int(_)) => self.write_str(&self.scope.network.show(variable, value)),
+            _ => self.expr(expr, level),
+        }
+    }
+
+    fn list<'e>(&mut self, operands: impl IntoIterator<Item = &'e Expr>, between: &str, level: Level) -> fmt::Result {
+        operands.into_iter().enumerate().try_for_each(|(position, operand)| {
+            self.write_str(if position > 0 { between } else { "" })?;
+            self.expr(operand, level)
+        })
+    }
+
+    fn expr(&mut self, expr: &Expr, least: Level) -> fmt::Result {
+        if level(expr) >= least {
+            return self.bare(expr);
+        }
+        self.write_str("(")?;
+        self.bare(expr)?;
+        self.write_str(")")
+    }
+
+    fn bare(&mut self, expr: &Expr) -> fmt::Result {
+        match &*expr.kind {
+            ExprKind::Const(value) => self.write_str(&exactly(value)),
+            ExprKind::Var(variable) => self.write_str(self.scope.name(*variable)),
+            ExprKind::Derivative(variable) | ExprKind::Next(variable) => {
+                write!(self, "{}'", self.scope.name(*variable))
+            }
+            ExprKind::Deadlock => self.write_str("deadlock"),
+            ExprKind::Initial => self.write_str("initial"),
+            ExprKind::Operator(_) => self.write_str("…"),
+            ExprKind::And(operands) if operands.is_empty() => self.write_str("true"),
+            ExprKind::Or(operands) if operands.is_empty() => self.write_str("false"),
+            ExprKind::And(operands) => self.list(operands, " and ", Level::And),
+            ExprKind::Or(operands) => self.list(operands, " or ", Level::Or),
+            ExprKind::Product(operands) => self.list(operands, " * ", Level::Product),
+            ExprKind::Not(operand) => self.prefixed("not ", operand, Level::Atom),
+            ExprKind::Neg(operand) => self.prefixed("-", operand, Level::Atom),
+            ExprKind::If(condition, then, otherwise) => {
+                self.prefixed("if ", condition, Level::Or)?;
+                self.prefixed(" then ", then, Level::Or)?;
+                self.prefixed(" else ", otherwise, Level::If)
+            }
+            ExprKind::Compare(comparison, left, right) => {
+                self.expr(left, Level::Sum)?;
+                write!(self, " {} ", sign(*comparison))?;
+                match *left.kind {
+                    ExprKind::Var(variable) => self.value_of(variable, right, Level::Sum),
+                    _ => self.expr(right, Level::Sum),
+                }
+            }
+            ExprKind::Sum(terms) => terms.iter().enumerate().try_for_each(|(position, term)| match &*term.kind {
+                _ if position == 0 => self.expr(term, Level::Sum),
+                ExprKind::Neg(negated) => self.prefixed(" - ", negated, Level::Product),
+                ExprKind::Const(value) if value.to_f64() < 0.0 => {
+                    self.prefixed(" - ", &Expr::constant(value.negated(), term.span), Level::Product)
+                }
+                _ => self.prefixed(" + ", term, Level::Sum),
+            }),
+            ExprKind::Divide(dividend, divisor) => {
+                self.expr(dividend, Level::Product)?;
+                self.prefixed(" / ", divisor, Level::Atom)
+            }
+            ExprKind::Call(function, arguments) => {
+                write!(self, "{}(", format!("{function:?}").to_lowercase())?;
+                self.list(arguments, ", ", Level::If)?;
+                self.write_str(")")
+            }
+            ExprKind::Select { index, first, items } => self.selection(index, *first, items),
+        }
+    }
+
+    fn selection(&mut self, index: &Expr, first: i64, items: &[Expr]) -> fmt::Result {
+        if let [one, two, ..] = items
+            && let (ExprKind::Var(one), ExprKind::Var(two)) = (&*one.kind, &*two.kind)
+        {
+            return self.element([*one, *two], index);
+        }
+        self.write_str("[")?;
+        self.list(items, ", ", Level::If)?;
+        self.prefixed("][", index, Level::Sum)?;
+        if first == 0 { self.write_str("]") } else { write!(self, " - {first}]") }
+    }
+
+    fn prefixed(&mut self, prefix: &str, operand: &Expr, level: Level) -> fmt::Result {
+        self.write_str(prefix)?;
+        self.expr(operand, level)
+    }
+}
+
+fn level(expr: &Expr) -> Level {
+    match &*expr.kind {
+        ExprKind::If(..) => Level::If,
+        ExprKind::Or(_) => Level::Or,
+        ExprKind::And(_) => Level::And,
+        ExprKind::Not(_) => Level::Not,
+        ExprKind::Compare(..) => Level::Compare,
+        ExprKind::Sum(_) => Level::Sum,
+        ExprKind::Product(_) | ExprKind::Divide(..) => Level::Product,
+        ExprKind::Const(value) if exactly(value).contains('/') => Level::Product,
+        _ => Level::Atom,
+    }
+}
+
+fn sign(comparison: Comparison) -> &'static str {
+    match comparison {
+        Comparison::Le => "≤",
+        Comparison::Ge => "≥",
+        Comparison::Ne => "≠",
+        Comparison::Eq => "=",
+        Comparison::Lt | Comparison::Gt => comparison.symbol(),
+    }
+}

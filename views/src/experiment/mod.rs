@@ -1,0 +1,90 @@
+//! One check over many settings of the constants.
+
+mod plot;
+mod spreadsheet;
+
+use maud::{Markup, html};
+use surely_checker::Outcome;
+
+use crate::controls::{Form, button, notice, placeholder, select, text_field};
+use crate::results;
+
+const MOST_ROWS: usize = 1_000;
+
+#[derive(Clone, Debug)]
+pub struct Experiment {
+    pub check: String,
+    /// The names of the constants that are set.
+    pub constants: Vec<String>,
+    pub rows: Vec<Row>,
+    pub running: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// One for each constant.
+    pub values: Vec<String>,
+    /// With none, it has not been checked. The error says why it could not be.
+    pub outcome: Option<Result<Outcome, String>>,
+}
+
+/// `problem` is what the user should know first, such as a mistake in the values. A model whose constants have no
+/// values yet has no `checks` either.
+pub fn experiment_view(
+    form: &Form,
+    checks: &[String],
+    experiment: Option<&Experiment>,
+    problem: Option<&str>,
+) -> String {
+    let running = experiment.is_some_and(|experiment| experiment.running);
+    let options = checks.iter().map(|id| (id, id.as_str()));
+    let body = html! {
+        .toolbar {
+            @if !checks.is_empty() { (select("check", "Check", options, form.get("check").unwrap_or_default())) }
+            (text_field("values", "Values", form.get("values").unwrap_or_default(), "N=2:10, P=0.1:0.1:0.9", "run"))
+        }
+        .toolbar {
+            (button("run", "Run", !running))
+            (button("cancel", "Cancel", running))
+            (button("export", "Export CSV", experiment.is_some()))
+        }
+        @if let Some(problem) = problem { (notice(problem)) }
+        @match experiment {
+            Some(experiment) => (experiment.outcomes(form.picture_width())),
+            None => (placeholder("Give values to one constant or more: a range such as N=2:10, one with a step such as \
+                P=0.1:0.1:0.9, or a list such as K=1,4,16.")),
+        }
+    };
+    body.into_string()
+}
+
+impl Experiment {
+    pub(crate) fn outcomes(&self, width: u32) -> Markup {
+        let answered = || self.rows.iter().filter_map(|row| Some((&row.values, row.outcome.as_ref()?)));
+        let (done, total) = (answered().count(), self.rows.len());
+        html! {
+            p .toolbar role="status" {
+                @if self.running { progress max=(total) value=(done) {} }
+                span .hint { (self.check) ": " (done) " of " (total) " settings" @if !self.running && done < total { ", cancelled" } }
+            }
+            (plot::plot(self, width))
+            @if done > MOST_ROWS { (notice(&format!("Showing {MOST_ROWS} of {done} rows. The CSV file has them all."))) }
+            .sheet .scroll {
+                table {
+                    thead { tr { @for name in &self.constants { th { (name) } } th { "Verdict" } th { "Answer" } } }
+                    tbody {
+                        @for (values, outcome) in answered().take(MOST_ROWS) {
+                            tr {
+                                @for value in values { td { (value) } }
+                                @match outcome {
+                                    Ok(outcome) => { td { (results::badge(outcome)) } td .prose { (results::detail(outcome)) } }
+                                    Err(reason) => { td { span .badge .error { "error" } } td .prose { (reason) } }
+                                }
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Ties the parts of a picture to the text.
+
+use line_index::{LineIndex, TextSize, WideEncoding};
+use surely_lang::Source;
+use surely_model::Span;
+
+use crate::words::shorten;
+
+pub(crate) struct Places<'a> {
+    files: Vec<(&'a str, LineIndex)>,
+}
+
+impl<'a> Places<'a> {
+    pub(crate) fn new(sources: &'a [Source]) -> Self {
+        Self { files: sources.iter().map(|source| (source.text.as_str(), LineIndex::new(&source.text))).collect() }
+    }
+
+    /// The value of a `data-at` attribute: for each span its file, then the line and UTF-16 column of both ends.
+    pub(crate) fn at(&self, spans: impl IntoIterator<Item = Span>) -> String {
+        let places: Vec<_> = spans.into_iter().filter_map(|span| self.place(span)).collect();
+        format!("{places:?}")
+    }
+
+    /// The text of a span, on one line.
+    pub(crate) fn excerpt(&self, span: Span, most: usize) -> String {
+        let text = self.files.get(span.file.0 as usize).and_then(|(text, _)| text.get(span.range()));
+        shorten(&text.unwrap_or_default().split_whitespace().take(most).collect::<Vec<_>>().join(" "), most)
+    }
+
+    fn place(&self, span: Span) -> Option<[u32; 5]> {
+        let (_, lines) = self.files.get(span.file.0 as usize)?;
+        let position = |offset| lines.to_wide(WideEncoding::Utf16, lines.try_line_col(TextSize::new(offset))?);
+        let (start, end) = (position(span.start)?, position(span.end)?);
+        Some([span.file.0, start.line, start.col, end.line, end.col])
+    }
+}

@@ -1,0 +1,108 @@
+//! The reachable states of a hybrid model, on two variables of the user's choice.
+
+use maud::{Markup, html};
+use serde::{Deserialize, Serialize};
+use surely_checker::Session;
+use surely_engine::{Budget, Projection};
+use surely_model::{Check, Domain, Expr, ExprKind, Model, ModelKind, Network, NetworkId, Property, VarId};
+
+use crate::controls::{Form, placeholder, select};
+use crate::subject::{Checked, Subject};
+use crate::{plane, trace};
+
+/// Which projection is wanted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    pub network: NetworkId,
+    pub axes: [VarId; 2],
+    /// The check whose bad states are shown, by its position in the model.
+    pub check: Option<usize>,
+}
+
+impl Question {
+    pub fn answer(&self, model: &Model, budget: &Budget) -> Result<Projection, String> {
+        let bad = self.check.and_then(|check| bad_states(model.checks.get(check)?));
+        Session::new(model).project(self.network, self.axes, bad.as_ref(), budget)
+    }
+}
+
+/// The states that a safety check rules out.
+fn bad_states(check: &Check) -> Option<Expr> {
+    match &check.property {
+        Property::Never(bad) | Property::Synthesize { bad } => Some(bad.clone()),
+        Property::Always(good) => Some(good.negated()),
+        _ => None,
+    }
+}
+
+fn has_picture(checked: &Checked) -> bool {
+    bad_states(checked.check).is_some() || checked.trace().is_some()
+}
+
+/// The variables that can be axes, the reals first.
+fn numbers(network: &Network) -> Vec<VarId> {
+    let numeric = |domain: &Domain| domain.is_continuous() || matches!(domain, Domain::Int { .. });
+    let mut found: Vec<_> = network.variable_ids().filter(|id| numeric(&network.variable(*id).domain)).collect();
+    found.sort_by_key(|id| match network.variable(*id).domain {
+        Domain::Real { .. } => 0,
+        Domain::Parameter => 1,
+        _ => 2,
+    });
+    found
+}
+
+impl Subject<'_> {
+    /// By default, the axes are reals that the check mentions. None unless the model is hybrid and has two numbers.
+    pub fn reach_question(&self, form: &Form) -> Option<Question> {
+        let (id, network) = self.network(form).filter(|(_, network)| network.kind == ModelKind::Hybrid)?;
+        let checked = self.chosen(form, |checked| checked.check.network == id && has_picture(checked));
+        let mut mentioned = Vec::new();
+        if let Some(bad) = checked.and_then(|checked| bad_states(checked.check)) {
+            bad.walk(|expr| match *expr.kind {
+                ExprKind::Var(variable) if network.variable(variable).domain.is_continuous() => {
+                    mentioned.push(variable)
+                }
+                _ => {}
+            });
+        }
+        let mut candidates = numbers(network);
+        let named = |axis| candidates.iter().copied().find(|id| form.get(axis) == Some(&network.variable(*id).name));
+        let (x, y) = (named("x"), named("y"));
+        candidates.sort_by_key(|variable| !mentioned.contains(variable));
+        let other_than = |taken: Option<VarId>| candidates.iter().copied().find(|variable| Some(*variable) != taken);
+        let y = y.filter(|_| y != x).or_else(|| other_than(x))?;
+        let x = x.or_else(|| other_than(Some(y)))?;
+        let check = checked.and_then(|checked| self.checks.iter().position(|other| other.id == checked.id));
+        Some(Question { network: id, axes: [x, y], check })
+    }
+
+    pub fn reach_view(&self, form: &Form, asked: Option<(&Question, &Result<Projection, String>)>) -> String {
+        let Some((question, reach)) = asked else {
+            return placeholder("The reachable set is drawn for a hybrid model with two numeric variables.")
+                .into_string();
+        };
+        let network = &self.model.networks[question.network.index()];
+        let name = |variable: VarId| network.variable(variable).name.as_str();
+        let options = || numbers(network).into_iter().map(|variable| (name(variable), name(variable)));
+        let eligible = |checked: &Checked| checked.check.network == question.network && has_picture(checked);
+        let body = html! {
+            .toolbar {
+                (self.network_picker(question.network))
+                (select("x", "Across", options(), name(question.axes[0])))
+                (select("y", "Up", options(), name(question.axes[1])))
+                @if let Some(check) = question.check { (self.check_picker(&self.checks[check], eligible)) }
+            }
+            @match reach {
+                Err(reason) => (placeholder(&format!("There is no picture: {reason}."))),
+                Ok(projection) => (self.reach_picture(question, projection, form.picture_width())),
+            }
+        };
+        body.into_string()
+    }
+
+    pub(crate) fn reach_picture(&self, question: &Question, projection: &Projection, width: u32) -> Markup {
+        let checked = question.check.and_then(|check| self.checks.get(check));
+        let waypoints = checked.and_then(|it| Some(trace::waypoints(it.check.span, it.trace()?, question.axes)));
+        plane::reachable(projection, &waypoints.unwrap_or_default(), width)
+    }
+}

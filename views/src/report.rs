@@ -1,0 +1,124 @@
+//! One page with all that is known about a model, to send to a colleague.
+
+use maud::{Markup, html};
+use surely_engine::Projection;
+use surely_lang::Source;
+
+use crate::controls::notice;
+use crate::experiment::Experiment;
+use crate::places::Places;
+use crate::reach::Question;
+use crate::subject::Subject;
+use crate::trace::Sheet;
+use crate::words::shorten;
+use crate::{diagram, page, results};
+
+const PICTURE_WIDTH: u32 = 820;
+const MOST_TRACES: usize = 20;
+const MOST_LINES: usize = 3_000;
+const LONGEST_LINE: usize = 400;
+
+/// A page that needs no other file and no network.
+#[derive(Default)]
+pub struct Report {
+    title: Option<String>,
+    chapters: Vec<Markup>,
+}
+
+/// A model with its companions.
+pub struct Chapter<'a> {
+    pub subject: Subject<'a>,
+    /// The constants that were given a value from outside the text.
+    pub constants: &'a [(String, String)],
+    /// What kept checks from running.
+    pub problems: &'a [String],
+    /// The answer to `Subject::reach_question`.
+    pub reach: Option<(&'a Question, &'a Projection)>,
+    /// One for each check of a sweep.
+    pub experiments: &'a [Experiment],
+}
+
+impl Report {
+    pub fn add(&mut self, chapter: &Chapter) {
+        let names: Vec<_> = chapter.subject.sources.iter().map(file_name).collect();
+        self.chapters.push(chapter.draw(&names.join(", ")));
+        self.title.get_or_insert(names.join(", "));
+    }
+
+    pub fn page(&self) -> String {
+        let body = html! { @for chapter in &self.chapters { (chapter) } };
+        page::page(self.title.as_deref().unwrap_or_default(), "report", body)
+    }
+}
+
+impl Chapter<'_> {
+    fn draw(&self, title: &str) -> Markup {
+        let subject = &self.subject;
+        let places = Places::new(subject.sources);
+        html! {
+            article {
+                header .stack {
+                    h1 { (title) }
+                    p .hint {
+                        "Checked by surely " (env!("CARGO_PKG_VERSION"))
+                        @for (name, value) in self.constants { ", " code { (name) " = " (value) } }
+                    }
+                    @for problem in self.problems { (notice(problem)) }
+                }
+                .stack {
+                    @for experiment in self.experiments {
+                        section .result .stack { h2 { (experiment.check) } (experiment.outcomes(PICTURE_WIDTH)) }
+                    }
+                    (self.cards(&places))
+                    @if let Some((question, projection)) = self.reach {
+                        section .result .stack {
+                            h2 { "Reachable states" }
+                            (subject.reach_picture(question, projection, PICTURE_WIDTH))
+                        }
+                    }
+                }
+                aside .stack {
+                    @if !subject.model.networks.is_empty() { h2 { "Automata" } (diagram::diagrams(subject, &places, None)) }
+                    @for source in subject.sources { (listing(source)) }
+                }
+            }
+        }
+    }
+
+    fn cards(&self, places: &Places) -> Markup {
+        let traced = self.subject.checks.iter().enumerate().filter(|(_, checked)| checked.trace().is_some());
+        let first_left_out = traced.map(|(position, _)| position).nth(MOST_TRACES).unwrap_or(usize::MAX);
+        html! {
+            @for (position, checked) in self.subject.checks.iter().enumerate() {
+                @let network = &self.subject.model.networks[checked.check.network.index()];
+                @let trace = html! {
+                    @match checked.trace() {
+                        Some(trace) if position < first_left_out => {
+                            @let sheet = Sheet { origin: checked.check.span, network, trace, width: PICTURE_WIDTH, form: None };
+                            .stack data-run { (sheet.draw(places, html! {})) }
+                        }
+                        Some(_) => (notice(&format!("A report draws {MOST_TRACES} traces at most."))),
+                        None => {}
+                    }
+                };
+                (results::card(checked, places, PICTURE_WIDTH, trace))
+            }
+        }
+    }
+}
+
+/// The folders of the sender's machine are none of the reader's business.
+fn file_name(source: &Source) -> &str {
+    source.name.rsplit(['/', '\\']).next().unwrap_or(&source.name)
+}
+
+fn listing(source: &Source) -> Markup {
+    let total = source.text.lines().count();
+    html! {
+        h2 { (file_name(source)) }
+        @if total > MOST_LINES { (notice(&format!("Showing the first {MOST_LINES} of {total} lines."))) }
+        .listing .sheet .scroll tabindex="0" {
+            ol .code { @for line in source.text.lines().take(MOST_LINES) { li { (shorten(line, LONGEST_LINE)) } } }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The answer to each check, with its bounds or its region.
+
+use maud::{Markup, html};
+use surely_checker::{Outcome, Verdict};
+
+use crate::chart::{Axis, Chart, Ticks, picture};
+use crate::controls::{Form, button, notice, placeholder};
+use crate::places::Places;
+use crate::plane;
+use crate::subject::{Checked, Subject};
+
+impl Subject<'_> {
+    pub fn results_view(&self, form: &Form) -> String {
+        let places = Places::new(self.sources);
+        let body = html! {
+            @if self.checks.is_empty() { (placeholder("This model has no check yet.")) }
+            .stack data-keys="jump" {
+                @for checked in &self.checks {
+                    @let trace = html! {
+                        @if checked.trace().is_some() { div { (button(&format!("trace:{}", checked.id), "Show trace", true)) } }
+                    };
+                    (card(checked, &places, form.picture_width() - 32, trace))
+                }
+            }
+        };
+        body.into_string()
+    }
+}
+
+pub(crate) fn is_violation(outcome: &Outcome) -> bool {
+    outcome.verdict == Verdict::Violated
+}
+
+pub(crate) fn badge(outcome: &Outcome) -> Markup {
+    html! { span class={ "badge " (outcome.verdict) } { (outcome.verdict) } }
+}
+
+/// The summary, without the word that the badge beside it has.
+pub(crate) fn detail(outcome: &Outcome) -> String {
+    let summary = outcome.summary();
+    summary
+        .strip_prefix(&outcome.verdict.to_string())
+        .unwrap_or(&summary)
+        .trim_start_matches([':', ',', ' '])
+        .to_owned()
+}
+
+pub(crate) fn heading(checked: &Checked) -> Markup {
+    html! {
+        header .toolbar {
+            h2 { (checked.id) }
+            @match checked.outcome {
+                Some(outcome) => { (badge(outcome)) span { (detail(outcome)) } }
+                None if checked.running => span .hint { "running" },
+                None => span .hint { "not checked" },
+            }
+        }
+    }
+}
+
+pub(crate) fn card(checked: &Checked, places: &Places, width: u32, more: Markup) -> Markup {
+    let span = checked.check.span;
+    html! {
+        section class={ "result stack " @if let Some(outcome) = checked.outcome { (outcome.verdict) } } {
+            (heading(checked))
+            code .hint role="link" data-item data-at=(places.at([span])) { (places.excerpt(span, 400)) }
+            @if let Some(outcome) = checked.outcome { (facts(outcome, width)) }
+            (more)
+        }
+    }
+}
+
+fn facts(outcome: &Outcome, width: u32) -> Markup {
+    let region = outcome.region.as_ref();
+    let rows = [
+        ("Safe", region.map(|region| region.safe.clone())),
+        ("Unsafe", region.map(|region| region.violating.clone())),
+        ("Undecided", region.and_then(|region| region.undecided.clone())),
+        ("Exactly", outcome.exact.clone().filter(|_| region.is_none())),
+        ("Bounds", outcome.bounds.filter(|(low, high)| low < high).map(|(low, high)| format!("[{low:?}, {high:?}]"))),
+        ("Confidence", outcome.confidence.map(|confidence| confidence.to_string())),
+        ("Engine", outcome.engine.clone()),
+    ];
+    html! {
+        dl .facts { @for (name, text) in rows { @if let Some(text) = text { dt { (name) } dd .code { (text) } } } }
+        @if let Some((low, high)) = outcome.bounds.filter(|(low, high)| 0.0 <= *low && *high <= 1.0 && high - low > 1e-3) {
+            (interval(low, high, width))
+        }
+        @if let Some(plot) = region.and_then(|region| region.plot.as_ref()) { (plane::region(plot, width)) }
+        @for note in &outcome.notes { p .hint { (note) } }
+        @for warning in &outcome.warnings { (notice(&warning.message)) }
+    }
+}
+
+/// Bounds that are far enough apart to see, on the line from 0 to 1.
+fn interval(low: f64, high: f64, width: u32) -> Markup {
+    let (x, y) = (Axis::around([0.0, 1.0], 0.0), Axis::around([], 0.0));
+    let chart =
+        Chart { width: width.min(560), height: 60, x: x.titled("bounds"), y: Axis { ticks: Ticks::Hidden, ..y } };
+    let bar = vec![(low, 0.0), (high, 0.0), (high, 1.0), (low, 1.0)];
+    let content = html! { (chart.axes()) g .marks .area .value { (chart.polygons([bar])) } };
+    picture("interval", chart.width, chart.height, &format!("Between {low} and {high}"), content)
+}

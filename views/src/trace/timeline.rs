@@ -1,0 +1,158 @@
+//! A run from left to right: a lane for each variable with named values, and a plot for each number.
+
+use maud::{Markup, html};
+use surely_engine::Event;
+use surely_model::{Domain, VarId};
+
+use super::Run;
+use crate::chart::{Axis, Chart, LEFT_MARGIN, Point, Ticks, picture, tint};
+use crate::controls::notice;
+use crate::words::shorten;
+
+const MOST_LANES: usize = 24;
+const MOST_PLOTS: usize = 16;
+const LANE_HEIGHT: u32 = 22;
+const PLOT_HEIGHT: u32 = 64;
+const AXIS_HEIGHT: u32 = 46;
+/// About, in the page's font.
+const LETTER_WIDTH: u32 = 7;
+const LONGEST_CAPTION: usize = 16;
+/// The share of the axis past the last step, where the last state shows.
+const TAIL: f64 = 0.09;
+
+pub(super) struct Timeline<'a> {
+    run: &'a Run<'a>,
+    lanes: Vec<VarId>,
+    plots: Vec<VarId>,
+    left_out: usize,
+    /// Of each step on the axis.
+    positions: Vec<f64>,
+    axis: Axis,
+    width: u32,
+    /// How far the charts are moved to the right, to make room for captions.
+    indent: u32,
+}
+
+impl<'a> Timeline<'a> {
+    /// A run that takes no time is drawn by step in any case.
+    pub(super) fn new(run: &'a Run<'a>, by_step: bool, width: u32) -> Self {
+        let domain = |variable: VarId| &run.network.variable(variable).domain;
+        let mut variables = run.variables.clone();
+        variables.retain(|&variable| match domain(variable) {
+            Domain::Mode(_) | Domain::Real { .. } => true,
+            _ => run.changes(variable),
+        });
+        variables.sort_by_key(|&variable| !run.changes(variable));
+        let total = variables.len();
+        let (mut plots, mut lanes): (Vec<_>, Vec<_>) = variables
+            .into_iter()
+            .partition(|&variable| matches!(domain(variable), Domain::Real { .. } | Domain::Int { .. }));
+        plots.truncate(MOST_PLOTS);
+        lanes.truncate(MOST_LANES);
+        plots.sort_by_key(|&variable| (!domain(variable).is_continuous(), variable));
+        lanes.sort_by_key(|&variable| (!matches!(domain(variable), Domain::Mode(_)), variable));
+
+        let times: Vec<f64> = run.moments.iter().map(|moment| moment.time.to_f64()).collect();
+        let timed = !by_step && times.first() < times.last() && times.iter().all(|time| time.is_finite());
+        let positions = if timed { times } else { run.moments.iter().map(|moment| moment.number as f64).collect() };
+        let (first, last) = (positions[0], positions[positions.len() - 1]);
+        let tail = ((last - first) * TAIL).max(if timed { 0.0 } else { 1.0 });
+        let axis =
+            Axis { ticks: if timed { Ticks::Any } else { Ticks::Whole }, ..Axis::around([first, last + tail], 0.0) };
+
+        let letters =
+            |variable: &VarId| run.network.variable(*variable).name.chars().count().min(LONGEST_CAPTION) as u32;
+        let gutter = (plots.iter().map(|plot| letters(plot) * LETTER_WIDTH + 40))
+            .chain(lanes.iter().map(|lane| letters(lane) * LETTER_WIDTH + 8));
+        let indent = gutter.max().unwrap_or(0).saturating_sub(LEFT_MARGIN);
+        Self { run, left_out: total - lanes.len() - plots.len(), lanes, plots, positions, axis, width, indent }
+    }
+
+    /// Where each step stands in the picture, and then the end of the axis.
+    pub(super) fn columns(&self) -> Vec<i32> {
+        let points = self.positions.iter().chain([&self.axis.range.end]).map(|&position| (position, 0.0));
+        self.ruler().pixels(points).into_iter().map(|(x, _)| x + self.indent as i32).collect()
+    }
+
+    pub(super) fn draw(&self) -> Markup {
+        let columns = self.columns();
+        let plots_top = self.lanes.len() as u32 * LANE_HEIGHT + 2;
+        let ruler_top = plots_top + self.plots.len() as u32 * PLOT_HEIGHT;
+        let content = html! {
+            @for (row, &variable) in (0..).zip(&self.lanes) {
+                g .lane transform={ "translate(0 " (row * LANE_HEIGHT + 2) ")" } { (self.lane(variable, &columns)) }
+            }
+            @for (row, &variable) in (0..).zip(&self.plots) {
+                g .plot transform={ "translate(0 " (plots_top + row * PLOT_HEIGHT) ")" } { (self.plot(variable)) }
+            }
+            g transform={ "translate(" (self.indent) " " (i64::from(ruler_top) - 6) ")" } { (self.ruler().axes()) }
+            line .cursor y2=(ruler_top + 4) {}
+        };
+        html! {
+            .timelines .scroll {
+                (picture("timeline", self.width, ruler_top + AXIS_HEIGHT - 6, "The run from left to right", content))
+                @if self.left_out > 0 { (notice(&format!("No room to draw {} more variables.", self.left_out))) }
+            }
+        }
+    }
+
+    fn ruler(&self) -> Chart {
+        let x = self.axis.clone().titled(if self.axis.ticks == Ticks::Whole { "step" } else { "time" });
+        let y = Axis { ticks: Ticks::Hidden, ..Axis::around([], 0.0) };
+        Chart { width: self.width - self.indent, height: AXIS_HEIGHT, x, y }
+    }
+
+    fn caption(&self, variable: VarId, baseline: u32) -> Markup {
+        let name = &self.run.network.variable(variable).name;
+        html! { text .caption y=(baseline) { title { (name) } (shorten(name, LONGEST_CAPTION)) } }
+    }
+
+    fn lane(&self, variable: VarId, columns: &[i32]) -> Markup {
+        let moments = &self.run.moments;
+        let value = |step: usize| &moments[step].state[variable.index()];
+        let starts: Vec<usize> =
+            (0..moments.len()).filter(|&step| step == 0 || value(step) != value(step - 1)).collect();
+        let ends = starts.iter().skip(1).copied().chain([moments.len()]);
+        let mut stays: Vec<_> =
+            starts.iter().zip(ends).map(|(&start, end)| (start, columns[end] - columns[start])).collect();
+        // A stay of no time is a thin mark, on top of its neighbours.
+        stays.sort_by_key(|(_, width)| *width < 3);
+        html! {
+            (self.caption(variable, 13))
+            @for (start, width) in stays {
+                @let name = self.run.network.show(variable, value(start));
+                @let room = (width.max(0) as u32).saturating_sub(4) / (LETTER_WIDTH - 1);
+                g class={ "stay " (tint(value(start).to_int().unwrap_or(0) as usize)) } {
+                    title { (name) }
+                    rect x=(columns[start] - i32::from(width < 3)) width=(width.max(3)) height=(LANE_HEIGHT - 5) rx="2" {}
+                    @if room >= 3 { text x=(columns[start] + 4) y="12.5" { (shorten(&name, room as usize)) } }
+                }
+            }
+        }
+    }
+
+    fn plot(&self, variable: VarId) -> Markup {
+        let mut points: Vec<Point> = Vec::new();
+        for (moment, &position) in self.run.moments.iter().zip(&self.positions) {
+            // Only a delay changes a value gradually.
+            if let (Some(&(_, before)), Some(Event::Jump { .. })) = (points.last(), moment.event) {
+                points.push((position, before));
+            }
+            points.push((position, moment.state[variable.index()].to_f64()));
+        }
+        let continuous = self.run.network.variable(variable).domain.is_continuous();
+        if let Some(&(_, last)) = points.last().filter(|_| !continuous) {
+            points.push((self.axis.range.end, last));
+        }
+        let ticks = if continuous { Ticks::Any } else { Ticks::Whole };
+        let y = Axis { ticks, ..Axis::around(points.iter().map(|(_, value)| *value), 0.08) };
+        let chart = Chart { width: self.width - self.indent, height: PLOT_HEIGHT, x: self.axis.clone(), y };
+        html! {
+            (self.caption(variable, PLOT_HEIGHT / 2 + 4))
+            g transform={ "translate(" (self.indent) ")" } {
+                (chart.axes())
+                g .marks .value { (chart.line(points)) }
+            }
+        }
+    }
+}
