@@ -72,6 +72,9 @@ pub(crate) struct CheckArguments {
 
     #[arg(long, value_enum, default_value = "human", help_heading = "Output")]
     pub format: Format,
+    /// Also write one HTML page with the verdicts and their pictures
+    #[arg(long, value_name = "FILE", value_parser = crate::report::destination, help_heading = "Output")]
+    pub report: Option<PathBuf>,
 
     /// Solve a Markov model, sample it, or solve it if it fits [default: auto]
     #[arg(long, value_parser = engines(), help_heading = "Probabilities")]

@@ -24,6 +24,7 @@ pub(crate) struct Input {
     pub texts: Arc<Texts>,
     /// It has no networks and no checks if the text has errors.
     pub model: Model,
+    pub constants: Setting,
     /// The constants that a sweep varies.
     pub varied: Setting,
 }
@@ -40,6 +41,7 @@ impl Job {
         let input = Arc::new(Input {
             texts: self.texts.clone(),
             model: model.unwrap_or_default(),
+            constants: self.constants.clone(),
             varied: self.constants.iter().filter(|(name, _)| varied.contains(&name.as_str())).cloned().collect(),
         });
         let is_missing_value = diagnostics.iter().any(|diagnostic| diagnostic.message.contains("--const"));

@@ -18,8 +18,10 @@ use surely_model::{Diagnostic, STACK_BYTES};
 pub(crate) use self::job::Input;
 use self::plan::Plan;
 use self::progress::Bar;
+pub(crate) use self::runner::Runner;
 use crate::arguments::CheckArguments;
 use crate::print::{Printer, printer};
+use crate::report::Findings;
 use crate::status::Status;
 
 /// Set by Ctrl-C, and when no one reads the results any more.
@@ -51,7 +53,9 @@ pub(crate) fn run(arguments: &CheckArguments) -> io::Result<Status> {
     });
     let mut printer = printer(arguments);
     let mut status = Status::Fine;
+    let mut report = arguments.report.as_ref().map(|path| (path, Findings::default()));
     let mut take = |event: Event| {
+        report.iter_mut().for_each(|(_, findings)| findings.take(&event));
         status = status.max(event.status());
         printer.take(&event)
     };
@@ -59,6 +63,10 @@ pub(crate) fn run(arguments: &CheckArguments) -> io::Result<Status> {
         Ok(plan) if run_jobs(&plan, &mut take)? => {}
         Ok(_) => status = status.max(Status::Unknown),
         Err(problem) => take(Event::Problem(problem))?,
+    }
+    if let Some(Err(problem)) = report.map(|(path, findings)| findings.write(path, arguments)) {
+        status = Status::Error;
+        printer.take(&Event::Problem(problem))?;
     }
     Printer::finish(printer.as_mut())?;
     Ok(status)

@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_millis(400);
 
 type Work = Box<dyn FnOnce(&mut Session) + Send>;
 
-pub(super) struct Runner {
+pub(crate) struct Runner {
     input: Arc<Input>,
     checks: Vec<usize>,
     /// Without it, the next work gets a new thread and a new session.
@@ -25,12 +25,12 @@ pub(super) struct Runner {
 }
 
 impl Runner {
-    pub(super) fn new(input: Arc<Input>, checks: Vec<usize>) -> Self {
+    pub(crate) fn new(input: Arc<Input>, checks: Vec<usize>) -> Self {
         Self { input, checks, thread: None }
     }
 
     /// The error says why the work gave nothing.
-    pub(super) fn run<T: Send + 'static>(
+    pub(crate) fn run<T: Send + 'static>(
         &mut self,
         limits: Limits,
         report: impl Fn(Progress),
