@@ -1,0 +1,58 @@
+import * as vscode from "vscode";
+import { newModel, saveAs } from "./files";
+import { isModel, modelRecogniser } from "./languages";
+import { Models } from "./models";
+import { report, viewNames } from "./protocol";
+import { Server } from "./server";
+import { statusBar } from "./status";
+import { Testing } from "./testing";
+import { Views } from "./views";
+
+let running: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const server = (running = new Server(context));
+  const models = new Models(server);
+  const views = new Views(server, models);
+
+  const recognise = modelRecogniser();
+  const opened = (document: vscode.TextDocument) => {
+    if (isModel(document)) void server.client();
+    else recognise(document);
+  };
+  const modelCommand = (name: string, action: (uri: string) => Promise<void>) =>
+    vscode.commands.registerCommand(name, async (clicked?: unknown) => {
+      const uri = clicked instanceof vscode.Uri ? clicked : models.current()?.uri;
+      if (uri) await action(uri.toString());
+      else if (await vscode.window.showInformationMessage("Open a model first.", "New Model")) await newModel(context);
+    });
+
+  context.subscriptions.push(
+    server,
+    models,
+    views,
+    new Testing(server, models),
+    statusBar(server, models),
+    vscode.commands.registerCommand("surely.newModel", () => newModel(context)),
+    vscode.commands.registerCommand("surely.restart", () => server.restart()),
+    modelCommand("surely.runChecks", (uri) => server.execute("surely.run", { uri })),
+    modelCommand("surely.stopChecks", (uri) => server.execute("surely.stop", { uri })),
+    modelCommand("surely.saveReport", async (uri) => {
+      const progress = { location: vscode.ProgressLocation.Window, title: "Making the report" };
+      const page = await vscode.window.withProgress(progress, async () => (await server.client())?.sendRequest(report, { uri }));
+      if (page) await saveAs(page, uri);
+    }),
+    ...viewNames.map((view) => modelCommand(`surely.open.${view}`, (uri) => views.open({ view, uri, fields: {} }))),
+    vscode.workspace.onDidOpenTextDocument(opened),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("surely.path")) await server.restart();
+      else if (change.affectsConfiguration("surely")) await server.settingsChanged();
+    }),
+  );
+  vscode.workspace.textDocuments.forEach(opened);
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

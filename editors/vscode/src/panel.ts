@@ -1,0 +1,120 @@
+import * as vscode from "vscode";
+import type { LanguageClient } from "vscode-languageclient/node";
+import { canonical } from "./models";
+import * as protocol from "./protocol";
+import { messageOf } from "./server";
+
+/** A file's position in `Drawing.files`, then the line and column of each end. */
+export type Place = [number, number, number, number, number];
+
+/** What `views/assets/page.js` posts. */
+type PageMessage =
+  | { kind: "resize"; width: number }
+  | { kind: "submit"; fields: Record<string, string>; press?: string }
+  | { kind: "reveal"; places: Place[]; focus: boolean }
+  | { kind: "light"; parts: string[] };
+
+export interface PanelHost {
+  client(): Promise<LanguageClient | undefined>;
+  reveal(locations: vscode.Location[], focus: boolean): Promise<void>;
+  light(model: string, parts: string[]): void;
+  open(target: protocol.ViewTarget): Promise<void>;
+  save(download: protocol.Download, beside: string): Promise<void>;
+}
+
+/** A webview that shows what the server draws, and sends back what the user does. */
+export class Panel {
+  private files: string[] = [];
+  /** Unknown until the page has loaded. */
+  private width: number | undefined;
+  /** Requests go one at a time, so that presses keep their order and an old drawing never replaces a newer one. */
+  private queue = Promise.resolve();
+  private refreshQueued = false;
+  private closed = false;
+
+  constructor(
+    readonly webview: vscode.WebviewPanel,
+    private target: protocol.ViewTarget,
+    private readonly host: PanelHost,
+  ) {
+    webview.webview.onDidReceiveMessage((message: PageMessage) => this.receive(message));
+    webview.onDidDispose(() => (this.closed = true));
+  }
+
+  /** The model file, also when the view was opened from a companion. */
+  get model(): string {
+    return this.files[0] ?? this.target.uri;
+  }
+
+  show(target: protocol.ViewTarget): void {
+    this.target = target;
+    this.files = [];
+    this.refresh();
+    this.webview.reveal();
+  }
+
+  refresh(): void {
+    if (this.refreshQueued) return;
+    this.refreshQueued = true;
+    this.queue = this.queue.then(() => {
+      this.refreshQueued = false;
+      return this.draw();
+    });
+  }
+
+  light(parts: string[]): void {
+    this.post({ kind: "light", parts });
+  }
+
+  private async receive(message: PageMessage): Promise<void> {
+    switch (message.kind) {
+      case "resize":
+        this.width = message.width;
+        this.refresh();
+        break;
+      case "submit":
+        this.queue = this.queue.then(() => {
+          this.target = { ...this.target, fields: message.fields };
+          return this.draw(message.press);
+        });
+        break;
+      case "reveal":
+        await this.host.reveal(this.locate(message.places), message.focus);
+        break;
+      case "light":
+        this.host.light(this.model, message.parts);
+    }
+  }
+
+  private locate(places: Place[]): vscode.Location[] {
+    return places.flatMap(([file, ...ends]) => {
+      const uri = this.files[file];
+      return uri ? new vscode.Location(vscode.Uri.parse(uri), new vscode.Range(...ends)) : [];
+    });
+  }
+
+  private async draw(press?: string): Promise<void> {
+    if (this.width === undefined || this.closed) return;
+    this.post({ kind: "busy" });
+    try {
+      const client = await this.host.client();
+      if (!client) throw new Error("The server is not running.");
+      this.present(await client.sendRequest(protocol.drawView, { ...this.target, width: this.width, press }));
+    } catch (error) {
+      this.post({ kind: "draw", warning: messageOf(error) });
+    }
+  }
+
+  private present({ title, body, warning, files, download, open }: protocol.Drawing): void {
+    if (this.closed) return;
+    this.files = files.map(canonical);
+    this.webview.title = title;
+    this.post({ kind: "draw", body, warning });
+    if (download) void this.host.save(download, this.model);
+    if (open) void this.host.open(open);
+  }
+
+  private post(message: object): void {
+    if (!this.closed) void this.webview.webview.postMessage(message);
+  }
+}

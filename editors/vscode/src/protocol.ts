@@ -1,0 +1,83 @@
+// What the server offers beyond standard LSP. See docs/views.md.
+
+import { NotificationType, RequestType, RequestType0, type Range } from "vscode-languageclient/node";
+
+export type CheckState =
+  | "idle"
+  | "queued"
+  | "running"
+  | "holds"
+  | "violated"
+  | "value"
+  | "unknown"
+  | "error"
+  | "cancelled"
+  | "crashed";
+
+export interface Check {
+  id: string;
+  name: string;
+  uri: string;
+  range: Range;
+  state: CheckState;
+  stale: boolean;
+  summary: string;
+  explanation: string;
+  seconds: number | null;
+}
+
+export function isBusy({ state }: Check): boolean {
+  return state === "queued" || state === "running";
+}
+
+/** The argument of the server's commands. With no check, all are meant. */
+export interface CommandTarget {
+  uri: string;
+  check?: string;
+}
+
+/** The checks of a model and its companions. `uri` is the model's. */
+export interface ModelChecks {
+  uri: string;
+  checks: Check[];
+  broken: boolean;
+}
+
+export const viewNames = ["trace", "diagram", "reach", "results", "simulator", "experiment"] as const;
+export type ViewName = (typeof viewNames)[number];
+
+/** A view, and the values of its form. Only the server knows what they mean. */
+export interface ViewTarget {
+  view: ViewName;
+  uri: string;
+  fields: Record<string, string>;
+}
+
+export interface ViewRequest extends ViewTarget {
+  width: number;
+  press?: string;
+}
+
+export interface Drawing {
+  title: string;
+  /** With none, what is on screen stays. */
+  body: string | null;
+  warning: string | null;
+  /** The documents that places in `body` refer to, the model first. */
+  files: string[];
+  download: Download | null;
+  open: ViewTarget | null;
+}
+
+export interface Download {
+  name: string;
+  text: string;
+}
+
+export const checksChanged = new NotificationType<ModelChecks>("surely/checks");
+export const showView = new NotificationType<ViewTarget>("surely/showView");
+export const viewChanged = new NotificationType<{ view: ViewName }>("surely/viewChanged");
+export const closeView = new NotificationType<{ view: ViewName }>("surely/closeView");
+export const emptyPage = new RequestType0<string, void>("surely/page");
+export const drawView = new RequestType<ViewRequest, Drawing, void>("surely/view");
+export const report = new RequestType<{ uri: string }, Download, void>("surely/report");

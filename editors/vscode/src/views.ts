@@ -1,0 +1,107 @@
+import * as vscode from "vscode";
+import { saveAs } from "./files";
+import type { Models } from "./models";
+import { Panel, type PanelHost } from "./panel";
+import * as protocol from "./protocol";
+import type { Server } from "./server";
+
+/** Keeps one panel for each kind of view, and ties the panels to each other and to the text. */
+export class Views implements PanelHost, vscode.Disposable {
+  private readonly panels = new Map<protocol.ViewName, Panel>();
+  private readonly marked = vscode.window.createTextEditorDecorationType({
+    backgroundColor: new vscode.ThemeColor("editor.stackFrameHighlightBackground"),
+    overviewRulerColor: new vscode.ThemeColor("editorOverviewRuler.rangeHighlightForeground"),
+    outline: "1px dotted",
+    outlineColor: new vscode.ThemeColor("contrastActiveBorder"),
+  });
+  private readonly subscriptions: vscode.Disposable;
+  private lit: { model: string; parts: string[] } | undefined;
+
+  readonly save = saveAs;
+
+  constructor(
+    private readonly server: Server,
+    models: Models,
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      this.marked,
+      server.onShowView((target) => this.open(target)),
+      server.onViewChanged(({ view }) => this.panels.get(view)?.refresh()),
+      models.onChanged(({ uri }) => {
+        for (const panel of this.panels.values()) if (panel.model === uri) panel.refresh();
+      }),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        for (const editor of editorsOf(document.uri)) editor.setDecorations(this.marked, []);
+      }),
+    );
+  }
+
+  client() {
+    return this.server.client();
+  }
+
+  async open(target: protocol.ViewTarget): Promise<void> {
+    const client = await this.client();
+    if (!client) return;
+    const page = await client.sendRequest(protocol.emptyPage);
+    const existing = this.panels.get(target.view);
+    if (existing) {
+      existing.show(target);
+      return;
+    }
+    const webview = vscode.window.createWebviewPanel(`surely.${target.view}`, "Surely", this.columnFor(target.view), {
+      enableScripts: true,
+      localResourceRoots: [],
+      retainContextWhenHidden: true,
+    });
+    const panel = new Panel(webview, target, this);
+    this.panels.set(target.view, panel);
+    webview.webview.html = page;
+    if (this.lit?.model === panel.model) panel.light(this.lit.parts);
+    webview.onDidDispose(async () => {
+      this.panels.delete(target.view);
+      this.mark([]);
+      if (target.view === "trace" || target.view === "simulator") this.light(panel.model, []);
+      await (await this.client())?.sendNotification(protocol.closeView, { view: target.view });
+    });
+  }
+
+  async reveal(locations: vscode.Location[], focus: boolean): Promise<void> {
+    const [first] = locations;
+    if (first) {
+      const viewColumn = editorsOf(first.uri)[0]?.viewColumn ?? vscode.ViewColumn.One;
+      const editor = await vscode.window.showTextDocument(first.uri, { viewColumn, preserveFocus: !focus });
+      editor.selection = new vscode.Selection(first.range.start, first.range.start);
+      editor.revealRange(first.range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+    }
+    this.mark(locations);
+  }
+
+  light(model: string, parts: string[]): void {
+    this.lit = { model, parts };
+    for (const panel of this.panels.values()) panel.light(panel.model === model ? parts : []);
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private mark(locations: vscode.Location[]): void {
+    for (const editor of vscode.window.visibleTextEditors) {
+      const here = locations.filter(({ uri }) => uri.toString() === editor.document.uri.toString());
+      editor.setDecorations(this.marked, here);
+    }
+  }
+
+  /** Views share a column beside the text, but the diagram has its own, so that a step can light it. */
+  private columnFor(view: protocol.ViewName): number {
+    const others = [...this.panels];
+    const sibling = view === "diagram" ? undefined : others.find(([name]) => name !== "diagram")?.[1];
+    const taken = Math.max(0, ...others.map(([, panel]) => panel.webview.viewColumn ?? 0));
+    return sibling?.webview.viewColumn ?? (taken > 0 ? taken + 1 : vscode.ViewColumn.Beside);
+  }
+}
+
+function editorsOf(uri: vscode.Uri): vscode.TextEditor[] {
+  return vscode.window.visibleTextEditors.filter(({ document }) => document.uri.toString() === uri.toString());
+}

@@ -1,0 +1,245 @@
+// Packages the extension, installs it in real VS Code, and uses it as a modeller would. The steps share one editor.
+//
+//   npm run test:editor -- BINARY
+//
+// Needs code-server and chromium on PATH. After a failure, `failure.png` shows the window.
+
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import path from "node:path";
+import { after, before, test } from "node:test";
+import { Workbench, eventually, example } from "./workbench.mjs";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+const files = {
+  "tank.sure": await example("tank"),
+  "retry.sure": await example("retry"),
+  "fischer_timing.sure": await example("fischer_timing"),
+  "coin.pm": [
+    "dtmc",
+    "module coin",
+    "  side : [0..2] init 0;",
+    "  [] side=0 -> 0.25:(side'=1) + 0.75:(side'=2);",
+    "endmodule",
+  ].join("\n"),
+  "coin.props": `P=? [ F side=1 // ${MARKUP}\n ]\n`,
+};
+
+const editor = new Workbench();
+let failed = false;
+before(() => editor.start(process.argv[2], files, { "surely.path": "/no/such/surely" }));
+after(() => editor.stop());
+
+/** Each step builds on the last, so after one failure the rest fail at once. */
+function step(name, body) {
+  test(name, async () => {
+    assert.ok(!failed, "An earlier step failed.");
+    try {
+      await body();
+    } catch (error) {
+      failed = true;
+      await editor.page?.screenshot({ path: "failure.png" });
+      throw error;
+    }
+  });
+}
+
+const shows = (selector, pattern, within) =>
+  eventually(async () => assert.match(await editor.text(selector, within), pattern));
+const counts = (selector, count, within = editor.page) =>
+  eventually(async () => assert.equal(await within.locator(selector).count(), count));
+const lineOf = (name, text) => files[name].split("\n").findIndex((line) => line.includes(text)) + 1;
+const cursorIsAt = (name, text) => shows(".active-line-number", new RegExp(`^${lineOf(name, text)}$`));
+
+const TEXT = ".editor-instance .view-line";
+const STATUS = ".statusbar-item";
+
+step("an untrusted workspace runs the bundled binary, whatever the setting", async () => {
+  await editor.open("tank.sure");
+  await shows(".codelens-decoration a", /Run/);
+  await shows(STATUS, /Restricted Mode/);
+  await shows(STATUS, /Surely: not checked/);
+});
+
+step("a binary that cannot start is named, with the system's error", async () => {
+  await editor.trust();
+  await shows(".notification-list-item-message", /could not start \/no\/such\/surely: .*ENOENT/);
+  await editor.configure({ "surely.path": "" });
+  await editor.command("Notifications: Clear All Notifications");
+  await editor.open("tank.sure");
+  await shows(STATUS, /Surely: not checked/);
+});
+
+step("a save shows each verdict at its check", async () => {
+  await editor.save();
+  await shows(TEXT, /check in_band.*holds/);
+  await shows(TEXT, /check below_brim.*violated/);
+  await shows(TEXT, /check level.*\[1, 12\]/);
+  await counts(".editor-instance .squiggly-error", 1);
+  await shows(STATUS, /Surely: 1 violated, 2 hold, 1 answered/);
+});
+
+step("the gutter and the Testing view show the checks", async () => {
+  await counts(".editor-instance .codicon-testing-failed-icon", 1);
+  await counts(".editor-instance .codicon-testing-passed-icon", 3);
+  await editor.command("Testing: Focus on Test Explorer View");
+  await editor.page.locator(".test-explorer .monaco-list-row[aria-label*='below_brim (Failed)']").waitFor();
+  await editor.command("View: Close Primary Side Bar");
+});
+
+step("picking a step of the trace reveals its edge, and lights the diagram", async () => {
+  await editor.page.locator(".codelens-decoration a", { hasText: "Show trace" }).first().click();
+  const trace = await editor.view(".steps");
+  await shows("h2", /below_brim/, trace);
+  await shows(".timeline .caption", /Tank\.level/, trace);
+  await shows("tr.picked", /wait 2\s*stopping\s*12/, trace);
+
+  await editor.command("Surely: Show Diagram");
+  const diagram = await editor.view(".diagrams");
+  await shows(".mode.lit .name", /^stopping$/, diagram);
+
+  await trace.locator("tr.picked").click();
+  await editor.page.keyboard.press("ArrowUp");
+  await shows("tr.picked", /Tank → stopping/, trace);
+  await cursorIsAt("tank.sure", "goto stopping");
+  await shows(".edge.lit .guard", /^level = 10$/, diagram);
+  await trace.locator("tr[data-step='0']").click();
+  await shows(".mode.lit .name", /^filling$/, diagram);
+
+  const unchanged = trace.locator("td.same").first();
+  assert.ok(await unchanged.isVisible());
+  await trace.getByLabel("Hide unchanged").check();
+  assert.ok(await unchanged.isHidden());
+});
+
+step("the diagram leads to the text, follows it, and dims what no run reaches", async () => {
+  const diagram = await editor.view(".diagrams");
+  await diagram.locator(".mode", { hasText: "draining" }).click();
+  await cursorIsAt("tank.sure", "mode draining");
+  await editor.replaceLine(lineOf("tank.sure", "clock t;"), "clock t; mode spare {}");
+  await shows(".mode .name", /spare/, diagram);
+  await shows(STATUS, /Surely: stale/);
+  await editor.save();
+  await shows(".mode.unreached .name", /^spare$/, diagram);
+  await editor.closeView("Diagram");
+});
+
+step("the simulator starts from a step of the trace, and goes on by hand, back and at random", async () => {
+  const trace = await editor.view(".steps");
+  await shows("#warning", /^$/, trace);
+  await trace.locator("tr[data-step='2']").click();
+  await trace.getByText("Simulate from step").click();
+  const simulator = await editor.view(".choices");
+  await shows("tr.picked", /^2\s*9\s*Tank → stopping/, simulator);
+
+  await simulator.getByLabel("Delay").fill("3");
+  await editor.page.keyboard.press("Enter");
+  await shows(".notice", /./, simulator);
+  await simulator.getByLabel("Delay").fill("1/2");
+  await editor.page.keyboard.press("Enter");
+  await shows("tr.picked", /wait 0\.5\s*stopping\s*10\.5/, simulator);
+  await simulator.locator(".choices button", { hasText: "draining" }).click();
+  await shows("tr.picked", /Tank → draining/, simulator);
+  await simulator.getByText("Back", { exact: true }).click();
+  await shows("tr.picked", /wait/, simulator);
+  await simulator.getByText("20 steps").click();
+  await eventually(async () => assert.ok((await simulator.locator("tr[data-step]").count()) > 20));
+  await editor.closeView("Simulator");
+  await editor.closeView("Trace");
+});
+
+step("the reachable set has the modes, the bad region and the trace, on the chosen axes", async () => {
+  await editor.command("Surely: Show Reachable Set");
+  const reach = await editor.view(".plane");
+  await shows(".legend", /draining.*filling.*starting.*stopping.*bad region.*trace/, reach);
+  const titles = async () => (await editor.text(".axes text", reach)).match(/Tank\.\w+/g);
+  const [first, second] = await titles();
+  await reach.getByLabel("Across").selectOption("Tank.level");
+  await eventually(async () => assert.deepEqual(await titles(), [second, first]));
+  await editor.closeView("Reachable Set");
+});
+
+step("an experiment starts from a code action, fills a table and a plot, and exports CSV", async () => {
+  await editor.goTo(lineOf("tank.sure", "const DELAY"), "const D".length);
+  await editor.codeAction("Run an experiment on `DELAY`");
+  const experiment = await editor.view("#values");
+  await experiment.getByLabel("Values").fill("DELAY=1:0.5:2.5");
+  await editor.page.keyboard.press("Enter");
+  await shows("tbody .badge", /^holds\nholds\nviolated\nviolated$/, experiment);
+  await counts(".curves circle", 4, experiment);
+
+  await experiment.getByText("Export CSV").click();
+  const lines = (await editor.saved("tank.csv")).split("\n");
+  assert.match(lines[0], /^DELAY,check,verdict,/);
+  assert.match(lines[2], /^1\.5,below_brim,holds,/);
+  await editor.closeView("Experiment");
+});
+
+step("the mended model holds", async () => {
+  await editor.replaceLine(lineOf("tank.sure", "const DELAY"), "const DELAY = 1.5;");
+  await shows(TEXT, /check below_brim.*stale: violated/);
+  await editor.save();
+  await shows(TEXT, /check below_brim: [^;]*;\s*holds/);
+  await counts(".editor-instance .squiggly-error", 0);
+  await shows(STATUS, /Surely: 3 hold, 1 answered/);
+});
+
+step("the results plot the safe values of two parameters, in each theme", async () => {
+  await editor.open("fischer_timing.sure");
+  await editor.save();
+  await editor.command("Surely: Show Results");
+  const results = await editor.view(".plane");
+  await shows(".facts", /wait > 2 \* claim_time/, results);
+  await shows(".legend", /^safeunsafe$/, results);
+  const paper = () => results.locator("body").evaluate((body) => body.computedStyleMap().get("background-color").toString());
+  for (const [theme, colour] of [
+    ["Default High Contrast", "rgb(0, 0, 0)"],
+    ["Default High Contrast Light", "rgb(255, 255, 255)"],
+  ]) {
+    await editor.configure({ "workbench.colorTheme": theme });
+    await eventually(async () => assert.equal(await paper(), colour));
+  }
+  await editor.closeView("Results");
+});
+
+step("a report is saved beside the model", async () => {
+  await editor.open("retry.sure");
+  await editor.command("Surely: Save Report…");
+  assert.match(await editor.saved("retry.html"), /<h2>delivery<\/h2>.*0\.936/s);
+});
+
+step("PRISM files are recognised, and markup in them stays text", async () => {
+  await editor.open("coin.props");
+  await editor.save();
+  await shows(TEXT, /0\.25/);
+  await editor.command("Surely: Show Results");
+  const results = await editor.view(".result");
+  assert.ok((await editor.text(".result", results)).includes(MARKUP));
+  await counts("img", 0, results);
+  await editor.closeView("Results");
+});
+
+step("New Model opens an example, which can be checked before it is saved", async () => {
+  await editor.command("Surely: New Model…");
+  await editor.pick("queue");
+  await shows(TEXT, /model ctmc;/);
+  await editor.command("Surely: Run Checks");
+  await shows(STATUS, /Surely: 3 answered/);
+});
+
+step("the walkthrough opens, and the extension's page has its pictures", async () => {
+  await editor.command("Welcome: Open Walkthrough...");
+  await editor.pick("Surely", "Get Started with Surely");
+  await shows(".getting-started-step", /Start from an example.*Save to check/s);
+
+  await editor.command("Extensions: Show Installed Extensions");
+  await editor.page.locator(".extension-list-item", { hasText: "Surely" }).click();
+  const page = await editor.view("h1#surely");
+  const readme = await readFile(path.join(import.meta.dirname, "../README.md"), "utf8");
+  const loaded = () => page.locator("img").evaluateAll((images) => images.filter((image) => image.naturalWidth > 0).length);
+  await eventually(async () => assert.equal(await loaded(), readme.match(/!\[/g).length));
+});
+
+step("no view broke its content security policy", () => {
+  assert.deepEqual(editor.refusals, []);
+});

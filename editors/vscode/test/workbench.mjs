@@ -1,0 +1,209 @@
+// Drives real VS Code: code-server, seen through Chromium.
+
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import { chromium } from "playwright-core";
+
+const PATIENCE_MS = 90_000;
+
+const quiet = {
+  "workbench.startupEditor": "none",
+  "workbench.tips.enabled": false,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.welcomePage.walkthroughs.openOnInstall": false,
+  "chat.disableAIFeatures": true,
+  "breadcrumbs.enabled": false,
+  "editor.minimap.enabled": false,
+  "editor.stickyScroll.enabled": false,
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "security.workspace.trust.banner": "never",
+  "security.workspace.trust.startupPrompt": "never",
+  "window.dialogStyle": "custom",
+  "workbench.reduceMotion": "on",
+};
+
+function onPath(program) {
+  const found = process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, program)).find(existsSync);
+  if (!found) throw new Error(`This test needs ${program} on PATH.`);
+  return found;
+}
+
+export function example(name) {
+  return readFile(new URL(`../../../examples/${name}.sure`, import.meta.url), "utf8");
+}
+
+/** Repeats the assertions until they pass. */
+export async function eventually(assertions) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(200)) {
+    try {
+      return await assertions();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+export class Workbench {
+  /** What the pages logged about their content security policy. */
+  refusals = [];
+  #settings = quiet;
+
+  /** Packages the extension with the binary, installs it in a fresh editor, and opens a folder with the files. */
+  async start(binary, files, settings, screen = {}) {
+    if (!binary) throw new Error("Give the path of a surely binary.");
+    this.home = await mkdtemp(path.join(tmpdir(), "surely-editor-"));
+    this.folder = path.join(this.home, "models");
+    await mkdir(this.folder);
+    await mkdir(path.join(this.home, "data", "User"), { recursive: true });
+    for (const [name, text] of Object.entries(files)) await writeFile(path.join(this.folder, name), text);
+    await this.configure(settings);
+
+    const vsix = path.join(this.home, "surely.vsix");
+    await promisify(execFile)(process.execPath, [path.join(import.meta.dirname, "../scripts/package.mjs"), binary, "--out", vsix]);
+    const password = randomUUID();
+    const origin = await this.#serve(vsix, password);
+    this.browser = await chromium.launch({ executablePath: onPath("chromium") });
+    this.page = await this.browser.newPage({ viewport: { width: 1440, height: 900 }, ...screen });
+    this.page.setDefaultTimeout(PATIENCE_MS);
+    this.page.on("console", (message) => {
+      if (/Content Security Policy.*'sha256-/.test(message.text())) this.refusals.push(message.text());
+    });
+    await this.page.request.post(`${origin}/login`, { form: { password } });
+    await this.page.goto(`${origin}/?folder=${encodeURIComponent(this.folder)}`);
+  }
+
+  async #serve(vsix, password) {
+    const program = onPath("code-server");
+    const env = {
+      ...process.env,
+      // code-server may need the Node that is installed beside it.
+      PATH: path.dirname(program) + path.delimiter + process.env.PATH,
+      EXTENSIONS_GALLERY: "{}",
+      PASSWORD: password,
+    };
+    const folders = Object.entries({ config: "config.yaml", "user-data-dir": "data", "extensions-dir": "extensions" });
+    const common = folders.flatMap(([flag, name]) => [`--${flag}`, path.join(this.home, name)]);
+    await promisify(execFile)(program, [...common, "--install-extension", vsix], { env });
+    const disabled = ["proxy", "telemetry", "update-check"].map((feature) => `--disable-${feature}`);
+    this.server = spawn(program, [...common, ...disabled, "--bind-addr", "127.0.0.1:0", "--auth", "password"], {
+      env,
+      detached: true,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
+    for await (const line of createInterface(this.server.stdout)) {
+      const origin = /listening on (http:\/\/[\d.:]+)/.exec(line)?.[1];
+      if (!origin) continue;
+      setImmediate(() => this.server.stdout.resume());
+      return origin;
+    }
+    throw new Error("code-server ended before it listened.");
+  }
+
+  async stop() {
+    await this.browser?.close();
+    if (this.server?.exitCode === null) process.kill(-this.server.pid, "SIGKILL");
+    if (this.home) await rm(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** Changes the user's settings. */
+  async configure(changes) {
+    this.#settings = { ...this.#settings, ...changes };
+    await writeFile(path.join(this.home, "data", "User", "settings.json"), JSON.stringify(this.#settings));
+  }
+
+  /** The text of all that matches, with plain spaces. */
+  async text(selector, within = this.page) {
+    return (await within.locator(selector).allTextContents()).join("\n").replaceAll("\u00a0", " ");
+  }
+
+  /** Types in the open quick pick, and takes the entry with that label. */
+  async pick(typed, label = typed) {
+    await this.page.locator(".quick-input-box input").fill(typed);
+    await this.page.locator(".quick-input-list .label-name").getByText(label, { exact: true }).first().click();
+  }
+
+  async command(title) {
+    await this.page.locator(".command-center-center").click();
+    await this.pick(`>${title}`, title);
+  }
+
+  async open(name) {
+    await this.page.locator(".command-center-center").click();
+    await this.pick(name);
+    await this.page.locator(".tab.active", { hasText: name }).waitFor();
+  }
+
+  async trust() {
+    await this.command("Workspaces: Manage Workspace Trust");
+    await this.page.locator(".workspace-trust-editor .monaco-button", { hasText: /^Trust$/ }).click();
+    await this.page.locator(".workspace-trust-editor.trusted").waitFor();
+    await this.command("View: Close Editor");
+  }
+
+  /** Puts the cursor of the first editor there. */
+  async goTo(line, column = 1) {
+    await this.page.locator(".command-center-center").click();
+    await this.page.locator(".quick-input-box input").fill(`:${line}:${column}`);
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Types over a line of the first editor. */
+  async replaceLine(number, text) {
+    await this.#focusText();
+    await this.goTo(number);
+    for (const key of ["End", "Shift+Home"]) await this.page.keyboard.press(key);
+    await this.page.keyboard.insertText(text);
+  }
+
+  async save() {
+    await this.#focusText();
+    await this.page.keyboard.press("Control+S");
+  }
+
+  async #focusText() {
+    await this.page.locator(".tab.active").first().click();
+  }
+
+  async codeAction(title) {
+    await this.page.keyboard.press("Control+.");
+    const action = this.page.locator(".action-widget .monaco-list-row", { hasText: title });
+    // The menu ignores the pointer until it has moved.
+    await action.hover({ force: true });
+    await action.click();
+  }
+
+  /** Accepts the name that the open dialog suggests, and reads the file. */
+  async saved(name) {
+    const file = path.join(this.folder, name);
+    await eventually(async () => assert.equal(await this.page.locator(".quick-input-box input").inputValue(), file));
+    await this.page.locator(".quick-input-action .monaco-button", { hasText: "OK" }).click();
+    return eventually(() => readFile(file, "utf8"));
+  }
+
+  async closeView(title) {
+    const tab = this.page.locator(".tab", { hasText: `${title}:` });
+    await tab.click({ button: "middle" });
+    await tab.waitFor({ state: "detached" });
+  }
+
+  /** The visible webview that holds the selector. */
+  view(selector) {
+    return eventually(async () => {
+      for (const frame of this.page.frames().filter((frame) => frame.parentFrame()?.parentFrame())) {
+        const outer = await frame.parentFrame().frameElement();
+        if ((await frame.locator(selector).count()) > 0 && (await outer.isVisible())) return frame;
+      }
+      throw new Error(`No view shows ${selector}.`);
+    });
+  }
+}
