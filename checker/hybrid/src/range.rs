@@ -35,7 +35,8 @@ impl Job<'_> {
         let probe = Expr::and(vec![when.clone(), Expr::compare(Comparison::Lt, value.clone(), value.clone(), value.span)], value.span);
         let goal = States::Where(&probe);
         let kept = techniques.dead_variables.then(|| self.system.needs_of(goal));
-        let search = Search::new(self.system, Plan { goal: Some(goal), seeks_faults: true, kept, ..Plan::exact(techniques) });
+        let translations = techniques.translation.then(|| self.system.translations(&[value, when])).flatten();
+        let search = Search::new(self.system, Plan { goal: Some(goal), seeks_faults: true, kept, translations, ..Plan::exact(techniques) });
         let mut measurement = Measurement { job: *self, value, when, search, cursor: 0, found: Bounds::default() };
         let outcome = pace::run(self.budget, || measurement.run());
         let Measurement { search, found, .. } = measurement;

@@ -11,9 +11,12 @@ use crate::graph::Graph;
 use crate::pace::{self, Racer};
 use crate::path::Path;
 use crate::search::{Counters, Fences, Hit, Plan, Precision, Search};
-use crate::system::{Conjunction, Direction, LocationId, Section, StateSet, States, System, subtract};
+use crate::system::{Conjunction, Direction, LocationId, Section, StateSet, States, Swap, System, subtract};
 use crate::technique::Techniques;
 
+/// A forward search that takes longer looks for symmetries, and gives that at most so much work.
+const SYMMETRY_AFTER: u64 = 500;
+const SYMMETRY_WORK: u64 = 1_000_000;
 const FIRST_BACKWARD_ROUND: u64 = 8_000;
 
 /// Whether a run leads from `start` to `target`. For a reversed network, swap them.
@@ -23,11 +26,13 @@ pub(crate) struct Question<'a> {
     pub target: States<'a>,
     /// The work after which each route gives up.
     pub limit: u64,
+    /// Whether the invariant of an unreachable target will be read. Otherwise it may list only one of each set's twins.
+    pub needs_invariant: bool,
 }
 
 impl<'a> Question<'a> {
     pub(crate) fn new(start: States<'a>, target: States<'a>) -> Self {
-        Self { start, target, limit: u64::MAX }
+        Self { start, target, limit: u64::MAX, needs_invariant: false }
     }
 }
 
@@ -106,11 +111,10 @@ pub(crate) fn unfinished(stop: Option<Stop>, search: &Search) -> String {
 pub(crate) fn decide(system: &System, question: Question, settings: &Settings, budget: &Budget) -> Decision {
     let techniques = Techniques::new(settings);
     let routes = Routes { system, question, techniques, budget };
-    let mut forward = Search::new(system, routes.forward_plan(Precision::exact()));
-    let mut coarse = None;
+    let (mut forward, mut coarse) = (None, None);
     let mut racers: Vec<Racer<Decision>> = Vec::new();
     if techniques.forward {
-        racers.push(Box::new(|| Some(routes.forward(&mut forward))));
+        racers.push(Box::new(|| routes.forward(&mut forward)));
     }
     if techniques.location_graph || techniques.backward {
         racers.push(Box::new(|| routes.by_graph()));
@@ -120,8 +124,8 @@ pub(crate) fn decide(system: &System, question: Question, settings: &Settings, b
     }
     let start = pace::spent();
     let mut decision = pace::race(racers, settings.thread_count(), question.limit, budget).unwrap_or_else(|| {
-        let search = coarse.as_ref().filter(|_| !techniques.forward).unwrap_or(&forward);
-        let verdict = Verdict::Unknown(unfinished(budget.poll().err(), search));
+        let search = forward.or(coarse).unwrap_or_else(|| Search::new(system, Plan::exact(techniques)));
+        let verdict = Verdict::Unknown(unfinished(budget.poll().err(), &search));
         Decision { verdict, route: None, stats: search.counters().to_stats() }
     });
     decision.stats.insert("work", pace::spent() - start);
@@ -166,24 +170,49 @@ impl<'a> Routes<'a> {
     fn forward_plan(&self, precision: Precision) -> Plan<'a> {
         let target = self.question.target;
         let kept = self.techniques.dead_variables.then(|| self.system.needs_of(target));
-        Plan { goal: Some(target), seeks_faults: true, kept, precision, ..Plan::exact(self.techniques) }
+        let translations = match target {
+            States::Where(predicate) if self.techniques.translation => self.system.translations(&[predicate]),
+            _ => None,
+        };
+        Plan { goal: Some(target), seeks_faults: true, kept, translations, precision, ..Plan::exact(self.techniques) }
     }
 
-    fn forward(&self, search: &mut Search) -> Decision {
-        let mut run = || {
-            search.start_from(self.question.start)?;
+    fn forward(&self, latest: &mut Option<Search<'a>>) -> Option<Decision> {
+        let (start, plan) = (pace::spent(), self.forward_plan(Precision::exact()));
+        let mut search = latest.insert(Search::new(self.system, plan.clone()));
+        let mut outcome = search.start_from(self.question.start).map(|()| true);
+        let (mut is_alone, mut may_swap) = (true, true);
+        while let Ok(true) = outcome {
             // With few sets in each location, the hull route would only repeat this search.
-            while !search.is_crowded() && search.step()? {
-                search.report(self.budget);
+            if is_alone && search.is_crowded() {
+                is_alone = false;
+                pace::wake();
             }
-            pace::wake();
-            search.finish_aloud(self.budget)
+            if pace::spent() - start > SYMMETRY_AFTER && std::mem::take(&mut may_swap) && let Some(swaps) = self.swaps() {
+                search = latest.insert(Search::new(self.system, Plan { swaps, ..plan.clone() }));
+                outcome = search.start_from(self.question.start).map(|()| true);
+                continue;
+            }
+            search.report(self.budget);
+            outcome = search.step();
+        }
+        let verdict = match outcome {
+            Ok(_) => Verdict::Unreachable(Invariant::Inside(search.states())),
+            Err(hit) if search.counters().swaps == 0 => Verdict::at(search.path(&hit), hit),
+            Err(hit) => {
+                let fences = search.locations_to(&hit);
+                let mut retraced = Search::new(self.system, Plan { fences: Some(&fences), ..plan });
+                let hit = retraced.start_from(self.question.start).and_then(|()| retraced.finish()).err()?;
+                Verdict::at(retraced.path(&hit), hit)
+            }
         };
-        let verdict = match run() {
-            Ok(()) => Verdict::Unreachable(Invariant::Inside(search.states())),
-            Err(hit) => Verdict::at(search.path(&hit), hit),
-        };
-        decision(verdict, "Decided by the exact forward search.", search.counters())
+        Some(decision(verdict, "Decided by the exact forward search.", search.counters()))
+    }
+
+    fn swaps(&self) -> Option<Vec<Swap>> {
+        let States::Where(target) = self.question.target else { return None };
+        let is_worthwhile = self.techniques.symmetry && !self.question.needs_invariant && self.system.has_lookalikes();
+        is_worthwhile.then(|| pace::limited(SYMMETRY_WORK, || self.system.swaps(target)))??
     }
 
     /// Where both a fault and the target may be reachable, the forward search says which comes first.

@@ -2,6 +2,7 @@
 
 mod drift;
 mod merge;
+mod orbit;
 mod store;
 
 use rustc_hash::FxHashMap;
@@ -12,12 +13,13 @@ use surely_polyhedra::{Boxed, Constraint, Polyhedron};
 use self::drift::{Drift, Drifts};
 pub(crate) use self::merge::Precision;
 use self::merge::{Merge, widen};
+use self::orbit::Word;
 pub(crate) use self::store::Counters;
 use self::store::{Cell, Node, NodeId, Store};
 use crate::graph::{Arrow, Graph};
 use crate::{lasso, pace};
 use crate::path::{Link, Path, Visit};
-use crate::system::{Conjunction, Direction, LocationId, Needs, Section, StateSet, States, System, Time};
+use crate::system::{Conjunction, Direction, LocationId, Needs, Section, StateSet, States, Swap, System, Time, Translations};
 use crate::technique::Techniques;
 
 /// A hull that still grows after this many widenings is given up for the whole invariant.
@@ -39,6 +41,10 @@ pub(crate) struct Plan<'a> {
     pub seeks_faults: bool,
     /// Forwards, all else is relaxed wherever the automata do not need it. With none, the sets are exact.
     pub kept: Option<Needs>,
+    /// Forwards, the sets also hold their states shifted by these.
+    pub translations: Option<Translations>,
+    /// With any, a set stands for all its renamings, and the way to a hit is known only by `locations_to`.
+    pub swaps: Vec<Swap>,
     pub precision: Precision,
     /// The search ignores all states outside these.
     pub fences: Option<&'a Fences>,
@@ -47,7 +53,7 @@ pub(crate) struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// Finds exactly the reachable states.
     pub(crate) fn exact(techniques: Techniques) -> Self {
-        Self { techniques, backward: None, goal: None, seeks_faults: false, kept: None, precision: Precision::exact(), fences: None }
+        Self { techniques, backward: None, goal: None, seeks_faults: false, kept: None, translations: None, swaps: Vec::new(), precision: Precision::exact(), fences: None }
     }
 
     fn fence(&self, id: LocationId) -> Option<&'a [Constraint]> {
@@ -73,6 +79,8 @@ pub(crate) struct Search<'a> {
     drifts: Drifts,
     /// The first node of each seed, with the constraints that it came from.
     seeds: Vec<(NodeId, Conjunction)>,
+    /// With swaps, how the set of each node was renamed.
+    words: Vec<Word>,
     /// For each real, its largest finite bound so far and the depth that had it.
     extents: Vec<(f32, u32)>,
     next_report: u64,
@@ -80,13 +88,17 @@ pub(crate) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub(crate) fn new(system: &'a System<'a>, plan: Plan<'a>) -> Self {
+        let mut store = Store::new(plan.techniques);
+        store.counters.translations = plan.translations.as_ref().map_or(0, Translations::count) as u64;
+        store.counters.swaps = plan.swaps.len() as u64;
         Self {
             system,
             direction: if plan.backward.is_some() { Direction::Backward } else { Direction::Forward },
-            store: Store::new(plan.techniques),
+            store,
             plan,
             drifts: Drifts::default(),
             seeds: Vec::new(),
+            words: Vec::new(),
             extents: vec![(0.0, 0); system.dimension()],
             next_report: 0,
         }
@@ -153,7 +165,10 @@ impl<'a> Search<'a> {
 
     pub(crate) fn seed(&mut self, location: LocationId, pieces: &[Conjunction]) -> Onward {
         for piece in pieces {
-            let Some(set) = self.system.universe().meet(piece) else { continue };
+            let Some(mut set) = self.system.universe().meet(piece) else { continue };
+            if let Some(translations) = &self.plan.translations {
+                set = translations.apply(set);
+            }
             self.seeds.push((self.store.nodes.len() as NodeId, piece.clone()));
             self.arrive(None, location, Link::Start, &set, &[])?;
         }
@@ -268,24 +283,27 @@ impl<'a> Search<'a> {
         self.cell(visit.location).drift.apply(entry, limit, direction)
     }
 
-    fn cell(&mut self, id: LocationId) -> &Cell {
+    fn cell(&mut self, id: LocationId) -> &mut Cell {
         let (system, plan, store) = (self.system, &self.plan, &mut self.store);
         if store.cells.len() <= id.index() {
             store.cells.resize_with(id.index() + 1, || None);
         }
         store.cells[id.index()].get_or_insert_with(|| {
-            let mut goal = plan.goal.map(|goal| system.section(goal, id)).unwrap_or_default();
-            if plan.seeks_faults {
-                goal.faults.extend_from_slice(system.faults(id));
-            }
             let drift = self.drifts.get(system, id, plan.kept.as_ref());
             store.counters.relaxed_locations += u64::from(!matches!(&*drift, Drift::Plain(dead, _) if dead.is_empty()));
-            Cell { nodes: Vec::new(), drift, goal, known_arrivals: 0, outlines: Vec::new() }
+            Cell { nodes: Vec::new(), drift, goal: None, known_arrivals: 0, outlines: Vec::new() }
         })
     }
 
-    fn add(&mut self, parent: Option<NodeId>, visit: Visit, set: Polyhedron) -> Onward {
+    fn add(&mut self, parent: Option<NodeId>, mut visit: Visit, mut set: Polyhedron) -> Onward {
         pace::spend(2);
+        let mut word = None;
+        if !self.plan.swaps.is_empty() {
+            let swapped;
+            (visit.location, set, swapped) = orbit::normalize(self.system, &self.plan.swaps, visit.location, &set);
+            self.store.counters.renamed += u64::from(!swapped.is_empty());
+            word = Some(swapped);
+        }
         let set = match self.plan.fence(visit.location) {
             Some([]) => Some(set),
             fence => fence.and_then(|fence| set.meet(fence)),
@@ -294,6 +312,8 @@ impl<'a> Search<'a> {
         if self.store.holds(visit.location, &set) {
             return Ok(());
         }
+        self.words.extend(word);
+        self.prepare_goal(visit.location);
         let depth = parent.map_or(0, |parent| self.store.nodes[parent as usize].depth + 1);
         for (real, extent) in self.extents.iter_mut().enumerate() {
             let (low, high) = set.bounding_box().interval(real);
@@ -330,7 +350,7 @@ impl<'a> Search<'a> {
         let merges = (old.merges + u32::from(!old.is_waiting)).max(1);
         let limit = &self.system.invariant(location)[new.visit.piece as usize];
         if let Some(widenings) = merges.checked_sub(self.plan.precision.patience + 1) {
-            let goals = self.store.cell(location).into_iter().flat_map(|cell| cell.goal.pieces.iter().flatten());
+            let goals = self.store.cell(location).into_iter().flat_map(|cell| &cell.goal).flat_map(|goal| goal.pieces.iter().flatten());
             let guards = self.system.transitions(location).iter().flat_map(|transition| transition.jump.guard.iter());
             let thresholds = goals.chain(guards).flat_map(Constraint::complement);
             let bounds = if widenings < MAX_WIDENINGS { widen(old_set, &grown, thresholds) } else { Vec::new() };
@@ -350,10 +370,21 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    fn prepare_goal(&mut self, id: LocationId) {
+        let (system, goal, seeks_faults) = (self.system, self.plan.goal, self.plan.seeks_faults);
+        self.cell(id).goal.get_or_insert_with(|| {
+            let mut goal = goal.map(|goal| system.section(goal, id)).unwrap_or_default();
+            if seeks_faults {
+                goal.faults.extend_from_slice(system.faults(id));
+            }
+            goal
+        });
+    }
+
     fn test_goal(&self, node: NodeId) -> Onward {
         let location = self.store.nodes[node as usize].visit.location;
-        let (Some(cell), Some(set)) = (self.store.cell(location), self.store.set(node)) else { return Ok(()) };
-        let Section { pieces, faults } = &cell.goal;
+        let (Some(Cell { goal: Some(goal), .. }), Some(set)) = (self.store.cell(location), self.store.set(node)) else { return Ok(()) };
+        let Section { pieces, faults } = goal;
         let faults = faults.iter().map(|fault| (&fault.region, Some(&fault.diagnostic)));
         let mut goals = faults.chain(pieces.iter().map(|piece| (piece, None)));
         match goals.find(|(region, _)| set.polyhedron().meet(region).is_some()) {
@@ -370,6 +401,13 @@ impl<'a> Search<'a> {
     /// The locations in which a hull was taken on the way to the hit.
     pub(crate) fn merged_on_the_way(&self, hit: &Hit) -> Vec<LocationId> {
         self.ancestry(hit.node).filter(|(_, node)| node.merges > 0).map(|(_, node)| node.visit.location).collect()
+    }
+
+    /// The locations, with their true names, through which some run gets to the hit of an exact search.
+    pub(crate) fn locations_to(&self, hit: &Hit) -> Fences {
+        let words = |id| self.ancestry(id).filter_map(|(id, _)| self.words.get(id as usize));
+        let restored = |(id, node): (NodeId, &Node)| orbit::restore(self.system, &self.plan.swaps, node.visit.location, words(id));
+        self.ancestry(hit.node).map(|step| (restored(step), Conjunction::new())).collect()
     }
 
     /// The way to the hit, in the order of time. After a hull, no run need follow it.

@@ -39,7 +39,8 @@ pub(super) struct Node {
 pub(super) struct Cell {
     pub nodes: Vec<NodeId>,
     pub drift: Arc<Drift>,
-    pub goal: Section,
+    /// Found when the first set comes.
+    pub goal: Option<Section>,
     /// How many arrivals were found to be known only after their polyhedron had been made.
     pub known_arrivals: usize,
     /// For some sets that are or were here, their piece of the invariant and their constraints other than its own.
@@ -62,6 +63,9 @@ pub(crate) struct Counters {
     pub refinements: u64,
     pub blocks: u64,
     pub relaxed_locations: u64,
+    pub translations: u64,
+    pub swaps: u64,
+    pub renamed: u64,
 }
 
 impl Counters {
@@ -81,6 +85,9 @@ impl Counters {
             ("refinements", self.refinements),
             ("most_blocks", self.blocks),
             ("relaxed_locations", self.relaxed_locations),
+            ("translations", self.translations),
+            ("swaps", self.swaps),
+            ("renamed", self.renamed),
         ])
     }
 

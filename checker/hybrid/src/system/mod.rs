@@ -8,7 +8,10 @@ mod linearize;
 mod memo;
 mod relevance;
 mod states;
+mod symmetry;
 mod time;
+mod translation;
+mod valuations;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -24,7 +27,10 @@ pub(crate) use self::jump::{Jump, Update};
 pub(crate) use self::relevance::Needs;
 use self::relevance::Relevance;
 pub(crate) use self::states::{Section, StateSet, States};
+pub(crate) use self::symmetry::Swap;
 pub(crate) use self::time::{Flow, Time, subtract};
+use self::translation::Shifts;
+pub(crate) use self::translation::Translations;
 use crate::pace;
 
 pub(crate) type Conjunction = Vec<Constraint>;
@@ -145,6 +151,7 @@ pub(crate) struct System<'a> {
     composer: Mutex<Composer>,
     flows: Mutex<FxHashMap<Conjunction, Option<Arc<Flow>>>>,
     relevance: OnceLock<Option<Relevance>>,
+    shifts: OnceLock<Shifts>,
 }
 
 /// Unlike `get_or_init` it never blocks, so `compute` may wait for its turn.
@@ -168,6 +175,7 @@ impl<'a> System<'a> {
             composer: Mutex::new(Composer::new(&space)),
             flows: Mutex::default(),
             relevance: OnceLock::new(),
+            shifts: OnceLock::new(),
             space,
         }
     }

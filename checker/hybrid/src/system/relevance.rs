@@ -4,8 +4,6 @@
 //! do nothing that the original cannot. Likewise downwards, and a real that nothing reads can be forgotten. Adding
 //! those states changes no verdict, and makes the polyhedra simpler and fewer.
 
-use std::sync::Arc;
-
 use num_traits::Signed;
 use surely_model::{AutomatonId, Domain, EdgeId, Expr, ExprKind, Frame, NewValue, Value};
 use surely_polyhedra::{Constraint, Relation};
@@ -13,12 +11,10 @@ use surely_polyhedra::{Constraint, Relation};
 use super::compose::Composer;
 use super::edge::{EdgeMeaning, Outcome, Write};
 use super::form::{Atom, Form};
-use super::jump::advance;
+use super::valuations::meanings;
 use super::{LocationId, Slot, Space, States, System, cached};
 use crate::pace;
 
-/// The most values of the discrete variables that are tried for one edge or mode.
-const MAX_VALUATIONS: i128 = 512;
 const MAX_WORK: u64 = 500_000;
 
 /// For each real, the bounds that may yet be put on it.
@@ -124,16 +120,12 @@ fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs
     let automaton = space.network.automaton(id);
     let mut needs = vec![Needs::none(space); automaton.modes.len()];
     for (mode, needs) in needs.iter_mut().enumerate() {
-        let meanings = meanings(space, id, mode, |values| {
-            let (meaning, reads) = composer.mode(space, id, values);
-            (meaning, reads.to_vec())
+        let is_listed = meanings(space, id, mode, composer, |composer, values| composer.mode(space, id, values), |meaning, _| {
+            let faults = meaning.faults.iter().map(|fault| &fault.region);
+            meaning.invariant.iter().chain(faults).for_each(|piece| needs.constraints(piece));
         });
-        match meanings {
-            Some(meanings) => meanings.iter().for_each(|meaning| {
-                let faults = meaning.faults.iter().map(|fault| &fault.region);
-                meaning.invariant.iter().chain(faults).for_each(|piece| needs.constraints(piece));
-            }),
-            None => automaton.modes[mode].invariants.iter().for_each(|invariant| needs.expr(space, invariant)),
+        if is_listed.is_none() {
+            automaton.modes[mode].invariants.iter().for_each(|invariant| needs.expr(space, invariant));
         }
     }
     let mut links = Vec::new();
@@ -145,16 +137,8 @@ fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs
             let link = |branch: usize, overwritten| {
                 Link { source, target: statement.branches[branch].target.map_or(source, |mode| mode.index()), overwritten }
             };
-            let meanings = meanings(space, id, source, |values| {
-                let (meaning, reads) = composer.edge(space, id, edge, values);
-                (meaning, reads.to_vec())
-            });
-            let Some(meanings) = meanings else {
-                edge_exprs(statement).for_each(|expr| needs[source].expr(space, expr));
-                links.extend((0..statement.branches.len()).map(|branch| link(branch, vec![false; space.dimension()])));
-                continue;
-            };
-            for EdgeMeaning { cases, abstentions, guard_failures } in meanings.iter().map(Arc::as_ref) {
+            let is_listed = meanings(space, id, source, composer, |composer, values| composer.edge(space, id, edge, values), |meaning, _| {
+                let EdgeMeaning { cases, abstentions, guard_failures } = meaning;
                 guard_failures.iter().for_each(|failure| needs[source].atoms(&failure.region));
                 for case in cases.iter().chain(abstentions) {
                     needs[source].atoms(&case.guard);
@@ -162,6 +146,10 @@ fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs
                         links.push(link(outcome.branch as usize, effect(space, id, edge, outcome, &mut needs[source])));
                     }
                 }
+            });
+            if is_listed.is_none() {
+                edge_exprs(statement).for_each(|expr| needs[source].expr(space, expr));
+                links.extend((0..statement.branches.len()).map(|branch| link(branch, vec![false; space.dimension()])));
             }
         }
     }
@@ -182,40 +170,6 @@ fn propagate(mut needs: Vec<Needs>, links: &[Link]) -> Vec<Needs> {
         }
     }
     needs
-}
-
-/// The meanings of a part under all values of what it reads, with the automaton in `mode`. None if they are too many.
-fn meanings<T>(
-    space: &Space,
-    automaton: AutomatonId,
-    mode: usize,
-    mut evaluate: impl FnMut(&[i64]) -> (Arc<T>, Vec<usize>),
-) -> Option<Vec<Arc<T>>> {
-    let mode_variable = space.network.automaton(automaton).mode_variable;
-    let range = |slot: usize| match space.discretes[slot] {
-        variable if variable == mode_variable => (mode as i64, mode as i64),
-        variable => space.network.discrete_range(variable).unwrap_or_default(),
-    };
-    let size = |slot| i128::from(range(slot).1) - i128::from(range(slot).0) + 1;
-    let mut values: Vec<i64> = (0..space.discretes.len()).map(|slot| range(slot).0).collect();
-    let mut slots = Vec::new();
-    'restart: loop {
-        slots.iter().try_fold(1, |count, slot| Some(count * size(*slot)).filter(|count| *count <= MAX_VALUATIONS))?;
-        let mut found = Vec::new();
-        let mut picks = vec![0; slots.len()];
-        loop {
-            slots.iter().zip(&picks).for_each(|(slot, pick)| values[*slot] = range(*slot).0 + *pick as i64);
-            let (meaning, reads) = evaluate(&values);
-            if reads.len() > slots.len() {
-                slots = reads;
-                continue 'restart;
-            }
-            found.push(meaning);
-            if !advance(&mut picks, |position| size(slots[position]) as usize) {
-                return Some(found);
-            }
-        }
-    }
 }
 
 /// Adds what the outcome reads to `needs`, and tells which reals it overwrites whatever fires with it.
