@@ -15,6 +15,8 @@ use surely_polyhedra::Effort;
 const UNITS_PER_CHECKPOINT: u64 = 100;
 /// How much of the polyhedra's own count of work is one unit.
 const WORDS_PER_UNIT: u64 = 400;
+/// An operation that holds much memory pays more for its work, and so falls behind leaner racers.
+const BYTES_PER_SURCHARGE: u64 = 1 << 20;
 const SHORTEST_TURN: u64 = 500;
 /// Until a racer has spent this much the racers take turns, so small models give the same trace on any machine.
 const PARALLEL_AFTER: u64 = 10_000;
@@ -69,7 +71,7 @@ fn within<T>(scope: Scope, work: impl FnOnce() -> T) -> Option<T> {
         scopes.len() == 1
     });
     let hook = |effort: Effort| {
-        spend(effort.work / WORDS_PER_UNIT);
+        spend(effort.work / WORDS_PER_UNIT * (1 + effort.bytes as u64 / BYTES_PER_SURCHARGE));
         false
     };
     let work = || if outermost { surely_polyhedra::interruptible(hook, work) } else { Some(work()) };

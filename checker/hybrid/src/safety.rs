@@ -17,6 +17,10 @@ use crate::technique::Techniques;
 /// A forward search that takes longer looks for symmetries, and gives that at most so much work.
 const SYMMETRY_AFTER: u64 = 500;
 const SYMMETRY_WORK: u64 = 1_000_000;
+/// A backward search looks for them if its target has more pieces.
+const SYMMETRY_FROM_SEEDS: usize = 12;
+/// Hulls cost more than the sets that they replace, so a short exact search goes without them.
+const HULLS_AFTER: u64 = 15_000;
 const FIRST_BACKWARD_ROUND: u64 = 8_000;
 
 /// Whether a run leads from `start` to `target`. For a reversed network, swap them.
@@ -184,11 +188,11 @@ impl<'a> Routes<'a> {
         let (mut is_alone, mut may_swap) = (true, true);
         while let Ok(true) = outcome {
             // With few sets in each location, the hull route would only repeat this search.
-            if is_alone && search.is_crowded() {
+            if is_alone && pace::spent() - start > HULLS_AFTER && search.is_crowded() {
                 is_alone = false;
                 pace::wake();
             }
-            if pace::spent() - start > SYMMETRY_AFTER && std::mem::take(&mut may_swap) && let Some(swaps) = self.swaps() {
+            if pace::spent() - start > SYMMETRY_AFTER && std::mem::take(&mut may_swap) && let Some(swaps) = self.swaps(self.question.target) {
                 search = latest.insert(Search::new(self.system, Plan { swaps, ..plan.clone() }));
                 outcome = search.start_from(self.question.start).map(|()| true);
                 continue;
@@ -198,21 +202,15 @@ impl<'a> Routes<'a> {
         }
         let verdict = match outcome {
             Ok(_) => Verdict::Unreachable(Invariant::Inside(search.states())),
-            Err(hit) if search.counters().swaps == 0 => Verdict::at(search.path(&hit), hit),
-            Err(hit) => {
-                let fences = search.locations_to(&hit);
-                let mut retraced = Search::new(self.system, Plan { fences: Some(&fences), ..plan });
-                let hit = retraced.start_from(self.question.start).and_then(|()| retraced.finish()).err()?;
-                Verdict::at(retraced.path(&hit), hit)
-            }
+            Err(hit) => search.retrace(hit).map(|(path, hit)| Verdict::at(path, hit))?,
         };
         Some(decision(verdict, "Decided by the exact forward search.", search.counters()))
     }
 
-    fn swaps(&self) -> Option<Vec<Swap>> {
-        let States::Where(target) = self.question.target else { return None };
+    /// The symmetries that a search for `goal` may use.
+    fn swaps(&self, goal: States) -> Option<Vec<Swap>> {
         let is_worthwhile = self.techniques.symmetry && !self.question.needs_invariant && self.system.has_lookalikes();
-        is_worthwhile.then(|| pace::limited(SYMMETRY_WORK, || self.system.swaps(target)))??
+        is_worthwhile.then(|| pace::limited(SYMMETRY_WORK, || self.system.swaps(&self.system.predicate(goal)?)))??
     }
 
     /// Where both a fault and the target may be reachable, the forward search says which comes first.
@@ -265,16 +263,18 @@ impl<'a> Routes<'a> {
             let invariant = Invariant::Outside(graph.locations.iter().map(|id| (*id, Vec::new())).collect());
             return Some(decision(Verdict::Unreachable(invariant), "Decided by the discrete states alone.", &counters));
         }
-        let decision = techniques.backward.then(|| self.backward(&graph, &targets))?;
+        let decision = techniques.backward.then(|| self.backward(&graph, &targets))??;
         (!has_faults || matches!(decision.verdict, Verdict::Unreachable(_))).then_some(decision)
     }
 
     /// A backward search may wander for ever among states that are plainly unreachable, such as those with a negative
     /// clock. So a second one, within hulls of the reachable states, joins one that takes long.
-    fn backward(&self, graph: &Graph, targets: &[(LocationId, Vec<Conjunction>)]) -> Decision {
+    fn backward(&self, graph: &Graph, targets: &[(LocationId, Vec<Conjunction>)]) -> Option<Decision> {
         let plan = Plan { backward: Some(graph), goal: Some(self.question.start), ..Plan::exact(self.techniques) };
         let cover = OnceCell::new();
-        let mut searches = vec![(Search::new(self.system, plan.clone()), targets.iter(), None)];
+        let is_wide = targets.iter().map(|(_, pieces)| pieces.len()).sum::<usize>() > SYMMETRY_FROM_SEEDS;
+        let swaps = is_wide.then(|| self.swaps(self.question.start)).flatten().unwrap_or_default();
+        let mut searches = vec![(Search::new(self.system, Plan { swaps, ..plan.clone() }), targets.iter(), None)];
         let mut round = FIRST_BACKWARD_ROUND;
         loop {
             for (search, seeds, cover) in &mut searches {
@@ -289,9 +289,9 @@ impl<'a> Routes<'a> {
                 let verdict = match outcome {
                     Ok(true) => continue,
                     Ok(false) => Verdict::Unreachable(self.all_but(search.states(), graph, *cover)),
-                    Err(hit) => Verdict::Reached(search.path(&hit)),
+                    Err(hit) => Verdict::Reached(search.retrace(hit)?.0),
                 };
-                return decision(verdict, "Decided by the backward search.", search.counters());
+                return Some(decision(verdict, "Decided by the backward search.", search.counters()));
             }
             if searches.len() == 1
                 && let Some(found) = pace::limited(round / 4, || self.cover())

@@ -5,6 +5,7 @@ use super::{Cursor, Dialect, Kind, Parsed, Term};
 use crate::limits::MAX_NESTING;
 
 /// What stands in parentheses may be either.
+#[derive(Clone)]
 pub(crate) enum Operand {
     Term(Term),
     Formula(Expr),
@@ -16,6 +17,11 @@ pub(crate) trait Grammar<'t>: Sized {
 
     /// Reads what begins with the name at the cursor.
     fn named(&mut self) -> Parsed<Operand>;
+
+    /// Reads a comparison with `rule`, unless the reader remembers its text.
+    fn comparison(&mut self, rule: fn(&mut Self) -> Parsed<Operand>) -> Parsed<Operand> {
+        rule(self)
+    }
 
     fn formula(&mut self) -> Parsed<Expr> {
         let operand = disjunction(self)?;
@@ -133,7 +139,7 @@ fn foreign_operator(cursor: &mut Cursor<'_>, native: &str) {
 
 fn negation<'t, G: Grammar<'t>>(grammar: &mut G) -> Parsed<Operand> {
     if grammar.cursor().kind != Kind::Not {
-        return comparison(grammar);
+        return grammar.comparison(comparison);
     }
     let first = grammar.cursor().advance();
     let operand = nested(grammar, negation)?;
@@ -335,6 +341,13 @@ pub(crate) fn conjuncts(cursor: &mut Cursor<'_>, formula: &Expr, place: &str) ->
     found
 }
 
+fn for_each_next(expr: &Expr, visit: &mut impl FnMut(VarId)) {
+    match *expr.kind {
+        ExprKind::Next(variable) => visit(variable),
+        _ => expr.for_each_operand(|operand| for_each_next(operand, visit)),
+    }
+}
+
 /// The jump that a conjunction describes, and the controlled variables whose new values it mentions, in order.
 /// `x' == x` is left out and does not release `x`, which says the same.
 pub(crate) fn relation(
@@ -344,10 +357,7 @@ pub(crate) fn relation(
 ) -> (Option<Relation>, Vec<VarId>) {
     let (mut kept, mut mentioned) = (Vec::new(), Vec::new());
     conjuncts.retain(|conjunct| {
-        conjunct.walk(|expr| match *expr.kind {
-            ExprKind::Next(variable) if is_controlled(variable) => mentioned.push(variable),
-            _ => {}
-        });
+        for_each_next(conjunct, &mut |variable| mentioned.extend(is_controlled(variable).then_some(variable)));
         let ExprKind::Compare(Comparison::Eq, left, right) = &*conjunct.kind else { return true };
         match (&*left.kind, &*right.kind) {
             (ExprKind::Next(new), ExprKind::Var(old)) | (ExprKind::Var(old), ExprKind::Next(new))

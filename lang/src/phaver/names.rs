@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use surely_model::{ActionId, Diagnostic, ExprKind, Fix, Span, Value, VarId};
+use surely_model::{ActionId, Diagnostic, Expr, ExprKind, Fix, Span, Value, VarId};
 
 use super::Reader;
+use super::memo::Memo;
 use super::sets::States;
 use super::system::{Role, Roles, System};
 use crate::constraint::{Cursor, Grammar, Kind, Operand, Parsed, Term};
@@ -58,6 +59,8 @@ pub(super) struct Scope<'t> {
     /// Where the automaton being read can take one more declaration.
     pub header: Option<Span>,
     pub reported: FxHashSet<&'t str>,
+    /// Those of the automaton being read, for each meaning of a prime.
+    pub comparisons: [Memo<'t, Operand>; 3],
 }
 
 impl Names<'_> {
@@ -131,6 +134,20 @@ impl Names<'_> {
 impl<'t> Grammar<'t> for Reader<'t> {
     fn cursor(&mut self) -> &mut Cursor<'t> {
         &mut self.cursor
+    }
+
+    fn comparison(&mut self, rule: fn(&mut Self) -> Parsed<Operand>) -> Parsed<Operand> {
+        if self.scope.header.is_none() || self.cursor.kind == Kind::OpenParen {
+            return rule(self);
+        }
+        let primes = self.scope.primes as usize;
+        let mut memo = std::mem::take(&mut self.scope.comparisons[primes]);
+        let read = self.remembered(&mut memo, "&", rule);
+        self.scope.comparisons[primes] = memo;
+        read.map(|(operand, span)| match operand {
+            Operand::Formula(formula) => Operand::Formula(Expr { span, ..formula }),
+            other => other,
+        })
     }
 
     fn named(&mut self) -> Parsed<Operand> {

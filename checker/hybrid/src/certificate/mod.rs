@@ -32,7 +32,8 @@ impl Checker<'_> {
         let symbols = Symbols::new(system.network());
         let delays = delay::obligations(&symbols)?;
         let job = Job { system, check, settings, budget };
-        let prove = || match job.decide(Question::new(States::Initial, States::Where(&bad))).verdict {
+        let question = Question { needs_invariant: true, ..Question::new(States::Initial, States::Where(&bad)) };
+        let prove = || match job.decide(question).verdict {
             Verdict::Unreachable(invariant) => Ok(claim(&symbols, system, &invariant)),
             Verdict::Reached(_) => Err("the bad states are reachable, so there is nothing to certify".to_owned()),
             Verdict::Fault(_, fault) => Err(format!("a run meets an error: {}", fault.message)),

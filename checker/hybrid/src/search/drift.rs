@@ -65,6 +65,23 @@ impl Drift {
     }
 }
 
+/// Slack gives the other rates of a real that moves on its own, and leaving them out halves the vertices.
+fn keep_leading_rate(derivatives: &mut Polyhedron, real: usize, need: u8) {
+    let rate = Linear::variable(real);
+    let leading = match need {
+        Needs::UPPER => derivatives.minimum(&rate),
+        Needs::LOWER => derivatives.maximum(&rate),
+        _ => None,
+    };
+    let Some(leading) = leading else { return };
+    let Some(face) = derivatives.meet(&[Constraint::new(rate.minus(&Linear::constant(leading.value)), Relation::Equal)]) else { return };
+    let mut column = face.clone();
+    column.forget(&[real]);
+    if column.contains(derivatives) {
+        *derivatives = face;
+    }
+}
+
 /// All displacements by slack and time. None if they are no polyhedron.
 fn cone(system: &System, flow: &Flow, needs: &Needs, dead: &[usize]) -> Option<Polyhedron> {
     pace::spend(5);
@@ -77,6 +94,9 @@ fn cone(system: &System, flow: &Flow, needs: &Needs, dead: &[usize]) -> Option<P
     let slack = system.universe().meet(&slack.collect::<Vec<_>>())?;
     let mut derivatives = flow.derivatives.clone();
     derivatives.assign(&dead.iter().map(|real| (*real, Linear::integral([], 0))).collect::<Vec<_>>());
+    for (real, need) in needs.0.iter().enumerate() {
+        keep_leading_rate(&mut derivatives, real, *need);
+    }
     let (mut cone, rest) = slack.elapse(&Rates::new(&derivatives));
     (rest.is_none() && cone.minimize()).then_some(cone)
 }

@@ -5,7 +5,7 @@ mod merge;
 mod orbit;
 mod store;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use surely_engine::{Budget, Progress};
 use surely_model::Diagnostic;
 use surely_polyhedra::{Boxed, Constraint, Polyhedron};
@@ -19,7 +19,7 @@ use self::store::{Cell, Node, NodeId, Store};
 use crate::graph::{Arrow, Graph};
 use crate::{lasso, pace};
 use crate::path::{Link, Path, Visit};
-use crate::system::{Conjunction, Direction, LocationId, Needs, Section, StateSet, States, Swap, System, Time, Translations};
+use crate::system::{Conjunction, Direction, Jump, LocationId, Needs, Section, StateSet, States, Swap, System, Time, Translations};
 use crate::technique::Techniques;
 
 /// A hull that still grows after this many widenings is given up for the whole invariant.
@@ -43,7 +43,7 @@ pub(crate) struct Plan<'a> {
     pub kept: Option<Needs>,
     /// Forwards, the sets also hold their states shifted by these.
     pub translations: Option<Translations>,
-    /// With any, a set stands for all its renamings, and the way to a hit is known only by `locations_to`.
+    /// With any, a set stands for all its renamings, and the way to a hit is known only by `retrace`.
     pub swaps: Vec<Swap>,
     pub precision: Precision,
     /// The search ignores all states outside these.
@@ -81,8 +81,12 @@ pub(crate) struct Search<'a> {
     seeds: Vec<(NodeId, Conjunction)>,
     /// With swaps, how the set of each node was renamed.
     words: Vec<Word>,
+    /// With swaps, the usual twin of each seed.
+    twins: FxHashSet<(LocationId, Conjunction)>,
     /// For each real, its largest finite bound so far and the depth that had it.
     extents: Vec<(f32, u32)>,
+    /// For each numbered constraint of a guard, the latest node on which it was tried, and whether it was met.
+    tried: Vec<Option<(NodeId, bool)>>,
     next_report: u64,
 }
 
@@ -99,7 +103,9 @@ impl<'a> Search<'a> {
             drifts: Drifts::default(),
             seeds: Vec::new(),
             words: Vec::new(),
+            twins: FxHashSet::default(),
             extents: vec![(0.0, 0); system.dimension()],
+            tried: Vec::new(),
             next_report: 0,
         }
     }
@@ -166,6 +172,12 @@ impl<'a> Search<'a> {
     pub(crate) fn seed(&mut self, location: LocationId, pieces: &[Conjunction]) -> Onward {
         for piece in pieces {
             let Some(mut set) = self.system.universe().meet(piece) else { continue };
+            if !self.plan.swaps.is_empty() {
+                let (location, twin, _) = orbit::normalize(self.system, &self.plan.swaps, location, &set);
+                if !self.twins.insert((location, twin.constraints())) {
+                    continue;
+                }
+            }
             if let Some(translations) = &self.plan.translations {
                 set = translations.apply(set);
             }
@@ -209,12 +221,28 @@ impl<'a> Search<'a> {
             }
             return Ok(true);
         }
+        pace::spend(system.transitions(location).len() as u64 / 16);
         for (transition, found) in (0..).zip(system.transitions(location)) {
+            if !self.may_fire(id, &set, &found.jump) {
+                continue;
+            }
             for (branch, target) in (0..).zip(&found.targets) {
                 self.jump(id, &set, Arrow { source: location, transition, branch }, *target)?;
             }
         }
         Ok(true)
+    }
+
+    /// Guards share their constraints, so each is tried once on a set.
+    fn may_fire(&mut self, node: NodeId, set: &Polyhedron, jump: &Jump) -> bool {
+        jump.tests.iter().zip(&jump.guard).all(|(number, constraint)| {
+            if self.tried.len() <= *number as usize {
+                self.tried.resize(*number as usize + 1, None);
+            }
+            let tried = &mut self.tried[*number as usize];
+            tried.take_if(|(latest, _)| *latest != node);
+            tried.get_or_insert_with(|| (node, set.admits(constraint))).1
+        })
     }
 
     fn next_waiting(&mut self) -> Onward<Option<(NodeId, Polyhedron)>> {
@@ -236,6 +264,9 @@ impl<'a> Search<'a> {
     }
 
     fn jump(&mut self, parent: NodeId, set: &Polyhedron, arrow: Arrow, far: LocationId) -> Onward {
+        if self.plan.fence(far).is_none() {
+            return Ok(());
+        }
         pace::spend(1);
         let jump = &self.system.transitions(arrow.source)[arrow.transition as usize].jump;
         let update = &jump.branches[arrow.branch as usize].update;
@@ -403,19 +434,30 @@ impl<'a> Search<'a> {
         self.ancestry(hit.node).filter(|(_, node)| node.merges > 0).map(|(_, node)| node.visit.location).collect()
     }
 
-    /// The locations, with their true names, through which some run gets to the hit of an exact search.
-    pub(crate) fn locations_to(&self, hit: &Hit) -> Fences {
-        let words = |id| self.ancestry(id).filter_map(|(id, _)| self.words.get(id as usize));
+    /// The way to the hit of an exact search. Where sets were renamed, it is found again in the locations that it crossed.
+    pub(crate) fn retrace(&self, hit: Hit) -> Option<(Path, Hit)> {
+        if self.plan.swaps.is_empty() {
+            return Some((self.path(&hit), hit));
+        }
+        let words = |id| self.ancestry(id).map(|(id, _)| &self.words[id as usize]);
         let restored = |(id, node): (NodeId, &Node)| orbit::restore(self.system, &self.plan.swaps, node.visit.location, words(id));
-        self.ancestry(hit.node).map(|step| (restored(step), Conjunction::new())).collect()
+        let locations: Vec<LocationId> = self.ancestry(hit.node).map(restored).collect();
+        let fences = locations.iter().map(|id| (*id, Conjunction::new())).collect();
+        let mut search = Search::new(self.system, Plan { swaps: Vec::new(), fences: Some(&fences), ..self.plan.clone() });
+        let seed = std::slice::from_ref(self.seed_of(&hit));
+        let hit = search.seed(*locations.last()?, seed).and_then(|()| search.finish()).err()?;
+        Some((search.path(&hit), hit))
+    }
+
+    fn seed_of(&self, hit: &Hit) -> &Conjunction {
+        let root = self.ancestry(hit.node).last().map_or(0, |(id, _)| id);
+        &self.seeds[self.seeds.partition_point(|(first, _)| *first <= root) - 1].1
     }
 
     /// The way to the hit, in the order of time. After a hull, no run need follow it.
     pub(crate) fn path(&self, hit: &Hit) -> Path {
-        let root = self.ancestry(hit.node).last().map_or(0, |(id, _)| id);
-        let seed = &self.seeds[self.seeds.partition_point(|(first, _)| *first <= root) - 1].1;
         let mut visits: Vec<Visit> = self.ancestry(hit.node).map(|(_, node)| node.visit).collect();
-        let mut ends = [seed.clone(), hit.region.clone()];
+        let mut ends = [self.seed_of(hit).clone(), hit.region.clone()];
         if self.direction == Direction::Forward {
             visits.reverse();
         } else {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use surely_model::{ActionId, AutomatonId, EdgeId, Trigger};
+use surely_model::{ActionId, AutomatonId, Branch, Edge, EdgeId, Trigger, VarId};
 
 use super::edge::{EdgeCase, EdgeMeaning};
 use super::form::{Atom, constraints};
@@ -25,13 +25,22 @@ pub(super) struct ModeMeaning {
 struct AutomatonMemo {
     /// The edges that leave each mode, and last those that leave all.
     leaving: Vec<Vec<EdgeId>>,
-    edges: Vec<Memo<EdgeMeaning>>,
+    /// The class of each edge that has been met.
+    classes: Vec<Option<Class>>,
     modes: Vec<Memo<ModeMeaning>>,
 }
+
+/// Generated models repeat an edge between many modes. Those edges form a class, and are linearized once.
+pub(super) type Class = u32;
+/// The edges that fire together.
+pub(super) type Edges = SmallVec<[(AutomatonId, EdgeId); 2]>;
 
 /// The parts of the network that have been linearized so far.
 pub(super) struct Composer {
     automata: Vec<AutomatonMemo>,
+    edges: Vec<Memo<EdgeMeaning>>,
+    /// By action, guard and relation, the first edge of a class.
+    founders: FxHashMap<(AutomatonId, Option<ActionId>, usize, usize), EdgeId>,
     jumps: FxHashMap<SmallVec<[u64; 2]>, Option<Arc<Jump>>>,
     guards: Guards,
 }
@@ -40,12 +49,14 @@ pub(super) struct Composer {
 struct Offer {
     action: ActionId,
     automaton: AutomatonId,
+    edge: EdgeId,
     emits: bool,
     meaning: Arc<EdgeMeaning>,
 }
 
 /// The ways in which one automaton can take part. Abstaining takes one case of each of its edges.
-type Parts<'a> = SmallVec<[SmallVec<[&'a EdgeCase; 1]>; 2]>;
+type Parts<'a> = SmallVec<[SmallVec<[(EdgeId, &'a EdgeCase); 1]>; 2]>;
+type Jumps = Vec<(Arc<Jump>, Edges)>;
 
 impl Composer {
     pub(super) fn new(space: &Space) -> Self {
@@ -54,10 +65,11 @@ impl Composer {
             for (id, edge) in (0..).zip(&automaton.edges) {
                 leaving[edge.source.map_or(automaton.modes.len(), |mode| mode.index())].push(EdgeId(id));
             }
-            let edges = automaton.edges.iter().map(|_| Memo::default()).collect();
-            AutomatonMemo { leaving, edges, modes: automaton.modes.iter().map(|_| Memo::default()).collect() }
+            let classes = vec![None; automaton.edges.len()];
+            AutomatonMemo { leaving, classes, modes: automaton.modes.iter().map(|_| Memo::default()).collect() }
         });
-        Self { automata: automata.collect(), jumps: FxHashMap::default(), guards: Guards::default() }
+        let (edges, founders, jumps, guards) = Default::default();
+        Self { automata: automata.collect(), edges, founders, jumps, guards }
     }
 
     /// Also gives the discrete variables on which the meaning is known to depend.
@@ -68,6 +80,24 @@ impl Composer {
         (memo.get(space, values, |linearizer| linearizer.mode(statements)), memo.reads())
     }
 
+    pub(super) fn class(&mut self, space: &Space, automaton: AutomatonId, id: EdgeId) -> Class {
+        let classes = &mut self.automata[automaton.index()].classes;
+        if let Some(class) = classes[id.index()] {
+            return class;
+        }
+        let edges = &space.network.automaton(automaton).edges;
+        let edge = &edges[id.index()];
+        let founder = plain_branch(edge).map(|branch| {
+            let relation = branch.relation.as_ref().map_or(0, |relation| relation.formula.key());
+            *self.founders.entry((automaton, edge.trigger.action(), edge.guard.key(), relation)).or_insert(id)
+        });
+        let shared = founder.filter(|founder| rest_of(&edges[founder.index()]) == rest_of(edge)).and_then(|founder| classes[founder.index()]);
+        *classes[id.index()].insert(shared.unwrap_or_else(|| {
+            self.edges.push(Memo::default());
+            self.edges.len() as Class - 1
+        }))
+    }
+
     pub(super) fn edge(
         &mut self,
         space: &Space,
@@ -75,11 +105,12 @@ impl Composer {
         edge: EdgeId,
         values: &[i64],
     ) -> (Arc<EdgeMeaning>, &[usize]) {
-        let memo = &mut self.automata[automaton.index()].edges[edge.index()];
+        let class = self.class(space, automaton, edge);
+        let memo = &mut self.edges[class as usize];
         (memo.get(space, values, |linearizer| linearizer.edge(automaton, edge)), memo.reads())
     }
 
-    pub(super) fn jumps(&mut self, space: &Space, values: &[i64], faults: &mut Vec<Fault>) -> Vec<Arc<Jump>> {
+    pub(super) fn jumps(&mut self, space: &Space, values: &[i64], faults: &mut Vec<Fault>) -> Jumps {
         let mut jumps = Vec::new();
         let mut offers = Vec::new();
         for automaton in space.network.automaton_ids() {
@@ -90,16 +121,20 @@ impl Composer {
                     let (meaning, _) = self.edge(space, automaton, edge, values);
                     faults.extend(meaning.guard_failures.iter().map(Fault::from));
                     let trigger = edges[edge.index()].trigger;
-                    match trigger.action() {
+                    let is_joint = |action: &ActionId| {
+                        let action = &space.network.actions[action.index()];
+                        action.broadcast || action.participants != [automaton]
+                    };
+                    match trigger.action().filter(is_joint) {
                         Some(action) => {
-                            offers.push(Offer { action, automaton, emits: trigger == Trigger::Emit(action), meaning });
+                            offers.push(Offer { action, automaton, edge, emits: trigger == Trigger::Emit(action), meaning });
                         }
-                        None => jumps.extend(meaning.cases.iter().filter_map(|case| self.join(space, None, &[case]))),
+                        None => jumps.extend(meaning.cases.iter().filter_map(|case| self.join(space, trigger.action(), &[(edge, case)]))),
                     }
                 }
             }
         }
-        offers.sort_by_key(|offer| offer.action);
+        offers.sort_unstable_by_key(|offer| (offer.action, offer.automaton, offer.edge));
         for offers in offers.chunk_by(|left, right| left.action == right.action) {
             self.synchronize(space, offers, &mut jumps);
         }
@@ -108,7 +143,7 @@ impl Composer {
     }
 
     /// `offers` are those of one action, ordered by automaton.
-    fn synchronize(&mut self, space: &Space, offers: &[Offer], jumps: &mut Vec<Arc<Jump>>) {
+    fn synchronize(&mut self, space: &Space, offers: &[Offer], jumps: &mut Jumps) {
         let id = offers[0].action;
         let action = &space.network.actions[id.index()];
         let by_automaton = || offers.chunk_by(|left, right| left.automaton == right.automaton);
@@ -126,7 +161,7 @@ impl Composer {
                 let mut abstaining: Parts = smallvec::smallvec![SmallVec::new()];
                 for offer in receiving() {
                     let pairs = abstaining.iter().flat_map(|cases| offer.meaning.abstentions.iter().map(move |last| (cases, last)));
-                    abstaining = pairs.map(|(cases, last)| cases.iter().copied().chain([last]).collect()).collect();
+                    abstaining = pairs.map(|(cases, last)| cases.iter().copied().chain([(offer.edge, last)]).collect()).collect();
                     pace::spend(abstaining.len() as u64);
                 }
                 parts.push(firing(receiving()).into_iter().chain(abstaining).collect());
@@ -135,25 +170,39 @@ impl Composer {
         }
     }
 
-    fn combine(&mut self, space: &Space, action: ActionId, parts: &[Parts], jumps: &mut Vec<Arc<Jump>>) {
+    fn combine(&mut self, space: &Space, action: ActionId, parts: &[Parts], jumps: &mut Jumps) {
         let mut picks: SmallVec<[usize; 4]> = smallvec::smallvec![0; parts.len()];
         let mut more = parts.iter().all(|options| !options.is_empty());
         while more {
             let picked = parts.iter().zip(&picks).flat_map(|(options, pick)| &options[*pick]);
-            let cases: SmallVec<[&EdgeCase; 4]> = picked.copied().collect();
+            let cases: SmallVec<[_; 4]> = picked.copied().collect();
             jumps.extend(self.join(space, Some(action), &cases));
             more = advance(&mut picks, |position| parts[position].len());
         }
     }
 
-    fn join(&mut self, space: &Space, action: Option<ActionId>, cases: &[&EdgeCase]) -> Option<Arc<Jump>> {
-        let key = cases.iter().map(|case| case.key).collect();
-        self.jumps.entry(key).or_insert_with(|| Jump::join(space, action, cases, &mut self.guards).map(Arc::new)).clone()
+    fn join(&mut self, space: &Space, action: Option<ActionId>, parts: &[(EdgeId, &EdgeCase)]) -> Option<(Arc<Jump>, Edges)> {
+        let jump = self.jumps.entry(parts.iter().map(|(_, case)| case.key).collect()).or_insert_with(|| {
+            let cases: SmallVec<[&EdgeCase; 4]> = parts.iter().map(|(_, case)| *case).collect();
+            Jump::join(space, action, &cases, &mut self.guards).map(Arc::new)
+        });
+        let firing = parts.iter().filter(|(_, case)| !case.outcomes.is_empty());
+        Some((jump.clone()?, firing.map(|(edge, case)| (case.automaton, *edge)).collect()))
     }
 }
 
+fn plain_branch(edge: &Edge) -> Option<&Branch> {
+    let [branch] = edge.branches.as_slice() else { return None };
+    (branch.weight.is_none() && branch.assignments.is_empty()).then_some(branch)
+}
+
+/// What else the edges of a class have in common.
+fn rest_of(edge: &Edge) -> (Trigger, bool, Option<&[VarId]>) {
+    (edge.trigger, edge.urgent, edge.branches[0].relation.as_ref().map(|relation| &relation.releases[..]))
+}
+
 fn firing<'a>(offers: impl Iterator<Item = &'a Offer>) -> Parts<'a> {
-    offers.flat_map(|offer| &offer.meaning.cases).map(|case| smallvec::smallvec![case]).collect()
+    offers.flat_map(|offer| offer.meaning.cases.iter().map(|case| smallvec::smallvec![(offer.edge, case)])).collect()
 }
 
 impl Linearizer<'_> {

@@ -22,6 +22,7 @@ pub(super) struct EdgeCase {
     /// Unique, to look up the jumps that the case is part of.
     pub key: u64,
     pub automaton: AutomatonId,
+    /// The first that was met of the edges that share the case.
     pub edge: EdgeId,
     pub guard: Vec<Atom>,
     pub outcomes: Vec<Outcome>,

@@ -49,7 +49,7 @@ impl Form {
     }
 
     pub(super) fn normalize(&mut self) {
-        if self.terms.is_sorted_by(|left, right| left.0 < right.0) {
+        if self.terms.is_sorted_by(|left, right| left.0 < right.0) && self.terms.iter().all(|term| term.1.is_true()) {
             return;
         }
         self.terms.sort_unstable_by_key(|term| term.0);
@@ -71,7 +71,7 @@ impl Form {
     }
 
     /// Replaces each variable for which `replacement` has a form.
-    pub(super) fn substituted(&self, mut replacement: impl FnMut(usize) -> Option<Self>) -> Self {
+    pub(crate) fn substituted(&self, mut replacement: impl FnMut(usize) -> Option<Self>) -> Self {
         let mut result = Self::constant(self.constant.clone());
         for (variable, coefficient) in &self.terms {
             match replacement(*variable) {
@@ -93,6 +93,12 @@ impl Form {
                 self.constant.to_rational(),
             ),
         }
+    }
+}
+
+impl From<&Linear> for Form {
+    fn from(linear: &Linear) -> Self {
+        Self { terms: linear.terms().map(|(variable, factor)| (variable, factor.into())).collect(), constant: linear.offset().into() }
     }
 }
 

@@ -1,23 +1,23 @@
 //! What edges do when they fire together.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use surely_engine::Firing;
 use surely_model::{ActionId, Diagnostic, Domain, Frame, Span, Value, VarId};
 use surely_polyhedra::{Constraint, Linear, Polyhedron, Relation};
 
 use super::edge::{EdgeCase, Outcome, Write};
-use super::form::{Atom, Form, constraints};
+use super::form::{Atom, Form};
 use super::{Conjunction, Slot, Space};
 use crate::pace;
 
+/// Edges that differ only in their modes share it.
 #[derive(Clone, Debug)]
 pub(crate) struct Jump {
     pub action: Option<ActionId>,
     pub urgent: bool,
-    pub guard: Arc<[Constraint]>,
+    pub guard: Conjunction,
+    /// For each constraint of the guard, a small number that equal constraints share. Or empty.
+    pub tests: SmallVec<[u32; 4]>,
     /// Their probabilities are positive and sum to 1. Empty when the jump is an error.
     pub branches: SmallVec<[Branch; 1]>,
     pub(super) failure: Option<Box<Diagnostic>>,
@@ -26,9 +26,10 @@ pub(crate) struct Jump {
 #[derive(Clone, Debug)]
 pub(crate) struct Branch {
     pub probability: Value,
-    pub firings: SmallVec<[Firing; 2]>,
+    /// The branch that each firing edge takes.
+    pub(super) picks: SmallVec<[u32; 4]>,
     pub update: Update,
-    /// The new values of discrete variables, by slot.
+    /// The new values of discrete variables other than modes, by slot.
     pub(super) writes: SmallVec<[(usize, i64); 2]>,
 }
 
@@ -41,8 +42,8 @@ pub(crate) enum Update {
     Relate { written: Vec<usize>, relation: Conjunction },
 }
 
-/// Generated models repeat a few guards thousands of times.
-pub(super) type Guards = FxHashMap<Vec<Atom>, Arc<[Constraint]>>;
+/// The constraints that guards have had, each with its number.
+pub(super) type Guards = FxHashMap<Atom, (Constraint, u32)>;
 
 impl Update {
     pub(crate) fn is_identity(&self) -> bool {
@@ -70,8 +71,8 @@ impl Update {
 impl Jump {
     /// None when the cases plainly cannot fire together.
     pub(super) fn join(space: &Space, action: Option<ActionId>, cases: &[&EdgeCase], guards: &mut Guards) -> Option<Self> {
-        pace::spend(2);
         let mut guard: Vec<Atom> = cases.iter().flat_map(|case| &case.guard).cloned().collect();
+        pace::spend(2 + guard.len() as u64 / 4);
         let mut failure = cases.iter().find_map(|case| case.failure.clone());
         let firing: SmallVec<[&EdgeCase; 4]> = cases.iter().copied().filter(|case| !case.outcomes.is_empty()).collect();
         let mut branches = SmallVec::new();
@@ -94,9 +95,14 @@ impl Jump {
             branches.clear();
         }
         let urgent = firing.iter().any(|case| space.network.automaton(case.automaton).edges[case.edge.index()].urgent);
-        let guard = guards.entry(guard).or_insert_with_key(|atoms| constraints(atoms).into()).clone();
-        Some(Self { action, urgent, guard, branches, failure })
+        let (guard, tests) = guard.into_iter().map(|atom| numbered(guards, atom)).unzip();
+        Some(Self { action, urgent, guard, tests, branches, failure })
     }
+}
+
+fn numbered(guards: &mut Guards, atom: Atom) -> (Constraint, u32) {
+    let number = guards.len() as u32;
+    guards.entry(atom).or_insert_with_key(|atom| (atom.to_constraint(), number)).clone()
 }
 
 /// Steps to the next combination of picks. False after the last.
@@ -118,17 +124,13 @@ impl Branch {
         let network = space.network;
         let mut reals = RealChanges::new(space.dimension());
         let mut probability = Value::Int(1);
-        let (mut firings, mut writes) = (SmallVec::new(), SmallVec::new());
+        let (mut picks, mut writes) = (SmallVec::new(), SmallVec::new());
         let mut written: Vec<(VarId, Span)> = Vec::new();
         let mut releases: SmallVec<[usize; 32]> = smallvec::smallvec![0; space.dimension()];
         for (case, outcome) in parts {
-            let automaton = network.automaton(case.automaton);
-            let branch = &automaton.edges[case.edge.index()].branches[outcome.branch as usize];
+            let branch = &network.automaton(case.automaton).edges[case.edge.index()].branches[outcome.branch as usize];
             probability = probability.times(&outcome.probability);
-            firings.push(Firing { automaton: case.automaton, edge: case.edge, branch: outcome.branch });
-            if let (Some(mode), Slot::Discrete(slot)) = (branch.target, space.slot(automaton.mode_variable)) {
-                writes.push((slot, i64::from(mode.0)));
-            }
+            picks.push(outcome.branch);
             for (variable, write, span) in &outcome.writes {
                 written.push((*variable, *span));
                 match (space.slot(*variable), write) {
@@ -156,7 +158,8 @@ impl Branch {
                 reals.changes[real] = Change::Chosen;
             }
         }
-        Ok(Self { probability, firings, update: reals.solve(guard), writes })
+        pace::spend(reals.relation.len() as u64 / 3);
+        Ok(Self { probability, picks, update: reals.solve(guard), writes })
     }
 }
 

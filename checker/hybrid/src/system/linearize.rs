@@ -88,8 +88,22 @@ impl<'a> Linearizer<'a> {
 
     /// Where each operand has the value `wanted`.
     pub(super) fn all(&mut self, operands: &[Expr], wanted: bool) -> Cases {
+        pace::spend(operands.len() as u64 / 6);
         let mut result = always();
-        for operand in operands {
+        for (position, operand) in operands.iter().enumerate() {
+            if let ([atoms], ExprKind::Compare(comparison, left, right)) = (result.as_mut_slice(), &*operand.kind)
+                && let Some(atom) = self.plain_atom(if wanted { *comparison } else { comparison.negated() }, left, right)
+            {
+                match atom.truth() {
+                    Some(true) => {}
+                    Some(false) => return Cases::new(),
+                    None => {
+                        atoms.reserve_exact(operands.len() - position);
+                        atoms.push(atom);
+                    }
+                }
+                continue;
+            }
             let cases = self.under(&result, |this| this.cases(operand, wanted));
             result = self.both(result, cases);
             if result.is_empty() {
@@ -161,9 +175,7 @@ impl<'a> Linearizer<'a> {
 
     fn comparison(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> Cases {
         let mut result = Cases::new();
-        let mut difference = Form::constant(Value::Int(0));
-        if self.accumulate(left, &Value::Int(1), &mut difference) && self.accumulate(right, &Value::Int(-1), &mut difference) {
-            difference.normalize();
+        if let Some(difference) = self.plain_difference(left, right) {
             compare_with_zero(comparison, difference, Vec::new(), &mut result);
             return result;
         }
@@ -175,6 +187,17 @@ impl<'a> Linearizer<'a> {
             }
         }
         result
+    }
+
+    fn plain_difference(&mut self, left: &Expr, right: &Expr) -> Option<Form> {
+        let mut difference = Form::constant(Value::Int(0));
+        let is_plain = self.accumulate(left, &Value::Int(1), &mut difference) && self.accumulate(right, &Value::Int(-1), &mut difference);
+        difference.normalize();
+        is_plain.then_some(difference)
+    }
+
+    fn plain_atom(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> Option<Atom> {
+        convex_atom(comparison, self.plain_difference(left, right)?).ok()
     }
 
     /// Adds a multiple of a plain sum, as nearly all operands are, to `sum`. False if `expr` is anything else.
@@ -194,8 +217,12 @@ impl<'a> Linearizer<'a> {
             },
             ExprKind::Neg(operand) => return self.accumulate(operand, &factor.negated(), sum),
             ExprKind::Sum(operands) => {
-                pace::spend(operands.len() as u64 / 2);
+                pace::spend(operands.len() as u64 / 8);
                 return operands.iter().all(|operand| self.accumulate(operand, factor, sum));
+            }
+            ExprKind::Product(operands) => {
+                let [scale, operand] = operands.as_slice() else { return false };
+                return scale.as_const().is_some_and(|scale| self.accumulate(operand, &factor.times(scale), sum));
             }
             _ => return false,
         }
@@ -365,19 +392,24 @@ impl<'a> Linearizer<'a> {
     }
 }
 
-fn compare_with_zero(comparison: Comparison, form: Form, mut condition: Vec<Atom>, result: &mut Cases) {
+/// Gives the form back for `!=`.
+fn convex_atom(comparison: Comparison, form: Form) -> Result<Atom, Form> {
     let (form, relation) = match comparison {
         Comparison::Lt => (form.negated(), Relation::Above),
         Comparison::Le => (form.negated(), Relation::AtLeast),
         Comparison::Eq => (form, Relation::Equal),
         Comparison::Ge => (form, Relation::AtLeast),
         Comparison::Gt => (form, Relation::Above),
-        Comparison::Ne => {
-            compare_with_zero(Comparison::Lt, form.clone(), condition.clone(), result);
-            (form, Relation::Above)
-        }
+        Comparison::Ne => return Err(form),
     };
-    let atom = Atom { form, relation };
+    Ok(Atom { form, relation })
+}
+
+fn compare_with_zero(comparison: Comparison, form: Form, mut condition: Vec<Atom>, result: &mut Cases) {
+    let atom = convex_atom(comparison, form).unwrap_or_else(|form| {
+        compare_with_zero(Comparison::Lt, form.clone(), condition.clone(), result);
+        Atom { form, relation: Relation::Above }
+    });
     match atom.truth() {
         Some(false) => return,
         Some(true) => {}

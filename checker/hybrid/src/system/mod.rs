@@ -18,11 +18,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use surely_engine::State;
+use surely_engine::{Event, Firing, State};
 use surely_model::{AutomatonId, Diagnostic, ModeId, Network, Rational, VarId};
 use surely_polyhedra::{Constraint, Polyhedron};
 
-use self::compose::{Composer, ModeMeaning};
+use self::compose::{Composer, Edges, ModeMeaning};
+pub(crate) use self::form::{Atom, Form};
 pub(crate) use self::jump::{Jump, Update};
 pub(crate) use self::relevance::Needs;
 use self::relevance::Relevance;
@@ -129,8 +130,18 @@ struct Moves {
 /// With several branches, the guard also says that each can satisfy its target's invariant.
 pub(crate) struct Transition {
     pub jump: Arc<Jump>,
+    pub edges: Edges,
     /// One for each branch.
     pub targets: SmallVec<[LocationId; 2]>,
+}
+
+impl Transition {
+    /// How a trace shows that a branch was taken.
+    pub(crate) fn event(&self, branch: usize) -> Event {
+        let picks = self.edges.iter().zip(&self.jump.branches[branch].picks);
+        let firings = picks.map(|(&(automaton, edge), &branch)| Firing { automaton, edge, branch });
+        Event::Jump { action: self.jump.action, firings: firings.collect() }
+    }
 }
 
 /// An error that a run meets in `region`.
@@ -200,13 +211,15 @@ impl<'a> System<'a> {
 
     /// `values` has one number for each of `Space::discretes`.
     pub(crate) fn locate(&self, values: &[i64]) -> LocationId {
-        pace::locked(&self.ids, |ids| {
-            ids.get(values).copied().unwrap_or_else(|| {
-                let values: Arc<[i64]> = values.into();
-                let (invariant, moves, time) = Default::default();
-                let id = self.locations.push(Location { values: values.clone(), invariant, moves, time });
-                *ids.entry(values).or_insert(LocationId(id as u32))
-            })
+        pace::locked(&self.ids, |ids| self.locate_in(ids, values))
+    }
+
+    fn locate_in(&self, ids: &mut FxHashMap<Arc<[i64]>, LocationId>, values: &[i64]) -> LocationId {
+        ids.get(values).copied().unwrap_or_else(|| {
+            let values: Arc<[i64]> = values.into();
+            let (invariant, moves, time) = Default::default();
+            let id = self.locations.push(Location { values: values.clone(), invariant, moves, time });
+            *ids.entry(values).or_insert(LocationId(id as u32))
         })
     }
 
@@ -285,31 +298,57 @@ impl<'a> System<'a> {
                 }
                 composer.jumps(&self.space, values, &mut faults)
             });
-            let mut transitions = Vec::with_capacity(jumps.len());
-            let mut next = values.to_vec();
-            for jump in jumps {
+            let mut transitions = self.aim(values, jumps, &mut faults);
+            if transitions.iter().any(|transition| transition.targets.len() > 1) {
+                transitions = transitions.into_iter().flat_map(|transition| self.narrowed(transition)).collect();
+            }
+            if !faults.is_empty() {
+                self.has_faults.store(true, Ordering::Relaxed);
+            }
+            Moves { transitions: transitions.into(), faults: faults.into() }
+        })
+    }
+
+    /// Finds the locations to which the jumps lead from `values`.
+    fn aim(&self, values: &[i64], jumps: Vec<(Arc<Jump>, Edges)>, faults: &mut Vec<Fault>) -> Vec<Transition> {
+        let mut transitions = Vec::with_capacity(jumps.len());
+        let mut next = values.to_vec();
+        pace::locked(&self.ids, |ids| {
+            for (jump, edges) in jumps {
                 if let Some(diagnostic) = &jump.failure {
-                    faults.push(Fault { region: jump.guard.to_vec(), diagnostic: diagnostic.clone() });
+                    faults.push(Fault { region: jump.guard.clone(), diagnostic: diagnostic.clone() });
                     continue;
                 }
                 let targets = jump.branches.iter().map(|branch| {
                     next.copy_from_slice(values);
+                    for ((automaton, edge), pick) in edges.iter().zip(&branch.picks) {
+                        let automaton = self.network().automaton(*automaton);
+                        let mode = automaton.edges[edge.index()].branches[*pick as usize].target;
+                        if let (Some(mode), Slot::Discrete(slot)) = (mode, self.space.slot(automaton.mode_variable)) {
+                            next[slot] = mode.0.into();
+                        }
+                    }
                     branch.writes.iter().for_each(|(slot, value)| next[*slot] = *value);
-                    self.locate(&next)
+                    self.locate_in(ids, &next)
                 });
-                let transition = Transition { targets: targets.collect(), jump };
-                if transition.targets.len() == 1 {
-                    transitions.push(transition);
-                    continue;
-                }
-                transitions.extend(self.enabled(&transition).iter().map(|enabled| Transition {
-                    jump: Arc::new(Jump { guard: enabled.constraints().into(), ..Jump::clone(&transition.jump) }),
-                    targets: transition.targets.clone(),
-                }));
+                transitions.push(Transition { targets: targets.collect(), jump, edges });
             }
-            self.has_faults.fetch_or(!faults.is_empty(), Ordering::Relaxed);
-            Moves { transitions: transitions.into(), faults: faults.into() }
-        })
+        });
+        transitions
+    }
+
+    /// With several branches, one transition for each convex part of where all can be taken.
+    fn narrowed(&self, transition: Transition) -> Vec<Transition> {
+        if transition.targets.len() == 1 {
+            return vec![transition];
+        }
+        let Transition { jump, edges, targets } = &transition;
+        let part = |enabled: &Polyhedron| Transition {
+            jump: Arc::new(Jump { guard: enabled.constraints(), tests: SmallVec::new(), ..Jump::clone(jump) }),
+            edges: edges.clone(),
+            targets: targets.clone(),
+        };
+        self.enabled(&transition).iter().map(part).collect()
     }
 
     /// Whether the transition can fire from some point of `set`.
@@ -321,7 +360,7 @@ impl<'a> System<'a> {
 
     /// Where the guard holds and every branch can satisfy the invariant of its target.
     pub(crate) fn enabled(&self, transition: &Transition) -> Vec<Polyhedron> {
-        let mut enabled = vec![transition.jump.guard.to_vec()];
+        let mut enabled = vec![transition.jump.guard.clone()];
         for (branch, target) in transition.jump.branches.iter().zip(&transition.targets) {
             let sources = self.invariant(*target).iter().filter_map(|piece| {
                 let mut set = self.universe.meet(piece)?;

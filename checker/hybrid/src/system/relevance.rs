@@ -4,7 +4,10 @@
 //! do nothing that the original cannot. Likewise downwards, and a real that nothing reads can be forgotten. Adding
 //! those states changes no verdict, and makes the polyhedra simpler and fewer.
 
+use std::rc::Rc;
+
 use num_traits::Signed;
+use rustc_hash::FxHashMap;
 use surely_model::{AutomatonId, Domain, EdgeId, Expr, ExprKind, Frame, NewValue, Value};
 use surely_polyhedra::{Constraint, Relation};
 
@@ -83,7 +86,15 @@ pub(super) struct Relevance(Vec<Vec<Needs>>);
 struct Link {
     source: usize,
     target: usize,
-    overwritten: Vec<bool>,
+    overwritten: Rc<[bool]>,
+}
+
+/// What an edge reads, and what each of its outcomes overwrites, with the outcome's branch.
+struct Use {
+    needs: Needs,
+    overwrites: Vec<(usize, Rc<[bool]>)>,
+    /// Whether it is the same in every mode.
+    is_fixed: bool,
 }
 
 impl System<'_> {
@@ -128,32 +139,49 @@ fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs
             automaton.modes[mode].invariants.iter().for_each(|invariant| needs.expr(space, invariant));
         }
     }
-    let mut links = Vec::new();
+    let (mut links, mut uses) = (Vec::new(), FxHashMap::<_, Use>::default());
+    pace::spend(automaton.edges.len() as u64 / 16);
     for (edge, statement) in (0..).map(EdgeId).zip(&automaton.edges) {
         for source in statement.source.map_or(0..automaton.modes.len(), |mode| mode.index()..mode.index() + 1) {
             if needs[source].0.iter().all(|need| *need == Needs::BOTH) {
                 continue;
             }
-            let link = |branch: usize, overwritten| {
-                Link { source, target: statement.branches[branch].target.map_or(source, |mode| mode.index()), overwritten }
-            };
-            let is_listed = meanings(space, id, source, composer, |composer, values| composer.edge(space, id, edge, values), |meaning, _| {
-                let EdgeMeaning { cases, abstentions, guard_failures } = meaning;
-                guard_failures.iter().for_each(|failure| needs[source].atoms(&failure.region));
-                for case in cases.iter().chain(abstentions) {
-                    needs[source].atoms(&case.guard);
-                    for outcome in &case.outcomes {
-                        links.push(link(outcome.branch as usize, effect(space, id, edge, outcome, &mut needs[source])));
-                    }
-                }
-            });
-            if is_listed.is_none() {
-                edge_exprs(statement).for_each(|expr| needs[source].expr(space, expr));
-                links.extend((0..statement.branches.len()).map(|branch| link(branch, vec![false; space.dimension()])));
+            let class = composer.class(space, id, edge);
+            if !uses.get(&class).is_some_and(|known| known.is_fixed) {
+                uses.insert(class, use_of(space, composer, id, edge, source));
             }
+            let found = &uses[&class];
+            needs[source].include(found.needs.0.iter().copied());
+            links.extend(found.overwrites.iter().map(|(branch, overwritten)| {
+                let target = statement.branches[*branch].target.map_or(source, |mode| mode.index());
+                Link { source, target, overwritten: overwritten.clone() }
+            }));
         }
     }
     propagate(needs, &links)
+}
+
+fn use_of(space: &Space, composer: &mut Composer, id: AutomatonId, edge: EdgeId, source: usize) -> Use {
+    let (mut needs, mut overwrites, mut is_fixed) = (Needs::none(space), Vec::new(), true);
+    let is_listed = meanings(space, id, source, composer, |composer, values| composer.edge(space, id, edge, values), |meaning, read| {
+        let EdgeMeaning { cases, abstentions, guard_failures } = meaning;
+        is_fixed &= read.is_empty();
+        guard_failures.iter().for_each(|failure| needs.atoms(&failure.region));
+        for case in cases.iter().chain(abstentions) {
+            needs.atoms(&case.guard);
+            for outcome in &case.outcomes {
+                overwrites.push((outcome.branch as usize, effect(space, id, edge, outcome, &mut needs).into()));
+            }
+        }
+    });
+    if is_listed.is_none() {
+        let statement = &space.network.automaton(id).edges[edge.index()];
+        edge_exprs(statement).for_each(|expr| needs.expr(space, expr));
+        overwrites.extend((0..statement.branches.len()).map(|branch| (branch, vec![false; space.dimension()].into())));
+    }
+    overwrites.sort_unstable();
+    overwrites.dedup();
+    Use { needs, overwrites, is_fixed }
 }
 
 fn propagate(mut needs: Vec<Needs>, links: &[Link]) -> Vec<Needs> {
@@ -163,7 +191,7 @@ fn propagate(mut needs: Vec<Needs>, links: &[Link]) -> Vec<Needs> {
     while let Some(mode) = pending.pop() {
         let later = needs[mode].clone();
         for link in &entering[mode] {
-            let passed = later.0.iter().zip(&link.overwritten).map(|(need, gone)| if *gone { Needs::NONE } else { *need });
+            let passed = later.0.iter().zip(&*link.overwritten).map(|(need, gone)| if *gone { Needs::NONE } else { *need });
             if needs[link.source].include(passed) {
                 pending.push(link.source);
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use surely_model::{Expr, ExprKind, Value};
+use surely_model::{Comparison, Expr, ExprKind, Value};
 use surely_polyhedra::{Linear, Polyhedron, Relation};
 
 use super::form::{Atom, Form, constraints};
@@ -61,6 +61,21 @@ impl System<'_> {
                 let pieces = set.get(&id).into_iter().flatten().map(Polyhedron::constraints).collect();
                 Section { pieces, faults: Vec::new() }
             }
+        }
+    }
+
+    /// The predicate that picks `states`, if one does.
+    pub(crate) fn predicate(&self, states: States) -> Option<Expr> {
+        let network = self.network();
+        let span = network.initial.span;
+        let fixed = network.variable_ids().zip(&network.variables).filter_map(|(id, variable)| {
+            let (current, first) = (Expr::new(ExprKind::Var(id), variable.domain.ty(), span), variable.initial.clone()?);
+            Some(Expr::compare(Comparison::Eq, current, Expr::constant(first, span), span))
+        });
+        match states {
+            States::Initial => Some(Expr::and(fixed.chain([network.initial.clone()]).collect(), span)),
+            States::Where(predicate) => Some(predicate.clone()),
+            States::Listed(_) => None,
         }
     }
 

@@ -145,7 +145,7 @@ impl<'t> Reader<'t> {
 
     fn variables(&mut self, draft: &mut Draft<'t>, role: Role) -> Parsed<()> {
         let (keyword, first, doc) = self.declaration_start();
-        draft.memos = location::Memos::default();
+        (draft.memos, self.scope.comparisons) = Default::default();
         while self.cursor.kind != Kind::Semicolon {
             let doc = self.doc().or_else(|| doc.clone());
             let (name, span) = self.cursor.name("a variable's name")?;

@@ -1,5 +1,7 @@
 //! A way through the locations, and a concrete run along it.
 
+mod program;
+
 use num_traits::{One, Zero};
 use surely_engine::{Event, Step, Trace};
 use surely_model::Rational;
@@ -8,6 +10,9 @@ use surely_polyhedra::{Constraint, Linear, Polyhedron, Relation};
 use crate::graph::Arrow;
 use crate::pace;
 use crate::system::{Conjunction, Direction, Flow, LocationId, System, Time};
+
+/// With fewer reals, polyhedra are cheap, and they give the simplest numbers.
+const PROGRAM_FROM_REALS: usize = 4;
 
 /// How a visit begins.
 #[derive(Clone, Copy, Debug)]
@@ -116,7 +121,14 @@ impl Path {
 
     /// None if no run follows the path.
     pub(crate) fn trace(&self, system: &System) -> Option<Trace> {
-        let mut legs = self.legs(system, self.found);
+        let legs = self.legs(system, Direction::Forward);
+        let solved = (system.dimension() >= PROGRAM_FROM_REALS).then(|| self.steps(system, &legs, &program::solve(system, &legs)?));
+        solved.flatten().or_else(|| self.steps(system, &legs, &self.points(system)?))
+    }
+
+    /// The state of some run before each leg and after the last, in the order of time.
+    fn points(&self, system: &System) -> Option<Vec<Vec<Rational>>> {
+        let legs = self.legs(system, self.found);
         let mut sets = Self::sweep(system, &legs, self.found);
         let mut points = vec![sets.pop()?.first()?.point()?];
         for (leg, before) in legs.iter().zip(&sets).rev() {
@@ -130,10 +142,14 @@ impl Path {
                 pairs.find_map(|(source, set)| set.meet(&source.constraints())?.point())?
             });
         }
-        match self.found {
-            Direction::Forward => points.reverse(),
-            Direction::Backward => legs.reverse(),
+        if self.found == Direction::Forward {
+            points.reverse();
         }
+        Some(points)
+    }
+
+    /// None if a delay breaks its flow.
+    fn steps(&self, system: &System, legs: &[Leg], points: &[Vec<Rational>]) -> Option<Trace> {
         let mut location = self.visits[0].location;
         let mut trace = Trace { initial: system.state(location, &points[0]), steps: Vec::new() };
         for (leg, ends) in legs.iter().zip(points.windows(2)) {
@@ -141,8 +157,7 @@ impl Path {
                 Leg::Jump(arrow) => {
                     let transition = &system.transitions(arrow.source)[arrow.transition as usize];
                     location = transition.targets[arrow.branch as usize];
-                    let firings = transition.jump.branches[arrow.branch as usize].firings.to_vec();
-                    Event::Jump { action: transition.jump.action, firings }
+                    transition.event(arrow.branch as usize)
                 }
                 _ if ends[0] == ends[1] => continue,
                 _ => Event::Delay(duration(system.time(location).flow()?, &ends[0], &ends[1])?),
@@ -157,8 +172,9 @@ impl Path {
 fn duration(flow: &Flow, from: &[Rational], to: &[Rational]) -> Option<Rational> {
     let mut times = Polyhedron::universe(1);
     times.add_constraint(&Constraint::new(Linear::new([(0, Rational::one())], Rational::zero()), Relation::Above));
+    let moves: Vec<Rational> = from.iter().zip(to).map(|(from, to)| to - from).collect();
     for constraint in &flow.constraints {
-        let change = constraint.form().terms().map(|(real, factor)| factor * (&to[real] - &from[real])).sum();
+        let change = constraint.form().terms().map(|(real, factor)| factor * &moves[real]).sum();
         times.add_constraint(&Constraint::new(Linear::new([(0, constraint.form().offset())], change), constraint.relation()));
     }
     times.point()?.pop()
