@@ -118,7 +118,7 @@ impl<'a> Stepper<'a> {
         let branch = |(index, target): (usize, &LocationId)| {
             let image = jump.follow(index, &Polyhedron::from_point(&source), Direction::Forward)?;
             let point = self.0.invariant(*target).iter().find_map(|piece| image.meet(piece)?.point())?;
-            let event = Event::Jump { action: jump.action, firings: jump.branches[index].firings.to_vec() };
+            let event = transition.event(index);
             let jump = Step { event, state: self.0.state(*target, &point) };
             Some(Move {
                 delay: delay.clone(),

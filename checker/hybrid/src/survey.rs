@@ -68,8 +68,7 @@ pub(crate) fn survey(system: &System, techniques: Techniques) -> Option<Survey> 
             include(by_mode.entry((automaton, system.space.mode(automaton, system.values(*id)))).or_insert_with(nothing));
         }
         for transition in system.transitions(*id) {
-            let firings = transition.edges.iter().copied();
-            let fired: Vec<_> = firings.filter(|edge| !edges.contains(edge)).collect();
+            let fired: Vec<_> = transition.edges.iter().copied().filter(|edge| !edges.contains(edge)).collect();
             if !fired.is_empty() && sets.iter().any(|set| system.fires(transition, set)) {
                 edges.extend(fired);
             }
