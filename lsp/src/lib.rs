@@ -1,13 +1,19 @@
-//! The language server.
+//! The language server, and the worker process in which it runs checks.
 
-use std::process::ExitCode;
+mod actions;
+mod commands;
+mod features;
+mod handlers;
+mod runs;
+mod screen;
+mod search;
+mod server;
+mod settings;
+mod snapshot;
+mod transport;
+mod verdicts;
+mod worker;
+mod workspace;
 
-/// Speaks the Language Server Protocol on standard input and output.
-pub fn serve() -> ExitCode {
-    ExitCode::FAILURE
-}
-
-/// Does one job for the server that started this process.
-pub fn work() -> ExitCode {
-    ExitCode::FAILURE
-}
+pub use transport::serve;
+pub use worker::work;

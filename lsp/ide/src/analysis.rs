@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use lsp_types::{Location, Position, Range};
 use surely_lang::{Language, Reading, Request, Source, Symbol, SymbolId};
-use surely_model::{FileId, Model, Span};
+use surely_model::{Diagnostic, FileId, Model, Property, Span};
 
 use crate::Document;
 
@@ -44,6 +44,15 @@ impl Analysis {
 
     pub fn model(&self) -> Option<&Model> {
         self.reading.model.as_ref()
+    }
+
+    /// The reader's diagnostics, with the mistakes that concern one property alone.
+    pub fn mistakes(&self) -> impl Iterator<Item = &Diagnostic> {
+        let checks = self.model().into_iter().flat_map(|model| &model.checks);
+        self.reading.diagnostics.iter().chain(checks.filter_map(|check| match &check.property {
+            Property::Invalid(mistake) => Some(&**mistake),
+            _ => None,
+        }))
     }
 
     pub fn file(&self, id: FileId) -> &Document {

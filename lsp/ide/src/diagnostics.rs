@@ -46,7 +46,7 @@ impl Analysis {
     /// The fixes of the diagnostics on the lines of `at`.
     pub fn quick_fixes(&self, at: Span, abilities: &Abilities) -> Vec<CodeAction> {
         let mut actions = Vec::new();
-        let fixable = self.reading.diagnostics.iter().filter(|diagnostic| !diagnostic.fixes.is_empty());
+        let fixable = self.mistakes().filter(|diagnostic| !diagnostic.fixes.is_empty());
         for diagnostic in fixable.filter(|diagnostic| self.share_a_line(diagnostic.span, at)) {
             actions.extend(diagnostic.fixes.iter().enumerate().map(|(rank, fix)| CodeAction {
                 title: fix.title.clone(),

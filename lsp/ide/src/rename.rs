@@ -119,7 +119,7 @@ impl Analysis {
     }
 
     fn errors(&self) -> Vec<&Diagnostic> {
-        self.reading.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).collect()
+        self.mistakes().filter(|diagnostic| diagnostic.is_error()).collect()
     }
 
     /// For each name in the text, the rank of the first name that means the same.

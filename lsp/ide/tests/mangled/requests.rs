@@ -24,7 +24,7 @@ pub(crate) fn edit(document: &Document, range: Range, text: &str) -> Document {
 pub(crate) fn ask_everything(files: Vec<Document>, positions: &[Position], new_name: &str) {
     let analysis = Analysis::new(files.into_iter().map(Arc::new).collect(), Vec::new());
     let abilities = Abilities { snippets: true, hover_markdown: true, nested_symbols: true, ..Abilities::default() };
-    for diagnostic in &analysis.reading.diagnostics {
+    for diagnostic in analysis.mistakes() {
         assert_inside(analysis.file(diagnostic.span.file), analysis.diagnostic(diagnostic, &abilities).range);
     }
     for file in analysis.file_ids() {

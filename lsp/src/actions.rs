@@ -1,0 +1,226 @@
+//! Inlay hints, code lenses and code actions. All are drawn from the record, once it has caught up with the text.
+
+use std::sync::Arc;
+
+use surely_model::{FileId, ModelKind, Property, Span};
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::{
+    CodeAction, CodeActionKind, CodeActionOrCommand, CodeLens, Command, InlayHint, InlayHintTooltip, Range, Url,
+};
+
+use crate::commands::{MEND, RUN, RUN_LONGER, SAMPLE, SHOW_TRACE, STOP, Target};
+use crate::runs::Found;
+use crate::server::{Server, blocking};
+use crate::snapshot::Snapshot;
+use crate::verdicts::{Entry, State, Status};
+use crate::worker::Mend;
+
+/// Each constant that is offered for mending costs one reading of the model.
+const MAX_MENDS: usize = 8;
+
+/// One file of a group, as it is on show.
+struct Scene {
+    shown: Arc<Snapshot>,
+    file: FileId,
+    entries: Vec<Entry>,
+    found: Option<Arc<Found>>,
+}
+
+impl Server {
+    /// Draws from each group of a file, and drops repeats.
+    async fn draw<T: PartialEq + Send + 'static>(
+        &self,
+        uri: &Url,
+        draw: impl Fn(&Scene) -> Vec<T> + Send + 'static,
+    ) -> Result<Vec<T>> {
+        let key = crate::workspace::Key::new(uri);
+        let scene = |group: &mut crate::workspace::Group| {
+            let shown = group.shown.clone()?;
+            let file = shown.plan.position(&key)?;
+            Some(Scene { shown, file, entries: group.record.entries.clone(), found: group.runs.mender.found.clone() })
+        };
+        let scenes: Vec<Scene> =
+            self.settled(uri).await.into_iter().filter_map(|id| self.with_group(id, scene)?).collect();
+        blocking(move || {
+            scenes.iter().map(draw).fold(Vec::new(), |mut all, mut more| {
+                more.retain(|item| !all.contains(item));
+                all.append(&mut more);
+                all
+            })
+        })
+        .await
+    }
+
+    pub(crate) async fn hints(&self, uri: &Url, within: Range) -> Result<Vec<InlayHint>> {
+        // A client that cannot be told to ask again would show progress long after the run.
+        let live = self.declared().refreshes_hints;
+        let labels = self.draw(uri, move |scene| {
+            let label = |entry: &Entry| {
+                let entry = Entry { awaited: entry.awaited.clone().filter(|_| live), ..entry.clone() };
+                let status = Status::new(&entry, &scene.shown);
+                let asked = (within.start.line..=within.end.line).contains(&status.range.end.line);
+                Some((
+                    status.range.end,
+                    scene.shown.plan.qualify(&status.label().filter(|_| asked)?),
+                    status.explanation,
+                ))
+            };
+            scene.own_entries().filter_map(label).collect()
+        });
+        let hint = |(position, label, explanation): (_, String, String)| InlayHint {
+            position,
+            label: label.into(),
+            kind: None,
+            text_edits: None,
+            tooltip: Some(explanation).filter(|text| !text.is_empty()).map(InlayHintTooltip::String),
+            padding_left: Some(true),
+            padding_right: None,
+            data: None,
+        };
+        Ok(labels.await?.into_iter().map(hint).collect())
+    }
+
+    pub(crate) async fn lenses(&self, uri: &Url) -> Result<Vec<CodeLens>> {
+        self.draw(uri, |scene| {
+            let mut lenses = Vec::new();
+            for entry in scene.own_entries() {
+                let range = scene.shown.range(Span { end: entry.span.start, ..entry.span });
+                let commands = scene.offers(entry).into_iter().filter(|offer| offer.command != SAMPLE || offer.urgent);
+                lenses.extend(commands.map(|offer| {
+                    let command =
+                        Some(scene.command(&scene.shown.plan.qualify(offer.lens), offer.command, Some(entry)));
+                    CodeLens { range, command, data: None }
+                }));
+            }
+            lenses
+        })
+        .await
+    }
+
+    pub(crate) async fn actions(
+        &self,
+        uri: &Url,
+        range: Range,
+        only: Option<Vec<CodeActionKind>>,
+    ) -> Result<Vec<CodeActionOrCommand>> {
+        let declared = self.declared();
+        let mut actions = self
+            .draw(uri, move |scene| {
+                let at = scene.shown.span(scene.file, range);
+                let mut actions = scene.shown.quick_fixes(at, &declared.abilities);
+                let offers = scene.found.iter().filter(|found| scene.concerns(found, at));
+                actions.extend(offers.flat_map(|found| found.offers(&scene.shown)).map(|offer| CodeAction {
+                    title: offer.title,
+                    kind: Some(CodeActionKind::QUICKFIX),
+                    edit: Some(declared.abilities.workspace_edit(scene.shown.text_edits(&[offer.edit]))),
+                    ..Default::default()
+                }));
+                actions.extend(scene.commands(at).into_iter().map(|command| CodeAction {
+                    title: command.title.clone(),
+                    kind: Some(CodeActionKind::QUICKFIX),
+                    command: Some(command),
+                    ..Default::default()
+                }));
+                actions
+            })
+            .await?;
+        let wanted = |kind: &CodeActionKind| *kind == CodeActionKind::QUICKFIX || *kind == CodeActionKind::EMPTY;
+        actions.retain(|_| only.as_ref().is_none_or(|kinds| kinds.iter().any(wanted)));
+        let in_declared_form = |action: CodeAction| match action {
+            _ if declared.action_literals => Some(CodeActionOrCommand::CodeAction(action)),
+            CodeAction { edit: Some(edit), title, .. } => {
+                declared.applies_edits.then(|| crate::commands::applying(title, &edit).into())
+            }
+            CodeAction { command, .. } => command.map(CodeActionOrCommand::Command),
+        };
+        Ok(actions.into_iter().filter_map(in_declared_form).collect())
+    }
+}
+
+/// Something that can be done with a check.
+struct Offer {
+    command: &'static str,
+    lens: &'static str,
+    /// With `{}` for the check.
+    action: &'static str,
+    /// The check has no answer, and this may bring one.
+    urgent: bool,
+}
+
+impl Scene {
+    /// A check that was deleted while the text has errors keeps its entry, but has no place.
+    fn own_entries(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.span.file == self.file && entry.span.start < entry.span.end)
+    }
+
+    fn command(&self, title: &str, command: &str, entry: Option<&Entry>) -> Command {
+        let check = entry.map(|entry| entry.id.clone());
+        Target { uri: self.shown.file(self.file).uri.clone(), check, constant: None }.command(title, command)
+    }
+
+    fn offers(&self, entry: &Entry) -> Vec<Offer> {
+        let state = Status::new(entry, &self.shown).state;
+        let fresh = entry.fresh(&self.shown).filter(|_| entry.awaited.is_none());
+        let urgent = fresh.is_some() && state == State::Unknown;
+        let check = self.shown.model().zip(entry.check).map(|(model, check)| (model, &model.checks[check]));
+        let runnable = check.is_some_and(|(_, check)| !matches!(check.property, Property::Invalid(_)));
+        let can_sample = check.is_some_and(|(model, check)| {
+            matches!(model.networks[check.network.index()].kind, ModelKind::Dtmc | ModelKind::Ctmc)
+                && matches!(check.property, Property::Value(_))
+                && fresh.is_none_or(|verdict| !verdict.was_sampled())
+        });
+        let offers = [
+            (entry.awaited.is_some(), STOP, "Stop", "Stop checking `{}`"),
+            (entry.awaited.is_none() && runnable, RUN, "Run", "Run `{}`"),
+            (fresh.is_some_and(|verdict| verdict.has_trace()), SHOW_TRACE, "Show trace", "Show the trace of `{}`"),
+            (urgent, RUN_LONGER, "Run longer", "Run `{}` longer, with ten times the limit"),
+            (can_sample, SAMPLE, "Sample instead", "Sample `{}` instead"),
+        ];
+        let offered = offers.into_iter().filter(|(applies, ..)| *applies);
+        offered.map(|(_, command, lens, action)| Offer { command, lens, action, urgent }).collect()
+    }
+
+    fn commands(&self, at: Span) -> Vec<Command> {
+        let mut commands = Vec::new();
+        for entry in self.own_entries().filter(|entry| self.shown.share_a_line(entry.span, at)) {
+            for offer in self.offers(entry) {
+                commands.push(self.command(&offer.action.replace("{}", &entry.id), offer.command, Some(entry)));
+            }
+        }
+        if !commands.is_empty() && self.entries.len() > 1 {
+            let busy = self.entries.iter().any(|entry| entry.awaited.is_some());
+            let (title, command) = if busy { ("Stop all checks", STOP) } else { ("Run all checks", RUN) };
+            commands.extend((busy || self.shown.model().is_some()).then(|| self.command(title, command, None)));
+        }
+        commands.extend(self.mends(at));
+        commands
+    }
+
+    /// On a constant, one for each violated check. On a violated check, one for each constant.
+    fn mends(&self, at: Span) -> impl Iterator<Item = Command> {
+        let shown = &*self.shown;
+        let violated = self.own_entries().filter(|entry| Status::new(entry, shown).is_fresh(State::Violated));
+        let named = shown.occurrence_at(at).map(|found| found.symbol);
+        let pairs = violated.flat_map(move |entry| {
+            let on_check = shown.share_a_line(entry.span, at);
+            let meant = shown.symbols().filter(move |(id, it)| on_check || named == Some(*id) || it.extent.covers(at));
+            meant.filter_map(move |(_, symbol)| Some((entry, Mend::new(shown, entry.check?, symbol)?)))
+        });
+        pairs.take(MAX_MENDS).filter(|(_, mend)| mend.is_possible(shown)).map(|(entry, mend)| {
+            let title = format!("Find the values of `{}` that mend `{}`", mend.name, entry.id);
+            let uri = shown.file(self.file).uri.clone();
+            Target { uri, check: Some(entry.id.clone()), constant: Some(mend.name) }.command(&title, MEND)
+        })
+    }
+
+    /// Whether a place is at the constant or at the check of a finished search.
+    fn concerns(&self, found: &Found, at: Span) -> bool {
+        let shown = &self.shown;
+        let named = shown.occurrence_at(at).is_some_and(|it| shown.symbol(it.symbol).name == found.mend.name);
+        named
+            || found
+                .offers(shown)
+                .iter()
+                .any(|offer| shown.share_a_line(offer.edit.0, at) || shown.share_a_line(offer.check, at))
+    }
+}

@@ -1,0 +1,238 @@
+//! The runs of one model. At most one is alive: a new one starts only when the last one's worker is gone.
+
+mod indicator;
+mod mend;
+mod relay;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use indicator::Indicator;
+pub(crate) use mend::{Found, Mender};
+use surely_checker::Outcome;
+use surely_engine::{Progress, Stop};
+use surely_model::{Options, Property};
+use tokio::sync::mpsc;
+use tower_lsp::lsp_types::{MessageType, ProgressToken};
+
+use crate::server::Server;
+use crate::settings::Preferences;
+use crate::snapshot::Snapshot;
+use crate::verdicts::{Awaited, Entry, Learned, Verdict, describe_progress};
+use crate::worker::{Ending, Failure, Limits, Order, Task, Ticket};
+use crate::workspace::Group;
+
+#[derive(Default)]
+pub(crate) struct Runs {
+    run: Option<Run>,
+    /// Held for as long as a run's worker lives.
+    turn: Arc<tokio::sync::Mutex<()>>,
+    pub(crate) mender: Mender,
+}
+
+/// Dropping it ends its worker.
+struct Run {
+    id: Ticket,
+    origin: Arc<Snapshot>,
+    limits: Limits,
+    orders: mpsc::UnboundedSender<Order>,
+    open: BTreeMap<Ticket, Assignment>,
+    answered: usize,
+    surveying: bool,
+    indicator: Option<Indicator>,
+}
+
+struct Assignment {
+    /// Among the checks of the run's origin.
+    check: usize,
+    options: Options,
+    stopping: bool,
+}
+
+fn next_ticket() -> Ticket {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    LAST.fetch_add(1, Ordering::Relaxed) + 1
+}
+
+impl Group {
+    /// What a save does: it runs the checks that neither have their answer nor are about to get it.
+    pub(crate) fn check_what_changed(&mut self, server: &Server, preferences: Preferences) {
+        let Some(shown) = self.shown.clone() else { return };
+        self.runs.mender.stop_unless_about(&shown);
+        if self.runs.run.as_ref().is_some_and(|run| !run.origin.same_model(&shown)) {
+            self.end_run(&Failure::stop(Stop::Cancelled));
+        }
+        if let Some(run) = &mut self.runs.run {
+            let wanted = |ticket| self.record.entries.iter().any(|entry| entry.ticket() == Some(ticket));
+            let orphans: Vec<Ticket> = run.open.keys().copied().filter(|ticket| !wanted(*ticket)).collect();
+            orphans.into_iter().for_each(|ticket| run.stop(ticket));
+        }
+        let settled = |entry: &Entry| match self.assignment(entry) {
+            Some((run, it)) => {
+                !it.stopping && entry.check.is_some_and(|now| run.origin.same_check(it.check, &shown, now))
+            }
+            None => entry.fresh(&shown).is_some_and(|verdict| verdict.stands(preferences.limits())),
+        };
+        let unsettled = self.record.entries.iter().filter(|entry| !settled(entry)).filter_map(|entry| entry.check);
+        let wanted = unsettled.map(|check| (check, Options::default())).collect();
+        self.check(server, preferences, wanted);
+    }
+
+    fn assignment(&self, entry: &Entry) -> Option<(&Run, &Assignment)> {
+        let run = self.runs.run.as_ref()?;
+        Some((run, run.open.get(&entry.ticket()?)?))
+    }
+
+    /// Runs checks of the text on show, each with options that beat its own, and a survey if none is at hand.
+    pub(crate) fn check(&mut self, server: &Server, preferences: Preferences, mut wanted: Vec<(usize, Options)>) {
+        let Some(shown) = self.shown.clone() else { return };
+        let Some(model) = shown.model() else { return };
+        let limits = preferences.limits();
+        let serves = |run: &Run| {
+            run.limits == limits
+                && run.origin.same_model(&shown)
+                && wanted.iter().all(|(check, _)| shown.twin(*check, &run.origin).is_some())
+        };
+        if !self.runs.run.as_ref().is_some_and(serves) {
+            // The next run takes over what this one still owes.
+            let owed = self.record.entries.iter().filter_map(|entry| {
+                let (_, assignment) = self.assignment(entry).filter(|(_, it)| !it.stopping)?;
+                Some((entry.check?, assignment.options.clone()))
+            });
+            wanted.extend(owed.collect::<Vec<_>>());
+            self.end_run(&Failure::stop(Stop::Cancelled));
+        }
+        wanted.retain(|(check, _)| !matches!(model.checks[*check].property, Property::Invalid(_)));
+        wanted.sort_by_key(|(check, _)| *check);
+        wanted.dedup_by_key(|(check, _)| *check);
+        let surveyed = self.record.learned.as_ref().is_some_and(|learned| learned.origin.same_model(&shown));
+        let networks = if surveyed { Vec::new() } else { Learned::subjects(&shown) };
+        if wanted.is_empty() && networks.is_empty() {
+            return;
+        }
+
+        let run = self.runs.run.get_or_insert_with(|| {
+            let (orders, received) = mpsc::unbounded_channel();
+            let id = next_ticket();
+            let relay = relay::Relay { server: server.clone(), origin: shown.clone(), run: id };
+            tokio::spawn(relay.run(shown.job(Task::Checks, preferences), received, self.runs.turn.clone()));
+            let origin = shown.clone();
+            Run { id, origin, limits, orders, open: BTreeMap::new(), answered: 0, surveying: false, indicator: None }
+        });
+        for (check, options) in wanted {
+            let entry = &mut self.record.entries[check];
+            entry.ticket().into_iter().for_each(|earlier| run.stop(earlier));
+            let Some(check) = shown.twin(check, &run.origin) else { continue };
+            let ticket = next_ticket();
+            entry.awaited = Some(Awaited { ticket, progress: None });
+            run.open.insert(ticket, Assignment { check, options: options.clone(), stopping: false });
+            run.indicator.get_or_insert_with(|| Indicator::new(server, format!("Checking {}", shown.files[0].name())));
+            let _ = run.orders.send(Order::Check { ticket, check, options });
+        }
+        if !networks.is_empty() && !std::mem::replace(&mut run.surveying, true) {
+            let _ = run.orders.send(Order::Survey { ticket: next_ticket(), networks });
+        }
+        self.changed = true;
+    }
+
+    /// Stops one check, or with none everything. Each then reports what it knows so far.
+    pub(crate) fn stop(&mut self, id: Option<&str>) {
+        if id.is_none() {
+            self.runs.mender.stop();
+        }
+        let Some(run) = &mut self.runs.run else { return };
+        let tickets: Vec<Ticket> = match id {
+            Some(id) => self.record.entries.iter().filter(|it| it.id == id).filter_map(Entry::ticket).collect(),
+            None => run.open.keys().copied().collect(),
+        };
+        tickets.into_iter().for_each(|ticket| run.stop(ticket));
+        run.surveying &= id.is_some();
+        self.end_run_if_done();
+    }
+
+    pub(crate) fn cancel_progress(&mut self, token: &ProgressToken) {
+        if self.runs.mender.shows(token) {
+            self.runs.mender.stop();
+        }
+        if self.runs.run.iter().flat_map(|run| &run.indicator).any(|indicator| indicator.token == *token) {
+            self.stop(None);
+        }
+    }
+
+    fn note_progress(&mut self, ticket: Ticket, progress: Progress) {
+        let (Some(run), Some(entry)) = (&self.runs.run, self.record.awaiting(ticket)) else { return };
+        if let Some(indicator) = &run.indicator {
+            let done = run.answered as f64 + progress.fraction.unwrap_or_default();
+            let message = format!("{}: {}", entry.id, describe_progress(&progress));
+            indicator.show(message, done / (run.answered + run.open.len()) as f64);
+        }
+        entry.awaited = Some(Awaited { ticket, progress: Some(progress) });
+        self.changed = true;
+    }
+
+    fn note_answer(&mut self, ticket: Ticket, outcome: Outcome, ending: Ending) {
+        let Some(run) = &mut self.runs.run else { return };
+        let Some(Assignment { check, options, .. }) = run.open.remove(&ticket) else { return };
+        run.answered += 1;
+        if let Some(entry) = self.record.awaiting(ticket) {
+            let verdict = Verdict {
+                outcome: outcome.into(),
+                ending,
+                origin: run.origin.clone(),
+                check,
+                options,
+                limits: run.limits,
+            };
+            if let Some(indicator) = &run.indicator {
+                let done = run.answered as f64 / (run.answered + run.open.len()) as f64;
+                indicator.show(format!("{}: {}", entry.id, verdict.outcome.summary()), done);
+            }
+            (entry.awaited, entry.verdict) = (None, Some(verdict));
+            self.changed = true;
+        }
+        if run.open.is_empty() {
+            run.indicator = None;
+        }
+    }
+
+    fn end_run_if_done(&mut self) {
+        self.runs.run.take_if(|run| run.open.is_empty() && !run.surveying);
+    }
+
+    /// Ends the run, and gives each check that it still owes the reason. A run that a newer one replaces leaves the
+    /// verdicts before it standing.
+    fn end_run(&mut self, failure: &Failure) {
+        let owed = self.runs.run.iter().flat_map(|run| &run.open).map(|(ticket, it)| (*ticket, it.stopping));
+        for (ticket, stopping) in owed.collect::<Vec<_>>() {
+            let superseded = !stopping && failure.ending == Ending::Stopped(Stop::Cancelled);
+            if let Some(entry) = self.record.awaiting(ticket).filter(|entry| superseded && entry.verdict.is_some()) {
+                entry.awaited = None;
+            }
+            let failure = if stopping { &Failure::stop(Stop::Cancelled) } else { failure };
+            self.note_answer(ticket, Outcome::unknown(&failure.reason), failure.ending);
+        }
+        self.runs.run = None;
+        self.changed = true;
+    }
+
+    fn note_failure(&mut self, server: &Server, failure: &Failure) {
+        let unexpected = self.runs.run.as_ref().filter(|run| run.open.values().any(|it| !it.stopping));
+        if let Some(run) = unexpected.filter(|_| failure.ending == Ending::Crashed) {
+            server.tell(
+                MessageType::ERROR,
+                format!("Checking {} failed: {}", run.origin.files[0].name(), failure.reason),
+            );
+        }
+        self.end_run(failure);
+    }
+}
+
+impl Run {
+    fn stop(&mut self, ticket: Ticket) {
+        if let Some(assignment) = self.open.get_mut(&ticket) {
+            assignment.stopping = true;
+            let _ = self.orders.send(Order::Stop(ticket));
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! The server's state, and the tasks that keep it in step with the text.
+
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use serde_json::{Value, json};
+use surely_model::FileId;
+use tokio::sync::Notify;
+use tower_lsp::lsp_types::notification::{DidChangeWatchedFiles, Notification};
+use tower_lsp::lsp_types::{
+    ConfigurationItem, InitializeParams, MessageType, Registration, TextDocumentPositionParams, Url,
+    WorkDoneProgressCancelParams,
+};
+use tower_lsp::{Client, jsonrpc};
+
+use crate::search::Shelf;
+use crate::settings::{Declared, Preferences, SECTION};
+use crate::snapshot::Snapshot;
+use crate::verdicts::Learned;
+use crate::workspace::{GroupId, Workspace};
+
+#[derive(Clone)]
+pub(crate) struct Server {
+    pub(crate) client: Client,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    declared: OnceLock<Declared>,
+    workspace: Mutex<Workspace>,
+    changed: Notify,
+    shelf: Mutex<Shelf>,
+}
+
+impl Server {
+    pub(crate) fn new(client: Client) -> Self {
+        Self { client, shared: Arc::default() }
+    }
+
+    pub(crate) fn declared(&self) -> Declared {
+        self.shared.declared.get().copied().unwrap_or_default()
+    }
+
+    /// To be held only briefly.
+    pub(crate) fn workspace(&self) -> MutexGuard<'_, Workspace> {
+        self.shared.workspace.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn shelf(&self) -> MutexGuard<'_, Shelf> {
+        self.shared.shelf.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn introduce(&self, params: &InitializeParams) {
+        self.shared.declared.get_or_init(|| Declared::new(&params.capabilities));
+        self.workspace().folders = match &params.workspace_folders {
+            Some(folders) => folders.iter().map(|folder| folder.uri.clone()).collect(),
+            None => params.root_uri.iter().cloned().collect(),
+        };
+        self.configure(params.initialization_options.as_ref().unwrap_or(&Value::Null));
+        tokio::spawn(crate::screen::keep_current(self.clone()));
+    }
+
+    pub(crate) fn begin(&self) {
+        self.fetch_configuration();
+        if self.declared().watches_files {
+            let pattern = format!("**/{{surely.toml,*.{{{}}}}}", surely_project::EXTENSIONS.join(","));
+            let method = DidChangeWatchedFiles::METHOD.to_owned();
+            let register_options = Some(json!({ "watchers": [{ "globPattern": pattern }] }));
+            let registration = Registration { id: method.clone(), method, register_options };
+            let client = self.client.clone();
+            tokio::spawn(async move { client.register_capability(vec![registration]).await });
+        }
+    }
+
+    pub(crate) fn configure(&self, settings: &Value) {
+        match Preferences::parse(settings) {
+            Some(Ok(preferences)) => self.workspace().preferences = preferences,
+            Some(Err(reason)) => self.tell(MessageType::ERROR, format!("surely cannot use its settings: {reason}")),
+            None => {}
+        }
+    }
+
+    pub(crate) fn fetch_configuration(&self) {
+        if self.declared().configuration {
+            let server = self.clone();
+            tokio::spawn(async move {
+                let item = ConfigurationItem { scope_uri: None, section: Some(SECTION.into()) };
+                let sections = server.client.configuration(vec![item]).await.unwrap_or_default();
+                sections.iter().for_each(|settings| server.configure(settings));
+            });
+        }
+    }
+
+    pub(crate) fn tell(&self, kind: MessageType, message: String) {
+        let client = self.client.clone();
+        tokio::spawn(async move { client.show_message(kind, message).await });
+    }
+
+    /// Changes the workspace, and then has whatever changed read again and shown.
+    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut Workspace) -> T) -> T {
+        let mut workspace = self.workspace();
+        let result = change(&mut workspace);
+        for (&id, group) in &mut workspace.groups {
+            if group.needs_follower() {
+                tokio::spawn(self.clone().follow(id));
+            }
+        }
+        self.shared.changed.notify_one();
+        result
+    }
+
+    pub(crate) async fn changed(&self) {
+        self.shared.changed.notified().await;
+    }
+
+    /// Reads a group's text until it has caught up. Versions that were neither saved nor the newest are passed over.
+    async fn follow(self, id: GroupId) {
+        while let Some(step) = self.with_group(id, |group| group.next_step()).flatten() {
+            let (revision, compared) = (step.revision.clone(), step.compared);
+            let read = move || {
+                let snapshot = revision.snapshot();
+                if compared {
+                    snapshot.meaning();
+                }
+            };
+            let _ = tokio::task::spawn_blocking(read).await;
+            self.update(|workspace| {
+                let preferences = workspace.preferences;
+                let Some(group) = workspace.groups.get_mut(&id) else { return };
+                group.show(&step.revision);
+                if step.saved {
+                    group.check_what_changed(&self, preferences);
+                }
+            });
+        }
+    }
+
+    pub(crate) fn with_group<T>(&self, id: GroupId, act: impl FnOnce(&mut crate::workspace::Group) -> T) -> Option<T> {
+        self.workspace().groups.get_mut(&id).map(act)
+    }
+
+    /// The groups of a file, once each shows the file's present text or a later one.
+    pub(crate) async fn settled(&self, uri: &Url) -> Vec<GroupId> {
+        let waits: Vec<_> = self.workspace().groups_of(uri).map(|(group, _)| (group.id, group.caught_up())).collect();
+        let mut ids = Vec::new();
+        for (id, caught_up) in waits {
+            caught_up.await;
+            ids.push(id);
+        }
+        ids
+    }
+
+    /// Asks each group of a file, as it is now typed. A file that is not open is in none.
+    pub(crate) async fn ask_all<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        most: usize,
+        question: impl Fn(&Arc<Snapshot>, FileId) -> T + Send + 'static,
+    ) -> jsonrpc::Result<Vec<T>> {
+        let revisions: Vec<_> =
+            self.workspace().groups_of(uri).take(most).map(|(group, file)| (group.current.clone(), file)).collect();
+        blocking(move || revisions.iter().map(|(revision, file)| question(revision.snapshot(), *file)).collect()).await
+    }
+
+    pub(crate) async fn about<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        question: impl Fn(&Snapshot, FileId) -> Option<T> + Send + 'static,
+    ) -> jsonrpc::Result<Option<T>> {
+        Ok(self.ask_all(uri, 1, move |snapshot, file| question(snapshot, file)).await?.pop().flatten())
+    }
+
+    pub(crate) async fn at<T: Send + 'static>(
+        &self,
+        place: TextDocumentPositionParams,
+        question: impl Fn(&Snapshot, surely_model::Span) -> Option<T> + Send + 'static,
+    ) -> jsonrpc::Result<Option<T>> {
+        let position = place.position;
+        self.about(&place.text_document.uri, move |snapshot, file| question(snapshot, snapshot.point(file, position)))
+            .await
+    }
+
+    /// What the checker found out about this model, unless its meaning has changed since.
+    pub(crate) fn learned(&self, snapshot: &Snapshot) -> Option<Arc<Learned>> {
+        let learned = self.with_group(snapshot.group, |group| group.record.learned.clone())??;
+        Some(learned).filter(|learned| learned.origin.same_model(snapshot))
+    }
+
+    pub(crate) async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
+        self.update(|workspace| workspace.groups.values_mut().for_each(|group| group.cancel_progress(&params.token)));
+    }
+}
+
+/// Runs work off the handlers' task. A panic in it fails the one request.
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> jsonrpc::Result<T> {
+    let failed = |error| jsonrpc::Error {
+        message: io::Error::from(error).to_string().into(),
+        ..jsonrpc::Error::internal_error()
+    };
+    tokio::task::spawn_blocking(work).await.map_err(failed)
+}
+
+/// The protocol's error for a well-formed request that cannot be met.
+pub(crate) fn refusal(reason: impl Into<String>) -> jsonrpc::Error {
+    const REQUEST_FAILED: i64 = -32803;
+    jsonrpc::Error { code: REQUEST_FAILED.into(), message: reason.into().into(), data: None }
+}

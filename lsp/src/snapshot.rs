@@ -1,0 +1,132 @@
+//! A group's files as they were read at one moment. It never changes, so any thread may ask it.
+
+use std::ops::Deref;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+use surely_engine::Settings;
+use surely_ide::{Analysis, Document};
+use surely_lang::{Reading, SymbolKind};
+use surely_model::{Diagnostic, FileId, Model, Span};
+
+use crate::settings::Preferences;
+use crate::verdicts::Meaning;
+use crate::worker::{Input, Job, Task};
+use crate::workspace::{GroupId, Key, Plan};
+
+pub(crate) struct Snapshot {
+    analysis: Analysis,
+    pub(crate) group: GroupId,
+    pub(crate) plan: Arc<Plan>,
+    /// For each check its name, numbered if an earlier check has it too.
+    pub(crate) check_ids: Vec<String>,
+    meaning: OnceLock<Option<Meaning>>,
+}
+
+impl Deref for Snapshot {
+    type Target = Analysis;
+
+    fn deref(&self) -> &Analysis {
+        &self.analysis
+    }
+}
+
+impl Snapshot {
+    /// `open` has an item for each of the plan's files. Those that are not open come from the disk.
+    pub(crate) fn read(group: GroupId, plan: Arc<Plan>, open: impl Iterator<Item = Option<Arc<Document>>>) -> Self {
+        let mut unreadable = Vec::new();
+        let load = |(key, open): (&Key, Option<Arc<Document>>)| match open {
+            Some(open) if open.language == plan.language => open,
+            // A half-written `.cfg` does not show which language it is in.
+            Some(open) => {
+                Arc::new(Document::new(open.uri.clone(), plan.language, open.version, open.text().to_owned()))
+            }
+            None => {
+                let text = key.load().map_err(|reason| unreadable.push(reason)).unwrap_or_default();
+                Arc::new(Document::new(key.uri().clone(), plan.language, None, text))
+            }
+        };
+        let files: Vec<Arc<Document>> = plan.files.iter().zip(open).map(load).collect();
+        // A problem of the whole group goes where the user sees it.
+        let visible = files.iter().position(|file| file.version.is_some()).unwrap_or_default();
+        let top = Span::new(FileId(visible as u32), 0..0);
+        let refused = |code, reasons: Vec<String>| {
+            let diagnostics = reasons.into_iter().map(|reason| Diagnostic::error(code, top, reason)).collect();
+            Analysis::with_reading(files.clone(), Vec::new(), Reading { diagnostics, ..Reading::default() })
+        };
+        let mut analysis = if unreadable.is_empty() {
+            let fault = || vec!["surely failed on this text; please report it as a bug".to_owned()];
+            catch_unwind(AssertUnwindSafe(|| analyse(files.clone(), &plan)))
+                .unwrap_or_else(|_| refused("internal", fault()))
+        } else {
+            refused("unreadable", unreadable)
+        };
+        if let Some(problem) = plan.problem(&analysis) {
+            analysis.reading.diagnostics.push(Diagnostic::error("configuration", top, problem));
+            analysis.reading.model = None;
+        }
+        let check_ids = analysis.model().map(|model| check_ids(model, &plan)).unwrap_or_default();
+        Self { analysis, group, plan, check_ids, meaning: OnceLock::new() }
+    }
+
+    pub(crate) fn check(&self, id: &str) -> Option<usize> {
+        self.check_ids.iter().position(|known| known == id)
+    }
+
+    /// Takes time on the first call. None for text with errors.
+    pub(crate) fn meaning(&self) -> Option<&Meaning> {
+        self.meaning.get_or_init(|| Some(Meaning::new(self, self.model()?, &self.plan.options))).as_ref()
+    }
+
+    pub(crate) fn same_model(&self, other: &Self) -> bool {
+        self.meaning().zip(other.meaning()).is_some_and(|(ours, theirs)| ours.same_model(theirs))
+    }
+
+    pub(crate) fn same_check(&self, check: usize, other: &Self, other_check: usize) -> bool {
+        self.meaning().zip(other.meaning()).is_some_and(|(ours, theirs)| ours.same_check(check, theirs, other_check))
+    }
+
+    /// The check of another text that asks the same of the same model.
+    pub(crate) fn twin(&self, check: usize, other: &Self) -> Option<usize> {
+        std::iter::once(check).chain(0..other.check_ids.len()).find(|&twin| self.same_check(check, other, twin))
+    }
+
+    pub(crate) fn job(&self, task: Task, preferences: Preferences) -> Job {
+        let threads = Some(preferences.threads).filter(|count| *count > 0);
+        let input = Input {
+            sources: self.files.iter().map(|file| file.source()).collect(),
+            constants: self.constants.clone(),
+            settings: Settings { options: self.plan.options.clone(), threads, ..Settings::default() },
+        };
+        Job { input, limits: preferences.limits(), task }
+    }
+
+    /// Renaming a constant would cut it off from its value in `surely.toml`.
+    pub(crate) fn refuse_configured(&self, at: Span) -> Result<(), String> {
+        let Some(symbol) = self.occurrence_at(at).map(|found| self.symbol(found.symbol)) else { return Ok(()) };
+        let settable = matches!(symbol.kind, SymbolKind::Constant | SymbolKind::Parameter);
+        if settable && self.constants.iter().any(|(name, _)| *name == symbol.name) {
+            return Err(format!("`surely.toml` gives `{}` its value; remove it there first", symbol.name));
+        }
+        Ok(())
+    }
+}
+
+fn analyse(files: Vec<Arc<Document>>, plan: &Plan) -> Analysis {
+    let mut analysis = Analysis::new(files, plan.constants.clone());
+    let lints = analysis.model().map(surely_checker::lints).unwrap_or_default();
+    analysis.reading.diagnostics.extend(lints);
+    analysis
+}
+
+fn check_ids(model: &Model, plan: &Plan) -> Vec<String> {
+    let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+    let ids = model.checks.iter().map(|check| {
+        match *counts.entry(&check.name).and_modify(|count| *count += 1).or_insert(1) {
+            1 => check.name.clone(),
+            count => format!("{} #{count}", check.name),
+        }
+    });
+    ids.map(|id| plan.qualify(&id)).collect()
+}

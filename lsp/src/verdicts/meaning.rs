@@ -1,0 +1,147 @@
+//! What a check's answer depends on. Comments and layout are no part of it, and neither are the other checks.
+
+use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
+use surely_ide::Analysis;
+use surely_lang::{Language, SymbolKind, Token, TokenClass};
+use surely_model::{FileId, Model, Options, Span};
+
+#[derive(Debug)]
+pub(crate) struct Meaning {
+    /// All that every check may depend on.
+    shared: Part,
+    checks: Vec<Part>,
+}
+
+#[derive(Debug, Default)]
+struct Part {
+    digest: [u8; 32],
+    /// In order. Parts with equal digests have the same tokens, perhaps at other places.
+    tokens: Vec<Span>,
+}
+
+impl Meaning {
+    pub(crate) fn new(analysis: &Analysis, model: &Model, options: &Options) -> Self {
+        let mut apart: Vec<(Span, usize)> = model.checks.iter().map(|check| check.span).zip(0..).collect();
+        apart.sort_unstable();
+        // The queries of a script depend on their order, and a PRISM property may name another.
+        let names_a_check = |symbol| analysis.symbol(symbol).kind == SymbolKind::Check;
+        if matches!(analysis.language(), Language::Phaver | Language::SpaceEx)
+            || analysis.reading.index.references.iter().any(|reference| names_a_check(reference.symbol))
+            || !apart.is_sorted_by(|(a, _), (b, _)| a.file < b.file || a.end <= b.start)
+        {
+            apart.clear();
+        }
+
+        let mut shared = Vec::new();
+        let mut own = vec![Vec::new(); model.checks.len()];
+        for token in significant_tokens(analysis) {
+            let started = apart.partition_point(|(span, _)| (span.file, span.start) <= (token.file, token.start));
+            match apart[..started].last().filter(|(span, _)| span.covers(token)) {
+                Some(&(_, check)) => own[check].push(token),
+                None => shared.push(token),
+            }
+        }
+        let settings = format!("{:?} {:?} {options:?}", analysis.language(), analysis.constants);
+        let respelt = respelt_signs(analysis);
+        let part = |(check, tokens)| {
+            let rank = if apart.is_empty() { format!("{check}") } else { String::new() };
+            Part::new(analysis, &respelt, &rank, tokens)
+        };
+        Self {
+            shared: Part::new(analysis, &respelt, &settings, shared),
+            checks: own.into_iter().enumerate().map(part).collect(),
+        }
+    }
+
+    pub(crate) fn same_model(&self, other: &Self) -> bool {
+        self.shared.digest == other.shared.digest
+    }
+
+    /// What a check says, whatever the model that it says it of.
+    pub(crate) fn wording(&self, check: usize) -> Option<[u8; 32]> {
+        self.checks.get(check).map(|part| part.digest)
+    }
+
+    pub(crate) fn same_check(&self, check: usize, other: &Self, other_check: usize) -> bool {
+        self.same_model(other) && self.wording(check) == other.wording(other_check)
+    }
+
+    /// Where a span is in another text of the same model. `checks` gives a check's position here and there.
+    pub(crate) fn carry(&self, span: Span, other: &Self, checks: Option<(usize, usize)>) -> Option<Span> {
+        let own = checks.and_then(|(here, there)| self.checks.get(here)?.carry(span, other.checks.get(there)?));
+        own.or_else(|| self.shared.carry(span, &other.shared))
+    }
+}
+
+impl Part {
+    fn new(analysis: &Analysis, respelt: &FxHashMap<Span, String>, preamble: &str, tokens: Vec<Span>) -> Self {
+        // A SpaceEx configuration is read line by line.
+        let lines_matter = analysis.language() == Language::SpaceEx;
+        let mut bytes = preamble.as_bytes().to_vec();
+        let mut previous: Option<Span> = None;
+        for &token in &tokens {
+            let gap =
+                previous.filter(|it| it.file == token.file).map(|it| Span { start: it.end, end: token.start, ..it });
+            // These bytes never occur in UTF-8.
+            bytes.push(match gap {
+                None => 0xFD,
+                Some(gap) if lines_matter && token.file.0 > 0 && analysis.text(gap).contains('\n') => 0xFE,
+                Some(_) => 0xFF,
+            });
+            bytes.extend_from_slice(respelt.get(&token).map_or(analysis.text(token), String::as_str).as_bytes());
+            previous = Some(token);
+        }
+        Self { digest: Sha256::digest(bytes).into(), tokens }
+    }
+
+    fn carry(&self, span: Span, other: &Self) -> Option<Span> {
+        let first = self.tokens.partition_point(|token| (token.file, token.end) <= (span.file, span.start));
+        let count = self.tokens[first..].partition_point(|token| (token.file, token.start) < (span.file, span.end));
+        let last = first + count.checked_sub(1).filter(|_| self.digest == other.digest)?;
+        let (start, end) = (other.tokens.get(first)?, other.tokens.get(last)?);
+        Some(Span {
+            file: start.file,
+            start: start.start + span.start.saturating_sub(self.tokens[first].start),
+            end: end.end.saturating_sub(self.tokens[last].end.saturating_sub(span.end)),
+        })
+    }
+}
+
+/// All text but comments and blanks. What the lexer passes over still counts.
+fn significant_tokens(analysis: &Analysis) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for file in analysis.file_ids() {
+        let document = analysis.file(file);
+        let tokens = document.tokens().iter().map(|token| (token.range.clone(), token.class != TokenClass::Comment));
+        let end = document.text().len();
+        let mut covered = 0;
+        for (bytes, significant) in tokens.chain([(end..end, false)]) {
+            let gap = covered..bytes.start;
+            if !document.slice(gap.clone()).trim_start_matches('\u{feff}').trim_start().is_empty() {
+                spans.push(Span::new(file, gap));
+            }
+            covered = bytes.end;
+            if significant {
+                spans.push(Span::new(file, bytes));
+            }
+        }
+    }
+    spans
+}
+
+/// Pasted signs such as `≤`, each as the formatter spells it. It keeps every token in its place.
+fn respelt_signs(analysis: &Analysis) -> FxHashMap<Span, String> {
+    let source = analysis.files[0].as_ref();
+    let is_pasted =
+        |token: &Token| token.class == TokenClass::Punctuation && !source.slice(token.range.clone()).is_ascii();
+    let needed = source.language == Language::Sure && source.tokens().iter().any(is_pasted);
+    let Some(Ok(formatted)) = needed.then(|| surely_lang::format(&source.source().text)) else {
+        return FxHashMap::default();
+    };
+    let pairs = source.tokens().iter().zip(surely_lang::tokens(Language::Sure, &formatted));
+    let pasted = pairs.filter(|(written, _)| is_pasted(written));
+    pasted
+        .map(|(written, plain)| (Span::new(FileId(0), written.range.clone()), formatted[plain.range].to_owned()))
+        .collect()
+}

@@ -1,0 +1,13 @@
+//! What the checker has said about a model, each thing tied to the text that it was said of.
+
+mod learned;
+mod meaning;
+mod record;
+mod status;
+mod verdict;
+
+pub(crate) use learned::Learned;
+pub(crate) use meaning::Meaning;
+pub(crate) use record::{Awaited, Entry, Record};
+pub(crate) use status::{State, Status, describe_progress};
+pub(crate) use verdict::Verdict;

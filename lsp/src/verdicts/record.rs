@@ -1,0 +1,107 @@
+//! The one record of a model's checks, from which diagnostics, hints and lenses are all drawn.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use surely_engine::Progress;
+use surely_ide::Difference;
+use surely_model::{FileId, Span};
+
+use super::{Learned, Verdict};
+use crate::snapshot::Snapshot;
+use crate::worker::Ticket;
+use crate::workspace::Key;
+
+#[derive(Clone, Default)]
+pub(crate) struct Record {
+    /// In the order of the text.
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) learned: Option<Arc<Learned>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Entry {
+    /// The check's name, numbered if an earlier check has it too.
+    pub(crate) id: String,
+    pub(crate) span: Span,
+    /// Its position among the model's checks. None while the text has errors.
+    pub(crate) check: Option<usize>,
+    pub(crate) awaited: Option<Awaited>,
+    pub(crate) verdict: Option<Verdict>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Awaited {
+    pub(crate) ticket: Ticket,
+    /// None while it waits for its turn.
+    pub(crate) progress: Option<Progress>,
+}
+
+impl Record {
+    pub(crate) fn is_blank(&self) -> bool {
+        self.learned.is_none() && self.entries.iter().all(Entry::is_blank)
+    }
+
+    pub(crate) fn awaiting(&mut self, ticket: Ticket) -> Option<&mut Entry> {
+        self.entries.iter_mut().find(|entry| entry.ticket() == Some(ticket))
+    }
+
+    /// Keeps each verdict with its property, from one text to the next.
+    pub(crate) fn follow(&mut self, old: Option<&Snapshot>, new: &Snapshot) {
+        if new.model().is_some() {
+            self.entries.retain(|entry| !entry.is_blank());
+        }
+        if let Some(old) = old {
+            self.carry_spans(old, new);
+        }
+        let Some(model) = new.model() else { return };
+        let mut by_id: FxHashMap<String, Entry> = self.entries.drain(..).map(|it| (it.id.clone(), it)).collect();
+        let named: Vec<Option<Entry>> = new.check_ids.iter().map(|id| by_id.remove(id)).collect();
+        // The rest were renamed or, having no name, reworded.
+        let mut rest: Vec<Entry> = by_id.into_values().collect();
+        rest.sort_by_key(|entry| entry.check);
+        for (position, (check, named)) in model.checks.iter().zip(named).enumerate() {
+            let overlaps = |it: &Entry| {
+                it.span.file == check.span.file && it.span.start < check.span.end && check.span.start < it.span.end
+            };
+            let known = named.or_else(|| rest.iter().position(overlaps).map(|found| rest.remove(found)));
+            let id = new.check_ids[position].clone();
+            self.entries.push(Entry { id, span: check.span, check: Some(position), ..known.unwrap_or_default() });
+        }
+    }
+
+    fn carry_spans(&mut self, old: &Snapshot, new: &Snapshot) {
+        let mut differences: FxHashMap<FileId, Difference> = FxHashMap::default();
+        self.entries.retain_mut(|entry| {
+            let Some(file) = new.plan.position(&Key::new(&old.file(entry.span.file).uri)) else { return false };
+            let (before, after) = (old.file(entry.span.file).text(), new.file(file).text());
+            let difference = differences.entry(file).or_insert_with(|| Difference::between(before, after));
+            let carried = difference.carry(entry.span.range());
+            entry.span = Span::new(file, narrowed(carried, old.text(entry.span), after));
+            entry.check = entry.check.filter(|_| new.model().is_some());
+            true
+        });
+    }
+}
+
+/// Edits on both sides of a statement make one difference that holds it, unchanged.
+fn narrowed(bytes: Range<usize>, statement: &str, text: &str) -> Range<usize> {
+    let found = text.get(bytes.clone()).and_then(|stretch| stretch.find(statement)).filter(|_| !statement.is_empty());
+    found.map_or(bytes.clone(), |at| bytes.start + at..bytes.start + at + statement.len())
+}
+
+impl Entry {
+    fn is_blank(&self) -> bool {
+        self.verdict.is_none() && self.awaited.is_none()
+    }
+
+    pub(crate) fn ticket(&self) -> Option<Ticket> {
+        self.awaited.as_ref().map(|awaited| awaited.ticket)
+    }
+
+    /// The verdict, unless it is stale.
+    pub(crate) fn fresh(&self, shown: &Snapshot) -> Option<&Verdict> {
+        self.verdict.as_ref().filter(|it| self.check.is_some_and(|check| it.origin.same_check(it.check, shown, check)))
+    }
+}

@@ -1,0 +1,119 @@
+//! What there is to say about a check right now, in the words that hints, lenses and clients share.
+
+use serde::{Deserialize, Serialize};
+use surely_engine::Progress;
+use surely_model::Property;
+use tower_lsp::lsp_types::{Range, Url};
+
+use super::Entry;
+use crate::snapshot::Snapshot;
+
+/// A hint stands in the line. The whole text is in its tooltip.
+const MAX_LABEL_CHARACTERS: usize = 120;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum State {
+    Idle,
+    Queued,
+    Running,
+    Holds,
+    Violated,
+    Value,
+    Unknown,
+    Error,
+    Cancelled,
+    Crashed,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Status {
+    pub(crate) id: String,
+    name: String,
+    pub(crate) uri: Url,
+    pub(crate) range: Range,
+    pub(crate) state: State,
+    /// The meaning of the text has changed since the verdict.
+    stale: bool,
+    summary: String,
+    pub(crate) explanation: String,
+    seconds: Option<f64>,
+}
+
+impl Status {
+    pub(crate) fn new(entry: &Entry, shown: &Snapshot) -> Self {
+        let check = shown.model().zip(entry.check).map(|(model, check)| &model.checks[check]);
+        let idle = Self {
+            id: entry.id.clone(),
+            name: check.map_or_else(|| entry.id.clone(), |check| shown.plan.qualify(&check.name)),
+            uri: shown.file(entry.span.file).uri.clone(),
+            range: shown.range(entry.span),
+            state: State::Idle,
+            stale: false,
+            summary: String::new(),
+            explanation: String::new(),
+            seconds: None,
+        };
+        match (entry.awaited.as_ref().map(|it| &it.progress), &entry.verdict, check.map(|check| &check.property)) {
+            (Some(None), ..) => Self { state: State::Queued, summary: "waiting".into(), ..idle },
+            (Some(Some(progress)), ..) => Self { state: State::Running, summary: describe_progress(progress), ..idle },
+            (None, Some(verdict), _) => Self {
+                state: verdict.state(),
+                stale: entry.fresh(shown).is_none(),
+                summary: verdict.outcome.summary(),
+                explanation: verdict.explanation(),
+                seconds: Some(verdict.outcome.seconds),
+                ..idle
+            },
+            (None, None, Some(Property::Invalid(mistake))) => {
+                Self { state: State::Error, explanation: mistake.message.clone(), ..idle }
+            }
+            (None, None, _) => idle,
+        }
+    }
+
+    pub(crate) fn is_fresh(&self, state: State) -> bool {
+        self.state == state && !self.stale
+    }
+
+    /// What stands beside the check.
+    pub(crate) fn label(&self) -> Option<String> {
+        let line = self.summary.lines().next()?;
+        let cut = line.char_indices().nth(MAX_LABEL_CHARACTERS).map(|(end, _)| format!("{}…", &line[..end]));
+        Some(format!("{}{}", if self.stale { "stale: " } else { "" }, cut.as_deref().unwrap_or(line)))
+    }
+}
+
+pub(crate) fn describe_progress(Progress { message, fraction, bounds }: &Progress) -> String {
+    let parts = [
+        Some(fraction.map_or("running".to_owned(), |done| format!("running ({:.0}%)", (done * 100.0).floor()))),
+        bounds
+            .map(|(low, high)| format!("within [{}, {}] so far", outwards(low, f64::floor), outwards(high, f64::ceil))),
+        Some(message.clone()).filter(|message| !message.is_empty()),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// Five significant digits, rounded away from the value that the bound encloses.
+fn outwards(bound: f64, round: fn(f64) -> f64) -> String {
+    if !bound.is_normal() {
+        return bound.to_string();
+    }
+    let exponent = bound.abs().log10().floor() as i32 - 4;
+    let digits = round(bound / 10f64.powi(exponent));
+    let rounded: f64 = format!("{digits}e{exponent}").parse().unwrap_or(bound);
+    if (-8..4).contains(&exponent) { rounded.to_string() } else { format!("{rounded:e}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bounds_so_far_are_rounded_outwards() {
+        let progress =
+            Progress { message: "9 samples".into(), fraction: Some(0.999), bounds: Some((1e-9 / 3.0, 1.0 / 3.0)) };
+        assert_eq!(describe_progress(&progress), "running (99%), within [3.3333e-10, 0.33334] so far, 9 samples");
+    }
+}

@@ -1,0 +1,189 @@
+//! One answer, and the diagnostics that show it.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::sync::Arc;
+
+use surely_checker::{Outcome, Verdict as Kind};
+use surely_engine::Stop;
+use surely_model::{Label, Options, Span};
+use tower_lsp::lsp_types::{Diagnostic, DiagnosticSeverity};
+
+use super::{Entry, State};
+use crate::settings::Declared;
+use crate::snapshot::Snapshot;
+use crate::worker::{Ending, Limits};
+
+/// The most steps that a diagnostic lists. Those at the end of a trace are the ones that matter.
+const MAX_STEPS: usize = 40;
+const MAX_STEP_NUMBERS: usize = 8;
+
+#[derive(Clone)]
+pub(crate) struct Verdict {
+    pub(crate) outcome: Arc<Outcome>,
+    pub(crate) ending: Ending,
+    /// The text that was checked, to which the outcome's spans refer.
+    pub(crate) origin: Arc<Snapshot>,
+    /// Among the checks of `origin`.
+    pub(crate) check: usize,
+    /// Those that a command asked for.
+    pub(crate) options: Options,
+    pub(crate) limits: Limits,
+}
+
+impl Verdict {
+    pub(crate) fn state(&self) -> State {
+        match (self.outcome.verdict, self.ending) {
+            (Kind::Holds, _) => State::Holds,
+            (Kind::Violated, _) => State::Violated,
+            (Kind::Value, _) => State::Value,
+            (Kind::Error, _) => State::Error,
+            (Kind::Unknown, Ending::Crashed) => State::Crashed,
+            (Kind::Unknown, Ending::Stopped(Stop::Cancelled)) => State::Cancelled,
+            (Kind::Unknown, _) => State::Unknown,
+        }
+    }
+
+    /// Whether a new run within these limits would only repeat it.
+    pub(crate) fn stands(&self, limits: Limits) -> bool {
+        match self.state() {
+            State::Cancelled | State::Crashed => false,
+            State::Unknown => self.ending == Ending::Finished || self.limits == limits,
+            _ => true,
+        }
+    }
+
+    pub(crate) fn options_used(&self) -> Options {
+        let own = self.origin.model().map(|model| model.checks[self.check].options.clone()).unwrap_or_default();
+        self.options.or(&own).or(&self.origin.plan.options)
+    }
+
+    pub(crate) fn explanation(&self) -> String {
+        std::iter::once(self.outcome.summary()).chain(self.outcome.notes.iter().cloned()).collect::<Vec<_>>().join("\n")
+    }
+
+    pub(crate) fn has_trace(&self) -> bool {
+        self.outcome.trace.is_some()
+    }
+
+    pub(crate) fn was_sampled(&self) -> bool {
+        self.outcome.engine.as_deref() == Some("sample")
+    }
+
+    /// Where a span of the outcome is in another text. None if the verdict is stale there.
+    pub(crate) fn spans_in<'a>(&'a self, shown: &'a Snapshot) -> impl Fn(Span) -> Option<Span> + Copy + 'a {
+        let twin = self.origin.twin(self.check, shown);
+        move |span| self.origin.meaning()?.carry(span, shown.meaning()?, Some((self.check, twin?)))
+    }
+
+    /// Each step's number and text, with the edges that it takes.
+    fn steps(&self, shown: &Snapshot) -> Vec<(usize, String, Vec<Span>)> {
+        let carry = self.spans_in(shown);
+        let steps = self.outcome.steps.iter().enumerate();
+        steps
+            .map(|(number, step)| (number, step.text(), step.edges.iter().filter_map(|it| carry(*it)).collect()))
+            .collect()
+    }
+}
+
+impl Entry {
+    pub(crate) fn diagnostics(&self, shown: &Snapshot, declared: &Declared) -> Vec<(Span, Diagnostic)> {
+        let Some(verdict) = self.verdict.as_ref().filter(|_| self.span.start < self.span.end) else {
+            return Vec::new();
+        };
+        let remark = |span, severity, code, message| (span, shown.remark(span, severity, code, message));
+        let (severity, code) = match verdict.outcome.verdict {
+            Kind::Violated => (DiagnosticSeverity::ERROR, "violated"),
+            Kind::Error => (DiagnosticSeverity::ERROR, "error"),
+            Kind::Unknown => (DiagnosticSeverity::WARNING, "unknown"),
+            Kind::Holds => (DiagnosticSeverity::INFORMATION, "holds"),
+            Kind::Value => (DiagnosticSeverity::INFORMATION, "value"),
+        };
+        let hint_suffices = severity == DiagnosticSeverity::INFORMATION && declared.refreshes_hints;
+        if self.fresh(shown).is_none() {
+            let stale = remark(
+                self.span,
+                DiagnosticSeverity::INFORMATION,
+                "stale",
+                format!("stale: {}", shown.plan.qualify(&verdict.outcome.summary())),
+            );
+            return (!hint_suffices).then_some(stale).into_iter().collect();
+        }
+        // The old answer must not pass for that of the run under way.
+        if self.awaited.is_some() {
+            return Vec::new();
+        }
+
+        let carry = verdict.spans_in(shown);
+        let steps = verdict.steps(shown);
+        let outcome = &verdict.outcome;
+        let others = outcome.error.iter().chain(&outcome.warnings).filter_map(|it| carried(it, carry));
+        let mut all: Vec<_> = others.map(|it| (it.span, shown.diagnostic(&it, &declared.abilities))).collect();
+        if !hint_suffices {
+            let variant = shown.plan.variant.as_ref().map(|variant| format!("{variant}: ")).unwrap_or_default();
+            let (span, mut main) = remark(self.span, severity, code, variant + &verdict.explanation());
+            shown.relate(&mut main, &self.step_labels(&steps), &declared.abilities);
+            all.insert(0, (span, main));
+        }
+        if severity == DiagnosticSeverity::ERROR {
+            let mark = |span, code, message| remark(span, DiagnosticSeverity::INFORMATION, code, message);
+            let edges =
+                edge_marks(&steps).map(|(span, steps)| (span, format!("{steps} of the trace of `{}`", self.id)));
+            all.extend(edges.map(|(span, message)| mark(span, "trace", message)));
+            let conjunct = outcome.failing.and_then(carry);
+            all.extend(conjunct.map(|span| mark(span, "fails", "this fails at the end of the trace".to_owned())));
+        }
+        all
+    }
+
+    fn step_labels(&self, steps: &[(usize, String, Vec<Span>)]) -> Vec<Label> {
+        let (cut, listed) = steps.split_at(steps.len().saturating_sub(MAX_STEPS));
+        let notice = format!("the first {} steps are left out here; show the trace to see them", cut.len());
+        let notice = (!cut.is_empty()).then_some(Label { span: self.span, message: notice });
+        let labels = listed.iter().map(|(number, text, edges)| Label {
+            span: edges.first().copied().unwrap_or(self.span),
+            message: format!("{number}. {text}"),
+        });
+        notice.into_iter().chain(labels).collect()
+    }
+
+    /// The verdict and its whole trace, with the place of each edge.
+    pub(crate) fn trace_text(&self, shown: &Snapshot) -> String {
+        let Some(verdict) = &self.verdict else { return String::new() };
+        let mut text = format!("{}: {}\n\n", self.id, verdict.explanation());
+        for (number, step, edges) in verdict.steps(shown) {
+            let _ = writeln!(text, "{number:>4}. {step}");
+            for edge in edges {
+                let (file, line) = (shown.file(edge.file).name(), shown.range(edge).start.line + 1);
+                let _ =
+                    writeln!(text, "        {file}:{line}: {}", shown.text(edge).lines().next().unwrap_or_default());
+            }
+        }
+        text
+    }
+}
+
+/// Each edge with its steps, as in "steps 2, 5".
+fn edge_marks(steps: &[(usize, String, Vec<Span>)]) -> impl Iterator<Item = (Span, String)> {
+    let mut numbers: BTreeMap<Span, Vec<usize>> = BTreeMap::new();
+    for (number, _, edges) in steps {
+        edges.iter().for_each(|edge| numbers.entry(*edge).or_default().push(*number));
+    }
+    numbers.into_iter().map(|(edge, mut numbers)| {
+        numbers.dedup();
+        let listed: Vec<String> = numbers.iter().take(MAX_STEP_NUMBERS).map(usize::to_string).collect();
+        let (plural, more) =
+            (if numbers.len() > 1 { "s" } else { "" }, if numbers.len() > listed.len() { ", …" } else { "" });
+        (edge, format!("step{plural} {}{more}", listed.join(", ")))
+    })
+}
+
+/// An engine's diagnostic at its place in another text of the same meaning.
+pub(super) fn carried(
+    diagnostic: &surely_model::Diagnostic,
+    carry: impl Fn(Span) -> Option<Span>,
+) -> Option<surely_model::Diagnostic> {
+    let labels = diagnostic.labels.iter().filter_map(|label| Some(Label { span: carry(label.span)?, ..label.clone() }));
+    let span = if diagnostic.span.start == diagnostic.span.end { Span::default() } else { carry(diagnostic.span)? };
+    Some(surely_model::Diagnostic { span, labels: labels.collect(), fixes: Vec::new(), ..diagnostic.clone() })
+}

@@ -1,0 +1,108 @@
+//! Work that may be long, large or faulty is done in a process of its own, which the server can always end.
+//!
+//! The server writes a `Job` and then `Order`s to the worker's input, and reads `Report`s from its output, one JSON
+//! value on each line. A worker ends when its input does, and so never outlives its server.
+
+mod checks;
+mod lane;
+mod mend;
+mod process;
+mod runner;
+
+pub(crate) use mend::{Mend, Mending};
+pub(crate) use process::Worker;
+pub use runner::work;
+use serde::{Deserialize, Serialize};
+use surely_checker::Outcome;
+use surely_engine::{Progress, Settings, Stop, Survey};
+use surely_lang::Source;
+use surely_model::{NetworkId, Options};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Job {
+    pub(crate) input: Input,
+    pub(crate) limits: Limits,
+    pub(crate) task: Task,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Input {
+    pub(crate) sources: Vec<Source>,
+    pub(crate) constants: Vec<(String, String)>,
+    /// Its options are those of `surely.toml`, which a check's own options beat.
+    pub(crate) settings: Settings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Limits {
+    /// For a check with no limit of its own, or for a whole task of another kind.
+    pub(crate) seconds: f64,
+    pub(crate) megabytes: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Task {
+    /// Follows `Order`s until the server ends it.
+    Checks,
+    Mend(Mend),
+}
+
+/// Names one order for one check, so that a late answer is never taken for a newer one.
+pub(crate) type Ticket = u64;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Order {
+    /// These options beat all others.
+    Check {
+        ticket: Ticket,
+        check: usize,
+        options: Options,
+    },
+    Survey {
+        ticket: Ticket,
+        networks: Vec<NetworkId>,
+    },
+    Stop(Ticket),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Report {
+    Alive,
+    /// Also says that work on the ticket has begun. A task that takes no orders gives ticket 0.
+    Progress {
+        ticket: Ticket,
+        progress: Progress,
+    },
+    Answered {
+        ticket: Ticket,
+        outcome: Box<Outcome>,
+        ending: Ending,
+    },
+    Surveyed(Vec<(NetworkId, Option<Survey>)>),
+    /// A result of a task that takes no orders.
+    Item(serde_json::Value),
+    Ended(Result<(), Failure>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Ending {
+    Finished,
+    Stopped(Stop),
+    Crashed,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Failure {
+    pub(crate) ending: Ending,
+    pub(crate) reason: String,
+}
+
+impl Failure {
+    pub(crate) fn crash(reason: impl Into<String>) -> Self {
+        Self { ending: Ending::Crashed, reason: reason.into() }
+    }
+
+    pub(crate) fn stop(cause: Stop) -> Self {
+        Self { ending: Ending::Stopped(cause), reason: cause.to_string() }
+    }
+}

@@ -1,0 +1,144 @@
+//! The worker's end: its input, its output, and the limits on the whole process.
+
+use std::io::{self, Write};
+use std::process::{self, ExitCode};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use surely_checker::Watch;
+use surely_engine::{Budget, Stop};
+use surely_lang::Request;
+use surely_model::{Model, STACK_BYTES};
+
+use super::checks::{self, Event};
+use super::{Failure, Input, Job, Limits, Report, Task, Ticket};
+
+/// How often progress is reported.
+const PULSE: Duration = Duration::from_millis(500);
+/// How far past its limit memory may grow while a stopped engine winds down.
+const SLACK_MEGABYTES: usize = 256;
+
+/// Does one job for the server that started this process.
+pub fn work() -> ExitCode {
+    let mut lines = io::stdin().lines().map_while(Result::ok);
+    let Some(Ok(job)) = lines.next().map(|line| serde_json::from_str::<Job>(&line)) else {
+        eprintln!("error: `surely worker` is for the language server of the same version to start");
+        return ExitCode::from(2);
+    };
+    let limits = job.limits;
+    let (events, received) = mpsc::channel();
+    let own_events = events.clone();
+    spawn(move || keep_watch(limits));
+    spawn(move || finish(caught(|| run(job, own_events, &received)).and_then(|ended| ended)));
+    for order in lines.map_while(|line| serde_json::from_str(&line).ok()) {
+        let _ = events.send(Event::Order(order));
+    }
+    ExitCode::SUCCESS
+}
+
+fn run(Job { input, limits, task }: Job, events: Sender<Event>, received: &Receiver<Event>) -> Result<(), Failure> {
+    let model = input.read().map_err(Failure::crash)?;
+    let emit = |item| report(&Report::Item(item));
+    match task {
+        Task::Checks => {
+            checks::serve(model, input.settings, limits, events, received);
+            Ok(())
+        }
+        Task::Mend(mend) => within(limits, |budget| mend.search(&input, budget, &emit)),
+    }
+}
+
+/// Runs a task that takes no orders, and reports its progress.
+fn within(limits: Limits, task: impl FnOnce(&Budget) -> Result<(), String>) -> Result<(), Failure> {
+    let (mut watch, mut pulse) = (limits.watch(), Pulse::default());
+    let budget = watch.budget.clone();
+    spawn(move || {
+        loop {
+            thread::sleep(Watch::TICK);
+            if let Some(cause) = watch.overdue() {
+                finish(Err(Failure::stop(cause)));
+            }
+            pulse.beat(0, &watch.budget);
+        }
+    });
+    task(&budget).map_err(|reason| match budget.poll() {
+        Err(cause) => Failure::stop(cause),
+        Ok(()) => Failure { ending: super::Ending::Finished, reason },
+    })
+}
+
+/// Tells the server that the process lives, and ends it if it outgrows its memory faster than an engine can stop.
+fn keep_watch(limits: Limits) {
+    let mut last_sign = Instant::now();
+    loop {
+        thread::sleep(Watch::TICK);
+        if resident_megabytes() > limits.megabytes.saturating_add(SLACK_MEGABYTES) {
+            finish(Err(Failure::stop(Stop::Memory)));
+        }
+        if last_sign.elapsed() >= PULSE {
+            report(&Report::Alive);
+            last_sign = Instant::now();
+        }
+    }
+}
+
+/// Reports progress at once, and after that at intervals.
+#[derive(Default)]
+pub(super) struct Pulse(Option<Instant>);
+
+impl Pulse {
+    pub(super) fn beat(&mut self, ticket: Ticket, budget: &Budget) {
+        if self.0.is_none_or(|last| last.elapsed() >= PULSE) {
+            self.0 = Some(Instant::now());
+            report(&Report::Progress { ticket, progress: budget.progress().unwrap_or_default() });
+        }
+    }
+}
+
+impl Limits {
+    pub(super) fn watch(self) -> Watch {
+        Watch::new(surely_checker::Limits { seconds: Some(self.seconds), megabytes: Some(self.megabytes) })
+    }
+}
+
+impl Input {
+    /// The model, or the first error in its text.
+    pub(crate) fn read(&self) -> Result<Model, String> {
+        let reading =
+            surely_lang::read(Request { sources: &self.sources, constants: &self.constants, full_index: false });
+        let error = reading.diagnostics.into_iter().find(|diagnostic| diagnostic.is_error());
+        reading.model.ok_or_else(|| error.map_or_else(|| "the text holds no model".into(), |error| error.message))
+    }
+}
+
+fn resident_megabytes() -> usize {
+    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem >> 20)
+}
+
+pub(super) fn caught<T>(work: impl FnOnce() -> T) -> Result<T, Failure> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).map_err(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Failure::crash(format!("the checker crashed ({})", message.unwrap_or("a panic")))
+    })
+}
+
+pub(super) fn spawn(work: impl FnOnce() + Send + 'static) {
+    if let Err(error) = thread::Builder::new().stack_size(STACK_BYTES).spawn(work) {
+        finish(Err(Failure::crash(format!("the checker cannot start a thread: {error}"))));
+    }
+}
+
+/// A report that cannot be written has no reader left.
+pub(super) fn report(report: &Report) {
+    let line = serde_json::to_string(report).map_err(io::Error::from);
+    if line.and_then(|line| writeln!(io::stdout().lock(), "{line}")).is_err() {
+        process::exit(1);
+    }
+}
+
+fn finish(ended: Result<(), Failure>) -> ! {
+    let _no_further_reports = io::stdout().lock();
+    report(&Report::Ended(ended));
+    process::exit(0)
+}

@@ -1,0 +1,68 @@
+//! One state of a group's files. It costs next to nothing until someone asks what it means.
+
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
+
+use surely_ide::Document;
+
+use super::{Documents, GroupId, Key, Plan};
+use crate::snapshot::Snapshot;
+
+pub(crate) struct Revision {
+    group: GroupId,
+    /// Counts from 1 within the group.
+    pub(super) number: u64,
+    pub(crate) plan: Arc<Plan>,
+    texts: Vec<Text>,
+    snapshot: OnceLock<Arc<Snapshot>>,
+}
+
+enum Text {
+    Open(Arc<Document>),
+    /// With its time of change and its size, if it exists.
+    OnDisk(Option<(SystemTime, u64)>),
+}
+
+impl Revision {
+    pub(super) fn first(group: GroupId, plan: Arc<Plan>, documents: &Documents) -> Arc<Self> {
+        let texts = plan.files.iter().map(|key| Text::find(key, documents)).collect();
+        Arc::new(Self { group, number: 1, plan, texts, snapshot: OnceLock::new() })
+    }
+
+    /// This revision if nothing has changed, and otherwise the next.
+    pub(super) fn renewed(self: &Arc<Self>, plan: Arc<Plan>, documents: &Documents) -> Arc<Self> {
+        let texts: Vec<Text> = plan.files.iter().map(|key| Text::find(key, documents)).collect();
+        if plan == self.plan && texts == self.texts {
+            return self.clone();
+        }
+        Arc::new(Self { group: self.group, number: self.number + 1, plan, texts, snapshot: OnceLock::new() })
+    }
+
+    /// Reads the files on the first call, which blocks.
+    pub(crate) fn snapshot(&self) -> &Arc<Snapshot> {
+        self.snapshot.get_or_init(|| {
+            let open = self.texts.iter().map(|text| match text {
+                Text::Open(document) => Some(document.clone()),
+                Text::OnDisk(_) => None,
+            });
+            Arc::new(Snapshot::read(self.group, self.plan.clone(), open))
+        })
+    }
+}
+
+impl Text {
+    fn find(key: &Key, documents: &Documents) -> Self {
+        let stamp = || key.path()?.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok();
+        documents.get(key).map_or_else(|| Self::OnDisk(stamp()), |document| Self::Open(document.clone()))
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Open(a), Self::Open(b)) => Arc::ptr_eq(a, b),
+            (Self::OnDisk(a), Self::OnDisk(b)) => a == b,
+            _ => false,
+        }
+    }
+}
