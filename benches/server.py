@@ -1,0 +1,227 @@
+#!/usr/bin/env python3
+"""Measures the language server as an editor sees it, over standard input and output, and prints a Markdown table.
+
+The exit status is 1 if a figure misses its target. Memory is read from /proc, so this needs Linux.
+"""
+
+import argparse
+import json
+import math
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CAPABILITIES = {
+    "textDocument": {"publishDiagnostics": {"versionSupport": True, "relatedInformation": True}},
+    "experimental": {"surelyChecks": True},
+}
+ENDLESS = """model dtmc;
+automaton Coin {
+  initial mode air { choose { 0.5: goto heads; 0.5: goto tails; } }
+  mode heads { skip; }
+  mode tails { skip; }
+}
+check endless: probability(eventually Coin in heads) with { engine: sample, epsilon: 0.0000001 };
+"""
+
+
+class Session:
+    """One server, with one file open."""
+
+    def __init__(self, binary, path):
+        self.process = subprocess.Popen([binary, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.last_id = 0
+        self.version = 0
+        self.request("initialize", {"capabilities": CAPABILITIES})
+        self.send(method="initialized", params={})
+        self.uri = path.as_uri()
+        text = path.read_text()
+        started = time.perf_counter()
+        self.open(self.uri, text)
+        self.first_diagnostics = self.diagnostics()
+        self.opening_seconds = time.perf_counter() - started
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.stdin.close()
+        self.process.wait()
+
+    def send(self, **message):
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.process.stdin.flush()
+
+    def until(self, wanted):
+        while True:
+            header = self.process.stdout.readline()
+            if not header:
+                sys.exit("the server ended")
+            self.process.stdout.readline()
+            message = json.loads(self.process.stdout.read(int(header.split(b":")[1])))
+            if wanted(message):
+                return message
+
+    def request(self, method, params):
+        self.last_id += 1
+        self.send(id=self.last_id, method=method, params=params)
+        return self.until(lambda message: message.get("id") == self.last_id and "method" not in message)["result"]
+
+    def notice(self, method, wanted):
+        return self.until(lambda message: message.get("method") == method and wanted(message["params"]))["params"]
+
+    def open(self, uri, text):
+        document = {"uri": uri, "languageId": "", "version": 0, "text": text}
+        self.send(method="textDocument/didOpen", params={"textDocument": document})
+
+    def diagnostics(self):
+        def current(params):
+            return params["uri"] == self.uri and params.get("version") == self.version
+
+        return self.notice("textDocument/publishDiagnostics", current)["diagnostics"]
+
+    def replace_line(self, line, text):
+        self.version += 1
+        lines = {"start": {"line": line, "character": 0}, "end": {"line": line + 1, "character": 0}}
+        document = {"uri": self.uri, "version": self.version}
+        changes = [{"range": lines, "text": text + "\n"}]
+        self.send(method="textDocument/didChange", params={"textDocument": document, "contentChanges": changes})
+
+    def save(self, uri):
+        self.send(method="textDocument/didSave", params={"textDocument": {"uri": uri}})
+
+    def check_state(self, state):
+        def reached(check):
+            return check["state"] == state and not check["stale"]
+
+        self.notice("surely/checks", lambda params: any(map(reached, params["checks"])))
+
+    def resident_megabytes(self):
+        fields = dict(line.split(":", 1) for line in Path(f"/proc/{self.process.pid}/status").read_text().splitlines())
+        return int(fields["VmRSS"].split()[0]) / 1024
+
+
+def long_model(folder):
+    """1,000 lines, of which the second is the one to edit."""
+    lines = ["model hybrid;", "const WAIT = 2;", "var lock: 0..100 = 0;"]
+    for i in range(1, 84):
+        lines += f"""automaton P{i} {{
+  clock x;
+  initial mode idle {{
+    when lock == 0 do x := 0 goto claim;
+  }}
+  mode claim {{
+    invariant x <= 1;
+    do lock := {i}, x := 0 goto test;
+  }}
+  mode test {{ when x >= WAIT and lock == {i} goto critical; when x >= WAIT and lock != {i} goto idle; }}
+  mode critical {{ do lock := 0 goto idle; }}
+}}""".splitlines()
+    lines.append("check mutex: never P1 in critical and P2 in critical;")
+    assert len(lines) == 1000
+    path = folder / "long.sure"
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def milliseconds(action):
+    started = time.perf_counter()
+    action()
+    return (time.perf_counter() - started) * 1000
+
+
+def percentile_95(values):
+    return sorted(values)[math.ceil(0.95 * len(values)) - 1]
+
+
+def has_error(diagnostics):
+    return any(diagnostic["severity"] == 1 for diagnostic in diagnostics)
+
+
+def typing(binary, path):
+    """The time to diagnostics over 5,000 edits, of which every fourth leaves an error, and the memory meanwhile."""
+    with Session(binary, path) as session:
+
+        def edit(step):
+            broken = step % 4 == 1
+            session.replace_line(1, f"const WAIT = {step + 2}{' +' if broken else ''};")
+            assert has_error(session.diagnostics()) == broken
+
+        times = [milliseconds(lambda: edit(step)) for step in range(500)]
+        warm = session.resident_megabytes()
+        times += [milliseconds(lambda: edit(step)) for step in range(500, 5000)]
+        return percentile_95(times), warm, session.resident_megabytes()
+
+
+def opening(binary, path):
+    times = []
+    for _ in range(5):
+        with Session(binary, path) as session:
+            assert not has_error(session.first_diagnostics)
+            times.append(session.opening_seconds)
+    return statistics.median(times)
+
+
+def saving(binary, path):
+    line = path.read_text().splitlines().index("const WAIT = 2.1;")
+    times = []
+    with Session(binary, path) as session:
+        for step in range(20):
+            session.replace_line(line, f"const WAIT = 2.{step + 11};")
+            session.diagnostics()
+            times.append(milliseconds(lambda: (session.save(session.uri), session.check_state("holds"))))
+    return percentile_95(times)
+
+
+def hovering(binary, path):
+    with Session(binary, path) as session:
+        busy = path.with_name("endless.sure").as_uri()
+        session.open(busy, ENDLESS)
+        session.save(busy)
+        session.check_state("running")
+        time.sleep(1)
+
+        def hover():
+            place = {"textDocument": {"uri": session.uri}, "position": {"line": 1, "character": 7}}
+            assert "WAIT" in session.request("textDocument/hover", place)["contents"]["value"]
+
+        times = []
+        for _ in range(300):
+            times.append(milliseconds(hover))
+            time.sleep(0.01)
+        return percentile_95(times)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="a folder that holds ACCS08.pha at any depth")
+    parser.add_argument("--surely", default=ROOT / "target/release/surely", help="the binary to measure")
+    arguments = parser.parse_args()
+    large = next(arguments.corpus.resolve().rglob("ACCS08.pha"), None)
+    if large is None:
+        parser.error(f"{arguments.corpus} holds no ACCS08.pha")
+
+    with tempfile.TemporaryDirectory() as folder:
+        long = long_model(Path(folder))
+        edit, warm, final = typing(arguments.surely, long)
+        hover = hovering(arguments.surely, long)
+    rows = [
+        ("Edit to diagnostics on 1,000 lines, 95th percentile", edit, 10, "ms"),
+        (f"Opening `ACCS08.pha` ({large.stat().st_size / 1e6:.0f} MB), median", opening(arguments.surely, large), 1, "s"),
+        ("Save to verdict on `fischer.sure`, 95th percentile", saving(arguments.surely, ROOT / "examples/fischer.sure"), 300, "ms"),
+        ("Hover while a check uses every core, 95th percentile", hover, 20, "ms"),
+        (f"Growth of memory from edit 500 ({warm:.0f} MB) to edit 5,000", final - warm, 5, "MB"),
+    ]
+    print("| What | Measured | Target |\n| --- | ---: | ---: |")
+    for what, measured, target, unit in rows:
+        print(f"| {what} | {measured:.{2 if unit == 's' else 1}f} {unit} | under {target} {unit} |")
+    return int(any(measured >= target for _, measured, target, _ in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,34 @@
+(comment) @comment
+(number_literal) @constant.numeric
+(string_literal) @string
+
+((identifier) @keyword
+  (#any-of? @keyword
+    "model" "const" "param" "var" "real" "clock" "action" "broadcast" "def" "reward" "automaton" "mode"
+    "initial" "urgent" "check"))
+
+((identifier) @keyword.control
+  (#any-of? @keyword.control
+    "invariant" "flow" "on" "emit" "when" "rate" "do" "goto" "choose" "skip" "for" "where" "with" "any"
+    "uniform" "if" "then" "else"))
+
+((identifier) @keyword.operator
+  (#any-of? @keyword.operator
+    "and" "or" "not" "implies" "in"))
+
+((identifier) @special
+  (#any-of? @special
+    "never" "always" "reachable" "range" "synthesize" "probability" "expected" "longrun" "eventually" "next"
+    "until" "within"))
+
+((identifier) @function.builtin
+  (#any-of? @function.builtin
+    "min" "max" "abs" "floor" "ceil" "pow" "mod" "forall" "exists" "count" "sum"))
+
+((identifier) @type.builtin
+  (#any-of? @type.builtin
+    "hybrid" "dtmc" "ctmc" "mdp" "bool"))
+
+((identifier) @constant.builtin
+  (#any-of? @constant.builtin
+    "true" "false" "deadlock"))

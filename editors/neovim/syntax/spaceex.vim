@@ -1,0 +1,5 @@
+if exists('b:current_syntax')
+  finish
+endif
+
+execute 'runtime! syntax/' . (expand('%:e') ==? 'xml' ? 'xml' : 'cfg') . '.vim'
