@@ -1,5 +1,6 @@
 //! Reachability of linear hybrid automata.
 
+mod affine;
 mod bounds;
 mod certificate;
 mod check;
@@ -71,14 +72,15 @@ impl<'a> Checker<'a> {
     fn dispatch(&mut self, check: &Check, settings: &Settings, budget: &Budget) -> Answer {
         let job = Job { system: self.system(check.network, settings), check, settings, budget };
         match &check.property {
+            Property::Invalid(diagnostic) => Answer::fault(diagnostic.as_ref().clone(), None),
+            Property::Query(query) => self.query(*query, check, settings, budget),
+            _ if job.system.is_affine => job.affine(),
             Property::Never(bad) => job.never(bad),
             Property::Always(good) => job.always(good),
             Property::Reachable(target) => job.reachable(target),
             Property::Range { value, when } => job.range(value, when),
             Property::Synthesize { .. } => Answer::unknown("no engine takes this property yet"),
             Property::Value(_) => Answer::unknown("no engine takes this property yet"),
-            Property::Query(query) => self.query(*query, check, settings, budget),
-            Property::Invalid(diagnostic) => Answer::fault(diagnostic.as_ref().clone(), None),
         }
     }
 

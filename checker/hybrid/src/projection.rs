@@ -27,7 +27,10 @@ pub(crate) fn project(system: &System, techniques: Techniques, axes: [VarId; 2],
     if axes.iter().any(|axis| axis.index() >= network.variables.len()) {
         return Err("the model has no such variable".into());
     }
-    let reach = Reach::explore(system, techniques);
+    let mut reach = Reach::explore(system, techniques);
+    if system.is_affine {
+        reach.found = reach.cover(system, techniques).ok_or("no bounds on the affine flows were found in time")?;
+    }
     if reach.found.is_empty() && reach.is_complete {
         return Err("the model has no initial state".into());
     }

@@ -25,6 +25,9 @@ pub(crate) struct Reach {
 
 impl Reach {
     pub(crate) fn explore(system: &System, techniques: Techniques) -> Self {
+        if system.is_affine {
+            return Self { found: StateSet::new(), is_complete: false };
+        }
         let (found, is_complete) = search(system, Plan::exact(techniques), EXACT_WORK);
         Self { found, is_complete }
     }
@@ -33,6 +36,9 @@ impl Reach {
     pub(crate) fn cover(&self, system: &System, techniques: Techniques) -> Option<StateSet> {
         if self.is_complete {
             return Some(self.found.clone());
+        }
+        if system.is_affine {
+            return crate::affine::cover(system, States::Initial, EXACT_WORK);
         }
         let plan = Plan { precision: Precision::coarsest(techniques)?, ..Plan::exact(techniques) };
         let (cover, is_complete) = search(system, plan, HULL_WORK);

@@ -16,6 +16,9 @@ const PREMISE_WORK: u64 = 300_000;
 
 /// Warnings about the states that a short exact search finds.
 pub(crate) fn glance(system: &System, techniques: Techniques) -> Vec<Diagnostic> {
+    if system.is_affine {
+        return about(system, &system.list(States::Initial), false, GLANCE);
+    }
     let mut search = Search::new(system, Plan::exact(techniques));
     let is_complete = pace::limited(GLANCE, || search.start_from(States::Initial).and_then(|()| search.finish())).is_some();
     about(system, &search.states(), is_complete, 2 * GLANCE)

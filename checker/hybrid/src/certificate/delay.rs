@@ -26,9 +26,6 @@ pub(super) fn obligations(symbols: &Symbols<'_>) -> Result<Vec<Obligation>, Stri
         for (position, mode) in automaton.modes.iter().enumerate() {
             let here = symbols.has(automaton.mode_variable, position as i64, Moment::Now);
             let flow = Expr::and(mode.flows.clone(), mode.span);
-            if reads_reals(&flow, network) {
-                return Err("a certificate needs piecewise-constant flows, and this model has an affine one".into());
-            }
             for variable in derivatives(&flow).into_iter().filter(|variable| default_rate(network, *variable).is_some())
             {
                 mentions[variable.index()].push(all([here.clone(), mention(symbols, &flow, variable)?]));

@@ -29,6 +29,9 @@ impl Checker<'_> {
             _ => return Err(NOT_SAFETY.into()),
         };
         let system = self.system(check.network, settings);
+        if system.is_affine {
+            return Err("a certificate needs piecewise-constant flows, and this model has an affine one".into());
+        }
         let symbols = Symbols::new(system.network());
         let delays = delay::obligations(&symbols)?;
         let job = Job { system, check, settings, budget };

@@ -14,7 +14,10 @@ use super::table::{self, Modes, Table};
 use crate::search::{Plan, Precision, Search};
 use crate::system::{Conjunction, LocationId, Slot, StateSet, States, System};
 use crate::technique::Techniques;
-use crate::{Checker, pace};
+use crate::{Checker, affine, pace};
+
+const AFFINE: &str = "affine flows give only an over-approximation of the reachable set, which does not settle this query; \
+                      one that meets the reachable set with a literal is refined as far as it needs";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Side {
@@ -316,6 +319,15 @@ impl<'c, 'a> Estimator<'c, 'a> {
             own_system = System::new(&restricted, techniques.factoring);
             &own_system
         };
+        if system.is_affine {
+            if self.effort > affine::MAX_WORK {
+                self.obstacle = Some(AFFINE.into());
+            }
+            let start = States::Where(&start);
+            let states =
+                if side == Side::Under { Some(system.list(start)) } else { affine::cover(system, start, self.effort) };
+            return states.map_or(trivial, |states| (reals.table(system, &states), false));
+        }
         let Some(precision) =
             (if side == Side::Under { Some(Precision::exact()) } else { Precision::coarsest(techniques) })
         else {

@@ -13,7 +13,7 @@ use surely_engine::{Answer, Budget, Finding, Settings};
 use surely_model::{Check, Expr, Query, Script, SetId, SetKind};
 
 use self::estimate::{Estimator, Side};
-pub use self::print::Printed;
+
 use self::safety::Safety;
 use self::table::Table;
 use crate::check::Job;
@@ -29,8 +29,15 @@ const FIRST_EFFORT: u64 = 200_000;
 #[derive(Default)]
 pub(crate) struct Findings {
     exact: FxHashMap<SetId, Arc<Table>>,
-    /// Each decided question, with a way into its target if there is one.
-    decided: FxHashMap<safety::Key, Option<Path>>,
+    decided: FxHashMap<safety::Key, Outcome>,
+}
+
+/// The answer to a safety question.
+#[derive(Clone)]
+enum Outcome {
+    Unreachable,
+    /// With a way there, unless the flows are affine.
+    Reached(Option<Path>),
 }
 
 impl Checker<'_> {
@@ -39,10 +46,14 @@ impl Checker<'_> {
         let set = core(&self.model.script, query.set);
         if let Some(Safety { key, target }) = Safety::of(&self.model.script, set) {
             let job = Job { system: self.system(check.network, settings), check, settings, budget };
-            let decision = job.decide(Question::new(States::Initial, States::Where(&target)));
-            let finding = finding_of(&decision.verdict);
-            let answer = decision.into_answer(job.system, budget, inhabited, empty);
-            self.findings.decided.extend(finding.map(|finding| (key, finding)));
+            let (outcome, answer) = if job.system.is_affine {
+                let answer = job.affine_safety(&target, inhabited, empty);
+                (Outcome::of_answer(&answer, query.answer_if_empty), answer)
+            } else {
+                let decision = job.decide(Question::new(States::Initial, States::Where(&target)));
+                (Outcome::of_verdict(&decision.verdict), decision.into_answer(job.system, budget, inhabited, empty))
+            };
+            self.findings.decided.extend(outcome.map(|outcome| (key, outcome)));
             return answer;
         }
         let mut estimator = Estimator::new(self, settings, budget);
@@ -58,7 +69,7 @@ impl Checker<'_> {
 }
 
 /// The states that a query asks to reach from the initial ones, if it is such a question. Only then has it a trace.
-pub fn query_target(script: &Script, query: Query) -> Option<Expr> {
+pub(crate) fn query_target(script: &Script, query: Query) -> Option<Expr> {
     Safety::of(script, core(script, query.set)).map(|safety| safety.target)
 }
 
@@ -72,11 +83,18 @@ fn core(script: &Script, mut set: SetId) -> SetId {
     set
 }
 
-fn finding_of(verdict: &Verdict) -> Option<Option<Path>> {
-    match verdict {
-        Verdict::Unreachable(_) => Some(None),
-        Verdict::Reached(path) => Some(Some(path.clone())),
-        Verdict::Fault(..) | Verdict::Unknown(_) => None,
+impl Outcome {
+    fn of_verdict(verdict: &Verdict) -> Option<Self> {
+        match verdict {
+            Verdict::Unreachable(_) => Some(Self::Unreachable),
+            Verdict::Reached(path) => Some(Self::Reached(Some(path.clone()))),
+            Verdict::Fault(..) | Verdict::Unknown(_) => None,
+        }
+    }
+
+    fn of_answer(answer: &Answer, truth_if_unreachable: bool) -> Option<Self> {
+        let Finding::Truth(truth) = answer.finding else { return None };
+        Some(if truth == truth_if_unreachable { Self::Unreachable } else { Self::Reached(None) })
     }
 }
 

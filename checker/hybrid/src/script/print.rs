@@ -1,15 +1,14 @@
 //! What a script prints and writes, as data. The effort is bounded, and a set that is not exact says so.
 
-use surely_engine::{Budget, Settings};
-use surely_model::{Content, Output, SetFormat, SetId, Span};
+use surely_engine::{Budget, Finding, Settings};
+use surely_model::{Content, Output, SetFormat, SetId};
 
 use super::estimate::{Estimator, Side};
 use super::table::Table;
-use super::{Safety, finding_of, text};
-use crate::path::Path;
+use super::{Outcome, Safety, text};
 use crate::safety::{Question, decide};
 use crate::system::{Direction, StateSet, States};
-use crate::{Checker, pace};
+use crate::{Checker, affine, pace};
 
 /// The work of each search for a set on the screen: some hundredths of a second.
 const SCREEN_EFFORT: u64 = 20_000;
@@ -18,39 +17,22 @@ const FILE_EFFORT: u64 = 3_000_000;
 /// A set may take several searches, and operations on their results.
 const SEARCHES_PER_SET: u64 = 6;
 
-/// One command's output.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Printed {
-    /// The command.
-    pub span: Span,
-    /// The path as the script gives it, which the caller must not trust. With none, the text is for the screen.
-    pub file: Option<String>,
-    /// Whole lines.
-    pub text: String,
-}
-
 const PARTIAL: &str = "Only a part of the set";
 const OVER: &str = "An over-approximation of the set";
 const MISSING: &str = "The set was not computed: it takes too long";
 
 impl Checker<'_> {
-    /// The output of a PHAVer script, in source order. It reuses what this checker's queries have found.
-    pub fn outputs(&mut self, settings: &Settings, budget: &Budget) -> Vec<Printed> {
+    /// The lines that a command of a PHAVer script prints or writes. It reuses what this checker's queries have found.
+    pub fn output(&mut self, output: &Output, settings: &Settings, budget: &Budget) -> String {
         let model = self.model;
         let mut printer = Printer { estimator: Estimator::new(self, settings, budget), settings, budget };
-        let printed = model.script.outputs.iter().map(|Output { content, file, span }| {
-            let text = match content {
-                Content::Text(text) => format!("{text}\n"),
-                Content::Automata(network) => text::automata(&model.networks[network.index()]),
-                Content::Graph(network) => text::graph(&model.networks[network.index()]),
-                Content::Reachability(set) => printer.reachability(*set).to_owned(),
-                Content::Set(set, format) => {
-                    printer.set(*set, *format, if file.is_some() { FILE_EFFORT } else { SCREEN_EFFORT })
-                }
-            };
-            Printed { span: *span, file: file.clone(), text }
-        });
-        printed.collect()
+        match &output.content {
+            Content::Text(text) => format!("{text}\n"),
+            Content::Automata(network) => text::automata(&model.networks[network.index()]),
+            Content::Graph(network) => text::graph(&model.networks[network.index()]),
+            Content::Reachability(set) => printer.reachability(*set).to_owned(),
+            Content::Set(set, format) => printer.set(*set, *format, if output.file.is_some() { FILE_EFFORT } else { SCREEN_EFFORT }),
+        }
     }
 }
 
@@ -66,24 +48,32 @@ impl Printer<'_, '_> {
         pace::run(self.budget, || pace::limited(effort * SEARCHES_PER_SET, || work(self))).ok().flatten().flatten()
     }
 
-    /// For a set that is a safety question: a way into it, or that it has none.
-    fn finding(&mut self, set: SetId, effort: u64) -> Option<Option<Path>> {
+    /// None unless the set is a safety question that this effort decides.
+    fn outcome(&mut self, set: SetId, effort: u64) -> Option<Outcome> {
         let (checker, settings, budget) = (&mut *self.estimator.checker, self.settings, self.budget);
         let Safety { key, target } = Safety::of(&checker.model.script, set)?;
-        if !checker.findings.decided.contains_key(&key) {
-            let question = Question { limit: effort, ..Question::new(States::Initial, States::Where(&target)) };
-            let decision =
-                pace::run(budget, || decide(checker.system(key.0, settings), question, settings, budget)).ok()?;
-            checker.findings.decided.insert(key.clone(), finding_of(&decision.verdict)?);
+        if let Some(known) = checker.findings.decided.get(&key) {
+            return Some(known.clone());
         }
-        checker.findings.decided.get(&key).cloned()
+        let system = checker.system(key.0, settings);
+        let outcome = if system.is_affine {
+            Outcome::of_answer(
+                &affine::decide(system, &target, effort, budget, [true, false].map(Finding::Truth)),
+                false,
+            )
+        } else {
+            let question = Question { limit: effort, ..Question::new(States::Initial, States::Where(&target)) };
+            Outcome::of_verdict(&pace::run(budget, || decide(system, question, settings, budget)).ok()?.verdict)
+        };
+        Some(checker.findings.decided.entry(key).or_insert(outcome?).clone())
     }
 
     fn reachability(&mut self, set: SetId) -> &'static str {
-        let is_met = self.finding(set, FILE_EFFORT).map(|way| way.is_some()).or_else(|| {
-            let part = self.bounded(FILE_EFFORT, |printer| Some(printer.estimator.estimate(set, Side::Under)))?;
-            (part.is_exact || !part.table.is_empty()).then(|| !part.table.is_empty())
-        });
+        let is_met =
+            self.outcome(set, FILE_EFFORT).map(|outcome| matches!(outcome, Outcome::Reached(_))).or_else(|| {
+                let part = self.bounded(FILE_EFFORT, |printer| Some(printer.estimator.estimate(set, Side::Under)))?;
+                (part.is_exact || !part.table.is_empty()).then(|| !part.table.is_empty())
+            });
         match is_met {
             Some(true) => "The target is reachable.\n",
             Some(false) => "The target is not reachable.\n",
@@ -101,9 +91,10 @@ impl Printer<'_, '_> {
             let note = caveat.map(|caveat| format!("{mark} {caveat}:\n")).unwrap_or_default();
             note + &text::set(table, network, &reals, &set.variables, format)
         };
-        let way = match self.finding(id, effort) {
-            Some(None) => return show(&Table::uniform(network, Vec::new()), None),
-            found => found.flatten(),
+        let way = match self.outcome(id, effort) {
+            Some(Outcome::Unreachable) => return show(&Table::uniform(network, Vec::new()), None),
+            Some(Outcome::Reached(way)) => way,
+            None => None,
         };
         let mut part = None;
         let exact = self.bounded(effort, |printer| {

@@ -64,7 +64,7 @@ impl Merge {
 }
 
 /// The constraints and the box of `old`, and the `thresholds` that `grown` still satisfies.
-pub(super) fn widen(old: &Polyhedron, grown: &Polyhedron, thresholds: impl Iterator<Item = Constraint>) -> Conjunction {
+pub(crate) fn widen(old: &Polyhedron, grown: &Polyhedron, thresholds: impl Iterator<Item = Constraint>) -> Conjunction {
     let halves = |constraint: Constraint| match constraint.relation() {
         Relation::Equal => constraint.complement().iter().map(Constraint::closure).collect(),
         _ => vec![constraint],

@@ -11,8 +11,8 @@ use surely_model::Diagnostic;
 use surely_polyhedra::{Boxed, Constraint, Polyhedron};
 
 use self::drift::{Drift, Drifts};
-pub(crate) use self::merge::Precision;
-use self::merge::{Merge, widen};
+use self::merge::Merge;
+pub(crate) use self::merge::{Precision, widen};
 use self::orbit::Word;
 pub(crate) use self::store::Counters;
 use self::store::{Cell, Node, NodeId, Store};

@@ -213,7 +213,7 @@ impl Linearizer<'_> {
         invariant.extend(self.failures.iter().map(|failure| failure.region.clone()));
         let mut flows = self.all(&mode.flows, true);
         let dimension = self.space.dimension();
-        if flows.len() > 1 || flows.iter().flatten().any(|atom| atom.form.terms.iter().any(|term| term.0 < dimension)) {
+        if flows.len() > 1 {
             self.fail(&[], "unsupported", mode.span, "a flow must be a conjunction that is linear in the derivatives");
             flows.clear();
         }

@@ -154,6 +154,8 @@ pub(crate) struct Fault {
 /// Searches on several threads can share it. Its work counts towards `pace`, and may unwind when that stops.
 pub(crate) struct System<'a> {
     pub space: Space<'a>,
+    /// Whether some flow reads a real. `time` then allows more than the model does, and only `affine` may give verdicts.
+    pub is_affine: bool,
     universe: Polyhedron,
     has_urgent_edges: bool,
     has_faults: AtomicBool,
@@ -180,6 +182,7 @@ impl<'a> System<'a> {
         Self {
             universe: if factoring { Polyhedron::universe(dimension) } else { Polyhedron::unfactored(dimension) },
             has_urgent_edges: network.automata.iter().flat_map(|automaton| &automaton.edges).any(|edge| edge.urgent),
+            is_affine: crate::affine::is_affine(network),
             has_faults: AtomicBool::new(false),
             locations: boxcar::Vec::new(),
             ids: Mutex::default(),

@@ -66,9 +66,7 @@ impl Time {
 impl System<'_> {
     pub(crate) fn time(&self, id: LocationId) -> &Time {
         cached(&self.location(id).time, || {
-            let (network, values) = (self.network(), self.values(id));
-            let is_urgent = |automaton| network.automaton(automaton).modes[self.space.mode(automaton, values).index()].urgent;
-            if !network.time_passes || network.automaton_ids().any(is_urgent) {
+            if self.stands(id) {
                 return Time::Stands;
             }
             let Some(flow) = self.flow(&self.modes(id)) else { return Time::Contradictory };
@@ -80,8 +78,21 @@ impl System<'_> {
         })
     }
 
+    fn stands(&self, id: LocationId) -> bool {
+        let (network, values) = (self.network(), self.values(id));
+        let is_urgent = |automaton| network.automaton(automaton).modes[self.space.mode(automaton, values).index()].urgent;
+        !network.time_passes || network.automaton_ids().any(is_urgent)
+    }
+
+    /// The flows on values and derivatives, in the numbering of `Form`. None if they plainly let no time pass.
+    pub(crate) fn dynamics(&self, id: LocationId) -> Option<Conjunction> {
+        flow_constraints(&self.space, &self.modes(id)).filter(|_| !self.stands(id))
+    }
+
     fn flow(&self, modes: &[Arc<ModeMeaning>]) -> Option<Arc<Flow>> {
-        let constraints = flow_constraints(&self.space, modes)?;
+        let (dynamics, dimension) = (flow_constraints(&self.space, modes)?, self.dimension());
+        let on_rates = dynamics.iter().filter(|constraint| constraint.form().variables().all(|variable| variable >= dimension));
+        let constraints: Conjunction = on_rates.map(|constraint| constraint.renamed(|variable| variable - dimension)).collect();
         pace::spend(constraints.len() as u64 / 4);
         if let Some(known) = pace::locked(&self.flows, |flows| flows.get(&constraints).cloned()) {
             return known;
@@ -92,7 +103,7 @@ impl System<'_> {
         pace::locked(&self.flows, |flows| flows.entry(constraints).or_insert(flow).clone())
     }
 
-    fn urgent_states(&self, id: LocationId) -> Vec<Polyhedron> {
+    pub(crate) fn urgent_states(&self, id: LocationId) -> Vec<Polyhedron> {
         if !self.has_urgent_edges {
             return Vec::new();
         }
@@ -148,7 +159,7 @@ fn flow_constraints(space: &Space, modes: &[Arc<ModeMeaning>]) -> Option<Conjunc
     let mut constraints = Vec::new();
     for mode in modes {
         let atoms = mode.flow.as_ref()?;
-        constraints.extend(atoms.iter().map(|atom| atom.to_constraint().renamed(|variable| variable - dimension)));
+        constraints.extend(atoms.iter().map(Atom::to_constraint));
         mode.derivatives.iter().for_each(|real| mentioned[*real] = true);
     }
     for (real, variable) in space.reals.iter().enumerate() {
@@ -158,7 +169,7 @@ fn flow_constraints(space: &Space, modes: &[Arc<ModeMeaning>]) -> Option<Conjunc
             Domain::Real { default_rate: DefaultRate::One, .. } => 1,
             _ => 0,
         };
-        let form = Form::variable(real).minus(&Form::constant(Value::Int(rate)));
+        let form = Form::variable(dimension + real).minus(&Form::constant(Value::Int(rate)));
         constraints.push(Atom { form, relation: Relation::Equal }.to_constraint());
     }
     Some(constraints)
