@@ -75,6 +75,9 @@ pub(crate) struct CheckArguments {
     /// Also write one HTML page with the verdicts and their pictures
     #[arg(long, value_name = "FILE", value_parser = crate::report::destination, help_heading = "Output")]
     pub report: Option<PathBuf>,
+    /// Write the proofs of a hybrid model's safety checks as SMT-LIB, for a solver such as z3 to confirm
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub certificate: Option<PathBuf>,
 
     /// Solve a Markov model, sample it, or solve it if it fits [default: auto]
     #[arg(long, value_parser = engines(), help_heading = "Probabilities")]

@@ -16,5 +16,5 @@ pub use narrate::TraceStep;
 pub use outcome::{Outcome, Verdict};
 pub use session::Session;
 pub use simulator::Simulator;
-pub use surely_hybrid::TECHNIQUES;
+pub use surely_hybrid::{TECHNIQUES, is_safety_check};
 pub use watch::{Limits, Watch};

@@ -70,6 +70,16 @@ impl<'a> Session<'a> {
         (Some("sample"), answer)
     }
 
+    /// SMT-LIB that proves a safety check of a hybrid model, or why there is none.
+    pub fn certificate(&mut self, check: usize, settings: &Settings, budget: &Budget) -> Result<String, String> {
+        self.hybrid.certificate(&self.model.checks[check], settings, budget)
+    }
+
+    /// The text of one of a PHAVer script's outputs. It is quicker after the queries on the same sets.
+    pub fn output(&mut self, output: usize, settings: &Settings, budget: &Budget) -> String {
+        self.hybrid.output(&self.model.script.outputs[output], settings, budget)
+    }
+
     /// The ranges, modes and edges that runs reach. None if that is not found with a bounded effort.
     pub fn survey(&mut self, network: NetworkId, budget: &Budget) -> Option<Survey> {
         match self.network(network) {

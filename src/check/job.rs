@@ -1,15 +1,19 @@
 //! Reads one group of files with one setting of the constants, and answers its checks.
 
+use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
-use surely_checker::{Limits, Outcome};
-use surely_engine::Settings;
+use surely_checker::{Limits, Outcome, Session, Verdict};
+use surely_engine::{Budget, Settings};
 use surely_lang::{Reading, Request};
-use surely_model::{Check, Model};
+use surely_model::{Check, Diagnostic, Model, Options};
 use surely_project::{Group, Setting, undeclared_constant};
 
+use super::certificate::Certificate;
 use super::plan::Plan;
 use super::runner::Runner;
+use super::script::Outputs;
 use super::{Event, Message};
 use crate::texts::Texts;
 
@@ -62,22 +66,69 @@ impl Job {
     }
 
     fn answer(&self, input: &Arc<Input>, checks: Vec<usize>, plan: &Plan, send: &impl Fn(Message)) {
-        let mut runner = Runner::new(input.clone(), checks.clone());
+        let mut bench = Bench { input, job: self, plan, send, runner: Runner::new(input.clone(), checks.clone()) };
+        let (mut outputs, mut certificate) = (Outputs::new(input, plan), Certificate::new(plan));
         for position in checks {
             let check = &input.model.checks[position];
-            let options = plan.settings.options.or(&check.options).or(&self.group.options);
-            let limits = Limits { seconds: options.timeout, megabytes: plan.arguments.memory.map(usize::from) };
-            let settings = Settings { options, ..plan.settings.clone() };
-            let outcome = runner.run(
-                limits,
-                |progress| send(Message::Progress(check.name.clone(), progress)),
-                move |session, budget| session.check(position, &settings, budget),
-            );
+            let outcome = bench.run(&check.name, &check.options, move |session, settings, budget| {
+                session.check(position, settings, budget)
+            });
             let outcome = outcome.unwrap_or_else(Outcome::unknown);
-            let diagnostics = outcome.warnings.iter().chain(&outcome.error).cloned().collect();
-            send(Message::Event(Event::Diagnostics(input.clone(), diagnostics)));
-            send(Message::Event(Event::Answered(input.clone(), position, Box::new(outcome))));
+            // After the query, so that a set that it has decided is printed at no cost.
+            outputs.deliver(&mut bench, Some(check.span));
+            bench.report(outcome.warnings.iter().chain(&outcome.error).cloned());
+            let is_proved = matches!(outcome.verdict, Verdict::Holds | Verdict::Value) && outcome.steps.is_empty();
+            bench.say(Event::Answered(input.clone(), position, Box::new(outcome)));
+            if let Some(certificate) = &mut certificate {
+                certificate.add(&mut bench, position, is_proved);
+            }
         }
+        outputs.deliver(&mut bench, None);
+        if let Some(Err(problem)) = certificate.map(|certificate| certificate.write(&bench)) {
+            bench.say(Event::Problem(problem));
+        }
+    }
+}
+
+/// A job while its engines run.
+pub(super) struct Bench<'a> {
+    pub input: &'a Arc<Input>,
+    job: &'a Job,
+    plan: &'a Plan<'a>,
+    send: &'a dyn Fn(Message),
+    runner: Runner,
+}
+
+impl Bench<'_> {
+    /// Does `work` within the limits that the flags, `options` and the project set. The error says why it gave nothing.
+    pub(super) fn run<T: Send + 'static>(
+        &mut self,
+        title: &str,
+        options: &Options,
+        work: impl FnOnce(&mut Session, &Settings, &Budget) -> T + Send + 'static,
+    ) -> Result<T, String> {
+        let options = self.plan.settings.options.or(options).or(&self.job.group.options);
+        let limits = Limits { seconds: options.timeout, megabytes: self.plan.arguments.memory.map(usize::from) };
+        let settings = Settings { options, ..self.plan.settings.clone() };
+        let report = |progress| (self.send)(Message::Progress(title.to_owned(), progress));
+        self.runner.run(limits, report, move |session, budget| work(session, &settings, budget))
+    }
+
+    pub(super) fn say(&self, event: Event) {
+        (self.send)(Message::Event(event));
+    }
+
+    pub(super) fn report(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        self.say(Event::Diagnostics(self.input.clone(), diagnostics.into_iter().collect()));
+    }
+
+    /// Writes a file, unless it is one of those being checked.
+    pub(super) fn write(&self, path: &Path, text: &str) -> io::Result<()> {
+        let mut sources = self.job.group.files.iter().filter_map(|file| file.canonicalize().ok());
+        if path.canonicalize().is_ok_and(|path| sources.any(|source| source == path)) {
+            return Err(io::Error::other("it is one of the files being checked"));
+        }
+        surely_project::write_whole(path, text.as_bytes())
     }
 }
 

@@ -1,9 +1,11 @@
 //! `surely check`: runs the jobs of a call, and hands what they find to a printer in order.
 
+mod certificate;
 mod job;
 mod plan;
 mod progress;
 mod runner;
+mod script;
 
 use std::collections::BTreeMap;
 use std::io;

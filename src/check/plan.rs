@@ -32,6 +32,9 @@ impl<'a> Plan<'a> {
             let job = |constants| Job { group: group.clone(), texts: texts.clone(), constants };
             jobs.extend(sweep.settings(&group.constants).into_iter().map(job));
         }
+        if arguments.certificate.is_some() && jobs.len() > 1 {
+            return Err("--certificate takes one model with one value for each constant".into());
+        }
         let off = arguments.without.iter().map(|name| (name.clone(), false));
         let techniques = off.chain(arguments.with.iter().map(|name| (name.clone(), true))).collect();
         let mut settings = Settings { options, threads: arguments.threads.map(usize::from), techniques };

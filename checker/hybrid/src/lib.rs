@@ -23,8 +23,8 @@ use rustc_hash::FxHashMap;
 use surely_engine::{Answer, Budget, Projection, Settings, Survey};
 use surely_model::{Check, Diagnostic, Expr, Model, NetworkId, Property, VarId};
 
+pub use crate::certificate::is_safety_check;
 use crate::check::Job;
-pub use crate::script::{Printed, query_target};
 pub use crate::stepper::Stepper;
 use crate::system::System;
 pub use crate::technique::TECHNIQUES;

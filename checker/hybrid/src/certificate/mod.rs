@@ -8,7 +8,7 @@ mod jump;
 mod term;
 
 use surely_engine::{Budget, Settings};
-use surely_model::{Check, Expr, Network, Property, VarId};
+use surely_model::{Check, Expr, Model, ModelKind, Network, Property, VarId};
 use surely_polyhedra::{Constraint, Polyhedron, Relation};
 
 use self::term::{Moment, Smt, Symbols, all, any, not, number};
@@ -18,16 +18,25 @@ use crate::script::query_target;
 use crate::system::{States, System};
 use crate::{Checker, pace};
 
+/// Whether the check asks if some states of a hybrid model are out of reach, so that a proof can have a certificate.
+pub fn is_safety_check(model: &Model, check: &Check) -> bool {
+    bad_states(model, check).is_some()
+}
+
+fn bad_states(model: &Model, check: &Check) -> Option<Expr> {
+    match &check.property {
+        _ if model.networks[check.network.index()].kind != ModelKind::Hybrid => None,
+        Property::Never(bad) => Some(bad.clone()),
+        Property::Always(good) => Some(good.negated()),
+        Property::Query(query) => query_target(&model.script, *query),
+        _ => None,
+    }
+}
+
 impl Checker<'_> {
     /// An SMT-LIB script whose every `check-sat` is `unsat` if the check's bad states are unreachable, or why there is none.
     pub fn certificate(&mut self, check: &Check, settings: &Settings, budget: &Budget) -> Result<String, String> {
-        const NOT_SAFETY: &str = "only `never`, `always`, forbidden states and a query on the reachable part of a literal have a certificate";
-        let bad = match &check.property {
-            Property::Never(bad) => bad.clone(),
-            Property::Always(good) => good.negated(),
-            Property::Query(query) => query_target(&self.model.script, *query).ok_or(NOT_SAFETY)?,
-            _ => return Err(NOT_SAFETY.into()),
-        };
+        let bad = bad_states(self.model, check).ok_or("only a safety check of a hybrid model has a certificate")?;
         let system = self.system(check.network, settings);
         if system.is_affine {
             return Err("a certificate needs piecewise-constant flows, and this model has an affine one".into());

@@ -31,7 +31,9 @@ impl Checker<'_> {
             Content::Automata(network) => text::automata(&model.networks[network.index()]),
             Content::Graph(network) => text::graph(&model.networks[network.index()]),
             Content::Reachability(set) => printer.reachability(*set).to_owned(),
-            Content::Set(set, format) => printer.set(*set, *format, if output.file.is_some() { FILE_EFFORT } else { SCREEN_EFFORT }),
+            Content::Set(set, format) => {
+                printer.set(*set, *format, if output.file.is_some() { FILE_EFFORT } else { SCREEN_EFFORT })
+            }
         }
     }
 }
