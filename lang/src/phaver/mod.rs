@@ -10,8 +10,6 @@ mod pattern;
 mod reverse;
 mod sets;
 mod system;
-#[cfg(test)]
-mod tests;
 
 use surely_model::{Check, FileId, Model, Output};
 

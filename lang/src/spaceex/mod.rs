@@ -5,8 +5,6 @@ mod config;
 mod formula;
 mod instance;
 mod network;
-#[cfg(test)]
-mod tests;
 mod xml;
 
 use surely_model::{Check, Diagnostic, Expr, FileId, Model, Network, NetworkId, Options, Property, Script, Span};

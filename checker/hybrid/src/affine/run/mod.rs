@@ -300,8 +300,7 @@ fn jump(problem: &Problem, here: Position, exit: &Exit, chooser: &mut Chooser) -
     let is_choice = !Polyhedron::from_point(&own_image.point()?).contains(&own_image);
     let set = if is_choice { chooser.narrow(set, is_open_to_all) } else { set };
     let shown = round_point(&own_image.meet(&set.constraints())?)?;
-    let event = Event::Jump { action: jump.action, firings: jump.branches[branch].firings.to_vec() };
-    Some(Position { location, set, shown, ..here }.reached_by(event, problem))
+    Some(Position { location, set, shown, ..here }.reached_by(transition.event(branch), problem))
 }
 
 impl Position {
