@@ -32,8 +32,10 @@ pub(crate) fn diagnostics(texts: &Texts, diagnostics: &[Diagnostic]) {
             .with_config(Config::default().with_index_type(IndexType::Byte))
             .with_message(printable(message));
         let others = labels.iter().map(|label| (label.span, label.message.as_str(), Color::Blue));
+        let mut marks: Vec<_> = [(*span, "here", color)].into_iter().chain(others).collect();
+        marks.sort_by_key(|(span, ..)| *span);
         let mut notes = Vec::new();
-        for (span, text, color) in [(*span, "here", color)].into_iter().chain(others) {
+        for (span, text, color) in marks {
             if let Some(shown) = excerpt(texts, span) {
                 report
                     .add_label(Label::new((name(span), shown.range())).with_message(printable(text)).with_color(color));

@@ -1,0 +1,43 @@
+//! The checker on small source texts.
+#![allow(clippy::unwrap_used)]
+
+mod lints;
+mod replay;
+mod simulator;
+
+use surely_checker::{Outcome, Session};
+use surely_engine::{Answer, Budget, Finding, Settings, Trace};
+use surely_lang::{Language, Request, Source};
+use surely_model::Model;
+
+fn read(language: Language, text: &str) -> Model {
+    let sources = [Source { name: "test".into(), language, text: text.into() }];
+    let reading = surely_lang::read(Request { sources: &sources, constants: &[], full_index: false });
+    reading.model.unwrap_or_else(|| panic!("{:?}", reading.diagnostics))
+}
+
+fn sure(text: &str) -> Model {
+    read(Language::Sure, text)
+}
+
+fn first_outcome(model: &Model) -> Outcome {
+    Session::new(model).check(0, &Settings::default(), &Budget::default())
+}
+
+/// What becomes of an engine's claim about the first check.
+fn claim(model: &Model, finding: Finding, trace: Option<Trace>) -> Outcome {
+    Outcome::confirmed(Answer { trace, ..Answer::new(finding) }, None, model, &model.checks[0])
+}
+
+#[test]
+fn an_outcome_survives_the_way_from_a_worker() {
+    for text in [
+        "model hybrid; clock t; automaton A { } check c: range(t);",
+        "model hybrid; clock t; automaton A { } check c: never t == 1 / 3;",
+    ] {
+        let sent = first_outcome(&sure(text));
+        let received: Outcome = serde_json::from_str(&serde_json::to_string(&sent).unwrap()).unwrap();
+        assert!(sent.trace.is_some() || sent.bounds == Some((0.0, f64::INFINITY)));
+        assert_eq!((received.bounds, received.trace), (sent.bounds, sent.trace));
+    }
+}
