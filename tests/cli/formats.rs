@@ -37,7 +37,10 @@ fn infinity_is_a_string() {
 fn a_column_counts_characters() {
     let folder = Folder::with(&[("m.sure", "model hybrid;\r\n/* é😀 */ check c: never y > 1;\r\n")]);
     let mistake = &folder.check("m.sure")["diagnostics"][0];
-    assert_eq!([&mistake["code"], &mistake["line"], &mistake["column"]], [&json!("unknown-name"), &json!(2), &json!(25)]);
+    assert_eq!(
+        [&mistake["code"], &mistake["line"], &mistake["column"]],
+        [&json!("unknown-name"), &json!(2), &json!(25)]
+    );
 }
 
 #[test]
@@ -72,7 +75,10 @@ fn a_model_cannot_steer_the_terminal() {
     let folder = Folder::with(&[("m.sure", "model hybrid; check c: never y > 1; // \u{1b}]0;title\u{7} \u{9b}2J")]);
     let mut command = folder.command("check m.sure");
     let stderr = String::from_utf8(command.env("CLICOLOR_FORCE", "1").output().unwrap().stderr).unwrap();
-    assert!(stderr.contains("\u{1b}[") && !stderr.contains("\u{1b}]") && !stderr.contains(['\u{7}', '\u{9b}']), "{stderr:?}");
+    assert!(
+        stderr.contains("\u{1b}[") && !stderr.contains("\u{1b}]") && !stderr.contains(['\u{7}', '\u{9b}']),
+        "{stderr:?}"
+    );
 }
 
 #[test]
@@ -92,7 +98,10 @@ fn sarif_places_a_violation_and_its_steps() {
     assert_eq!((&result["ruleId"], &result["level"]), (&json!("violated"), &json!("error")));
     let place = &result["locations"][0]["physicalLocation"];
     let line = example("fischer.sure").lines().position(|line| line.starts_with("check mutex")).unwrap() + 1;
-    assert_eq!((&place["artifactLocation"]["uri"], &place["region"]["startLine"]), (&json!("my%20models/m.sure"), &json!(line)));
+    assert_eq!(
+        (&place["artifactLocation"]["uri"], &place["region"]["startLine"]),
+        (&json!("my%20models/m.sure"), &json!(line))
+    );
     let steps = result["codeFlows"][0]["threadFlows"][0]["locations"].as_array().unwrap();
     assert!(steps.last().unwrap()["location"]["message"]["text"].as_str().unwrap().contains("\\] test → critical"));
 }

@@ -19,7 +19,10 @@ fn endless_runs() -> [(String, &'static str); 3] {
     [
         (huge("hybrid", "never n == m"), "polyhedra"),
         (huge("mdp", "never n == m"), "numeric"),
-        (huge("dtmc", "probability(eventually n == m within 1000000) with { engine: sample, epsilon: 0.0001 }"), "sample"),
+        (
+            huge("dtmc", "probability(eventually n == m within 1000000) with { engine: sample, epsilon: 0.0001 }"),
+            "sample",
+        ),
     ]
 }
 
@@ -62,10 +65,20 @@ fn ctrl_c_prints_what_is_known() {
         let mut child = folder.command("check m.sure").stdout(Stdio::piped()).spawn().unwrap();
         let (mut stdout, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());
         stdout.read_line(&mut text).unwrap();
-        assert!(std::process::Command::new("sh").arg("-c").arg(format!("kill -INT {}", child.id())).status().unwrap().success());
+        assert!(
+            std::process::Command::new("sh")
+                .arg("-c")
+                .arg(format!("kill -INT {}", child.id()))
+                .status()
+                .unwrap()
+                .success()
+        );
         stdout.read_to_string(&mut text).unwrap();
         assert_eq!(child.wait().unwrap().code(), Some(3));
-        assert!(text.contains("✓ quick: holds") && text.contains("? slow: unknown") && text.contains("cancelled"), "{text}");
+        assert!(
+            text.contains("✓ quick: holds") && text.contains("? slow: unknown") && text.contains("cancelled"),
+            "{text}"
+        );
     }
 }
 

@@ -3,7 +3,8 @@ use serde_json::json;
 use crate::support::{Folder, column};
 use crate::{COIN, HEADS, RAMP};
 
-const CLOCK: &str = "automaton a contr_var: x; synclabs: ; loc l: while x <= top wait { x' == 1 }; initially: l & x == 0; end\n";
+const CLOCK: &str =
+    "automaton a contr_var: x; synclabs: ; loc l: while x <= top wait { x' == 1 }; initially: l & x == 0; end\n";
 const QUERY: &str = "r = a.reachable; bad = a.{ l & x > 3 }; r.intersection_assign(bad); r.is_empty;\n";
 
 #[test]
@@ -34,7 +35,8 @@ fn phaver_files_keep_an_order_that_makes_sense() {
 
 #[test]
 fn surely_toml_gives_companions_constants_and_options() {
-    let config = "[options]\nengine = 'sample'\n\n[[model]]\nfiles = ['models/a.prism', 'b.props']\nconstants = { p = 0.25 }\n";
+    let config =
+        "[options]\nengine = 'sample'\n\n[[model]]\nfiles = ['models/a.prism', 'b.props']\nconstants = { p = 0.25 }\n";
     let folder = Folder::with(&[("surely.toml", config), ("models/a.prism", COIN), ("b.props", HEADS)]);
     for files in ["models/a.prism", "b.props", "b.props models/../models/a.prism"] {
         let result = &folder.check(files)["results"][0];

@@ -31,12 +31,16 @@ pub(crate) fn agrees(result: &Value, answer: &str) -> Outcome {
     } else if let Some(number) = number(answer) {
         let bound = |end: usize| result["bounds"][end].as_f64().unwrap_or(f64::NAN);
         let (slack, width) = (1e-12 * number.abs(), 0.03 * number.abs().max(1.0));
-        result["verdict"] == "value" && (bound(0) - slack..=bound(1) + slack).contains(&number) && bound(1) - bound(0) <= width
+        result["verdict"] == "value"
+            && (bound(0) - slack..=bound(1) + slack).contains(&number)
+            && bound(1) - bound(0) <= width
     } else {
         ["verdict", "exact", "value"].iter().any(|field| result[field] == answer)
     };
     let found = ["verdict", "exact", "bounds", "reason"].map(|field| &result[field]).map(Value::to_string);
-    is_right.then_some(()).ok_or_else(|| format!("{} should give {answer}, but gives {}", result["name"], found.join(" ")))
+    is_right
+        .then_some(())
+        .ok_or_else(|| format!("{} should give {answer}, but gives {}", result["name"], found.join(" ")))
 }
 
 fn number(text: &str) -> Option<f64> {

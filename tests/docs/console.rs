@@ -5,20 +5,25 @@ use std::process::{Command, Stdio};
 
 use crate::{BINARY, Outcome};
 
-/// A line of just this stands for any lines.
+/// Alone on a line this stands for any lines, and otherwise for any text.
 const GAP: &str = "…";
 
 pub(crate) fn replay(session: &str, folder: &Path) -> Outcome {
     let session = format!("\n{}", session.replace("\\\n", " "));
     let turns = session.split("\n$ ").map(|turn| turn.split_once('\n').unwrap_or((turn, "")));
-    turns
-        .filter(|(command, _)| command.starts_with("surely "))
-        .try_for_each(|(command, shown)| run(command, shown, folder).map_err(|problem| format!("$ {command}\n{problem}")))
+    turns.filter(|(command, _)| command.starts_with("surely ")).try_for_each(|(command, shown)| {
+        run(command, shown, folder).map_err(|problem| format!("$ {command}\n{problem}"))
+    })
 }
 
 fn run(command: &str, shown: &str, folder: &Path) -> Outcome {
     let script = format!("exec 2>&1; surely() {{ \"$SURELY\" \"$@\"; }}\n{command}");
-    let output = Command::new("sh").args(["-c", &script]).env("SURELY", BINARY).current_dir(folder).stdin(Stdio::null()).output();
+    let output = Command::new("sh")
+        .args(["-c", &script])
+        .env("SURELY", BINARY)
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .output();
     let output = output.map_err(|error| error.to_string())?;
     let printed = String::from_utf8_lossy(&output.stdout);
     let (shown, lines) = (stable_lines(shown), stable_lines(&printed));
@@ -45,8 +50,16 @@ fn matches(shown: &[&str], printed: &[&str]) -> bool {
     match shown.split_first() {
         None => printed.is_empty(),
         Some((gap, rest)) if gap.trim() == GAP => (0..=printed.len()).any(|skipped| matches(rest, &printed[skipped..])),
-        Some((line, rest)) => printed.first() == Some(line) && matches(rest, &printed[1..]),
+        Some((line, rest)) => {
+            printed.first().is_some_and(|first| line_matches(line, first)) && matches(rest, &printed[1..])
+        }
     }
+}
+
+fn line_matches(shown: &str, printed: &str) -> bool {
+    let Some((start, rest)) = shown.split_once(GAP) else { return shown == printed };
+    let fits = |text: &str| (0..=text.len()).filter_map(|at| text.get(at..)).any(|end| line_matches(rest, end));
+    printed.strip_prefix(start.trim_end()).is_some_and(fits)
 }
 
 #[test]

@@ -56,7 +56,11 @@ struct Desk {
 impl Desk {
     fn new() -> Self {
         let folder = tempfile::tempdir().expect("a temporary folder");
-        let copy = std::process::Command::new("cp").args(["-R", "examples", "tests"]).arg(folder.path()).current_dir(ROOT).status();
+        let copy = std::process::Command::new("cp")
+            .args(["-R", "examples", "tests"])
+            .arg(folder.path())
+            .current_dir(ROOT)
+            .status();
         assert!(copy.is_ok_and(|status| status.success()));
         Self { folder, last_saved: None }
     }

@@ -27,7 +27,8 @@ fn outcome(files: &[&str], save: &dyn Fn(&str, String) -> Vec<u8>) -> String {
     let entries = ["diagnostics", "results"].into_iter().filter_map(|list| report[list].as_array()).flatten();
     // A pasted sign may get a warning, since the language's own tool would refuse it.
     let entries = entries.filter(|entry| entry["code"] != "pasted-character");
-    let lines = entries.map(|entry| ["code", "line", "verdict", "value", "exact"].map(|field| entry[field].to_string()));
+    let lines =
+        entries.map(|entry| ["code", "line", "verdict", "value", "exact"].map(|field| entry[field].to_string()));
     lines.fold(output.status.to_string(), |all, line| format!("{all}\n{}", line.join(" ")))
 }
 
@@ -36,7 +37,10 @@ fn changes_nothing(save: impl Fn(&str, String) -> Vec<u8>) {
     for files in MODELS {
         assert!(files.iter().any(|name| save(name, clean(name)) != clean(name).as_bytes()), "{files:?} stay clean");
         let expected = outcome(files, &|_, text| text.into_bytes());
-        assert!(expected.contains("false") && expected.lines().skip(1).all(|line| line.starts_with("null")), "{expected}");
+        assert!(
+            expected.contains("false") && expected.lines().skip(1).all(|line| line.starts_with("null")),
+            "{expected}"
+        );
         assert_eq!(outcome(files, &save), expected, "{files:?}");
     }
 }

@@ -1,7 +1,9 @@
 use crate::sure;
 
 fn warns(invariant: &str, guard: &str) -> bool {
-    let text = format!("model hybrid; automaton A[i in 1..2] {{ clock x; clock y; initial mode m {{ invariant {invariant}; when {guard} skip; }} }}");
+    let text = format!(
+        "model hybrid; automaton A[i in 1..2] {{ clock x; clock y; initial mode m {{ invariant {invariant}; when {guard} skip; }} }}"
+    );
     let warnings = surely_checker::lints(&sure(&text));
     assert!(warnings.len() <= 1 && warnings.iter().all(|warning| text[warning.span.range()] == *guard), "{warnings:?}");
     !warnings.is_empty()

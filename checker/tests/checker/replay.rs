@@ -49,11 +49,18 @@ fn each_rule_of_a_hybrid_run_is_checked() {
             ("goto b", "goto c", "another mode"),
             ("y <= 5", "y < 5", "after the jump"),
             ("y <= 5", "B.n != 2", "another branch"),
-            ("1 / 2: do n := 1; 1 / 2", "0: do n := 1; 1", "weight 0"),
             ("automaton C { }", "automaton C { on go when false skip; }", "do not fire together"),
             ("B.n == 1;", "B.n == 2;", "does not end in"),
         ],
     );
+}
+
+#[test]
+fn a_branch_without_weight_is_not_taken() {
+    let model = "model dtmc; var n: 0..2 = 0;
+        automaton A { when n == 0 choose { 1 / 2: do n := 1; 1 / 2: do n := 2; } }
+        check c: never n == 1;";
+    assert_refused(Language::Sure, model, &[("1 / 2: do n := 1; 1 / 2", "n: do n := 1; 1 - n", "weight 0")]);
 }
 
 #[test]
@@ -62,7 +69,10 @@ fn a_broadcast_takes_every_listener_along() {
         automaton A { emit ring when n == 0 do n := 1; }
         automaton B { on ring when n == 1 skip; }
         check c: never n == 1 and deadlock;";
-    let changes = [("when n == 1", "when n == 0", "do not fire together"), ("emit ring when n == 0", "emit ring", "does not end in")];
+    let changes = [
+        ("when n == 1", "when n == 0", "do not fire together"),
+        ("emit ring when n == 0", "emit ring", "does not end in"),
+    ];
     assert_refused(Language::Sure, model, &changes);
 }
 

@@ -25,7 +25,8 @@ fn random_runs_of_every_kind_replay() {
 
 #[test]
 fn a_hybrid_model_offers_delays_and_the_jumps_after_them() {
-    let model = sure("model hybrid; automaton A { real x = 0; flow x' in [1, 2]; invariant x < 6; when x >= 3 do x := 0; }");
+    let model =
+        sure("model hybrid; automaton A { real x = 0; flow x' in [1, 2]; invariant x < 6; when x >= 3 do x := 0; }");
     let simulator = Simulator::new(&model.networks[0]);
     let mut trace = simulator.start(&Budget::default()).unwrap();
     assert_eq!(simulator.delays(&trace).unwrap().to_string(), "(0, 6)");
@@ -38,7 +39,8 @@ fn a_hybrid_model_offers_delays_and_the_jumps_after_them() {
 
 #[test]
 fn a_dtmc_shares_its_probability_between_enabled_edges() {
-    let model = sure("model dtmc; var n: 0..3 = 0; automaton A { do n := 1; choose { 0.25: do n := 2; 0.75: do n := 3; } }");
+    let model =
+        sure("model dtmc; var n: 0..3 = 0; automaton A { do n := 1; choose { 0.25: do n := 2; 0.75: do n := 3; } }");
     let simulator = Simulator::new(&model.networks[0]);
     let moves = simulator.moves(&simulator.start(&Budget::default()).unwrap()).unwrap();
     assert_eq!(moves.iter().map(|it| it.weight).collect::<Vec<_>>(), [0.5, 0.125, 0.375]);
