@@ -103,9 +103,12 @@ function submit(press) {
   editor?.postMessage({ kind: "submit", fields: step ? { ...fields, step } : fields, press });
 }
 
-/** Gives each group of items its one stop in the tab order. @param {Element} fresh @param {string} [step] */
+/**
+ * Gives each group of items its one stop in the tab order. The first run is prepared last, so it lights the diagram.
+ * @param {Element} fresh @param {string} [step]
+ */
 function prepare(fresh, step) {
-  for (const group of fresh.matches("[data-keys]") ? [fresh] : all("[data-keys]", fresh)) {
+  for (const group of fresh.matches("[data-keys]") ? [fresh] : all("[data-keys]", fresh).reverse()) {
     const items = all("[data-item]", group);
     const start = items.find(({ dataset }) => (step && dataset.step === step) || "start" in dataset);
     if (start) select(start);

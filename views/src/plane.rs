@@ -1,5 +1,7 @@
 //! Sets of states or of parameter values, on the plane of two variables.
 
+use std::cmp::Reverse;
+
 use maud::{Markup, html};
 use surely_engine::{Layer, Projection};
 
@@ -10,6 +12,8 @@ use crate::words::shorten;
 const MOST_POLYGONS: usize = 5_000;
 const MOST_IN_LEGEND: usize = 20;
 
+type Corners = Vec<[f64; 2]>;
+
 /// A state of a trace, to draw on top.
 pub(crate) struct Waypoint {
     pub(crate) at: Point,
@@ -18,33 +22,40 @@ pub(crate) struct Waypoint {
     pub(crate) part: String,
 }
 
+/// The reachable states that are drawn in one colour.
+pub(crate) struct Shade<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) tint: usize,
+    pub(crate) polygons: Vec<&'a Corners>,
+}
+
 /// The reachable states by mode, over the bad region and under a trace.
-pub(crate) fn reachable(projection: &Projection, trace: &[Waypoint], width: u32) -> Markup {
+pub(crate) fn reachable(projection: &Projection, shades: &[Shade], trace: &[Waypoint], width: u32) -> Markup {
     let chart = chart(projection, trace, width);
-    let (bad, reached): (Vec<_>, Vec<_>) = projection.layers.iter().partition(|layer| layer.bad);
-    let total: usize = reached.iter().map(|layer| layer.polygons.len()).sum();
-    let share = if total > MOST_POLYGONS { (MOST_POLYGONS / reached.len()).max(1) } else { total };
+    let bad = || projection.layers.iter().filter(|layer| layer.bad).flat_map(|layer| &layer.polygons).take(MOST_POLYGONS);
+    let total: usize = shades.iter().map(|shade| shade.polygons.len()).sum();
+    let share = if total > MOST_POLYGONS { (MOST_POLYGONS / shades.len()).max(1) } else { total };
+    // Small areas go on top, where they can be seen and pointed at.
+    let mut stacked: Vec<_> = shades.iter().collect();
+    stacked.sort_by_cached_key(|shade| Reverse(largest(&chart, &shade.polygons)));
     let content = html! {
         (chart.axes())
-        @for layer in &bad {
-            (area(&chart, layer, "area forbidden bad", MOST_POLYGONS))
-            (area(&chart, layer, "border bad", MOST_POLYGONS))
+        (area(&chart, "bad region", "area forbidden bad", bad()))
+        @for shade in stacked {
+            (area(&chart, shade.name, &format!("area {}", tint(shade.tint)), shade.polygons.iter().copied().take(share)))
         }
-        @for (index, layer) in reached.iter().enumerate().take(MOST_POLYGONS) {
-            (area(&chart, layer, &format!("area {}", tint(index)), share))
-        }
+        (area(&chart, "bad region", "border bad", bad()))
         (run(&chart, trace))
     };
-    let names: Vec<_> = reached.iter().take(MOST_IN_LEGEND).map(|layer| name(layer)).collect();
-    let entries = (names.iter().enumerate().map(|(index, name)| (tint(index), name.as_str())))
-        .chain(bad.iter().any(|layer| !layer.polygons.is_empty()).then(|| ("bad".to_owned(), "bad region")))
+    let entries = (shades.iter().take(MOST_IN_LEGEND).map(|shade| (tint(shade.tint), shade.name)))
+        .chain(bad().next().map(|_| ("bad".to_owned(), "bad region")))
         .chain(trace.first().map(|_| ("run".to_owned(), "trace")));
     html! {
         figure .stack {
             (picture("plane", chart.width, chart.height, "The reachable states", content))
             (legend(entries))
-            @if reached.len() > names.len() {
-                p .hint { (reached.len() - names.len()) " more modes are drawn. Point at an area to see its name." }
+            @if shades.len() > MOST_IN_LEGEND {
+                p .hint { (shades.len() - MOST_IN_LEGEND) " more modes are drawn. Point at an area to see its name." }
             }
             @if total > MOST_POLYGONS { (notice(&format!("Only a part of the {total} polygons is drawn."))) }
             @if !projection.exact {
@@ -52,6 +63,16 @@ pub(crate) fn reachable(projection: &Projection, trace: &[Waypoint], width: u32)
             }
         }
     }
+}
+
+/// The area of the largest polygon, in thousandths of the picture's.
+fn largest(chart: &Chart, polygons: &[&Corners]) -> u32 {
+    let whole = (chart.x.range.end - chart.x.range.start) * (chart.y.range.end - chart.y.range.start);
+    let doubled = |corners: &Corners| {
+        let sides = corners.iter().zip(corners.iter().cycle().skip(1));
+        sides.map(|([x, y], [next_x, next_y])| x * next_y - next_x * y).sum::<f64>().abs()
+    };
+    polygons.iter().map(|corners| (500.0 * doubled(corners) / whole) as u32).max().unwrap_or(0)
 }
 
 /// The safe, unsafe and undecided values of two parameters.
@@ -65,7 +86,7 @@ pub(crate) fn region(projection: &Projection, width: u32) -> Markup {
     let layers = || projection.layers.iter().filter(|layer| !layer.polygons.is_empty());
     let content = html! {
         (chart.axes())
-        @for layer in layers() { (area(&chart, layer, &format!("area {}", class(layer)), MOST_POLYGONS)) }
+        @for layer in layers() { (area(&chart, &layer.name, &format!("area {}", class(layer)), &layer.polygons)) }
     };
     html! {
         figure .stack {
@@ -84,13 +105,9 @@ fn chart(projection: &Projection, trace: &[Waypoint], width: u32) -> Chart {
     Chart { width, height: (width * 3 / 4).clamp(280, 520), x, y }
 }
 
-fn name(layer: &Layer) -> String {
-    if layer.name.is_empty() { "reachable".to_owned() } else { shorten(&layer.name, 60) }
-}
-
-fn area(chart: &Chart, layer: &Layer, class: &str, most: usize) -> Markup {
-    let polygons = layer.polygons.iter().take(most).map(|corners| corners.iter().map(|&[x, y]| (x, y)).collect());
-    html! { g class={ "marks " (class) } { title { (layer.name) } (chart.polygons(polygons)) } }
+fn area<'a>(chart: &Chart, name: &str, class: &str, polygons: impl IntoIterator<Item = &'a Corners>) -> Markup {
+    let polygons = polygons.into_iter().map(|corners| corners.iter().map(|&[x, y]| (x, y)).collect());
+    html! { g class={ "marks " (class) } { title { (name) } (chart.polygons(polygons)) } }
 }
 
 fn run(chart: &Chart, trace: &[Waypoint]) -> Markup {

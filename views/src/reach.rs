@@ -1,14 +1,17 @@
 //! The reachable states of a hybrid model, on two variables of the user's choice.
 
+use std::collections::BTreeMap;
+
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 use surely_checker::Session;
 use surely_engine::{Budget, Projection};
-use surely_model::{Check, Domain, Expr, ExprKind, Model, ModelKind, Network, NetworkId, Property, VarId};
+use surely_model::{Automaton, Check, Domain, Expr, ExprKind, Model, ModelKind, Network, NetworkId, Property, VarId};
 
 use crate::controls::{Form, placeholder, select};
 use crate::subject::{Checked, Subject};
-use crate::{plane, trace};
+use crate::plane::{self, Shade};
+use crate::trace;
 
 /// Which projection is wanted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,19 +93,51 @@ impl Subject<'_> {
                 (self.network_picker(question.network))
                 (select("x", "Across", options(), name(question.axes[0])))
                 (select("y", "Up", options(), name(question.axes[1])))
+                @if let Some(chosen) = colouring(network, question, form).filter(|_| with_modes(network).count() > 1) {
+                    (select("colour", "Colour by", with_modes(network).map(|it| (&it.name, it.name.as_str())), &chosen.name))
+                }
                 @if let Some(check) = question.check { (self.check_picker(&self.checks[check], eligible)) }
             }
             @match reach {
                 Err(reason) => (placeholder(&format!("There is no picture: {reason}."))),
-                Ok(projection) => (self.reach_picture(question, projection, form.picture_width())),
+                Ok(projection) => (self.reach_picture(question, projection, form)),
             }
         };
         body.into_string()
     }
 
-    pub(crate) fn reach_picture(&self, question: &Question, projection: &Projection, width: u32) -> Markup {
+    pub(crate) fn reach_picture(&self, question: &Question, projection: &Projection, form: &Form) -> Markup {
+        let network = &self.model.networks[question.network.index()];
         let checked = question.check.and_then(|check| self.checks.get(check));
         let waypoints = checked.and_then(|it| Some(trace::waypoints(it.check.span, it.trace()?, question.axes)));
-        plane::reachable(projection, &waypoints.unwrap_or_default(), width)
+        let shades = shades(projection, colouring(network, question, form));
+        plane::reachable(projection, &shades, &waypoints.unwrap_or_default(), form.picture_width())
     }
+}
+
+fn with_modes(network: &Network) -> impl Iterator<Item = &Automaton> {
+    network.automata.iter().filter(|automaton| automaton.modes.len() > 1)
+}
+
+/// The automaton whose modes give the colours: the one that the form names, or else one that owns an axis.
+fn colouring<'a>(network: &'a Network, question: &Question, form: &Form) -> Option<&'a Automaton> {
+    with_modes(network).min_by_key(|automaton| {
+        let owns = |axis: VarId| network.variable(axis).name.starts_with(&format!("{}.", automaton.name));
+        (form.get("colour") != Some(&automaton.name), !owns(question.axes[1]), !owns(question.axes[0]))
+    })
+}
+
+/// A mode has the tint that it has in a timeline.
+fn shades<'a>(projection: &'a Projection, automaton: Option<&'a Automaton>) -> Vec<Shade<'a>> {
+    let mut shades = BTreeMap::new();
+    for layer in projection.layers.iter().filter(|layer| !layer.bad) {
+        let mode = automaton.and_then(|automaton| {
+            let listed = format!(", {}", layer.name);
+            let name = listed.split_once(&format!(", {} in ", automaton.name))?.1.split(", ").next()?;
+            automaton.modes.iter().enumerate().find(|(_, mode)| mode.name == name)
+        });
+        let (tint, name) = mode.map_or((0, "reachable"), |(position, mode)| (position, &mode.name));
+        shades.entry((tint, name)).or_insert(Shade { name, tint, polygons: Vec::new() }).polygons.extend(&layer.polygons);
+    }
+    shades.into_values().collect()
 }

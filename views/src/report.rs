@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use surely_engine::Projection;
 use surely_lang::Source;
 
-use crate::controls::notice;
+use crate::controls::{Form, notice};
 use crate::experiment::Experiment;
 use crate::places::Places;
 use crate::reach::Question;
@@ -67,18 +67,20 @@ impl Chapter<'_> {
                 }
                 .stack {
                     @for experiment in self.experiments {
-                        section .result .stack { h2 { (experiment.check) } (experiment.outcomes(PICTURE_WIDTH)) }
+                        section .result .stack { (experiment.outcomes(PICTURE_WIDTH)) }
                     }
                     (self.cards(&places))
                     @if let Some((question, projection)) = self.reach {
                         section .result .stack {
                             h2 { "Reachable states" }
-                            (subject.reach_picture(question, projection, PICTURE_WIDTH))
+                            (subject.reach_picture(question, projection, &Form { width: PICTURE_WIDTH, ..Form::default() }))
                         }
                     }
                 }
                 aside .stack {
-                    @if !subject.model.networks.is_empty() { h2 { "Automata" } (diagram::diagrams(subject, &places, None)) }
+                    @if !subject.model.networks.is_empty() {
+                        h2 { "Automata" @if !self.experiments.is_empty() { ", with the first setting" } }
+                        (diagram::diagrams(subject, &places, None)) }
                     @for source in subject.sources { (listing(source)) }
                 }
             }

@@ -8,6 +8,7 @@ use crate::controls::{Form, button, notice, placeholder};
 use crate::places::Places;
 use crate::plane;
 use crate::subject::{Checked, Subject};
+use crate::words::shorten;
 
 impl Subject<'_> {
     pub fn results_view(&self, form: &Form) -> String {
@@ -48,9 +49,13 @@ pub(crate) fn detail(outcome: &Outcome) -> String {
 pub(crate) fn heading(checked: &Checked) -> Markup {
     html! {
         header .toolbar {
-            h2 { (checked.id) }
+            h2 { (shorten(checked.id, 120)) }
             @match checked.outcome {
-                Some(outcome) => { (badge(outcome)) span { (detail(outcome)) } }
+                Some(outcome) => {
+                    (badge(outcome))
+                    @if outcome.region.is_none() { span .answer { (detail(outcome)) } }
+                    @if let Some(engine) = &outcome.engine { span .hint .engine title="The engine that answered" { (engine) } }
+                }
                 None if checked.running => span .hint { "running" },
                 None => span .hint { "not checked" },
             }
@@ -72,22 +77,23 @@ pub(crate) fn card(checked: &Checked, places: &Places, width: u32, more: Markup)
 
 fn facts(outcome: &Outcome, width: u32) -> Markup {
     let region = outcome.region.as_ref();
+    let bounds = outcome.bounds.filter(|(low, high)| low < high && outcome.exact.is_none());
     let rows = [
         ("Safe", region.map(|region| region.safe.clone())),
         ("Unsafe", region.map(|region| region.violating.clone())),
         ("Undecided", region.and_then(|region| region.undecided.clone())),
-        ("Exactly", outcome.exact.clone().filter(|_| region.is_none())),
-        ("Bounds", outcome.bounds.filter(|(low, high)| low < high).map(|(low, high)| format!("[{low:?}, {high:?}]"))),
-        ("Confidence", outcome.confidence.map(|confidence| confidence.to_string())),
-        ("Engine", outcome.engine.clone()),
+        ("Exactly", outcome.exact.as_deref().filter(|exact| !outcome.summary().contains(exact)).map(|it| shorten(it, 400))),
+        ("Bounds", bounds.map(|(low, high)| format!("[{low:?}, {high:?}]"))),
     ];
     html! {
-        dl .facts { @for (name, text) in rows { @if let Some(text) = text { dt { (name) } dd .code { (text) } } } }
-        @if let Some((low, high)) = outcome.bounds.filter(|(low, high)| 0.0 <= *low && *high <= 1.0 && high - low > 1e-3) {
+        @if rows.iter().any(|(_, text)| text.is_some()) {
+            dl .facts { @for (name, text) in rows { @if let Some(text) = text { dt { (name) } dd .code { (text) } } } }
+        }
+        @if let Some((low, high)) = bounds.filter(|(low, high)| 0.0 <= *low && *high <= 1.0 && high - low > 1e-3) {
             (interval(low, high, width))
         }
         @if let Some(plot) = region.and_then(|region| region.plot.as_ref()) { (plane::region(plot, width)) }
-        @for note in &outcome.notes { p .hint { (note) } }
+        @if !outcome.notes.is_empty() { p .hint { (outcome.notes.join(" ")) } }
         @for warning in &outcome.warnings { (notice(&warning.message)) }
     }
 }

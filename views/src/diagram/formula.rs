@@ -31,8 +31,10 @@ pub(super) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub(super) fn conjunction(self, operands: &[&Expr]) -> String {
-        let level = if operands.len() > 1 { Level::And } else { Level::If };
-        self.written(|writer| writer.list(operands.iter().copied(), " and ", level))
+        self.written(|writer| match operands {
+            [only] => writer.expr(only, Level::If),
+            _ => writer.conjunction(operands),
+        })
     }
 
     pub(super) fn expression(self, expr: &Expr) -> String {
@@ -124,6 +126,22 @@ impl Writer<'_> {
         })
     }
 
+    fn conjunction(&mut self, mut operands: &[&Expr]) -> fmt::Result {
+        while let [first, rest @ ..] = operands {
+            operands = rest;
+            match rest.first().and_then(|second| lower_end(first, second).map(|end| (end, second))) {
+                Some(((low, comparison), second)) => {
+                    self.expr(low, Level::Sum)?;
+                    self.prefixed(&format!(" {} ", sign(comparison)), second, Level::Compare)?;
+                    operands = &rest[1..];
+                }
+                None => self.expr(first, Level::And)?,
+            }
+            self.write_str(if operands.is_empty() { "" } else { " and " })?;
+        }
+        Ok(())
+    }
+
     fn expr(&mut self, expr: &Expr, least: Level) -> fmt::Result {
         if level(expr) >= least {
             return self.bare(expr);
@@ -145,7 +163,7 @@ impl Writer<'_> {
             ExprKind::Operator(_) => self.write_str("…"),
             ExprKind::And(operands) if operands.is_empty() => self.write_str("true"),
             ExprKind::Or(operands) if operands.is_empty() => self.write_str("false"),
-            ExprKind::And(operands) => self.list(operands, " and ", Level::And),
+            ExprKind::And(operands) => self.conjunction(&operands.iter().take(LONGEST).collect::<Vec<_>>()),
             ExprKind::Or(operands) => self.list(operands, " or ", Level::Or),
             ExprKind::Product(operands) => self.list(operands, " * ", Level::Product),
             ExprKind::Not(operand) => self.prefixed("not ", operand, Level::Atom),
@@ -199,6 +217,21 @@ impl Writer<'_> {
     fn prefixed(&mut self, prefix: &str, operand: &Expr, level: Level) -> fmt::Result {
         self.write_str(prefix)?;
         self.expr(operand, level)
+    }
+}
+
+/// For `x >= a` and `x <= b`, which are written as `a ≤ x ≤ b`: the `a ≤`.
+fn lower_end<'e>(first: &'e Expr, second: &Expr) -> Option<(&'e Expr, Comparison)> {
+    let ExprKind::Compare(Comparison::Le | Comparison::Lt, bounded, _) = &*second.kind else { return None };
+    let is_bounded = |expr: &Expr| match (&*expr.kind, &*bounded.kind) {
+        (ExprKind::Var(one), ExprKind::Var(other)) | (ExprKind::Derivative(one), ExprKind::Derivative(other)) => one == other,
+        _ => false,
+    };
+    match &*first.kind {
+        ExprKind::Compare(Comparison::Ge, middle, low) if is_bounded(middle) => Some((low, Comparison::Le)),
+        ExprKind::Compare(Comparison::Gt, middle, low) if is_bounded(middle) => Some((low, Comparison::Lt)),
+        ExprKind::Compare(below @ (Comparison::Le | Comparison::Lt), low, middle) if is_bounded(middle) => Some((low, *below)),
+        _ => None,
     }
 }
 

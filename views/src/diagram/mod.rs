@@ -39,7 +39,7 @@ pub(crate) fn diagrams(subject: &Subject, places: &Places, form: Option<&Form>) 
                 (select("automaton", "Automaton", [("", "All")].into_iter().chain(names()), wanted.unwrap_or_default()))
             }
             (toggle("fit", "Fit to width", true))
-            @if survey.is_some() { span .hint { "Dashed parts are never reached." } }
+            @if survey.is_some() { span .hint .about-dashes { "Dashed parts are never reached." } }
         }
         @if only.is_none() && network.automata.len() > shown.len() {
             (notice(&format!("Showing {} of {} automata.", shown.len(), network.automata.len())))

@@ -63,9 +63,10 @@ impl Experiment {
         let answered = || self.rows.iter().filter_map(|row| Some((&row.values, row.outcome.as_ref()?)));
         let (done, total) = (answered().count(), self.rows.len());
         html! {
-            p .toolbar role="status" {
+            header .toolbar role="status" {
+                h2 { (self.check) }
                 @if self.running { progress max=(total) value=(done) {} }
-                span .hint { (self.check) ": " (done) " of " (total) " settings" @if !self.running && done < total { ", cancelled" } }
+                span .hint { (done) " of " (total) " settings" @if !self.running && done < total { ", cancelled" } }
             }
             (plot::plot(self, width))
             @if done > MOST_ROWS { (notice(&format!("Showing {MOST_ROWS} of {done} rows. The CSV file has them all."))) }

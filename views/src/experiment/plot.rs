@@ -102,20 +102,22 @@ fn curves(all: &[Series], x: Axis, check: &str, width: u32) -> Markup {
             }
         }
     };
+    let names = all.iter().enumerate().filter(|_| all.len() > 1).map(|(index, series)| (tint(index), series.name.as_str()));
+    let violated = all.iter().flat_map(|series| &series.points).any(|(.., outcome)| results::is_violation(outcome));
     html! {
         (picture("curves", chart.width, chart.height, "The answers, with their bounds", content))
-        @if all.len() > 1 { (legend(all.iter().enumerate().map(|(index, series)| (tint(index), series.name.as_str())))) }
+        (legend(names.chain(violated.then(|| ("violated".to_owned(), "violated")))))
     }
 }
 
 /// For a check with no number: a row of dots for each series, coloured by verdict.
 fn verdicts(all: &[Series], x: Axis, width: u32) -> Markup {
     let y = Axis { ticks: Ticks::Hidden, ..Axis::around([-0.6, all.len() as f64 - 0.2], 0.0) };
-    let chart = Chart { width, height: 50 + 36 * all.len() as u32, x, y };
+    let chart = Chart { width, height: 50 + 42 * all.len() as u32, x, y };
     let content = html! {
         (chart.axes())
         @for (level, series) in (0..).map(f64::from).zip(all) {
-            @for (x, y) in chart.pixels([(chart.x.range.start, level)]) { text x=(x + 6) y=(y - 10) { (series.name) } }
+            @for (x, y) in chart.pixels([(chart.x.range.start, level)]) { text x=(x + 6) y=(y - 12) { (series.name) } }
             @for ((_, row, outcome), pixel) in series.points.iter().zip(chart.pixels(series.points.iter().map(|it| (it.0, level)))) {
                 g class={ "marks " (outcome.verdict) } { (dot(pixel, 6, row, outcome)) }
             }

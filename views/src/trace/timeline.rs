@@ -12,7 +12,9 @@ use crate::words::shorten;
 const MOST_LANES: usize = 24;
 const MOST_PLOTS: usize = 16;
 const LANE_HEIGHT: u32 = 22;
-const PLOT_HEIGHT: u32 = 64;
+/// The plots share this height, within the limits for one.
+const PLOTS_HEIGHT: u32 = 200;
+const PLOT_HEIGHTS: (u32, u32) = (56, 100);
 const AXIS_HEIGHT: u32 = 46;
 /// About, in the page's font.
 const LETTER_WIDTH: u32 = 7;
@@ -77,13 +79,13 @@ impl<'a> Timeline<'a> {
     pub(super) fn draw(&self) -> Markup {
         let columns = self.columns();
         let plots_top = self.lanes.len() as u32 * LANE_HEIGHT + 2;
-        let ruler_top = plots_top + self.plots.len() as u32 * PLOT_HEIGHT;
+        let ruler_top = plots_top + self.plots.len() as u32 * self.plot_height();
         let content = html! {
             @for (row, &variable) in (0..).zip(&self.lanes) {
                 g .lane transform={ "translate(0 " (row * LANE_HEIGHT + 2) ")" } { (self.lane(variable, &columns)) }
             }
             @for (row, &variable) in (0..).zip(&self.plots) {
-                g .plot transform={ "translate(0 " (plots_top + row * PLOT_HEIGHT) ")" } { (self.plot(variable)) }
+                g .plot transform={ "translate(0 " (plots_top + row * self.plot_height()) ")" } { (self.plot(variable)) }
             }
             g transform={ "translate(" (self.indent) " " (i64::from(ruler_top) - 6) ")" } { (self.ruler().axes()) }
             line .cursor y2=(ruler_top + 4) {}
@@ -94,6 +96,10 @@ impl<'a> Timeline<'a> {
                 @if self.left_out > 0 { (notice(&format!("No room to draw {} more variables.", self.left_out))) }
             }
         }
+    }
+
+    fn plot_height(&self) -> u32 {
+        (PLOTS_HEIGHT / self.plots.len().max(1) as u32).clamp(PLOT_HEIGHTS.0, PLOT_HEIGHTS.1)
     }
 
     fn ruler(&self) -> Chart {
@@ -146,9 +152,9 @@ impl<'a> Timeline<'a> {
         }
         let ticks = if continuous { Ticks::Any } else { Ticks::Whole };
         let y = Axis { ticks, ..Axis::around(points.iter().map(|(_, value)| *value), 0.08) };
-        let chart = Chart { width: self.width - self.indent, height: PLOT_HEIGHT, x: self.axis.clone(), y };
+        let chart = Chart { width: self.width - self.indent, height: self.plot_height(), x: self.axis.clone(), y };
         html! {
-            (self.caption(variable, PLOT_HEIGHT / 2 + 4))
+            (self.caption(variable, self.plot_height() / 2 + 4))
             g transform={ "translate(" (self.indent) ")" } {
                 (chart.axes())
                 g .marks .value { (chart.line(points)) }
