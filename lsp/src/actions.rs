@@ -115,7 +115,8 @@ impl Server {
                     edit: Some(declared.abilities.workspace_edit(scene.shown.text_edits(&[offer.edit]))),
                     ..Default::default()
                 }));
-                actions.extend(scene.commands(at).into_iter().map(|command| CodeAction {
+                let pictures = crate::views::actions(&scene.shown, at, declared.views);
+                actions.extend(scene.commands(at).into_iter().chain(pictures).map(|command| CodeAction {
                     title: command.title.clone(),
                     kind: Some(CodeActionKind::QUICKFIX),
                     command: Some(command),

@@ -12,6 +12,7 @@ use tower_lsp::lsp_types::{Command, MessageType, ShowDocumentParams, Url, Worksp
 use crate::server::{Server, blocking, refusal};
 use crate::settings::Preferences;
 use crate::verdicts::{Entry, Verdict};
+use crate::views::View;
 use crate::worker::Mend;
 use crate::workspace::{Group, Workspace};
 
@@ -21,8 +22,10 @@ pub(crate) const RUN_LONGER: &str = "surely.runLonger";
 pub(crate) const SAMPLE: &str = "surely.sample";
 pub(crate) const SHOW_TRACE: &str = "surely.showTrace";
 pub(crate) const MEND: &str = "surely.mend";
+pub(crate) const EXPERIMENT: &str = "surely.experiment";
+pub(crate) const OPEN_REPORT: &str = "surely.openReport";
 const APPLY: &str = "surely.apply";
-pub(crate) const COMMANDS: &[&str] = &[RUN, STOP, RUN_LONGER, SAMPLE, SHOW_TRACE, MEND, APPLY];
+pub(crate) const COMMANDS: &[&str] = &[RUN, STOP, RUN_LONGER, SAMPLE, SHOW_TRACE, MEND, EXPERIMENT, OPEN_REPORT, APPLY];
 
 const LONGER: u32 = 10;
 
@@ -72,6 +75,9 @@ impl Server {
                 let target: Target = argument(arguments)?;
                 self.for_target(&target, |group, _| Ok(group.stop(target.check.as_deref()))).await?;
             }
+            EXPERIMENT if self.declared().views => self.show_view(View::Experiment, argument(arguments)?).await,
+            OPEN_REPORT => self.open_report(argument(arguments)?),
+            SHOW_TRACE if self.declared().views => self.show_view(View::Trace, argument(arguments)?).await,
             SHOW_TRACE => self.show_trace(argument(arguments)?).await?,
             MEND => self.mend(argument(arguments)?).await?,
             APPLY if self.declared().applies_edits => {

@@ -12,6 +12,7 @@ mod settings;
 mod snapshot;
 mod transport;
 mod verdicts;
+mod views;
 mod worker;
 mod workspace;
 

@@ -17,6 +17,7 @@ use crate::search::Shelf;
 use crate::settings::{Declared, Preferences, SECTION};
 use crate::snapshot::Snapshot;
 use crate::verdicts::Learned;
+use crate::views::Views;
 use crate::workspace::{GroupId, Workspace};
 
 #[derive(Clone)]
@@ -31,6 +32,7 @@ struct Shared {
     workspace: Mutex<Workspace>,
     changed: Notify,
     shelf: Mutex<Shelf>,
+    views: Mutex<Views>,
 }
 
 impl Server {
@@ -49,6 +51,10 @@ impl Server {
 
     pub(crate) fn shelf(&self) -> MutexGuard<'_, Shelf> {
         self.shared.shelf.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn views(&self) -> MutexGuard<'_, Views> {
+        self.shared.views.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn introduce(&self, params: &InitializeParams) {

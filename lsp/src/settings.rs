@@ -61,6 +61,8 @@ pub(crate) struct Declared {
     pub(crate) watches_files: bool,
     /// Our own notification `surely/checks`.
     pub(crate) check_states: bool,
+    /// Our own requests for pictures.
+    pub(crate) views: bool,
 }
 
 impl Declared {
@@ -81,6 +83,7 @@ impl Declared {
             configuration: has("/workspace/configuration"),
             watches_files: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
             check_states: has("/experimental/surelyChecks"),
+            views: has("/experimental/surelyViews"),
         }
     }
 }

@@ -120,7 +120,7 @@ fn analyse(files: Vec<Arc<Document>>, plan: &Plan) -> Analysis {
     analysis
 }
 
-fn check_ids(model: &Model, plan: &Plan) -> Vec<String> {
+pub(crate) fn check_ids(model: &Model, plan: &Plan) -> Vec<String> {
     let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
     let ids = model.checks.iter().map(|check| {
         match *counts.entry(&check.name).and_modify(|count| *count += 1).or_insert(1) {

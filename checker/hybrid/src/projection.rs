@@ -50,9 +50,9 @@ pub(crate) fn project(system: &System, techniques: Techniques, axes: [VarId; 2],
         let name = if name.is_empty() { "reachable" } else { &name };
         sets.iter().for_each(|set| draw((false, name), flatten(system, *id, set, axes)));
         for piece in bad.iter().flat_map(|bad| system.section(States::Where(bad), *id).pieces) {
-            // A bad region that also bounds other reals casts a shadow on safe states, so only its reached part shows.
+            // A bad region that bounds other reals, or none, casts a shadow on safe states, so only its reached part shows.
             let on_plane = |real| axes.contains(&system.space.reals[real]);
-            let is_flat = piece.iter().all(|constraint| constraint.form().variables().all(on_plane));
+            let is_flat = !piece.is_empty() && piece.iter().all(|constraint| constraint.form().variables().all(on_plane));
             let whole = [system.universe().clone()];
             let parts = if is_flat { &whole[..] } else { sets }.iter().filter_map(|set| set.meet(&piece));
             parts.for_each(|part| draw((true, "unsafe"), flatten(system, *id, &part, axes)));

@@ -34,8 +34,12 @@ export class Testing implements vscode.Disposable {
       const checks = item.parent ? [item] : itemsOf(item.children);
       const wanted = checks.filter((check) => !exclude.includes(check) && !exclude.includes(item));
       if (wanted.length === item.children.size) await this.server.execute("surely.run", { uri });
-      else for (const check of wanted) await this.server.execute("surely.run", { uri, check: check.id });
+      else for (const check of wanted) await this.runOne(this.shown.get(check));
     }
+  }
+
+  private async runOne(check: Check | undefined): Promise<void> {
+    if (check) await this.server.execute("surely.run", { uri: check.uri, check: check.id });
   }
 
   private mirror(model: ModelChecks): void {
@@ -68,7 +72,8 @@ export class Testing implements vscode.Disposable {
     const parent = this.controller.items.get(uri) ?? this.controller.createTestItem(uri, path.basename(file.path), file);
     this.controller.items.add(parent);
     const entries = checks.map((check): [vscode.TestItem, Check] => {
-      const item = parent.children.get(check.id) ?? this.controller.createTestItem(check.id, check.name, vscode.Uri.parse(check.uri));
+      const id = `${check.uri} ${check.id}`;
+      const item = parent.children.get(id) ?? this.controller.createTestItem(id, check.name, vscode.Uri.parse(check.uri));
       const { start, end } = check.range;
       item.range = new vscode.Range(start.line, start.character, end.line, end.character);
       item.description = check.stale ? `stale: ${check.summary}` : check.summary;

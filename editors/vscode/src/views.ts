@@ -94,11 +94,13 @@ export class Views implements PanelHost, vscode.Disposable {
   }
 
   /** Views share a column beside the text, but the diagram has its own, so that a step can light it. */
-  private columnFor(view: protocol.ViewName): number {
+  private columnFor(view: protocol.ViewName): vscode.ViewColumn {
     const others = [...this.panels];
     const sibling = view === "diagram" ? undefined : others.find(([name]) => name !== "diagram")?.[1];
-    const taken = Math.max(0, ...others.map(([, panel]) => panel.webview.viewColumn ?? 0));
-    return sibling?.webview.viewColumn ?? (taken > 0 ? taken + 1 : vscode.ViewColumn.Beside);
+    const { One, Two, Three, Four, Beside } = vscode.ViewColumn;
+    const taken = others.map(([, panel]) => panel.webview.viewColumn ?? One);
+    const free = others.length > 0 ? [Two, Three, Four].find((column) => taken.every((other) => other < column)) : undefined;
+    return sibling?.webview.viewColumn ?? free ?? Beside;
   }
 }
 

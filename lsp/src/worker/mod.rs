@@ -8,6 +8,7 @@ mod lane;
 mod mend;
 mod process;
 mod runner;
+mod sweep;
 
 pub(crate) use mend::{Mend, Mending};
 pub(crate) use process::Worker;
@@ -17,6 +18,10 @@ use surely_checker::Outcome;
 use surely_engine::{Progress, Settings, Stop, Survey};
 use surely_lang::Source;
 use surely_model::{NetworkId, Options};
+use surely_project::Setting;
+pub(crate) use sweep::Swept;
+
+use crate::views::ViewTask;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Job {
@@ -45,6 +50,8 @@ pub(crate) enum Task {
     /// Follows `Order`s until the server ends it.
     Checks,
     Mend(Mend),
+    View(ViewTask),
+    Sweep { check: usize, settings: Vec<Setting> },
 }
 
 /// Names one order for one check, so that a late answer is never taken for a newer one.

@@ -38,14 +38,15 @@ pub fn work() -> ExitCode {
 }
 
 fn run(Job { input, limits, task }: Job, events: Sender<Event>, received: &Receiver<Event>) -> Result<(), Failure> {
-    let model = input.read().map_err(Failure::crash)?;
     let emit = |item| report(&Report::Item(item));
     match task {
         Task::Checks => {
-            checks::serve(model, input.settings, limits, events, received);
+            checks::serve(input.read().map_err(Failure::crash)?, input.settings, limits, events, received);
             Ok(())
         }
         Task::Mend(mend) => within(limits, |budget| mend.search(&input, budget, &emit)),
+        Task::View(task) => within(limits, |budget| task.perform(&input.read()?, budget).map(emit)),
+        Task::Sweep { check, settings } => super::sweep::sweep(input, check, settings, limits),
     }
 }
 

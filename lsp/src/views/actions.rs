@@ -1,0 +1,28 @@
+//! The code actions that lead to an experiment or a report.
+
+use surely_lang::SymbolKind;
+use surely_model::Span;
+use tower_lsp::lsp_types::Command;
+
+use crate::commands::{EXPERIMENT, OPEN_REPORT, Target};
+use crate::snapshot::Snapshot;
+
+/// A client with views has a command of its own for the report.
+pub(crate) fn actions(shown: &Snapshot, at: Span, has_views: bool) -> Vec<Command> {
+    let target = |check, constant| Target { uri: shown.file(at.file).uri.clone(), check, constant };
+    let mut checks = shown.model().into_iter().flat_map(|model| &model.checks).zip(&shown.check_ids);
+    let check = checks.find(|(check, _)| shown.share_a_line(check.span, at)).map(|(_, id)| id.clone());
+    if !has_views {
+        return check.into_iter().map(|id| target(Some(id), None).command("Open the report", OPEN_REPORT)).collect();
+    }
+    let is_constant = |kind| kind == SymbolKind::Constant;
+    let named = shown.occurrence_at(at).map(|found| shown.symbol(found.symbol)).filter(|symbol| is_constant(symbol.kind));
+    let title = match (named, &check) {
+        (Some(constant), _) => format!("Run an experiment on `{}`", constant.name),
+        (None, Some(id)) if shown.symbols().any(|(_, symbol)| is_constant(symbol.kind)) => {
+            format!("Run an experiment with `{id}`")
+        }
+        _ => return Vec::new(),
+    };
+    vec![target(check, named.map(|constant| constant.name.clone())).command(&title, EXPERIMENT)]
+}

@@ -1,0 +1,61 @@
+//! Answers one check for many settings of the constants, on all cores.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use surely_checker::{Outcome, Session, Watch};
+use surely_model::STACK_BYTES;
+use surely_project::Setting;
+
+use super::runner::{caught, report, spawn};
+use super::{Failure, Input, Limits, Report};
+
+/// The item that is reported for each setting.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Swept {
+    pub(crate) setting: usize,
+    /// The error is one in the text, with these values.
+    pub(crate) outcome: Result<Outcome, String>,
+}
+
+/// The time limit is for each setting.
+pub(super) fn sweep(mut input: Input, check: usize, settings: Vec<Setting>, limits: Limits) -> Result<(), Failure> {
+    let threads = input.settings.thread_count();
+    let lanes = threads.min(settings.len()).max(1);
+    input.settings.threads = Some(threads / lanes);
+    let waiting = Mutex::new(settings.into_iter().enumerate());
+    let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let lane = || {
+        while let Some((setting, constants)) = next() {
+            let outcome = answer(Input { constants, ..input.clone() }, check, limits);
+            report(&Report::Item(json!(Swept { setting, outcome })));
+        }
+    };
+    let start = || thread::Builder::new().stack_size(STACK_BYTES);
+    thread::scope(|scope| (0..lanes).try_for_each(|_| start().spawn_scoped(scope, lane).map(drop)))
+        .map_err(|error| Failure::crash(format!("the checker cannot start a thread: {error}")))
+}
+
+fn answer(input: Input, check: usize, limits: Limits) -> Result<Outcome, String> {
+    let model = input.read()?;
+    let mut settings = input.settings;
+    settings.options = model.checks.get(check).ok_or("the check is gone")?.options.or(&settings.options);
+    let mut watch = Limits { seconds: settings.options.timeout.unwrap_or(limits.seconds), ..limits }.watch();
+    let (budget, (sender, answered)) = (watch.budget.clone(), mpsc::channel());
+    spawn(move || _ = sender.send(caught(|| Session::for_checks(&model, [check]).check(check, &settings, &budget))));
+    loop {
+        match answered.recv_timeout(Watch::TICK) {
+            Ok(Ok(outcome)) => return Ok(Outcome { trace: None, steps: Vec::new(), ..outcome }),
+            Ok(Err(failure)) => return Err(failure.reason),
+            Err(RecvTimeoutError::Disconnected) => return Err("the checker crashed".into()),
+            Err(RecvTimeoutError::Timeout) => {
+                if let Some(cause) = watch.overdue() {
+                    return Ok(Outcome::unknown(cause.to_string()));
+                }
+            }
+        }
+    }
+}
