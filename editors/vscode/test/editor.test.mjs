@@ -5,11 +5,14 @@
 // Needs code-server and chromium on PATH. After a failure, `failure.png` shows the window.
 
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
+import { spawnSync } from "node:child_process";
+import { readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { after, before, test } from "node:test";
-import { Workbench, eventually, example } from "./workbench.mjs";
+import { pathToFileURL } from "node:url";
+import { Workbench, eventually, example, pathArguments } from "./workbench.mjs";
 
+const [binary] = pathArguments("BINARY");
 const MARKUP = "<img src=x onerror=alert(1)>";
 const files = {
   "tank.sure": await example("tank"),
@@ -23,11 +26,26 @@ const files = {
     "endmodule",
   ].join("\n"),
   "coin.props": `P=? [ F side=1 // ${MARKUP}\n ]\n`,
+  "large.sure": [
+    "model dtmc;",
+    "const STEPS = 10000;",
+    "check short: never Ring.n == STEPS;",
+    "automaton Ring {",
+    "  var n: 0..STEPS = 0;",
+    ...Array.from({ length: 500 }, (_, i) => `  ${i ? "" : "initial "}mode m${i} { when n < STEPS do n := n + 1 goto m${(i + 1) % 500}; }`),
+    "}",
+  ].join("\n"),
+  "endless.sure": [
+    "model dtmc;",
+    "const PRECISION = 0.1;",
+    "automaton Coin { initial mode air { choose { 0.5: goto heads; 0.5: goto tails; } } mode heads { skip; } mode tails { skip; } }",
+    "check heads: probability(eventually Coin in heads) with { engine: sample, epsilon: PRECISION };",
+  ].join("\n"),
 };
 
 const editor = new Workbench();
 let failed = false;
-before(() => editor.start(process.argv[2], files, { "surely.path": "/no/such/surely" }));
+before(() => editor.start(binary, files, { "surely.path": "/no/such/surely" }));
 after(() => editor.stop());
 
 /** Each step builds on the last, so after one failure the rest fail at once. */
@@ -184,6 +202,38 @@ step("the mended model holds", async () => {
   await shows(STATUS, /Surely: 3 hold, 1 answered/);
 });
 
+step("an experiment shows results as they come, and keeps them when it is cancelled", async () => {
+  await editor.open("endless.sure");
+  await editor.command("Surely: Run an Experiment");
+  const experiment = await editor.view("#values");
+  await experiment.getByLabel("Values").fill("PRECISION=0.1,0.0000001");
+  await experiment.getByText("Run", { exact: true }).click();
+  await shows("[role=status]", /1 of 2 settings$/, experiment);
+  await experiment.getByText("Cancel").click();
+  await shows("[role=status]", /1 of 2 settings, cancelled/, experiment);
+  await counts("tbody tr", 1, experiment);
+  await editor.closeView("Experiment");
+});
+
+step("a trace of 10,000 steps has pages, and a diagram of 500 modes starts from any of them", async () => {
+  await editor.open("large.sure");
+  await editor.save();
+  await shows(TEXT, /violated after 10000 steps/);
+  await editor.command("Surely: Show Trace");
+  const trace = await editor.view(".steps");
+  await shows(".notice", /Showing steps 9751 to 10000 of 10000/, trace);
+  await trace.getByLabel("Steps").selectOption("1 to 250");
+  await shows("tr.picked", /^250\s*Ring → m250/, trace);
+  await editor.closeView("Trace");
+
+  await editor.command("Surely: Show Diagram");
+  const diagram = await editor.view(".diagrams");
+  await shows(".notice", /Showing 40 of 500 modes/, diagram);
+  await diagram.getByLabel("Start from").selectOption("m480");
+  await shows(".mode .name", /^m480\n.*m499\nm0\n/s, diagram);
+  await editor.closeView("Diagram");
+});
+
 step("the results plot the safe values of two parameters, in each theme", async () => {
   await editor.open("fischer_timing.sure");
   await editor.save();
@@ -196,7 +246,7 @@ step("the results plot the safe values of two parameters, in each theme", async 
     ["Default High Contrast", "rgb(0, 0, 0)"],
     ["Default High Contrast Light", "rgb(255, 255, 255)"],
   ]) {
-    await editor.configure({ "workbench.colorTheme": theme });
+    await editor.theme(theme);
     await eventually(async () => assert.equal(await paper(), colour));
   }
   await editor.closeView("Results");
@@ -206,6 +256,29 @@ step("a report is saved beside the model", async () => {
   await editor.open("retry.sure");
   await editor.command("Surely: Save Report…");
   assert.match(await editor.saved("retry.html"), /<h2>delivery<\/h2>.*0\.936/s);
+});
+
+step("the command line's report works in a browser, with no other file", async () => {
+  const [model, report] = [`${MARKUP}.sure`, "report.html"].map((name) => path.join(editor.home, name));
+  await writeFile(model, `// </li></script>${MARKUP}\n${files["tank.sure"]}`);
+  assert.equal(spawnSync(binary, ["check", model, "--report", report]).status, 1);
+  const page = await editor.browser.newPage();
+  const [requests, errors] = [[], []];
+  page.on("request", (request) => requests.push(request.url()));
+  page.on("console", (message) => errors.push(message.text()));
+  page.on("pageerror", (error) => errors.push(error.message));
+  await page.goto(pathToFileURL(report).href);
+
+  assert.equal(await editor.text("h1", page), `${MARKUP}.sure`);
+  await counts("img", 0, page);
+  await shows(".badge", /^holds\nviolated\nvalue\nholds$/, page);
+  await counts(".plane", 1, page);
+  await page.locator(".violated tr[data-step='1']").click();
+  await page.keyboard.press("ArrowDown");
+  await shows(".listing .marked", /goto stopping/, page);
+  await shows(".mode.lit .name", /^stopping$/, page);
+  assert.deepEqual([requests, errors], [[pathToFileURL(report).href], []]);
+  await page.close();
 });
 
 step("PRISM files are recognised, and markup in them stays text", async () => {

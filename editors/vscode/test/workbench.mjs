@@ -13,6 +13,7 @@ import { promisify } from "node:util";
 import { chromium } from "playwright-core";
 
 const PATIENCE_MS = 90_000;
+const OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
 
 const quiet = {
   "workbench.startupEditor": "none",
@@ -38,6 +39,13 @@ function onPath(program) {
   return found;
 }
 
+/** npm runs a script in the package's folder, and says where the user was. */
+export function pathArguments(...names) {
+  const given = process.argv.slice(2);
+  if (given.length !== names.length) throw new Error(`Give these arguments: ${names.join(" ")}`);
+  return given.map((file) => path.resolve(process.env.INIT_CWD ?? ".", file));
+}
+
 export function example(name) {
   return readFile(new URL(`../../../examples/${name}.sure`, import.meta.url), "utf8");
 }
@@ -60,7 +68,6 @@ export class Workbench {
 
   /** Packages the extension with the binary, installs it in a fresh editor, and opens a folder with the files. */
   async start(binary, files, settings, screen = {}) {
-    if (!binary) throw new Error("Give the path of a surely binary.");
     this.home = await mkdtemp(path.join(tmpdir(), "surely-editor-"));
     this.folder = path.join(this.home, "models");
     await mkdir(this.folder);
@@ -72,7 +79,7 @@ export class Workbench {
     await promisify(execFile)(process.execPath, [path.join(import.meta.dirname, "../scripts/package.mjs"), binary, "--out", vsix]);
     const password = randomUUID();
     const origin = await this.#serve(vsix, password);
-    this.browser = await chromium.launch({ executablePath: onPath("chromium") });
+    this.browser = await chromium.launch({ executablePath: onPath("chromium"), args: [OFFLINE] });
     this.page = await this.browser.newPage({ viewport: { width: 1440, height: 900 }, ...screen });
     this.page.setDefaultTimeout(PATIENCE_MS);
     this.page.on("console", (message) => {
@@ -100,6 +107,8 @@ export class Workbench {
       detached: true,
       stdio: ["ignore", "pipe", "inherit"],
     });
+    // The server has a process group of its own, which an interrupt does not reach.
+    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => this.stop().finally(() => process.exit(1)));
     for await (const line of createInterface(this.server.stdout)) {
       const origin = /listening on (http:\/\/[\d.:]+)/.exec(line)?.[1];
       if (!origin) continue;
@@ -110,8 +119,8 @@ export class Workbench {
   }
 
   async stop() {
+    if (this.server?.exitCode === null && !this.server.signalCode) process.kill(-this.server.pid, "SIGKILL");
     await this.browser?.close();
-    if (this.server?.exitCode === null) process.kill(-this.server.pid, "SIGKILL");
     if (this.home) await rm(this.home, { recursive: true, force: true, maxRetries: 5 });
   }
 
@@ -119,6 +128,12 @@ export class Workbench {
   async configure(changes) {
     this.#settings = { ...this.#settings, ...changes };
     await writeFile(path.join(this.home, "data", "User", "settings.json"), JSON.stringify(this.#settings));
+  }
+
+  async theme(name) {
+    await this.configure({ "workbench.colorTheme": name });
+    const kinds = { "Light Modern": "vs", "Dark Modern": "vs-dark", "Default High Contrast": "hc-black", "Default High Contrast Light": "hc-light" };
+    await this.page.locator(`.monaco-workbench.${kinds[name]}`).waitFor();
   }
 
   /** The text of all that matches, with plain spaces. */

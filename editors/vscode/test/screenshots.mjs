@@ -1,0 +1,81 @@
+// Takes each view in real VS Code, in a light and a dark theme.
+//
+//   npm run screenshots -- BINARY FOLDER
+
+import { mkdir } from "node:fs/promises";
+import path from "node:path";
+import { Workbench, example, pathArguments } from "./workbench.mjs";
+
+const [binary, folder] = pathArguments("BINARY", "FOLDER");
+const editor = new Workbench();
+
+async function take(name) {
+  await editor.page.mouse.move(0, 0);
+  for (const theme of ["Light", "Dark"]) {
+    await editor.theme(`${theme} Modern`);
+    await editor.page.waitForTimeout(1500);
+    await editor.page.screenshot({ path: path.join(folder, `${name}-${theme.toLowerCase()}.png`) });
+  }
+}
+
+async function check(name) {
+  await editor.command("View: Close All Editor Groups");
+  await editor.open(name);
+  await editor.page.locator(".codelens-decoration a").first().waitFor();
+  await editor.save();
+  await editor.page.locator(".statusbar-item", { hasText: /Surely: .*(violated|hold|answered)/ }).waitFor();
+}
+
+async function tour() {
+  await check("tank.sure");
+  await take("editor");
+
+  await editor.command("Surely: Show Trace");
+  const trace = await editor.view(".steps");
+  await editor.command("Surely: Show Diagram");
+  await editor.view(".diagrams");
+  await trace.locator("tr[data-step='2']").click();
+  await take("trace");
+
+  await check("tank.sure");
+  await editor.command("Surely: Show Reachable Set");
+  await editor.view(".plane");
+  await take("reach");
+
+  await check("fischer.sure");
+  await editor.command("Surely: Simulate");
+  const simulator = await editor.view(".choices");
+  await simulator.getByText("20 steps").click();
+  await simulator.locator("tr[data-step='20']").waitFor();
+  await take("simulator");
+
+  await check("fischer_timing.sure");
+  await editor.command("Surely: Show Results");
+  await editor.view(".plane");
+  await take("results");
+
+  await check("retry.sure");
+  await editor.command("Surely: Show Diagram");
+  await editor.view(".diagrams");
+  await take("diagram");
+
+  await check("retry.sure");
+  await editor.command("Surely: Run an Experiment");
+  const experiment = await editor.view("#values");
+  await experiment.getByLabel("Values").fill("TRIES=1:8, LOSS=0.2,0.4,0.6");
+  await experiment.getByText("Run", { exact: true }).click();
+  await experiment.getByText("24 of 24").waitFor();
+  await take("experiment");
+}
+
+try {
+  await mkdir(folder, { recursive: true });
+  const models = ["tank", "retry", "fischer", "fischer_timing"].map(async (name) => [`${name}.sure`, await example(name)]);
+  const settings = { "security.workspace.trust.enabled": false, "workbench.activityBar.location": "hidden", "editor.fontSize": 13 };
+  const screen = { viewport: { width: 1360, height: 820 }, deviceScaleFactor: 1.5 };
+  await editor.start(binary, Object.fromEntries(await Promise.all(models)), settings, screen);
+  await editor.command("View: Close Primary Side Bar");
+  await tour();
+} finally {
+  await editor.stop();
+}
