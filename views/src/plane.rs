@@ -32,7 +32,8 @@ pub(crate) struct Shade<'a> {
 /// The reachable states by mode, over the bad region and under a trace.
 pub(crate) fn reachable(projection: &Projection, shades: &[Shade], trace: &[Waypoint], width: u32) -> Markup {
     let chart = chart(projection, trace, width);
-    let bad = || projection.layers.iter().filter(|layer| layer.bad).flat_map(|layer| &layer.polygons).take(MOST_POLYGONS);
+    let bad =
+        || projection.layers.iter().filter(|layer| layer.bad).flat_map(|layer| &layer.polygons).take(MOST_POLYGONS);
     let total: usize = shades.iter().map(|shade| shade.polygons.len()).sum();
     let share = if total > MOST_POLYGONS { (MOST_POLYGONS / shades.len()).max(1) } else { total };
     // Small areas go on top, where they can be seen and pointed at.

@@ -9,8 +9,8 @@ use surely_engine::{Budget, Projection};
 use surely_model::{Automaton, Check, Domain, Expr, ExprKind, Model, ModelKind, Network, NetworkId, Property, VarId};
 
 use crate::controls::{Form, placeholder, select};
-use crate::subject::{Checked, Subject};
 use crate::plane::{self, Shade};
+use crate::subject::{Checked, Subject};
 use crate::trace;
 
 /// Which projection is wanted.
@@ -137,7 +137,11 @@ fn shades<'a>(projection: &'a Projection, automaton: Option<&'a Automaton>) -> V
             automaton.modes.iter().enumerate().find(|(_, mode)| mode.name == name)
         });
         let (tint, name) = mode.map_or((0, "reachable"), |(position, mode)| (position, &mode.name));
-        shades.entry((tint, name)).or_insert(Shade { name, tint, polygons: Vec::new() }).polygons.extend(&layer.polygons);
+        shades
+            .entry((tint, name))
+            .or_insert(Shade { name, tint, polygons: Vec::new() })
+            .polygons
+            .extend(&layer.polygons);
     }
     shades.into_values().collect()
 }

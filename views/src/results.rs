@@ -82,7 +82,10 @@ fn facts(outcome: &Outcome, width: u32) -> Markup {
         ("Safe", region.map(|region| region.safe.clone())),
         ("Unsafe", region.map(|region| region.violating.clone())),
         ("Undecided", region.and_then(|region| region.undecided.clone())),
-        ("Exactly", outcome.exact.as_deref().filter(|exact| !outcome.summary().contains(exact)).map(|it| shorten(it, 400))),
+        (
+            "Exactly",
+            outcome.exact.as_deref().filter(|exact| !outcome.summary().contains(exact)).map(|it| shorten(it, 400)),
+        ),
         ("Bounds", bounds.map(|(low, high)| format!("[{low:?}, {high:?}]"))),
     ];
     html! {

@@ -16,7 +16,8 @@ pub(crate) fn actions(shown: &Snapshot, at: Span, has_views: bool) -> Vec<Comman
         return check.into_iter().map(|id| target(Some(id), None).command("Open the report", OPEN_REPORT)).collect();
     }
     let is_constant = |kind| kind == SymbolKind::Constant;
-    let named = shown.occurrence_at(at).map(|found| shown.symbol(found.symbol)).filter(|symbol| is_constant(symbol.kind));
+    let named =
+        shown.occurrence_at(at).map(|found| shown.symbol(found.symbol)).filter(|symbol| is_constant(symbol.kind));
     let title = match (named, &check) {
         (Some(constant), _) => format!("Run an experiment on `{}`", constant.name),
         (None, Some(id)) if shown.symbols().any(|(_, symbol)| is_constant(symbol.kind)) => {

@@ -53,7 +53,8 @@ impl Server {
             let sweep = Sweep::parse(form.get("values").unwrap_or_default());
             let checks = checks(&shown, sweep.as_ref().ok());
             let pressed = |button| form.press.as_deref() == Some(button);
-            let refusal = pressed("run").then(|| server.begin_trial(&shown, &sweep?, &checks.clone()?, form.get("check")));
+            let refusal =
+                pressed("run").then(|| server.begin_trial(&shown, &sweep?, &checks.clone()?, form.get("check")));
             let refusal = refusal.and_then(Result::err).map(|reason| format!("Nothing was run: {reason}."));
 
             let trial = server.views().trial.clone().filter(|trial| trial.origin.group == shown.group);
@@ -74,7 +75,13 @@ impl Server {
         .await
     }
 
-    fn begin_trial(&self, shown: &Arc<Snapshot>, sweep: &Sweep, checks: &[String], wanted: Option<&str>) -> Result<(), String> {
+    fn begin_trial(
+        &self,
+        shown: &Arc<Snapshot>,
+        sweep: &Sweep,
+        checks: &[String],
+        wanted: Option<&str>,
+    ) -> Result<(), String> {
         let constants: Vec<String> = sweep.names().map(str::to_owned).collect();
         if constants.is_empty() {
             return Err("give values to a constant, as in N=2:10".into());
@@ -83,7 +90,8 @@ impl Server {
         undeclared_constant(&own[0], &shown.reading.index).map_or(Ok(()), Err)?;
         let check = checks.iter().position(|id| Some(id.as_str()) == wanted).unwrap_or_default();
         let name = checks.get(check).ok_or("the model has no check")?.clone();
-        let row = |setting: Setting| Row { values: setting.into_iter().map(|(_, value)| value).collect(), outcome: None };
+        let row =
+            |setting: Setting| Row { values: setting.into_iter().map(|(_, value)| value).collect(), outcome: None };
         let experiment = Experiment { check: name, constants, rows: own.into_iter().map(row).collect(), running: true };
         let progress = Arc::new(Mutex::new(Progress { experiment, failure: None }));
         let preferences = self.workspace().preferences;
@@ -96,7 +104,8 @@ impl Server {
 
 impl Trial {
     fn is_outdated(&self, shown: &Snapshot) -> bool {
-        let same_text = || self.origin.files.iter().map(|file| file.text()).eq(shown.files.iter().map(|file| file.text()));
+        let same_text =
+            || self.origin.files.iter().map(|file| file.text()).eq(shown.files.iter().map(|file| file.text()));
         match self.origin.model() {
             Some(_) => self.origin.twin(self.check, shown).is_none(),
             None => !same_text(),
@@ -141,7 +150,10 @@ fn checks(shown: &Snapshot, sweep: Option<&Sweep>) -> Result<Vec<String>, String
     let constants = sweep.and_then(|sweep| sweep.settings(&shown.constants).into_iter().next()).unwrap_or_default();
     let reading = surely_lang::read(Request { sources: &sources, constants: &constants, full_index: false });
     let error = reading.diagnostics.into_iter().find(|diagnostic| diagnostic.is_error());
-    reading.model.map(|model| check_ids(&model, &shown.plan)).ok_or_else(|| error.map(|error| error.message).unwrap_or_default())
+    reading
+        .model
+        .map(|model| check_ids(&model, &shown.plan))
+        .ok_or_else(|| error.map(|error| error.message).unwrap_or_default())
 }
 
 /// Values to start from: for the constants that have none, and for the named one or else the first.

@@ -124,7 +124,9 @@ impl Server {
         let scene = self.scene(&uri, form.get("check")).await?;
         let drawing = match view {
             View::Experiment => self.experiment_view(&scene, form).await?,
-            _ if scene.shown.model().is_none() => Drawing::withheld("The model has errors. This view waits for them to be mended."),
+            _ if scene.shown.model().is_none() => {
+                Drawing::withheld("The model has errors. This view waits for them to be mended.")
+            }
             View::Trace => trace_view(&scene, uri, form).await?,
             View::Diagram => Drawing::of(scene.with(move |subject| subject.diagram_view(&form)).await?),
             View::Results => results_view(&scene, uri, form).await?,
@@ -164,6 +166,7 @@ async fn trace_view(scene: &Scene, uri: Url, form: Form) -> Result<Drawing> {
 
 async fn results_view(scene: &Scene, uri: Url, form: Form) -> Result<Drawing> {
     let traced = form.press.as_deref().and_then(|press| press.strip_prefix("trace:"));
-    let open = traced.map(|id| ShowView { view: View::Trace, uri, fields: [("check".to_owned(), id.to_owned())].into() });
+    let open =
+        traced.map(|id| ShowView { view: View::Trace, uri, fields: [("check".to_owned(), id.to_owned())].into() });
     Ok(Drawing { open, ..Drawing::of(scene.with(move |subject| subject.results_view(&form)).await?) })
 }

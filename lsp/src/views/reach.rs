@@ -28,7 +28,8 @@ impl Server {
     pub(super) async fn reach_view(&self, scene: &Scene, form: Form) -> jsonrpc::Result<Drawing> {
         let projected = self.project(scene, form.clone()).await?;
         self.views().projected = projected.clone();
-        let body = scene.with(move |subject| subject.reach_view(&form, projected.as_deref().map(|it| (&it.question, &it.answer))));
+        let body = scene
+            .with(move |subject| subject.reach_view(&form, projected.as_deref().map(|it| (&it.question, &it.answer))));
         Ok(Drawing::of(body.await?))
     }
 

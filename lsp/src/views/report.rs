@@ -50,10 +50,11 @@ impl Server {
 
     async fn write_and_show(&self, target: Target) -> Result<()> {
         let Download { text, .. } = self.report(target).await?;
-        let written = tempfile::Builder::new().prefix("surely-report-").suffix(".html").tempfile().and_then(|mut file| {
-            file.write_all(text.as_bytes())?;
-            io::Result::Ok(file.into_temp_path())
-        });
+        let written =
+            tempfile::Builder::new().prefix("surely-report-").suffix(".html").tempfile().and_then(|mut file| {
+                file.write_all(text.as_bytes())?;
+                io::Result::Ok(file.into_temp_path())
+            });
         let path = written.map_err(|error| refusal(format!("The report cannot be written: {error}")))?;
         let (uri, message) = (Url::from_file_path(&path), format!("The report is in {}", path.display()));
         self.workspace().scratch.push(path);

@@ -22,7 +22,9 @@ impl Server {
     pub(super) async fn scene(&self, uri: &Url, check: Option<&str>) -> Result<Scene> {
         let ids = self.settled(uri).await;
         let scenes = ids.into_iter().filter_map(|id| {
-            self.with_group(id, |group| Some(Scene { shown: group.shown.clone()?, record: group.record.clone().into() }))?
+            self.with_group(id, |group| {
+                Some(Scene { shown: group.shown.clone()?, record: group.record.clone().into() })
+            })?
         });
         let found = scenes.min_by_key(|scene| check.and_then(|id| scene.shown.check(id)).is_none());
         let scene = found.ok_or_else(|| refusal("The model is not open."))?;

@@ -36,7 +36,10 @@ enum Wish {
     Look,
     Take(usize),
     Wait(String),
-    Random { steps: u64, seed: u64 },
+    Random {
+        steps: u64,
+        seed: u64,
+    },
     Back,
     /// Keeps this many steps.
     Rewind(usize),
@@ -48,7 +51,11 @@ impl Server {
         let Some((network, borrowed)) = scene.with(move |subject| start(&subject, &asked)).await? else {
             return Ok(Drawing::withheld("This model has no automaton yet."));
         };
-        let last = self.views().run.clone().filter(|run| run.origin.group == scene.shown.group && run.simulation.network == network);
+        let last = self
+            .views()
+            .run
+            .clone()
+            .filter(|run| run.origin.group == scene.shown.group && run.simulation.network == network);
         let (kept, lost) = match last {
             Some(run) if run.origin.same_model(&scene.shown) => (Some(run), false),
             last => (None, last.is_some_and(|run| !run.simulation.trace.steps.is_empty())),
@@ -57,12 +64,15 @@ impl Server {
             (Some(run), None, None) => run,
             (kept, borrowed, wish) => {
                 let wish = wish.filter(|_| kept.is_some()).unwrap_or(Wish::Look);
-                let remark = (lost && borrowed.is_none()).then(|| "The model has changed, so the run starts again.".to_owned());
+                let remark =
+                    (lost && borrowed.is_none()).then(|| "The model has changed, so the run starts again.".to_owned());
                 let trace = borrowed.or_else(|| Some(kept.as_ref()?.simulation.trace.clone()));
                 let played = self.delegate(&scene.shown, ViewTask::Simulate(Turn { network, trace, wish })).await;
                 let simulation: Simulation = match (played, kept) {
                     (Ok(played), _) => played,
-                    (Err(reason), Some(run)) => Simulation { remark: Some(cannot_go_on(&reason)), ..run.simulation.clone() },
+                    (Err(reason), Some(run)) => {
+                        Simulation { remark: Some(cannot_go_on(&reason)), ..run.simulation.clone() }
+                    }
                     (Err(reason), None) => return Ok(Drawing::withheld(format!("There is no run: {reason}."))),
                 };
                 let simulation = Simulation { remark: simulation.remark.or(remark), ..simulation };
@@ -105,7 +115,9 @@ impl Wish {
         match self {
             Self::Look => {}
             Self::Take(position) => simulator.take(trace, position)?,
-            Self::Wait(text) => simulator.wait(trace, &fraction(&text).ok_or("a delay is a number, such as 0.5 or 1/3")?)?,
+            Self::Wait(text) => {
+                simulator.wait(trace, &fraction(&text).ok_or("a delay is a number, such as 0.5 or 1/3")?)?
+            }
             Self::Random { steps, seed } => {
                 for step in 0..steps {
                     if !simulator.random(trace, seed.wrapping_add(step))? {

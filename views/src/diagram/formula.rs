@@ -224,13 +224,17 @@ impl Writer<'_> {
 fn lower_end<'e>(first: &'e Expr, second: &Expr) -> Option<(&'e Expr, Comparison)> {
     let ExprKind::Compare(Comparison::Le | Comparison::Lt, bounded, _) = &*second.kind else { return None };
     let is_bounded = |expr: &Expr| match (&*expr.kind, &*bounded.kind) {
-        (ExprKind::Var(one), ExprKind::Var(other)) | (ExprKind::Derivative(one), ExprKind::Derivative(other)) => one == other,
+        (ExprKind::Var(one), ExprKind::Var(other)) | (ExprKind::Derivative(one), ExprKind::Derivative(other)) => {
+            one == other
+        }
         _ => false,
     };
     match &*first.kind {
         ExprKind::Compare(Comparison::Ge, middle, low) if is_bounded(middle) => Some((low, Comparison::Le)),
         ExprKind::Compare(Comparison::Gt, middle, low) if is_bounded(middle) => Some((low, Comparison::Lt)),
-        ExprKind::Compare(below @ (Comparison::Le | Comparison::Lt), low, middle) if is_bounded(middle) => Some((low, *below)),
+        ExprKind::Compare(below @ (Comparison::Le | Comparison::Lt), low, middle) if is_bounded(middle) => {
+            Some((low, *below))
+        }
         _ => None,
     }
 }

@@ -102,7 +102,8 @@ fn curves(all: &[Series], x: Axis, check: &str, width: u32) -> Markup {
             }
         }
     };
-    let names = all.iter().enumerate().filter(|_| all.len() > 1).map(|(index, series)| (tint(index), series.name.as_str()));
+    let names =
+        all.iter().enumerate().filter(|_| all.len() > 1).map(|(index, series)| (tint(index), series.name.as_str()));
     let violated = all.iter().flat_map(|series| &series.points).any(|(.., outcome)| results::is_violation(outcome));
     html! {
         (picture("curves", chart.width, chart.height, "The answers, with their bounds", content))
