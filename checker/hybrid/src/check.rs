@@ -1,12 +1,13 @@
 //! `never`, `always` and `reachable`.
 
 use surely_engine::{Answer, Budget, Finding, Settings};
-use surely_model::{Check, Diagnostic, Domain, Expr};
+use surely_model::{Check, Diagnostic, Expr};
 use surely_polyhedra::Polyhedron;
 
 use crate::pace;
+use crate::parameters::Parameters;
 use crate::safety::{Decision, Question, Verdict, decide};
-use crate::system::{Direction, StateSet, States, System, subtract};
+use crate::system::{States, System, subtract};
 
 /// One check, with all that is needed to answer it.
 #[derive(Clone, Copy)]
@@ -59,34 +60,20 @@ impl Job<'_> {
             return error;
         }
         let system = self.system;
-        let is_parameter = |real: &usize| system.network().variable(system.space.reals[*real]).domain == Domain::Parameter;
-        let (parameters, others): (Vec<usize>, Vec<usize>) = (0..system.dimension()).partition(is_parameter);
-        let values_of = |mut set: Polyhedron| {
-            set.forget(&others);
-            set
-        };
-        let initial = system.list(States::Initial);
-        let declared = initial.keys().flat_map(|id| system.section(States::Initial, *id).pieces);
-        let mut open: Vec<Polyhedron> = declared.filter_map(|piece| system.universe().meet(&piece)).map(values_of).collect();
+        let parameters = Parameters::new(system);
+        let mut open = parameters.declared();
         let mut witness = None;
         while let Some(point) = open.last().and_then(Polyhedron::point) {
-            let fixed = values_of(Polyhedron::from_point(&point)).constraints();
-            let narrowed = |sets: &Vec<Polyhedron>| sets.iter().filter_map(|set| set.meet(&fixed)).collect();
-            let start: StateSet = initial.iter().map(|(id, sets)| (*id, narrowed(sets))).collect();
+            let start = parameters.start(&parameters.values_in(Polyhedron::from_point(&point)));
             let decision = self.decide(Question::new(States::Listed(&start), States::Where(target)));
             let Verdict::Reached(path) = &decision.verdict else {
                 let mut answer = decision.into_answer(system, self.budget, Finding::Holds, Finding::Violated);
-                if matches!(answer.finding, Finding::Violated) && !parameters.is_empty() {
-                    answer.notes.insert(0, format!("It is not reached with {}.", system.space.show(parameters.iter().copied(), &point)));
+                if matches!(answer.finding, Finding::Violated) && !parameters.reals.is_empty() {
+                    answer.notes.insert(0, format!("It is not reached with {}.", system.space.show(parameters.reals.iter().copied(), &point)));
                 }
                 return answer;
             };
-            let mut general = path.clone();
-            general.ends[0].clear();
-            let sources = if parameters.is_empty() { vec![system.universe().clone()] } else { general.image(system, Direction::Backward) };
-            let starts = initial.get(&path.visits[0].location).into_iter().flatten().map(Polyhedron::constraints);
-            let settled = starts.flat_map(|start| sources.iter().filter_map(move |source| source.meet(&start)));
-            open = subtract(open, &settled.map(values_of).collect::<Vec<_>>());
+            open = subtract(open, &parameters.following(path));
             witness.get_or_insert(decision);
         }
         match witness {

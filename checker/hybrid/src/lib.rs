@@ -7,7 +7,9 @@ mod check;
 mod graph;
 mod lasso;
 mod pace;
+mod parameters;
 mod path;
+mod probability;
 mod projection;
 mod range;
 mod safety;
@@ -15,6 +17,7 @@ mod script;
 mod search;
 mod stepper;
 mod survey;
+mod synthesis;
 mod system;
 mod technique;
 mod warnings;
@@ -79,8 +82,8 @@ impl<'a> Checker<'a> {
             Property::Always(good) => job.always(good),
             Property::Reachable(target) => job.reachable(target),
             Property::Range { value, when } => job.range(value, when),
-            Property::Synthesize { .. } => Answer::unknown("no engine takes this property yet"),
-            Property::Value(_) => Answer::unknown("no engine takes this property yet"),
+            Property::Synthesize { bad } => job.synthesize(bad),
+            Property::Value(query) => job.probability(query),
         }
     }
 

@@ -94,6 +94,14 @@ pub(crate) fn limited<T>(units: u64, work: impl FnOnce() -> T) -> Option<T> {
     result
 }
 
+/// Does `work` even if the budget has run out, to report what was found.
+pub(crate) fn overtime<T>(work: impl FnOnce() -> T) -> T {
+    let scopes = SCOPES.replace(vec![Scope::Until(u64::MAX)]);
+    let result = work();
+    SCOPES.set(scopes);
+    result
+}
+
 /// Works on shared data without giving up the turn, which the next racer would spend waiting for the lock.
 pub(crate) fn locked<D, T>(data: &Mutex<D>, work: impl FnOnce(&mut D) -> T) -> T {
     struct Held;

@@ -66,9 +66,7 @@ impl Polyhedron {
         if later.contains(self) {
             return (later, None);
         }
-        let mut hull = later.clone();
-        hull.hull(self);
-        if hull.is_covered_by([&later, self]) { (hull, None) } else { (later, Some(self.clone())) }
+        later.convex_union(self).map_or_else(|| (later, Some(self.clone())), |union| (union, None))
     }
 
     /// Lets a variable rise, or else fall, by any amount.

@@ -25,6 +25,16 @@ impl Polyhedron {
         }
     }
 
+    /// The points of both sets, if they form a polyhedron.
+    pub fn convex_union(&self, other: &Self) -> Option<Self> {
+        if !self.is_empty() && !other.is_empty() && !self.bounding_box().may_intersect(&other.bounding_box()) {
+            return None;
+        }
+        let mut hull = self.clone();
+        hull.hull(other);
+        hull.is_covered_by([self, other]).then_some(hull)
+    }
+
     /// The points outside `other`, in disjoint pieces that are not empty.
     pub fn difference(&self, other: &Self) -> Vec<Self> {
         if self.is_empty() { Vec::new() } else { self.without(&other.describe()) }

@@ -139,6 +139,18 @@ impl<'a> Search<'a> {
         nodes.iter().filter_map(|node| Some((node.visit.location, node.set.as_deref()?)))
     }
 
+    /// The sets that have yet to be expanded.
+    pub(crate) fn frontier(&self) -> impl Iterator<Item = &Polyhedron> {
+        self.store.waiting.iter().filter_map(|id| self.store.set(*id)).map(Boxed::polyhedron)
+    }
+
+    /// Leaves the next waiting sets unexpanded for as long as they are of no interest.
+    pub(crate) fn skip_while(&mut self, is_idle: impl Fn(&Polyhedron) -> bool) {
+        while self.store.waiting.front().is_some_and(|id| self.store.set(*id).is_none_or(|set| is_idle(set.polyhedron()))) {
+            self.store.waiting.pop_front();
+        }
+    }
+
     /// Some of the newest sets, each with the shifts by which a cycle that ends in it can move it for ever.
     pub(crate) fn lassos(&self) -> Vec<(LocationId, &Polyhedron, Polyhedron)> {
         let mut lassos = Vec::new();

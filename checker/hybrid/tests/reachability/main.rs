@@ -1,12 +1,14 @@
 //! Small models with known answers, under every route.
 
 mod pictures;
+mod probability;
 mod random;
 mod semantics;
+mod synthesis;
 
 use std::time::Duration;
 
-use surely_engine::{Answer, Budget, Finding, Settings, Stop};
+use surely_engine::{Answer, Budget, Finding, Progress, Settings, Stop};
 use surely_hybrid::Checker;
 use surely_lang::{Language, Request, Source};
 use surely_model::Model;
@@ -50,11 +52,29 @@ fn answers(model: &Model, settings: &Settings, patience: Duration) -> Vec<Answer
     model.checks.iter().map(answer).collect()
 }
 
+/// Stops the first check once it has reported some progress that `suffices`.
+fn stopped_early(text: &str, suffices: impl Fn(&Progress) -> bool + Send + 'static) -> Answer {
+    let (model, budget) = (read(text), Budget::new(None));
+    let watched = budget.clone();
+    std::thread::spawn(move || {
+        while !watched.progress().is_some_and(|progress| suffices(&progress)) {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        watched.stop(Stop::Time);
+    });
+    Checker::new(&model).check(&model.checks[0], &without(&[]), &budget)
+}
+
 fn summary(answer: &Answer) -> String {
     match &answer.finding {
         Finding::Holds => "holds".into(),
         Finding::Violated => "violated".into(),
         Finding::Range(range) => range.as_ref().map_or("empty".into(), ToString::to_string),
+        Finding::Region(region) if region.undecided.is_none() => region.safe.clone(),
+        Finding::Number => answer.estimate.as_ref().map_or_else(String::new, |estimate| match &estimate.exact {
+            Some(exact) => exact.to_string(),
+            None => format!("about {:.5}", estimate.value),
+        }),
         Finding::Fault(diagnostic) => diagnostic.code.to_string(),
         other => format!("{other:?}"),
     }

@@ -224,8 +224,10 @@ fn assert_faces_are_needed(face: &Naive, facets: &[Constraint], sets: [&Naive; 2
 fn convex_hull() {
     cases(100, 3, |random| {
         let ((mut hull, left), (other, right), dimension) = (random.set(4), random.set(4), random.dimension);
+        let union = hull.convex_union(&other);
         hull.hull(&other);
         let found = naive(&hull);
+        assert_eq!(union, found.is_covered_by(&[left.clone(), right.clone()]).then(|| hull.clone()));
         if left.is_empty() || right.is_empty() {
             return assert_same(&found, if left.is_empty() { &right } else { &left });
         }

@@ -1,0 +1,307 @@
+//! `max probability(eventually P)`: an upper and a lower bound, tightened until they meet.
+
+mod cells;
+mod explore;
+mod mdp;
+mod zones;
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+use num_traits::{One, ToPrimitive, Zero};
+use surely_engine::{Answer, Estimate, Finding, Progress};
+use surely_model::{
+    Comparison, DefaultRate, Domain, Expr, ExprKind, Frame, Measure, Operator, Optimum, PathKind, Rational, Type,
+    Value, VarId, Variable, Window, WindowEnd,
+};
+use surely_polyhedra::{Constraint, Linear, Relation};
+
+use self::cells::Cells;
+use self::explore::{Explorer, Target};
+use self::mdp::Number;
+use self::zones::Zones;
+use crate::check::Job;
+use crate::pace;
+use crate::path::Link;
+use crate::safety::{Decision, Question, Verdict};
+use crate::synthesis::errors_of;
+use crate::system::{Needs, States, System};
+use crate::technique::Techniques;
+
+const DEFAULT_EPSILON: f64 = 1e-6;
+const FIRST_ROUND: u64 = 10_000;
+/// The further work for a comparison that bounds which have met do not settle.
+const LAST_EFFORT: u64 = 500_000;
+
+type Threshold = (Comparison, Rational);
+
+struct Estimation<'a> {
+    job: Job<'a>,
+    target: &'a Target<'a>,
+    threshold: Option<Threshold>,
+    low: Rational,
+    high: Rational,
+    /// The work that had been done before.
+    start: u64,
+    /// Set when the bounds first meet.
+    gives_up_at: Option<u64>,
+    has_no_error: bool,
+    stats: BTreeMap<&'static str, u64>,
+}
+
+/// Why the estimation ends.
+enum End {
+    Bounded,
+    Error(Box<Decision>),
+}
+
+impl Job<'_> {
+    pub(crate) fn probability(&self, query: &Expr) -> Answer {
+        let Some((goal, deadline, threshold)) = parts_of(query) else {
+            return Answer::unknown(
+                "in a hybrid model the path must be `eventually P` or `eventually P within T`, for a state predicate P",
+            );
+        };
+        if let Some(error) = self.bad_start() {
+            return error;
+        }
+        let Some(WindowEnd { at, strict }) = deadline else { return self.estimate(goal, &[], threshold) };
+        let mut network = self.system.network().clone();
+        let (count, span) = (network.variables.len(), at.span);
+        let domain = Domain::Real { default_rate: DefaultRate::One, frame: Frame::Assigned };
+        network.variables.push(Variable { name: "time".into(), domain, initial: Some(Value::Int(0)), span });
+        let system = System::new(&network, Techniques::new(self.settings).factoring);
+        let (comparison, relation) =
+            if *strict { (Comparison::Lt, Relation::Above) } else { (Comparison::Le, Relation::AtLeast) };
+        let clock = Expr::new(ExprKind::Var(VarId(count as u32)), Type::Real, span);
+        let goal = Expr::and(vec![Expr::compare(comparison, clock, at.clone(), span), goal.clone()], goal.span);
+        let Some(limit) = at.as_const() else { return Answer::unknown("the time bound must be a constant") };
+        let left = Linear::constant(limit.to_rational()).minus(&Linear::variable(system.dimension() - 1));
+        let mut answer =
+            Job { system: &system, ..*self }.estimate(&goal, &[Constraint::new(left, relation)], threshold);
+        if let Some(trace) = &mut answer.trace {
+            trace.initial.truncate(count);
+            trace.steps.iter_mut().for_each(|step| step.state.truncate(count));
+        }
+        answer
+    }
+
+    fn estimate(&self, goal: &Expr, in_time: &[Constraint], threshold: Option<Threshold>) -> Answer {
+        let system = self.system;
+        let mut kept = system.needs_of(States::Where(goal));
+        in_time.iter().flat_map(|limit| limit.form().variables()).for_each(|clock| kept.0[clock] = Needs::UPPER);
+        if !Techniques::new(self.settings).dead_variables {
+            kept.0.fill(Needs::BOTH);
+        }
+        let mut estimation = Estimation {
+            job: *self,
+            target: &Target { system, goal, in_time, kept },
+            threshold,
+            low: Rational::zero(),
+            high: Rational::one(),
+            start: pace::spent(),
+            gives_up_at: None,
+            has_no_error: false,
+            stats: BTreeMap::new(),
+        };
+        let finding = match pace::run(self.budget, || estimation.run()) {
+            Ok(Err(End::Error(decision))) => {
+                let unknown = || Finding::Unknown("the predicate has no single meaning in some state".into());
+                return decision.into_answer(system, self.budget, unknown(), unknown());
+            }
+            Ok(_) => estimation.finding(),
+            Err(stop) => {
+                let advice = if estimation.threshold.is_some() { "" } else { ", a larger `epsilon`" };
+                Finding::Unknown(format!(
+                    "{stop} with {}; try more time{advice} or a smaller instance",
+                    estimation.range()
+                ))
+            }
+        };
+        Answer { estimate: Some(estimation.estimate()), stats: estimation.stats, ..Answer::new(finding) }
+    }
+}
+
+/// The goal, the deadline and the threshold.
+fn parts_of(query: &Expr) -> Option<(&Expr, Option<&WindowEnd>, Option<Threshold>)> {
+    let ExprKind::Operator(Operator::Measure { measure, optimum: Some(Optimum::Max), threshold }) = &*query.kind else {
+        return None;
+    };
+    let Measure::Probability(path) = measure else { return None };
+    let PathKind::Eventually(operand, Window { from: None, to }) = &*path.kind else { return None };
+    let PathKind::State(goal) = &*operand.kind else { return None };
+    let threshold = match threshold {
+        Some((comparison, bound)) => Some((*comparison, bound.as_const()?.to_rational())),
+        None => None,
+    };
+    Some((goal, to.as_ref(), threshold))
+}
+
+impl<'a> Estimation<'a> {
+    /// Works in ever longer rounds. A graph that is not whole yet is closed for an upper bound. Its coarse zones may
+    /// lure the best policy for ever, so the graph without them gets a turn too, and so does the safety checker.
+    fn run(&mut self) -> Result<(), End> {
+        let (mut explorer, mut whole, mut round) = (Explorer::new(self.target), None, FIRST_ROUND);
+        loop {
+            if !explorer.advance(round) {
+                for (zones, is_hopeful) in
+                    [(explorer.clone().close(round / 2), true), (explorer.clone().into_zones(), false)]
+                {
+                    if let Some(mut cells) = self.cells(zones, is_hopeful, round)? {
+                        self.tighten(&mut cells, round)?;
+                    }
+                }
+            } else if whole.is_none() {
+                whole = self.cells(explorer.clone().into_zones(), true, round)?;
+            }
+            if let Some(cells) = &mut whole {
+                self.tighten(cells, 4 * round)?;
+            }
+            if self.low.is_zero() {
+                self.seek_one_run(round / 4)?;
+            }
+            self.record(Rational::zero(), Rational::one())?;
+            round = round.saturating_mul(3);
+        }
+    }
+
+    /// None while it is not known whether an error that the graph touches is real.
+    fn cells(&mut self, zones: Zones<'a>, is_hopeful: bool, limit: u64) -> Result<Option<Cells<'a>>, End> {
+        if zones.touches_error && !self.has_no_error {
+            match self.decide(&errors_of(self.target.goal), limit)? {
+                Verdict::Unreachable(_) => self.has_no_error = true,
+                _ => return Ok(None),
+            }
+        }
+        Ok(Some(Cells::new(zones, is_hopeful)))
+    }
+
+    fn decide(&self, goal: &Expr, limit: u64) -> Result<Verdict, End> {
+        let decision = self.job.decide(Question { limit, ..Question::new(States::Initial, States::Where(goal)) });
+        if matches!(decision.verdict, Verdict::Fault(..)) {
+            Err(End::Error(Box::new(decision)))
+        } else {
+            Ok(decision.verdict)
+        }
+    }
+
+    /// A scheduler can follow any one run for as long as chance agrees.
+    fn seek_one_run(&mut self, limit: u64) -> Result<(), End> {
+        match self.decide(self.target.goal, limit)? {
+            Verdict::Unreachable(_) => self.record(Rational::zero(), Rational::zero()),
+            Verdict::Reached(path) => {
+                let chances = path.visits.iter().filter_map(|visit| {
+                    let Link::Jump(arrow) = visit.link else { return None };
+                    let jump = &self.job.system.transitions(arrow.source)[arrow.transition as usize].jump;
+                    Some(jump.branches[arrow.branch as usize].probability.to_rational())
+                });
+                self.record(chances.product(), Rational::one())
+            }
+            Verdict::Fault(..) | Verdict::Unknown(_) => Ok(()),
+        }
+    }
+
+    /// Refines by floats. When they see nothing left to do it turns to fractions, unless those grow too long.
+    fn tighten(&mut self, cells: &mut Cells, units: u64) -> Result<(), End> {
+        let (end, mut were_close) = (pace::spent().saturating_add(units), false);
+        let mut next_report = pace::spent() + FIRST_ROUND;
+        loop {
+            *self.stats.entry("refinements").or_default() += 1;
+            self.stats.extend([("zones", cells.zones().list.len() as u64), ("states", cells.len() as u64)]);
+            let values = cells.solve::<f64>();
+            let [low, high] = cells.bounds(&values);
+            let are_close = high.min(rounded(&self.high, Ordering::Greater)) - low <= self.tolerance(low) / 2.0;
+            let may_end = are_close && !std::mem::replace(&mut were_close, are_close);
+            let is_due = may_end || pace::spent() >= next_report.min(end);
+            if !is_due && cells.refine(&values) {
+                continue;
+            }
+            let [low, high] =
+                cells.confirmed_bounds(&values).map(|bound| Rational::from_float(bound).unwrap_or_default());
+            let limit = FIRST_ROUND + (pace::spent() - self.start) / 8;
+            let exact = (may_end || !is_due).then(|| pace::limited(limit, || cells.solve::<Rational>())).flatten();
+            let [low, high] = exact.as_ref().map_or([low, high], |exact| cells.bounds(exact));
+            self.record(low, high)?;
+            let is_refined = match &exact {
+                Some(exact) => cells.refine(exact),
+                None => is_due && cells.refine(&values),
+            };
+            if !is_refined || pace::spent() >= end {
+                return Ok(());
+            }
+            next_report = pace::spent() + (pace::spent() - self.start) / 8;
+        }
+    }
+
+    /// Takes in new bounds, and ends the estimation if they answer the question.
+    fn record(&mut self, low: Rational, high: Rational) -> Result<(), End> {
+        if low.exceeds(&self.low) {
+            self.low = low;
+        }
+        if self.high.exceeds(&high) {
+            self.high = high;
+        }
+        let Estimate { low, high, .. } = self.estimate();
+        let message = format!("{} sets of states", self.stats.get("states").unwrap_or(&0));
+        self.job.budget.report(Progress { message, bounds: Some((low, high)), ..Progress::default() });
+        let gives_up = self.have_met() && {
+            let effort = if self.threshold.is_some() { LAST_EFFORT.max(pace::spent() - self.start) } else { 0 };
+            pace::spent() >= *self.gives_up_at.get_or_insert(pace::spent() + effort)
+        };
+        if gives_up || self.comparison().is_some() { Err(End::Bounded) } else { Ok(()) }
+    }
+
+    fn tolerance(&self, low: f64) -> f64 {
+        let options = &self.job.settings.options;
+        options.epsilon.unwrap_or(DEFAULT_EPSILON) * if options.relative == Some(false) { 1.0 } else { low }
+    }
+
+    fn have_met(&self) -> bool {
+        let tolerance = Rational::from_float(self.tolerance(rounded(&self.low, Ordering::Less))).unwrap_or_default();
+        !self.high.exceeds(&(&self.low + tolerance))
+    }
+
+    /// The result of the comparison, if it is the same for all values between the bounds.
+    fn comparison(&self) -> Option<bool> {
+        let (comparison, threshold) = self.threshold.as_ref()?;
+        let possible = self.low.cmp(threshold)..=self.high.cmp(threshold);
+        let orders =
+            [Ordering::Less, Ordering::Equal, Ordering::Greater].into_iter().filter(|order| possible.contains(order));
+        let mut results = orders.map(|order| comparison.accepts(order));
+        let first = results.next()?;
+        results.all(|result| result == first).then_some(first)
+    }
+
+    fn finding(&self) -> Finding {
+        match (&self.threshold, self.comparison()) {
+            (None, _) => Finding::Number,
+            (_, Some(true)) => Finding::Holds,
+            (_, Some(false)) => Finding::Violated,
+            (_, None) => {
+                Finding::Unknown(format!("with {}, the threshold is too close to tell; move it a little", self.range()))
+            }
+        }
+    }
+
+    fn range(&self) -> String {
+        let Estimate { low, high, .. } = self.estimate();
+        format!("the probability between {low:?} and {high:?}")
+    }
+
+    fn estimate(&self) -> Estimate {
+        let (low, high) = (rounded(&self.low, Ordering::Less), rounded(&self.high, Ordering::Greater));
+        let exact = (!self.high.exceeds(&self.low)).then(|| self.low.clone());
+        let value = exact.as_ref().and_then(Rational::to_f64).unwrap_or(low.midpoint(high));
+        Estimate { value, low, high, confidence: None, exact }
+    }
+}
+
+/// The nearest float on one side of a probability.
+fn rounded(probability: &Rational, side: Ordering) -> f64 {
+    let nearest = probability.to_f64().unwrap_or_default();
+    match Rational::from_float(nearest).map(|float| float.cmp(probability)) {
+        Some(Ordering::Greater) if side.is_lt() => nearest.next_down(),
+        Some(Ordering::Less) if side.is_gt() => nearest.next_up(),
+        _ => nearest,
+    }
+}

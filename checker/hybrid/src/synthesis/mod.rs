@@ -1,0 +1,269 @@
+//! `synthesize`: the parameter values for which the bad states are out of reach.
+//!
+//! Two methods take turns, in ever longer rounds, to settle the values that are still open. One forward search carries
+//! all values along and goes on past the bad states. And each open piece is put to the safety checker, whose other
+//! routes may end where the forward search does not.
+
+mod predicate;
+
+use num_traits::{Signed, Zero};
+use rustc_hash::FxHashMap;
+use surely_engine::{Answer, Finding, Progress, Region};
+use surely_model::{Expr, Rational};
+use surely_polyhedra::{Constraint, Linear, Polyhedron, Relation};
+
+use self::predicate::{Predicate, coalesce};
+use crate::check::Job;
+use crate::pace;
+use crate::parameters::Parameters;
+use crate::projection::{Shapes, picture};
+use crate::safety::{Decision, Question, Verdict, unfinished};
+use crate::search::{Hit, Plan, Search};
+use crate::system::{Conjunction, LocationId, Needs, States, subtract};
+use crate::technique::Techniques;
+
+const FIRST_ROUND: u64 = 20_000;
+/// Less work is not worth a question to the safety checker.
+const LEAST_PROBE: u64 = 2_000;
+/// The work for shortening each predicate once the budget has run out.
+const OVERTIME: u64 = 300_000;
+
+/// Each part changes in one assignment, so that a stop leaves all three true.
+#[derive(Default)]
+struct Parts {
+    safe: Vec<Polyhedron>,
+    violating: Vec<Polyhedron>,
+    open: Vec<Polyhedron>,
+}
+
+struct Synthesis<'a> {
+    job: Job<'a>,
+    bad: &'a Expr,
+    parameters: &'a Parameters<'a>,
+    search: Search<'a>,
+    cursor: usize,
+    bad_pieces: FxHashMap<LocationId, Vec<Conjunction>>,
+    parts: Parts,
+    probes: u64,
+}
+
+/// Ends the search at an error of the model.
+type Faulty<T = ()> = Result<T, Box<Decision>>;
+
+impl Job<'_> {
+    pub(crate) fn synthesize(&self, bad: &Expr) -> Answer {
+        if let Some(error) = self.bad_start() {
+            return error;
+        }
+        let (system, techniques) = (self.system, Techniques::new(self.settings));
+        let parameters = Parameters::new(system);
+        let mut kept = system.needs_of(States::Where(bad));
+        parameters.reals.iter().for_each(|real| kept.0[*real] = Needs::BOTH);
+        let errors = errors_of(bad);
+        let (goal, kept) = (Some(States::Where(&errors)), techniques.dead_variables.then_some(kept));
+        let startable = coalesce(parameters.startable());
+        let unstartable = !subtract(parameters.declared(), &startable).is_empty();
+        let mut synthesis = Synthesis {
+            job: *self,
+            bad,
+            parameters: &parameters,
+            search: Search::new(system, Plan { goal, seeks_faults: true, kept, ..Plan::exact(techniques) }),
+            cursor: 0,
+            bad_pieces: FxHashMap::default(),
+            parts: Parts { open: startable.clone(), ..Parts::default() },
+            probes: 0,
+        };
+        let outcome = pace::run(self.budget, || synthesis.run(&startable));
+        if let Ok(Err(decision)) = outcome {
+            let unknown = || Finding::Unknown("the predicate has no single meaning in some state".into());
+            return decision.into_answer(system, self.budget, unknown(), unknown());
+        }
+        let mut answer = pace::overtime(|| synthesis.answer());
+        if let (Err(stop), false) = (outcome, synthesis.parts.open.is_empty()) {
+            answer.notes.push(unfinished(Some(stop), &synthesis.search));
+        }
+        if unstartable {
+            answer
+                .notes
+                .push("Some declared values have no initial state, and count as neither safe nor unsafe.".into());
+        }
+        answer
+    }
+}
+
+/// Holds nowhere, but is an error wherever `predicate` is.
+pub(crate) fn errors_of(predicate: &Expr) -> Expr {
+    Expr::and(vec![predicate.clone(), Expr::truth(false, predicate.span)], predicate.span)
+}
+
+/// Zero if it lies strictly between, or else the simplest fraction in the middle half.
+fn round_number_between(low: &Rational, high: &Rational) -> Rational {
+    if low.is_negative() && high.is_positive() {
+        return Rational::zero();
+    }
+    let margin = (high - low) / Rational::from_integer(4.into());
+    let past = |value| Linear::variable(0).minus(&Linear::constant(value));
+    let middle =
+        [past(low + &margin), past(high - &margin).negated()].map(|form| Constraint::new(form, Relation::AtLeast));
+    Polyhedron::from_constraints(1, &middle).point().and_then(|mut point| point.pop()).unwrap_or(low + margin)
+}
+
+impl Parts {
+    fn add_violating(&mut self, values: Polyhedron) {
+        if self.open.iter().any(|piece| piece.intersects(&values)) {
+            let open = subtract(self.open.clone(), std::slice::from_ref(&values));
+            let others = self.violating.iter().filter(|known| !values.contains(known)).cloned();
+            (self.violating, self.open) = (others.chain([values.clone()]).collect(), open);
+        }
+    }
+
+    /// `values` are open.
+    fn add_safe(&mut self, values: Vec<Polyhedron>) {
+        self.open = subtract(self.open.clone(), &values);
+        self.safe.extend(values);
+    }
+}
+
+impl Synthesis<'_> {
+    fn run(&mut self, startable: &[Polyhedron]) -> Faulty {
+        self.search.start_from(States::Initial).map_err(|hit| self.error_at(hit))?;
+        let mut round = FIRST_ROUND;
+        while self.advance(round)? {
+            self.parts.open = coalesce(self.parts.open.clone());
+            self.settle_exhausted();
+            self.probe(self.parts.open.clone(), round)?;
+            self.report();
+            round = round.saturating_mul(2);
+        }
+        let safe = subtract(startable.to_vec(), &self.parts.violating);
+        (self.parts.safe, self.parts.open) = (safe, Vec::new());
+        Ok(())
+    }
+
+    fn error_at(&self, hit: Hit) -> Box<Decision> {
+        let stats = self.search.counters().to_stats();
+        Box::new(Decision { verdict: Verdict::at(self.search.path(&hit), hit), route: None, stats })
+    }
+
+    /// Goes on with the forward search. False once it has seen all that the open values can reach.
+    fn advance(&mut self, units: u64) -> Faulty<bool> {
+        let (system, end) = (self.job.system, pace::spent().saturating_add(units));
+        loop {
+            for (id, set) in self.search.news(&mut self.cursor) {
+                let pieces =
+                    self.bad_pieces.entry(id).or_insert_with(|| system.section(States::Where(self.bad), id).pieces);
+                for reached in pieces.iter().filter_map(|piece| set.polyhedron().meet(piece)) {
+                    self.parts.add_violating(self.parameters.values_in(reached));
+                }
+            }
+            let Parts { safe, violating, open } = &self.parts;
+            if !safe.is_empty() || !violating.is_empty() {
+                self.search.skip_while(|set| !open.iter().any(|piece| set.intersects(piece)));
+            }
+            if pace::spent() >= end {
+                return Ok(true);
+            }
+            if !self.search.step().map_err(|hit| self.error_at(hit))? {
+                return Ok(false);
+            }
+        }
+    }
+
+    /// For a value that no waiting set has, the forward search is complete.
+    fn settle_exhausted(&mut self) {
+        let mut exhausted = self.parts.open.clone();
+        for set in self.search.frontier() {
+            if exhausted.is_empty() {
+                return;
+            }
+            exhausted = subtract(exhausted, &[self.parameters.values_in(set.clone())]);
+        }
+        self.parts.add_safe(exhausted);
+    }
+
+    /// Asks about each of some open pieces, and then about the parts of those that get no answer.
+    fn probe(&mut self, pieces: Vec<Polyhedron>, units: u64) -> Faulty {
+        let share = units / pieces.len().max(1) as u64;
+        if share < LEAST_PROBE {
+            return Ok(());
+        }
+        for piece in pieces {
+            for piece in subtract(vec![piece], &self.parts.violating) {
+                self.probe_piece(piece, share)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn probe_piece(&mut self, piece: Polyhedron, units: u64) -> Faulty {
+        let (start, before) = (self.parameters.start(&piece), pace::spent());
+        let question = Question { limit: units / 5, ..Question::new(States::Listed(&start), States::Where(self.bad)) };
+        let decision = self.job.decide(question);
+        self.probes += 1;
+        let left = units.saturating_sub((pace::spent() - before).max(units / 64));
+        match &decision.verdict {
+            Verdict::Fault(..) => return Err(Box::new(decision)),
+            Verdict::Unreachable(_) => self.parts.add_safe(vec![piece]),
+            Verdict::Reached(path) => {
+                self.parameters.following(path).into_iter().for_each(|values| self.parts.add_violating(values));
+                self.probe(subtract(vec![piece], &self.parts.violating), left)?;
+            }
+            Verdict::Unknown(_) => self.probe(self.divide(&piece), left)?,
+        }
+        Ok(())
+    }
+
+    /// Parts a piece across its longest side. The cut and the ends of that side are parts of their own, since a value
+    /// such as a drift of 0 often differs in kind from all its neighbours.
+    fn divide(&self, piece: &Polyhedron) -> Vec<Polyhedron> {
+        let sides = self.parameters.reals.iter().filter_map(|real| {
+            let form = Linear::variable(*real);
+            Some((piece.minimum(&form)?.value, piece.maximum(&form)?.value, form))
+        });
+        let longest = sides.filter(|(low, high, _)| low < high).max_by_key(|(low, high, _)| high - low);
+        let Some((low, high, form)) = longest else { return Vec::new() };
+        let cut = round_number_between(&low, &high);
+        let [low, cut, high] = [low, cut, high].map(|value| form.minus(&Linear::constant(value)));
+        let at = |border: &Linear| vec![Constraint::new(border.clone(), Relation::Equal)];
+        let between = |from: &Linear, to: &Linear| {
+            [from.clone(), to.negated()].map(|form| Constraint::new(form, Relation::Above)).to_vec()
+        };
+        let parts = [at(&low), between(&low, &cut), at(&cut), between(&cut, &high), at(&high)];
+        parts.iter().filter_map(|part| piece.meet(part)).collect()
+    }
+
+    fn report(&self) {
+        let Parts { safe, violating, open } = &self.parts;
+        let (states, [safe, violating, open]) = (self.search.counters().states, [safe, violating, open].map(Vec::len));
+        let message = format!("{states} sets of states; {safe} safe, {violating} unsafe and {open} undecided pieces");
+        self.job.budget.report(Progress { message, ..Progress::default() });
+    }
+
+    fn answer(&self) -> Answer {
+        let reals = &self.parameters.reals;
+        let names: Vec<&str> = reals.iter().map(|real| self.job.system.space.real_name(*real)).collect();
+        let describe = |name: &str, sets: &[Polyhedron]| {
+            let sets: Vec<_> = sets.iter().map(|set| set.project(reals)).collect();
+            let short = pace::run(self.job.budget, || Predicate::short(&sets)).ok();
+            let predicate = short.or_else(|| pace::limited(OVERTIME, || Predicate::short(&sets)));
+            let predicate = predicate.unwrap_or_else(|| Predicate::plain(&sets));
+            let shapes = Shapes { name: name.into(), bad: name == "unsafe", sets: predicate.sets(reals.len()) };
+            (predicate.show(&names), shapes)
+        };
+        let Parts { safe, violating, open } = &self.parts;
+        let [safe, violating, undecided] =
+            [describe("safe", safe), describe("unsafe", violating), describe("undecided", open)];
+        let mut layers = vec![safe.1, violating.1, undecided.1];
+        layers.retain(|layer| !layer.sets.is_empty());
+        let axes = <[&str; 2]>::try_from(names.as_slice()).ok();
+        let region = Region {
+            safe: safe.0,
+            violating: violating.0,
+            undecided: (!open.is_empty()).then_some(undecided.0),
+            plot: axes.map(|axes| picture(axes.map(String::from), &layers, open.is_empty())),
+        };
+        let mut stats = self.search.counters().to_stats();
+        stats.insert("probes", self.probes);
+        Answer { stats, ..Answer::new(Finding::Region(region)) }
+    }
+}

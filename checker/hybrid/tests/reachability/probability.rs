@@ -1,0 +1,315 @@
+//! Greatest probabilities against closed forms, and against value iteration over whole delays.
+
+use std::collections::HashMap;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use surely_engine::Finding;
+
+use crate::{expect_by, stopped_early, summary, usual};
+
+#[track_caller]
+fn expect(text: &str) {
+    expect_by(&[&["dead-variables", "factoring"]], text);
+}
+
+/// The last reading below 22 is followed by one below 24, and each miss from then on adds 2 degrees.
+#[test]
+fn a_heater_overheats_by_one_miss_for_each_two_degrees() {
+    let heater = include_str!("../../../../examples/heater.sure").replace("model hybrid;", "");
+    for (limit, expected) in
+        [(23, "1"), (24, "1/10"), (25, "1/10"), (27, "1/100"), (28, "1/1000"), (41, "1/1000000000")]
+    {
+        let text = heater.replace("LIMIT = 27", &format!("LIMIT = {limit}"));
+        assert_eq!(summary(&usual(&text)[0]), expected);
+    }
+}
+
+const SENDER: &str = "clock x;
+    automaton A {
+      initial mode sending {
+        invariant x <= 3;
+        when x >= 2 choose { 0.5: goto done; 0.25: do x := 0; 0.25: goto lost; }
+      }
+      mode done {} mode lost {}
+    }";
+
+#[test]
+fn retries_sum_as_a_geometric_series() {
+    expect(&format!(
+        "{SENDER}
+        check ever: max probability(eventually A in done); // => 2/3
+        check early: max probability(eventually A in done within 1.9); // => 0
+        check once: max probability(eventually A in done within 2); // => 1/2
+        check twice: max probability(eventually A in done within 5.9); // => 5/8
+        check thrice: max probability(eventually A in done within 6); // => 21/32
+        check late: max probability(eventually A in done within 1e9); // => about 0.66667
+        check now: max probability(eventually A in sending within 0); // => 1"
+    ));
+    expect(&format!(
+        "{} check strict: max probability(eventually A in done within 6); // => 5/8",
+        SENDER.replace(">=", ">")
+    ));
+}
+
+#[test]
+fn thresholds_are_compared_exactly() {
+    expect(&format!(
+        "{SENDER}
+        check c1: max probability(eventually A in done) <= 2/3; // => holds
+        check c2: max probability(eventually A in done) < 2/3; // => violated
+        check c3: max probability(eventually A in done) == 2/3; // => holds
+        check c4: max probability(eventually A in done within 4) > 0.625; // => violated
+        check c5: max probability(eventually A in done within 40) < 2/3; // => holds
+        check c6: max probability(eventually A in done within 1e9) > 0.6; // => holds"
+    ));
+}
+
+/// Each outcome is won from some moment of the toss, so the zone graph alone says 1.
+#[test]
+fn the_scheduler_cannot_foresee_a_coin() {
+    expect(
+        "clock x; var side: 0..3 = 0;
+        automaton A {
+          initial mode waiting { when x <= 3 choose { 0.2: do side := 1 goto tossed; 0.3: do side := 2 goto tossed; 0.5: do side := 3 goto tossed; } }
+          urgent mode tossed { when side == 1 and x <= 2 or side == 2 and x >= 1 or side == 3 and x < 1 goto won; }
+          mode won {}
+        }
+        check c: max probability(eventually A in won); // => 7/10",
+    );
+}
+
+#[test]
+fn the_scheduler_picks_parameters_and_initial_values_first_and_any_values_last() {
+    expect(
+        "param p in [0, 3]; real x in [0, 3]; real y = 0; var n: 0..3 = 0;
+        automaton A { when n == 0 do n := uniform in 1..3, y := any in [0, 3]; }
+        check c1: max probability(eventually n > 0 and p == n); // => 1/3
+        check c2: max probability(eventually n > 0 and abs(x - n) <= 0.5); // => 2/3
+        check c3: max probability(eventually n > 0 and abs(x - n) < 0.5); // => 1/3
+        check c4: max probability(eventually n > 0 and y == n); // => 1",
+    );
+}
+
+#[test]
+fn synchronised_coins_multiply_and_need_room_for_every_branch() {
+    expect(
+        "action go; clock t; var a: bool = false; var b: bool = false;
+        automaton A { initial mode m { on go choose { 0.5: do a := true goto n; 0.5: goto tight; } } mode n {} mode tight { invariant t <= 1; } }
+        automaton B { on go choose { if a then 1 else 0.1: do b := true; if a then 0 else 0.9: skip; } }
+        automaton C { var late: bool = false; on go when t > 1 do late := true; on go skip; }
+        check both: max probability(eventually a and b); // => 1/20
+        check blocked: max probability(eventually C.late); // => 0",
+    );
+}
+
+#[test]
+fn delays_follow_invariants_that_are_not_convex() {
+    expect(
+        "real x = 0; clock t;
+        automaton A {
+          initial urgent mode m { choose { 0.25: do x := 1 goto n; 0.75: do x := 4 goto n; } }
+          mode n { invariant x <= 2 or x >= 3 or t >= 5; flow x' in [0, 1]; }
+        }
+        check c1: max probability(eventually x >= 6 within 8); // => 3/4
+        check c2: max probability(eventually x >= 6 within 9); // => 1",
+    );
+}
+
+#[test]
+fn a_walk_of_a_real_ruins_the_gambler() {
+    expect(
+        "real x = 2; automaton A { when 0 < x < 10 choose { 1/3: do x := x + 1; 2/3: do x := x - 1; } }
+        check c: max probability(eventually x >= 10); // => 1/341",
+    );
+}
+
+/// The chance `p` of ever gaining a step solves `p = 0.4 + 0.4 p^2`.
+#[test]
+fn the_bounds_meet_on_infinitely_many_states_that_are_ever_less_likely() {
+    expect(
+        "real x = 2;
+        automaton A { initial mode m { choose { 0.4: do x := x + 1; 0.4: do x := x - 1; 0.2: goto n; } } mode n {} }
+        check c: max probability(eventually x >= 4); // => about 0.25000",
+    );
+}
+
+#[test]
+fn a_value_with_too_many_digits_is_enclosed_by_floats() {
+    let sender =
+        SENDER.replace("0.5: goto done; 0.25: do x := 0; 0.25: goto lost;", "0.001: goto done; 0.999: do x := 0;");
+    let expected = 1.0 - 0.999f64.powi(500);
+    expect(&format!("{sender} check c: max probability(eventually A in done within 1000); // => about {expected:.5}"));
+}
+
+#[test]
+fn a_supremum_that_no_scheduler_attains_is_approached() {
+    let text = "param pause in [0, 1]; clock x;
+        automaton A { initial mode m { when x >= pause and pause > 0 choose { 0.5: goto n; 0.5: do x := 0; } } mode n {} }";
+    expect(&format!("{text} check c: max probability(eventually A in n within 1); // => about 1.00000"));
+}
+
+#[test]
+fn a_goal_that_only_a_backward_search_excludes_has_probability_zero() {
+    let burner = include_str!("../../../../examples/burner.sure").replace("model hybrid;", "");
+    let text = format!(
+        "{burner} check c: max probability(eventually Burner.total >= 60 and 20 * Burner.leaked > Burner.total);"
+    );
+    assert_eq!(summary(&usual(&text)[1]), "0");
+}
+
+/// A fair walk returns for certain, but the bounds close only as slowly as the distance grows.
+#[test]
+fn a_stopped_search_gives_both_bounds_and_no_value() {
+    let text = "real x = 0; automaton A { choose { 0.5: do x := x + 1; 0.5: do x := x - 1; } }
+        check c: max probability(eventually x >= 1) with { epsilon: 1e-12 };";
+    let answer = stopped_early(text, |progress| progress.bounds.is_some_and(|(low, _)| low > 0.9));
+    let estimate = answer.estimate.as_ref().unwrap();
+    assert!(matches!(answer.finding, Finding::Unknown(_)), "{answer:?}");
+    assert!((0.9..1.0).contains(&estimate.low) && estimate.high == 1.0 && estimate.exact.is_none(), "{answer:?}");
+}
+
+#[test]
+fn errors_are_reported_with_a_run_of_the_model_itself() {
+    let text = "var n: 0..1 = 0; clock t; automaton A { when t >= 1 choose { 0.5: do n := n + 1, t := 0; 0.5: skip; } }
+        check c: max probability(eventually n > 5 within 9);
+        check early: max probability(eventually n == 1 within 0.5);
+        check other: max probability(always n == 0);";
+    let answers = usual(text);
+    assert_eq!([summary(&answers[0]), summary(&answers[1])], ["out-of-range", "0"]);
+    assert_eq!(answers[0].trace.as_ref().unwrap().last_state().len(), 3);
+    assert!(matches!(&answers[2].finding, Finding::Unknown(reason) if reason.contains("eventually")));
+}
+
+const MODES: usize = 5;
+const LARGEST_CONSTANT: u32 = 3;
+
+type Guard = Vec<(usize, &'static str, u32)>;
+/// A weight, the clocks that are reset, and the target.
+type Branch = (u32, [bool; 2], usize);
+
+/// The last mode is the goal, and the one before it a trap.
+#[derive(Clone, Debug)]
+struct Timed {
+    /// A ceiling on the first clock, and the edges.
+    modes: Vec<(Option<u32>, Vec<(Guard, Vec<Branch>)>)>,
+    deadline: Option<u32>,
+}
+
+/// A mode, both clocks and the time.
+type Point = (usize, [u32; 2], u32);
+
+fn timed_automata() -> impl Strategy<Value = Timed> {
+    let guard = vec((0..2usize, select(vec!["<=", ">=", ">=", "=="]), 0..=LARGEST_CONSTANT), 1..=2);
+    let edge = (guard, vec((1..4u32, any::<[bool; 2]>(), 0..MODES), 1..=3));
+    let mode = (prop::option::of(1..=LARGEST_CONSTANT), vec(edge, 1..=3));
+    (vec(mode, MODES - 2), prop::option::of(0..8u32)).prop_map(|(mut modes, deadline)| {
+        // Sure ways to the goal would make most answers 1.
+        for (_, branches) in modes.iter_mut().flat_map(|mode| &mut mode.1) {
+            if branches.iter().any(|branch| branch.2 == MODES - 1) {
+                branches.push((1, [false; 2], MODES - 2));
+            }
+        }
+        modes.resize(MODES, (None, Vec::new()));
+        Timed { modes, deadline }
+    })
+}
+
+impl Timed {
+    fn text(&self) -> String {
+        let mut text = String::from("clock x0; clock x1; automaton A { initial ");
+        for (index, (ceiling, edges)) in self.modes.iter().enumerate() {
+            text += &format!(
+                "mode m{index} {{ {}\n",
+                ceiling.map(|ceiling| format!("invariant x0 <= {ceiling};")).unwrap_or_default()
+            );
+            for (guard, branches) in edges {
+                let tests: Vec<_> =
+                    guard.iter().map(|(clock, comparison, bound)| format!("x{clock} {comparison} {bound}")).collect();
+                let total: u32 = branches.iter().map(|branch| branch.0).sum();
+                let branches = branches.iter().map(|(weight, resets, target)| {
+                    let [first, second] = resets.map(|reset| u8::from(!reset));
+                    format!("{weight}/{total}: do x0 := {first} * x0, x1 := {second} * x1 goto m{target}; ")
+                });
+                text += &format!("  when {} choose {{ {}}}\n", tests.join(" and "), branches.collect::<String>());
+            }
+            text += "}\n";
+        }
+        let within = self.deadline.map(|deadline| format!("within {deadline}")).unwrap_or_default();
+        text + &format!("}} check c: max probability(eventually A in m{} {within});", MODES - 1)
+    }
+
+    /// The distributions among which a scheduler with whole delays chooses.
+    fn options(&self, (mode, clocks, time): Point) -> Vec<Vec<(f64, Point)>> {
+        let later = clocks.map(|clock| (clock + 1).min(LARGEST_CONSTANT + 1));
+        let mut options = vec![vec![(1.0, (mode, later, time + u32::from(self.deadline.is_some())))]];
+        for (guard, branches) in &self.modes[mode].1 {
+            let holds = |(clock, comparison, bound): &(usize, &str, u32)| {
+                comparison.contains(["<", "=", ">"][(clocks[*clock].cmp(bound) as i8 + 1) as usize])
+            };
+            let total: u32 = branches.iter().map(|branch| branch.0).sum();
+            let outcome = |(weight, resets, target): &Branch| {
+                (
+                    f64::from(*weight) / f64::from(total),
+                    (*target, [0, 1].map(|clock| if resets[clock] { 0 } else { clocks[clock] }), time),
+                )
+            };
+            options.extend(guard.iter().all(holds).then(|| branches.iter().map(outcome).collect()));
+        }
+        let is_legal = |(mode, clocks, time): &Point| {
+            self.modes[*mode].0.is_none_or(|ceiling| clocks[0] <= ceiling) && *time <= self.deadline.unwrap_or(0)
+        };
+        options.retain(|option| option.iter().all(|(_, point)| is_legal(point)));
+        options
+    }
+
+    /// With closed guards on single clocks, whole delays lose nothing (Kwiatkowska, Norman, Parker and Sproston, 2006).
+    fn value_by_whole_delays(&self) -> f64 {
+        let (mut points, mut states) = (vec![(0, [0, 0], 0)], Vec::new());
+        let mut numbers = HashMap::from([(points[0], 0)]);
+        while let Some(&point) = points.get(states.len()) {
+            let mut number = |point| {
+                *numbers.entry(point).or_insert_with(|| {
+                    points.push(point);
+                    points.len() - 1
+                })
+            };
+            let mut numbered =
+                |option: Vec<(f64, Point)>| option.into_iter().map(|(weight, point)| (weight, number(point))).collect();
+            states.push(self.options(point).into_iter().map(&mut numbered).collect::<Vec<Vec<_>>>());
+        }
+        let mut values: Vec<f64> = points.iter().map(|point| f64::from(point.0 == MODES - 1)).collect();
+        loop {
+            let mut change = 0.0;
+            for (state, options) in states.iter().enumerate().rev() {
+                let mean =
+                    |option: &Vec<(f64, usize)>| option.iter().map(|(weight, next)| weight * values[*next]).sum();
+                let best = options.iter().map(mean).fold(values[state], f64::max);
+                change += best - std::mem::replace(&mut values[state], best);
+            }
+            if change < 1e-13 {
+                return values[0];
+            }
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(8),
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        cases: ProptestConfig::default().cases / 2,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn timed_automata_get_the_value_of_whole_delays(automaton in timed_automata()) {
+        let (text, expected) = (automaton.text(), automaton.value_by_whole_delays());
+        let answer = usual(&text).remove(0);
+        let is_right = answer.estimate.as_ref().is_some_and(|found| (found.low - 1e-9..found.high + 1e-9).contains(&expected));
+        prop_assert!(is_right && matches!(answer.finding, Finding::Number), "{answer:?} for {expected} in\n{text}");
+    }
+}
