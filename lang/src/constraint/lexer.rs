@@ -134,7 +134,7 @@ pub(crate) fn next_token(text: &str, from: usize, dialect: Dialect) -> (Kind, Ra
     let Some(kind) = lexer.next() else { return (Kind::End, text.len()..text.len()) };
     let start = from + lexer.span().start;
     let rest = &text[start..];
-    let line = || rest.lines().next().unwrap_or(rest);
+    let line = || &rest[..rest.find(['\n', '\r']).unwrap_or(rest.len())];
     let (kind, length) = match (kind, dialect) {
         (Ok(Kind::Comment), Dialect::SpaceEx) => (if rest.starts_with('-') { Kind::Minus } else { Kind::Slash }, 1),
         (Ok(Kind::Comment), _) if rest.starts_with("/*") => {

@@ -21,7 +21,7 @@ pub(super) struct Config {
 }
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\r\u{A0}]+")]
+#[logos(skip r"[ \t\u{A0}]+")]
 enum Kind {
     #[regex(r"#[^\r\n]*", allow_greedy = true)]
     Comment,
@@ -31,7 +31,7 @@ enum Kind {
     Word,
     #[token("=")]
     Equal,
-    #[token("\n")]
+    #[regex(r"\r\n?|\n")]
     LineEnd,
 }
 
