@@ -136,12 +136,11 @@ impl Bench<'_> {
 fn select(checks: &[Check], wanted: &[String]) -> Result<Vec<usize>, String> {
     let mut is_selected = vec![wanted.is_empty(); checks.len()];
     for wish in wanted {
-        let mut positions: Vec<usize> = (0..checks.len()).filter(|position| checks[*position].name == *wish).collect();
-        if positions.is_empty() {
-            positions.extend(
-                wish.parse::<usize>().ok().filter(|index| (1..=checks.len()).contains(index)).map(|index| index - 1),
-            );
-        }
+        // An index comes first, since a PRISM property with no name, such as `7`, goes by its text.
+        let positions: Vec<usize> = match wish.parse::<usize>() {
+            Ok(index) if (1..=checks.len()).contains(&index) => vec![index - 1],
+            _ => (0..checks.len()).filter(|position| checks[*position].name == *wish).collect(),
+        };
         if positions.is_empty() {
             let listed: Vec<_> =
                 (1..).zip(checks).take(20).map(|(index, check)| format!("\n  {index}. {}", check.name)).collect();
