@@ -208,23 +208,25 @@ impl<'t> Reader<'t> {
             return;
         }
         let error = |message| Diagnostic::error("unknown-name", span, message);
-        let mut diagnostic =
-            match (self.names.index.symbols.iter().rfind(|other| other.name == name), &self.scope.owner) {
-                (None, _) => error(format!("unknown name `{name}`")),
-                (Some(other), owner) => error(match (other.kind, owner) {
-                    (SymbolKind::Mode, _) => format!("`{name}` is a location, not a variable"),
-                    (SymbolKind::Action, _) => format!("`{name}` is a label, not a variable"),
-                    (SymbolKind::Automaton, _) => format!("`{name}` is an automaton, not a variable"),
-                    (SymbolKind::Set, _) => format!("`{name}` is a set, not a variable"),
-                    (_, Some(owner)) => format!("`{owner}` does not declare the variable `{name}`"),
-                    (_, None) => format!("`{name}` is a variable, not a constant"),
-                })
-                .with_label(other.span, "declared here"),
-            };
+        let namesake = self.names.index.symbols.iter().rfind(|other| other.name == name);
+        let mut diagnostic = match (namesake, &self.scope.owner) {
+            (None, _) => error(format!("unknown name `{name}`")),
+            (Some(other), owner) => error(match (other.kind, owner) {
+                (SymbolKind::Mode, _) => format!("`{name}` is a location, not a variable"),
+                (SymbolKind::Action, _) => format!("`{name}` is a label, not a variable"),
+                (SymbolKind::Automaton, _) => format!("`{name}` is an automaton, not a variable"),
+                (SymbolKind::Set, _) => format!("`{name}` is a set, not a variable"),
+                (_, Some(owner)) => format!("`{owner}` does not declare the variable `{name}`"),
+                (_, None) => format!("`{name}` is a variable, not a constant"),
+            })
+            .with_label(other.span, "declared here"),
+        };
         let variables = self.scope.roles.keys().map(|id| self.names.variable(*id).name.as_str());
         diagnostic = did_you_mean(diagnostic, name, variables.chain(self.names.constants.keys().copied()));
         let keyword = if elsewhere.is_some() { "input_var" } else { "contr_var" };
-        diagnostic.fixes.extend(self.declaration_fix(keyword, name));
+        if elsewhere.is_some() || namesake.is_none() {
+            diagnostic.fixes.extend(self.declaration_fix(keyword, name));
+        }
         self.cursor.report(diagnostic);
     }
 

@@ -117,6 +117,10 @@ impl Reader<'_> {
     }
 
     pub(super) fn warn_of_blocked_labels(&mut self, system: &System) {
+        // An edge with a mistake is missing from its automaton.
+        if self.cursor.errors > 0 {
+            return;
+        }
         let mut users = FxHashMap::default();
         for part in &system.parts {
             users.extend(part.fired.iter().map(|label| (*label, (part.mode_variable, part.labels[label]))));

@@ -88,7 +88,7 @@ pub(super) fn read(text: &str, file: FileId, diagnostics: &mut Vec<Diagnostic>) 
             ));
         }
     }
-    if config.forbidden.as_ref().is_none_or(Text::is_blank) {
+    if is_sound && config.forbidden.as_ref().is_none_or(Text::is_blank) {
         diagnostics.push(Diagnostic::warning(
             "nothing-forbidden",
             config.question,
@@ -111,6 +111,10 @@ impl Config {
             // A misspelt `forbidden` would make any model safe.
             other => {
                 let unknown = Diagnostic::error("unknown-name", key.span, format!("unknown key `{other}`"));
+                if other.to_lowercase().starts_with("forbid") {
+                    let advice = unknown.with_help("did you mean `forbidden`?");
+                    return Some(advice.with_fix("Change to `forbidden`", key.span, "forbidden"));
+                }
                 return Some(did_you_mean(unknown, other, KEYS)).filter(|unknown| !unknown.fixes.is_empty());
             }
         };

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use surely_polyhedra::{Constraint, Polyhedron, Rates};
 
 use super::cells::{CellId, Cells};
-use super::loosen::{loosen, outline};
+use super::loosen::{loosen, outline, prune};
 use super::stage::{Problem, Stage};
 use crate::graph::Arrow;
 use crate::pace;
@@ -87,6 +87,12 @@ impl Cover {
         }
         states.retain(|_, sets| !sets.is_empty());
         states
+    }
+}
+
+impl Slot {
+    fn has_only_drifts_since(&self, sweep: &Sweep) -> bool {
+        self.arrivals[sweep.arrivals..].iter().all(|arrival| arrival.jump.is_none())
     }
 }
 
@@ -211,6 +217,8 @@ impl Search<'_, '_> {
                 let thresholds = stage.goals.iter().flat_map(|goal| &goal.region).flat_map(Constraint::complement);
                 loosen(&universe.meet(&widen(&sweeps[previous].entry, &slot.entry, thresholds))?)
             }
+            // Two cells that hand states back and forth would each add to the other's rounding, without end.
+            Some(previous) if slot.laps > 0 && slot.has_only_drifts_since(&sweeps[previous]) => prune(&slot.entry),
             _ => loosen(&slot.entry),
         };
         let whole = universe.meet(&limits)?;

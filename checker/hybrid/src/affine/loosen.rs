@@ -12,6 +12,8 @@ use crate::system::Conjunction;
 const SLOPE_BITS: u64 = 14;
 /// The same for a bound.
 const OFFSET_BITS: u64 = 26;
+/// The longest number in a set that is left exact.
+const BEARABLE_BITS: u64 = 128;
 /// How many constraints on several reals a set keeps, for each real.
 const SLANTS_PER_REAL: usize = 3;
 
@@ -39,6 +41,17 @@ pub(super) fn outline(set: &Polyhedron, reals: impl Iterator<Item = usize>) -> C
 fn is_short(constraint: &Constraint) -> bool {
     let form = constraint.form();
     form.terms().all(|term| term.1.numer().bits() <= SLOPE_BITS) && form.offset().numer().bits() <= OFFSET_BITS
+}
+
+/// The set's own constraints, unless they are far too many or too long.
+pub(super) fn prune(set: &Polyhedron) -> Conjunction {
+    let constraints = set.constraints();
+    let is_bearable = |constraint: &Constraint| {
+        constraint.form().offset().numer().bits() <= BEARABLE_BITS
+            && constraint.form().terms().all(|term| term.1.numer().bits() <= BEARABLE_BITS)
+    };
+    let most = 2 * (SLANTS_PER_REAL + 2) * set.dimension();
+    if constraints.len() <= most && constraints.iter().all(is_bearable) { constraints } else { loosen(set) }
 }
 
 /// Constraints that hold on the set, are few and short, and leave little room around it.

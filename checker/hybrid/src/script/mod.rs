@@ -23,7 +23,7 @@ use crate::system::States;
 use crate::{Checker, pace};
 
 /// The work that each search may do in the first round of a query. Each round allows four times as much.
-const FIRST_EFFORT: u64 = 200_000;
+const FIRST_EFFORT: u64 = 12_500;
 
 /// What earlier queries found out, for later ones and for printing.
 #[derive(Default)]

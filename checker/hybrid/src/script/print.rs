@@ -1,7 +1,7 @@
 //! What a script prints and writes, as data. The effort is bounded, and a set that is not exact says so.
 
 use surely_engine::{Budget, Finding, Settings};
-use surely_model::{Content, Output, SetFormat, SetId};
+use surely_model::{Content, Output, SetFormat, SetId, SetKind};
 
 use super::estimate::{Estimator, Side};
 use super::table::Table;
@@ -95,7 +95,8 @@ impl Printer<'_, '_> {
         };
         let way = match self.outcome(id, effort) {
             Some(Outcome::Unreachable) => return show(&Table::uniform(network, Vec::new()), None),
-            Some(Outcome::Reached(way)) => way,
+            // The end of one run says much about the bad states that are met, and little about all that is reached.
+            Some(Outcome::Reached(way)) => way.filter(|_| !matches!(set.kind, SetKind::Reachable { .. })),
             None => None,
         };
         let mut part = None;

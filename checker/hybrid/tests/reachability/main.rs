@@ -1,9 +1,13 @@
 //! Small models with known answers, under every route.
 
+mod affine;
+mod phaver;
 mod pictures;
 mod probability;
 mod random;
+mod scripts;
 mod semantics;
+mod spaceex;
 mod synthesis;
 
 use std::time::Duration;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use surely_engine::{Event, Finding, State, Trace};
+use surely_engine::{Answer, Event, Finding, State, Trace};
 use surely_hybrid::TECHNIQUES;
 use surely_model::{Model, Rational};
 
@@ -241,14 +241,19 @@ impl Network {
     }
 }
 
+fn model_of(text: &str) -> Model {
+    let mut model = read(text);
+    for edge in model.networks[0].automata.iter_mut().flat_map(|automaton| &mut automaton.edges) {
+        edge.urgent = text[edge.span.start as usize - HEADER.len()..].lines().next().is_some_and(|line| line.ends_with(URGENT));
+    }
+    model
+}
+
 /// A violation must come with a legal trace, so a wrong verdict either way is caught when any run disagrees with it.
 fn examine(network: &Network, timed: bool, switches: &[Vec<bool>]) -> Result<(), TestCaseError> {
     prop_assume!(network.allows(&[0; 2], &vec![whole(0); REALS]));
     let (text, found) = (network.text(), network.reaches_bad_on_whole_numbers(timed));
-    let mut model = read(&text);
-    for edge in model.networks[0].automata.iter_mut().flat_map(|automaton| &mut automaton.edges) {
-        edge.urgent = text[edge.span.start as usize - HEADER.len()..].lines().next().is_some_and(|line| line.ends_with(URGENT));
-    }
+    let model = model_of(&text);
     let mut verdicts = HashSet::new();
     verdicts.extend((timed || found).then_some(found));
     for switches in switches {
@@ -265,6 +270,25 @@ fn examine(network: &Network, timed: bool, switches: &[Vec<bool>]) -> Result<(),
             other => return Err(TestCaseError::fail(format!("without {off:?}: {other:?}\n{text}"))),
         };
         prop_assert!(verdicts.len() == 1, "without {off:?}: {:?}\n{text}", answer.finding);
+    }
+    Ok(())
+}
+
+/// A flow on a real that nothing reads changes no verdict, but hands the network to the method for affine flows.
+fn examine_as_affine(network: &Network) -> Result<(), TestCaseError> {
+    prop_assume!(network.allows(&[0; 2], &vec![whole(0); REALS]));
+    let answer = |model: &Model| answers(model, &without(&[]), Duration::from_millis(200)).remove(0);
+    let exact = answer(&model_of(&network.text())).finding;
+    for (rate, is_straight) in [("z - z", true), ("x0 - x1", false)] {
+        let text = format!("{}\nreal z = 0; automaton Z {{ flow z' == {rate}; }}", network.text());
+        let model = model_of(&text);
+        let Answer { finding, trace, .. } = answer(&model);
+        let is_right = match (&finding, &exact) {
+            (Finding::Holds, Finding::Violated) | (Finding::Violated, Finding::Holds) => false,
+            (Finding::Violated, _) => trace.is_some_and(|trace| !is_straight || network.accepts(&model, &trace)),
+            _ => matches!(finding, Finding::Holds | Finding::Unknown(_)),
+        };
+        prop_assert!(is_right, "{finding:?}, where the exact search gives {exact:?}\n{text}");
     }
     Ok(())
 }
@@ -286,6 +310,11 @@ proptest! {
     #[test]
     fn timed_automata_get_the_verdict_of_whole_delays(network in networks(true), switches in switches()) {
         examine(&network, true, &switches)?;
+    }
+
+    #[test]
+    fn the_method_for_affine_flows_agrees_with_the_exact_search(network in networks(false)) {
+        examine_as_affine(&network)?;
     }
 
     #[test]

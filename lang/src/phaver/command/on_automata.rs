@@ -51,7 +51,11 @@ impl<'t> Reader<'t> {
                 self.output(Content::Reachability(met), None, call.first);
                 reachable
             }
-            "initial_states" if !has_arguments => self.restricted(&system.initial, system)?,
+            "initial_states" if !has_arguments => {
+                let mut clipped = system.invariants(call.method_span);
+                clipped.add(&system.initial);
+                self.restricted(&clipped, system)?
+            }
             "get_invariants" => self.restricted(&system.invariants(call.method_span), system)?,
             "initial_states" | "invariant_assign" | "add_label" | "reverse" => return self.change(system, call),
             _ => return self.show_automaton(system, call).map(|()| Effect::Nothing),
