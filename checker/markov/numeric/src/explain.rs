@@ -82,7 +82,7 @@ fn counted_route(task: &Task, last: Vec<Bounds>, count: u64, start: usize, upwar
     let mut history = vec![last];
     for taken in 1..count as usize {
         let mut next = history[taken - 1].clone();
-        task.step(&history[taken - 1], &mut next);
+        task.step(&history[taken - 1], &mut next, 0..task.pins.len());
         history.push(next);
     }
     let (mut route, mut state) = (Route { start, steps: Vec::new() }, start);

@@ -5,7 +5,7 @@ use surely_model::Optimum;
 
 use super::Task;
 use super::forever::staying;
-use super::system::System;
+use super::system::{Exit, System};
 use crate::bounds::Bounds;
 use crate::graph::Predecessors;
 use crate::halt::Work;
@@ -45,8 +45,8 @@ impl Task<'_> {
     ) -> Work<(Vec<(Vec<u32>, Bounds)>, Vec<bool>)> {
         let matrix = &system.matrix;
         let may_stay =
-            |(exit, constant): (&f64, &Bounds)| *exit == 0.0 && (self.optimum == Optimum::Max || constant.high == 0.0);
-        let mut inside: Vec<bool> = system.exits.iter().zip(&system.constants).map(may_stay).collect();
+            |exit: &Exit| exit.chance == 0.0 && (self.optimum == Optimum::Max || exit.constant.high == 0.0);
+        let mut inside: Vec<bool> = system.exits().map(may_stay).collect();
         let components = match (inside.contains(&false), matrix.has_choices() && inside.contains(&true)) {
             (false, _) => vec![(0..states.len() as u32).collect()],
             (true, true) => Predecessors::new(matrix).end_components(&mut inside),
@@ -81,59 +81,54 @@ impl Task<'_> {
     /// Solves a strongly connected system in which no scheduler stays for ever at a finite cost.
     fn solve_transient(&self, mut system: System, epsilon: f64) -> Work<Vec<Bounds>> {
         let count = system.matrix.state_count();
-        let mut points = vec![None; count];
-        if system.constants.iter().any(|constant| constant.is_infinite())
-            || system.exits.iter().all(|&exit| exit == 0.0)
-        {
+        let mut points = Vec::new();
+        if system.exits().any(|exit| exit.constant.is_infinite()) || system.exits().all(|exit| exit.chance == 0.0) {
             if self.optimum == Optimum::Max || !system.matrix.has_choices() {
                 return Ok(vec![Bounds::INFINITE; count]);
             }
-            remove_infinite(&mut system, &mut points);
+            points.push((Bounds::INFINITE, remove_infinite(&mut system)));
         }
         for (point, easy_for) in [(Bounds::ZERO, Optimum::Min), (Bounds::ONE, Optimum::Max)] {
-            let gives = |row: usize| {
-                if point == Bounds::ZERO { system.constants[row].high == 0.0 } else { system.certain[row] }
-            };
-            let mut allowed: Vec<bool> = (0..system.exits.len()).map(gives).collect();
-            if !allowed.contains(&false) && !points.contains(&Some(Bounds::INFINITE)) {
+            let gives = |exit: &Exit| if point == Bounds::ZERO { exit.constant.high == 0.0 } else { exit.certain };
+            if system.exits().all(gives) {
                 return Ok(vec![point; count]);
             }
-            let leaves = allowed.iter().zip(&system.exits).any(|(&allowed, &exit)| allowed && exit > 0.0);
-            if self.optimum == easy_for && system.matrix.has_choices() && leaves {
-                let closed = Predecessors::new(&system.matrix).closed(&mut allowed);
-                points.iter_mut().zip(closed).filter(|(_, closed)| *closed).for_each(|(known, _)| *known = Some(point));
+            let may_attain = self.optimum == easy_for && system.matrix.has_choices();
+            if may_attain && system.exits().any(|exit| exit.chance > 0.0 && gives(exit)) {
+                let mut allowed: Vec<bool> = system.exits().map(gives).collect();
+                points.push((point, Predecessors::new(&system.matrix).closed(&mut allowed)));
             }
         }
-        if !points.contains(&None) {
-            return Ok(points.into_iter().flatten().collect());
+        let point = |state: usize| points.iter().find(|(_, states)| states[state]).map(|(point, _)| *point);
+        if (0..count).all(|state| point(state).is_some()) {
+            return Ok((0..count).filter_map(point).collect());
         }
-        for (state, point) in points.iter().enumerate() {
+        for (state, point) in (0..count).filter_map(|state| Some((state, point(state)?))) {
             // No row that is still in use leads to an infinite state, so any finite value can stand in for it.
-            let Some(point) = point.map(|point| if point.is_infinite() { Bounds::ZERO } else { point }) else {
-                continue;
-            };
-            system.matrix.rows(state).for_each(|row| system.fix_row(row, point));
+            let value = if point.is_infinite() { Bounds::ZERO } else { point };
+            system.matrix.rows(state).for_each(|row| system.fix_row(row, value));
         }
         let mut values = self.solve_system(&system, epsilon)?;
-        values.iter_mut().zip(points).for_each(|(value, point)| *value = point.unwrap_or(value.capped(self.cap)));
+        values.iter_mut().enumerate().for_each(|(state, value)| *value = point(state).unwrap_or(value.capped(self.cap)));
         Ok(values)
     }
 }
 
 /// Finds the states from which no scheduler is sure to leave for a finite value, and rules out the rows that risk them.
-fn remove_infinite(system: &mut System, points: &mut [Option<Bounds>]) {
+fn remove_infinite(system: &mut System) -> Vec<bool> {
     let (matrix, predecessors) = (&system.matrix, Predecessors::new(&system.matrix));
-    let mut allowed: Vec<bool> = system.constants.iter().map(|constant| !constant.is_infinite()).collect();
+    let states = 0..matrix.state_count();
+    let mut allowed: Vec<bool> = system.exits().map(|exit| !exit.constant.is_infinite()).collect();
     let finite = loop {
         let closed = predecessors.closed(&mut allowed);
-        let leaves = |state| matrix.rows(state).any(|row| allowed[row] && system.exits[row] > 0.0);
-        let mut hopeful: Vec<bool> = (0..points.len()).map(leaves).collect();
+        let leaves = |state| matrix.rows(state).any(|row| allowed[row] && system.exit(row).chance > 0.0);
+        let mut hopeful: Vec<bool> = states.clone().map(leaves).collect();
         predecessors.attract(&mut hopeful, |row, _| allowed[row]);
         if hopeful == closed {
             break closed;
         }
-        (0..points.len()).filter(|&state| !hopeful[state]).for_each(|state| allowed[matrix.rows(state)].fill(false));
+        states.clone().filter(|&state| !hopeful[state]).for_each(|state| allowed[matrix.rows(state)].fill(false));
     };
-    points.iter_mut().zip(finite).filter(|(_, finite)| !finite).for_each(|(point, _)| *point = Some(Bounds::INFINITE));
     (0..allowed.len()).filter(|&row| !allowed[row]).for_each(|row| system.fix_row(row, Bounds::INFINITE));
+    finite.into_iter().map(|finite| !finite).collect()
 }

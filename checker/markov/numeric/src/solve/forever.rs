@@ -8,7 +8,7 @@ use crate::plan::Stay;
 
 impl Task<'_> {
     pub(super) fn forever(&self, stay: Stay, values: &mut [Bounds]) -> Work<()> {
-        let mut places = vec![0; values.len()];
+let mut places = vec![0; values.len()];
         let successors = |state: usize| if self.pins[state].is_some() { &[] } else { self.matrix.successors(state) };
         for_each_component(values.len(), successors, |states| {
             if let [state] = *states {

@@ -11,7 +11,7 @@ use surely_model::Optimum;
 use super::Task;
 use super::accelerate::Accelerator;
 use super::eliminate::{Equation, eliminate};
-use super::system::System;
+use super::system::{Exit, System};
 use crate::bounds::{Bounds, ROUNDING, TINY};
 use crate::halt::Work;
 
@@ -19,14 +19,14 @@ use crate::halt::Work;
 const SMALL: usize = 64;
 const SWEEPS_PER_EXTRAPOLATION: u64 = 4;
 /// An operation of elimination costs about as much as this many entries of a sweep.
-const ELIMINATION_COST: u64 = 8;
+const ELIMINATION_COST: u64 = 16;
 /// A small system that needs more is left to the solver in rationals.
 const MAX_SMALL_SWEEPS: u64 = 1 << 17;
 
 impl Task<'_> {
     pub(super) fn solve_system(&self, system: &System, epsilon: f64) -> Work<Vec<Bounds>> {
         let (matrix, count) = (&system.matrix, system.matrix.state_count());
-        let usable = system.constants.iter().filter(|constant| !constant.is_infinite());
+        let usable = system.exits().map(|exit| exit.constant).filter(|constant| !constant.is_infinite());
         let nothing_known = || vec![Bounds { low: 0.0, high: self.cap }; count];
         if usable.clone().any(|constant| constant.high == f64::INFINITY) {
             return Ok(nothing_known());
@@ -35,8 +35,8 @@ impl Task<'_> {
         let least_margin = 8.0 * matrix.row_error();
         let mut margin = (epsilon / 256.0).max(least_margin);
         let (mut values, mut accelerator) = (vec![Bounds::ZERO; count], Accelerator::new(count));
-        let mut next_elimination = if count <= SMALL { 0 } else { 128 };
-        for sweeps in 0.. {
+        let mut next_elimination = match count { ..=SMALL => 0, ..=4096 => 128, _ => 1024 };
+for sweeps in 0.. {
             if sweeps == next_elimination && !matrix.has_choices() {
                 let work = (sweeps * matrix.targets.len() as u64 / ELIMINATION_COST).max(SMALL.pow(3) as u64);
                 if let Some(values) = self.eliminated(system, work)? {
@@ -50,7 +50,7 @@ impl Task<'_> {
             self.count_sweep()?;
             let proved = match self.optimum {
                 _ if !matrix.has_choices() => {
-                    sweep(&mut values, margin, |state, values| matrix.product(state, system.constants[state], values))
+                    sweep(&mut values, margin, |state, values| matrix.product(state, system.exit(state).constant, values))
                 }
                 Optimum::Max => {
                     sweep(&mut values, margin, |state, values| best_row(system, state, values, Optimum::Max))
@@ -63,7 +63,7 @@ impl Task<'_> {
                 continue;
             }
             let spread = values.iter().map(|value| value.spread()).fold(0.0, f64::max);
-            if proved && (spread <= allowed || margin == least_margin) {
+if proved && (spread <= allowed || margin == least_margin) {
                 // Elimination does not mind how long paths are.
                 let work = (1 << 24).max(sweeps * matrix.targets.len() as u64);
                 let better = if spread > allowed + self.epsilon && !matrix.has_choices() {
@@ -95,13 +95,12 @@ impl Task<'_> {
     /// theorem the solution changes by at most twice the sum of those errors.
     fn eliminated(&self, system: &System, mut work: u64) -> Work<Option<Vec<Bounds>>> {
         let (matrix, allowance) = (&system.matrix, work);
-        let equation = |(row, constant): (usize, &Bounds)| Equation {
+        let equation = |(row, exit): (usize, &Exit)| Equation {
             terms: matrix.entries(row).map(|(target, weight)| (target as u32, weight)).collect(),
-            exit: system.exits[row],
-            constants: [constant.low, constant.high],
+            exit: exit.chance, constants: [exit.constant.low, exit.constant.high],
         };
         let Some(solved) =
-            eliminate(system.constants.iter().enumerate().map(equation).collect(), &mut work, self.budget)?
+            eliminate(system.exits().enumerate().map(equation).collect(), &mut work, self.budget)?
         else {
             return Ok(None);
         };
@@ -118,7 +117,7 @@ fn narrowed(value: Bounds, factor: f64) -> Bounds {
 
 #[inline(always)]
 fn best_row(system: &System, state: usize, values: &[Bounds], optimum: Optimum) -> Bounds {
-    let best = |best: Bounds, row| best.best(system.matrix.product(row, system.constants[row], values), optimum);
+    let best = |best: Bounds, row| best.best(system.matrix.product(row, system.exit(row).constant, values), optimum);
     system.matrix.rows(state).fold(Bounds::worst(optimum), best)
 }
 

@@ -80,13 +80,7 @@ impl Task<'_> {
     /// The value of taking a row once, and then having `values`.
     #[inline]
     pub(crate) fn row_value(&self, row: usize, values: &[Bounds]) -> Bounds {
-        let sum = self.matrix.product(row, Bounds::point(self.reward(row)), values);
-        let is_certain = || self.matrix.row_targets(row).iter().all(|&target| values[target as usize].low == 1.0);
-        if sum.low > 0.999 * self.cap && is_certain() {
-            Bounds::ONE
-        } else {
-            sum.widened(self.matrix.row_error()).capped(self.cap)
-        }
+        self.matrix.product(row, Bounds::point(self.reward(row)), values).widened(self.matrix.row_error())
     }
 }
 

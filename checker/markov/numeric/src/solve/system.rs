@@ -7,42 +7,64 @@ use crate::matrix::Matrix;
 pub(super) struct System {
     /// A row has no loop unless it has nothing else.
     pub matrix: Matrix,
-    /// For each row, its reward and what it gets outside.
-    pub constants: Vec<Bounds>,
-    /// For each row, the probability of going outside.
-    pub exits: Vec<f64>,
-    /// For each row, whether all that it gets outside is exactly 1.
-    pub certain: Vec<bool>,
+    /// For each row, a position in `exits`. Most rows of a large component have no exit, and share the first.
+    exit_of_row: Vec<u32>,
+    exits: Vec<Exit>,
 }
 
-/// A row that is being put together.
-struct Draft {
-    constant: Bounds,
-    exit: f64,
-    certain: bool,
+/// What a row has besides its entries.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Exit {
+    /// Its reward and what it gets outside.
+    pub constant: Bounds,
+    /// The probability of going outside.
+    pub chance: f64,
+    /// All that it gets outside is exactly 1.
+    pub certain: bool,
 }
 
 impl System {
-    fn new(has_choices: bool, source: &Matrix) -> Self {
+    fn new(has_choices: bool, source: &Matrix, cap: f64) -> Self {
         let matrix = Matrix { error: source.row_error() + 2.0 * ROUNDING, ..Matrix::new(has_choices) };
-        Self { matrix, constants: Vec::new(), exits: Vec::new(), certain: Vec::new() }
+        let exits = vec![Exit { constant: Bounds::ZERO, chance: 0.0, certain: cap == 1.0 }];
+        Self { matrix, exit_of_row: Vec::new(), exits }
+    }
+
+    #[inline]
+    pub(super) fn exit(&self, row: usize) -> &Exit {
+        &self.exits[self.exit_of_row[row] as usize]
+    }
+
+    /// One for each row.
+    pub(super) fn exits(&self) -> impl Iterator<Item = &Exit> + Clone {
+        self.exit_of_row.iter().map(|&exit| &self.exits[exit as usize])
+    }
+
+    #[inline]
+    fn number(&mut self, exit: Exit) -> u32 {
+        if exit == self.exits[0] {
+            return 0;
+        }
+        if self.exits.last() != Some(&exit) {
+            self.exits.push(exit);
+        }
+        self.exits.len() as u32 - 1
     }
 
     /// Ends a row whose loops were left out, as if it were taken until it leaves its state.
     #[inline]
-    fn end_row(&mut self, Draft { constant, exit, certain }: Draft) {
+    fn end_row(&mut self, Exit { constant, chance, certain }: Exit) {
         let start = self.matrix.first_entry[self.matrix.row_count()] as usize;
         let weights = &mut self.matrix.weights[start..];
-        let leaving = exit + weights.iter().sum::<f64>();
+        let leaving = chance + weights.iter().sum::<f64>();
         let scale = if leaving > 0.0 { 1.0 / leaving } else { 1.0 };
         weights.iter_mut().for_each(|weight| *weight *= scale);
         if leaving == 0.0 {
             self.matrix.push(self.matrix.state_count() as u32, 1.0);
         }
         self.matrix.end_row();
-        self.constants.push(constant * scale);
-        self.exits.push(exit * scale);
-        self.certain.push(certain);
+        let exit = self.number(Exit { constant: constant * scale, chance: chance * scale, certain });
+self.exit_of_row.push(exit);
     }
 
     /// `place` gives a state's position among `states`, or else its value.
@@ -54,25 +76,25 @@ impl System {
     ) -> Self {
         let source = task.matrix;
         let has_choices = source.has_choices() && states.iter().any(|&state| source.rows(state as usize).len() > 1);
-        let mut system = Self::new(has_choices, source);
+        let mut system = Self::new(has_choices, source, task.cap);
         let entries = states.iter().map(|&state| source.successors(state as usize).len()).sum();
         system.matrix.targets.reserve_exact(entries);
         system.matrix.weights.reserve_exact(entries);
         for (position, &state) in states.iter().enumerate() {
             for row in source.rows(state as usize) {
-                let mut draft = Draft { constant: Bounds::point(reward(row)), exit: 0.0, certain: task.cap == 1.0 };
+                let mut exit = Exit { constant: Bounds::point(reward(row)), ..system.exits[0] };
                 for (target, weight) in source.entries(row) {
                     match place(target) {
                         Ok(inside) if inside as usize == position => {}
                         Ok(inside) => system.matrix.push(inside, weight),
                         Err(value) => {
-                            draft.constant = draft.constant + value * weight;
-                            draft.exit += weight;
-                            draft.certain &= value.low == 1.0;
+                            exit.constant = exit.constant + value * weight;
+                            exit.chance += weight;
+                            exit.certain &= value.low == 1.0;
                         }
                     }
                 }
-                system.end_row(draft);
+                system.end_row(exit);
             }
             system.matrix.end_state();
         }
@@ -92,7 +114,7 @@ impl System {
             membership[state as usize] = (components.len() + position) as u32;
         }
         let groups = components.iter().map(|(states, stay)| (states.as_slice(), Some(*stay)));
-        let mut system = Self::new(true, &self.matrix);
+        let mut system = Self::new(true, &self.matrix, cap);
         for (position, (states, stay)) in groups.chain(alone.chunks(1).map(|state| (state, None))).enumerate() {
             for row in states.iter().flat_map(|&state| self.matrix.rows(state as usize)).filter(|&row| !inside[row]) {
                 for (target, weight) in
@@ -100,14 +122,10 @@ impl System {
                 {
                     system.matrix.push(membership[target], weight);
                 }
-                system.end_row(Draft {
-                    constant: self.constants[row],
-                    exit: self.exits[row],
-                    certain: self.certain[row],
-                });
+                system.end_row(*self.exit(row));
             }
             if let Some(constant) = stay {
-                system.end_row(Draft { constant, exit: 1.0, certain: cap == 1.0 && constant == Bounds::ONE });
+                system.end_row(Exit { constant, chance: 1.0, certain: cap == 1.0 && constant == Bounds::ONE });
             }
             system.matrix.end_state();
         }
@@ -118,6 +136,6 @@ impl System {
     pub(super) fn fix_row(&mut self, row: usize, value: Bounds) {
         let span = self.matrix.span(row);
         self.matrix.weights[span].fill(0.0);
-        (self.constants[row], self.exits[row]) = (value, 1.0);
+        self.exit_of_row[row] = self.number(Exit { constant: value, chance: 1.0, certain: false });
     }
 }

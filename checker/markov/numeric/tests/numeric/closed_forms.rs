@@ -1,0 +1,74 @@
+//! Models that are too large or too stiff for the oracle, and whose values are known from theory.
+
+use crate::{answer, answer_with, assert_encloses, without};
+
+/// A walk on `0..=size` from the middle, with one command for each chance of going up.
+fn walk(kind: &str, size: u32, chances: &[&str]) -> String {
+    let command = |up| format!("[] x>0 & x<{size} -> {up}:(x'=x+1) + 1-{up}:(x'=x-1);");
+    let commands: String = chances.iter().map(command).collect();
+    format!("{kind} module m x : [0..{size}] init {}; {commands} endmodule rewards true : 1; endrewards", size / 2)
+}
+
+#[test]
+fn gamblers_ruin() {
+    let ruin = |up: f64, size: i32| 1.0 / (1.0 + ((1.0 - up) / up).powi(size / 2));
+    assert_encloses(&answer(&walk("dtmc", 2000, &["0.5"]), "R=? [F x=0 | x=2000]"), 1e6);
+    assert_encloses(&answer(&walk("dtmc", 400, &["0.25"]), "P=? [F x=400]"), ruin(0.25, 400));
+    let iterated = without(&["fractions", "elimination"]);
+    assert_encloses(&answer_with(&iterated, &walk("dtmc", 100, &["0.5"]), "R=? [F x=0 | x=100]"), 2500.0);
+}
+
+#[test]
+fn long_walks_with_choices() {
+    let model = walk("mdp", 3000, &["0.5", "0.25"]);
+    assert_encloses(&answer(&model, "Pmax=? [F x=3000]"), 0.5);
+    assert_encloses(&answer(&model, "Rmin=? [F x=0 | x=3000]"), 3000.0);
+}
+
+/// Haddad and Monmege's chain: iterates are close to each other long before they are close to the value.
+#[test]
+fn slow_convergence_fools_nothing() {
+    for (kind, extra, property) in [("dtmc", "", "P"), ("mdp", "[] x=N -> 0.6:(x'=N-1) + 0.4:(x'=N+1);", "Pmax")] {
+        let model = format!(
+            "{kind} const N = 100; module m x : [0..2*N] init N;
+             [] x=N -> 0.7:(x'=N-1) + 0.3:(x'=N+1); {extra}
+             [] x>0 & x<N -> 0.5:(x'=x-1) + 0.5:(x'=N);
+             [] x>N & x<2*N -> 0.5:(x'=x+1) + 0.5:(x'=N);
+             endmodule"
+        );
+        assert_encloses(&answer_with(&without(&["fractions"]), &model, &format!("{property}=? [F x=0]")), 0.7);
+    }
+}
+
+#[test]
+fn independent_queues_have_a_product_form() {
+    let model = "ctmc module a x : [0..12]; [] x<12 -> 1:(x'=x+1); [] x>0 -> 2:(x'=x-1); endmodule
+                 module b = a [x=y] endmodule module c = a [x=z] endmodule";
+    let share = |jobs| 0.5_f64.powi(jobs) / (2.0 - 0.5_f64.powi(12));
+    assert_encloses(&answer(model, "S=? [x=0 & y=3 & z=12]"), share(0) * share(3) * share(12));
+}
+
+#[test]
+fn poisson_counts() {
+    let model = "ctmc module m n : [0..400]; [] n<400 -> 10:(n'=n+1); endmodule rewards true : n; endrewards";
+    let exactly = |count: u32, mean: f64| (1..=count).fold((-mean).exp(), |chance, n| chance * mean / f64::from(n));
+    assert_encloses(&answer(model, "P=? [F[3,3] n=25]"), exactly(25, 30.0));
+    assert_encloses(&answer(model, "P=? [F<=0.1 n=60]"), (60..100).map(|count| exactly(count, 1.0)).sum());
+    assert_encloses(&answer(model, "R=? [I=5]"), 50.0);
+    assert_encloses(&answer(model, "R=? [C<=4]"), 80.0);
+}
+
+#[test]
+fn a_long_time_bound_ends_once_the_chain_has_mixed() {
+    let model = "ctmc module m up : bool; [] !up -> 3:(up'=true); [] up -> 1:(up'=false); endmodule";
+    let answer = answer(model, "P=? [F[1e7,1e7] up]");
+    assert_encloses(&answer, 0.75);
+    assert!(answer.stats["iterations"] < 10_000, "{answer:?}");
+}
+
+#[test]
+fn a_subtraction_that_cancels_widens_the_bounds() {
+    // In doubles, the chance of the first branch is off in its eighth digit.
+    let model = "dtmc const double p = 0.999999999; module m x : [0..2]; [] x=0 -> 1-p:(x'=1) + p:(x'=2); endmodule";
+    assert_encloses(&answer_with(&without(&["fractions"]), model, "P=? [F x=1]"), 1e-9);
+}

@@ -1,0 +1,60 @@
+//! Memory, stopping and threads.
+
+use surely_engine::{Budget, Finding, Settings, Stop};
+use surely_lang::Language;
+
+use crate::{answer_with, read, solve, without};
+
+const GRID: &str = "module a x : [0..N]; [] x<N -> 0.5:(x'=x+1) + 0.5:(x'=max(x-1,0)); endmodule
+    module b = a [x=y] endmodule module c flag : bool; [] x=1 -> (flag'=true); endmodule";
+
+#[test]
+fn a_space_that_does_not_fit_names_its_largest_variables() {
+    let model = read(Language::Prism, &format!("dtmc const N = 1000000; {GRID} P=? [F x=N]; P=? [F<=5 x=2];"));
+    let answers = solve(&model, &without(&[]), &Budget::new(Some(2 << 20)));
+    let too_large = answers[0].as_ref().unwrap_err();
+    let mut names: Vec<_> = too_large.variables.iter().map(|(name, _)| name.as_str()).collect();
+    names[..2].sort_unstable();
+    assert_eq!(names, ["x", "y", "flag"]);
+    assert!(matches!(answers[1].as_ref().unwrap().finding, Finding::Number), "a check that needs less still fits");
+}
+
+/// Each property would run for hours, and is stopped once it reports the phase in question.
+#[test]
+fn a_stop_ends_each_long_phase() {
+    let flipping = "module m x : [0..1]; [] true -> (x'=1-x); endmodule rewards x=0 : 1; endrewards";
+    let slow = "module m x : [0..2]; [] x<2 -> 1e9:(x'=1-x); [] x=0 -> 1:(x'=2); endmodule";
+    let cases = [
+        ("dtmc module m x : int; [] true -> (x'=x+1); endmodule P=? [F x<0]".to_owned(), "states"),
+        (format!("dtmc {flipping} R=? [C<=2000000000]"), "steps"),
+        (format!("ctmc {slow} P=? [F<=1 x=2]"), "jumps"),
+    ];
+    for (text, phase) in cases {
+        let (model, budget) = (read(Language::Prism, &text), Budget::default());
+        let answer = std::thread::scope(|scope| {
+            let solving = scope.spawn(|| solve(&model, &without(&[]), &budget).remove(0).unwrap());
+            while !(solving.is_finished() || budget.progress().is_some_and(|now| now.message.contains(phase))) {
+                std::thread::yield_now();
+            }
+            budget.stop(Stop::Time);
+            solving.join().unwrap()
+        });
+        assert!(matches!(&answer.finding, Finding::Unknown(reason) if reason.contains("time limit")), "{answer:?}");
+    }
+}
+
+#[test]
+fn threads_change_no_digit() {
+    let wide = "module a x : [0..3]; [] true -> 0.25:(x'=mod(x+1,4)) + 0.75:(x'=max(x-1,0)); endmodule
+        module b = a [x=y] endmodule module c = a [x=z] endmodule module d = a [x=u] endmodule
+        module e = a [x=v] endmodule module f = a [x=w] endmodule module g = a [x=t] endmodule
+        rewards true : x+y; endrewards";
+    for (kind, property) in [("mdp", "Rmax=? [C<=25]"), ("ctmc", "filter(sum, R=? [I=0.1])")] {
+        let [one, three] = [1, 3].map(|threads| {
+            let settings = Settings { threads: Some(threads), ..without(&[]) };
+            answer_with(&settings, &format!("{kind} {wide}"), property)
+        });
+        assert_eq!(one.stats["states"], 1 << 14);
+        assert_eq!((one.estimate.unwrap(), one.trace, one.stats), (three.estimate.unwrap(), three.trace, three.stats));
+    }
+}

@@ -1,0 +1,203 @@
+//! Each mistake gives one diagnostic, at the place between `«` and `»`.
+
+use surely_model::{Diagnostic, Property};
+
+use crate::{MODEL, errors, read, read_with};
+
+/// A snippet that starts with `[` is a command, and one with no module of its own stands after `MODEL`.
+fn complete(snippet: &str) -> String {
+    match snippet {
+        _ if snippet.starts_with(['[']) => MODEL.replace("endmodule", &format!("\n{snippet}\nendmodule")),
+        _ if snippet.starts_with("module m ") => snippet.to_owned(),
+        _ => format!("{MODEL}{snippet}"),
+    }
+}
+
+#[track_caller]
+fn only_diagnostic(snippet: &str, code: &str) -> (String, Diagnostic) {
+    let marked = complete(snippet);
+    let text = marked.replace(['«', '»'], "");
+    let place = marked.find('«').unwrap()..marked.find('»').unwrap() - '«'.len_utf8();
+    let reading = read(&text);
+    let found = Some(errors(&reading)).filter(|errors| !errors.is_empty());
+    let found = found.unwrap_or_else(|| reading.diagnostics.iter().collect());
+    let summary: Vec<_> = found.iter().map(|it| (&*it.code, &text[it.span.range()], it.span.range())).collect();
+    assert_eq!(summary, [(code, &text[place.clone()], place)], "{snippet}\n{found:#?}");
+    (text.clone(), found[0].clone())
+}
+
+#[track_caller]
+fn check(code: &str, cases: &[(&str, &str)]) {
+    for (snippet, words) in cases {
+        let (_, diagnostic) = only_diagnostic(snippet, code);
+        let said = format!("{} {}", diagnostic.message, diagnostic.help.unwrap_or_default());
+        assert!(said.contains(words), "{snippet}: {said}");
+    }
+}
+
+/// The first quick fix must give the `mended` text, which has no error.
+#[track_caller]
+fn check_fix(code: &str, snippet: &str, mended: &str) {
+    let (mut text, diagnostic) = only_diagnostic(snippet, code);
+    for (span, new) in diagnostic.fixes[0].edits.iter().rev() {
+        text.replace_range(span.range(), new);
+    }
+    assert_eq!(text, complete(mended));
+    assert_eq!(errors(&read(&text)), [] as [&Diagnostic; 0], "{text}");
+}
+
+#[test]
+fn syntax() {
+    check(
+        "syntax",
+        &[
+            ("[] x=1 «(»x'=2);", "expected `->`"),
+            ("[] x=1 -> «x»'=2;", "in parentheses"),
+            ("[] x= «->» true;", "expected an expression"),
+            ("module m x : «double»; endmodule", "a range such as"),
+            ("P«[»F x=1]", "`=?` or a bound"),
+            ("P=? [x=0 U x=1 «U» x=2]", "expected `]`"),
+            ("«modul» n endmodule", "did you mean `module`"),
+        ],
+    );
+    check("reserved-word", &[("const int «F» = 1;", "reserved word")]);
+}
+
+#[test]
+fn syntax_is_mended() {
+    check_fix("syntax", "const int K = «2»\nP=? [F x=K]", "const int K = 2;\nP=? [F x=K]");
+    check_fix("syntax", "[] x=1 -> («x»=2);", "[] x=1 -> (x'=2);");
+    check_fix("syntax", "[] (x=1 «->» true;", "[] (x=1) -> true;");
+    check_fix("syntax", "label «done» = x=3;", "label \"done\" = x=3;");
+    check_fix("syntax", "module m x : bool; [] x -> true;«»", "module m x : bool; [] x -> true;\nendmodule");
+    check_fix("foreign-operator", "[] x«==»1 -> true;", "[] x=1 -> true;");
+    check_fix("foreign-operator", "[] b «&&» x=1 -> true;", "[] b & x=1 -> true;");
+    check_fix("foreign-operator", "[] b -> (x«:=»1);", "[] b -> (x'=1);");
+    check_fix("foreign-operator", "«/* note */»", "// note\n");
+    check_fix("pasted-character", "[] x«≤»1 -> true;", "[] x<=1 -> true;");
+}
+
+#[test]
+fn names() {
+    check(
+        "unknown-name",
+        &[
+            ("[] «y»=1 -> true;", "no variable, constant or formula called `y`"),
+            ("P=? [F \"«dedlock»\"]", "did you mean `deadlock`"),
+            ("R{\"«cost»\"}max=? [C]", "no reward structure"),
+            ("[] «flor»(x/2)=1 -> true;", "did you mean `floor`"),
+            ("filter(«mean», x)", "no filter"),
+            ("module n = «k» [x=y] endmodule", "no module"),
+            ("rewards [«stop»] true : 1; endrewards", "no action"),
+        ],
+    );
+    check_fix("unknown-name", "label \"end\" = b; Pmax=? [F «end»]", "label \"end\" = b; Pmax=? [F \"end\"]");
+    check_fix("unknown-name", "const size = 1; formula f = «sise»;", "const size = 1; formula f = size;");
+    check("duplicate-name", &[("global «y» : bool; const y = 1;", "twice"), ("label \"«init»\" = b;", "built in")]);
+    check("duplicate-name", &[("dtmc «ctmc»", "another type")]);
+    check("cyclic-definition", &[("formula «f» = g; formula g = f + 1;", "in terms of itself")]);
+}
+
+#[test]
+fn a_constant_with_no_value_gets_one_of_its_type() {
+    for (ty, value, guard) in [("int", "1", "x=K"), ("double", "0.5", "x<K"), ("bool", "true", "K")] {
+        let text = |end: &str| format!("module m x : [0..1]; [] {guard} -> true; endmodule const {ty} {end};");
+        check_fix("open-constant", &text("«K»"), &text(&format!("K = {value}")));
+        check("open-constant", &[(&text("«K»"), &format!("--const K={value}"))]);
+        assert!(read_with(&[&text("K")], &[("K", value)]).diagnostics.is_empty());
+    }
+    let wrong = read_with(&[MODEL, "const int K; Pmax=? [F<=K b]"], &[("K", "0.5")]);
+    assert!(errors(&wrong)[0].message.contains("cannot be given the value `0.5`"));
+}
+
+#[test]
+fn types_and_constants() {
+    check(
+        "type-mismatch",
+        &[
+            ("[] b -> (x'=«x/2»);", "`/` always gives a double"),
+            ("[] «x» -> true;", "expected a bool"),
+            ("[] x+«b»=1 -> true;", "b ? 1 : 0"),
+            ("[] mod(«1.5», 2)=1 -> true;", "expected an int"),
+            ("Pmax=? [F<=«1.5» b]", "expected an int"),
+        ],
+    );
+    check("not-constant", &[("const K = «x»;", "must be constant")]);
+    check("overflow", &[("const K = «2147483648»;", "32 bits")]);
+    check(
+        "arithmetic",
+        &[("const K = «2^31»;", "32 bits"), ("const K = «mod(1,0)»;", "divisor"), ("const K = «2^-1»;", "negative")],
+    );
+    check("argument-count", &[("const K = «pow(2)»;", "two arguments")]);
+}
+
+#[test]
+fn modules() {
+    check("empty-range", &[("global y : [«2..1»];", "is empty")]);
+    check("out-of-range", &[("global y : [0..1] init «2»;", "outside its range")]);
+    check("bad-initial", &[("global y : bool init «true»; init x=0 endinit", "`init` block")]);
+    check("double-write", &[("[] b -> (x'=1) & («x»'=2);", "assigned twice")]);
+    check("misplaced-operator", &[("[] «\"init\"» -> true;", "only be used in properties")]);
+    check(
+        "not-writable",
+        &[
+            ("module n [] true -> («x»'=1); endmodule", "only the module `m`"),
+            ("global g : bool; module n [go] true -> («g»'=true); endmodule", "global variable"),
+            ("const K = 1; module n [] true -> («K»'=1); endmodule", "not a variable"),
+        ],
+    );
+    check(
+        "bad-renaming",
+        &[
+            ("module «n» = m [x=y] endmodule", "must rename the variable `b`"),
+            ("module n = m [x=y, b=c] endmodule module o = «n» [y=z] endmodule", "itself a copy"),
+        ],
+    );
+    check(
+        "bad-system",
+        &[("system m || «m» endsystem", "twice"), ("module «n» endmodule system m endsystem", "leaves out")],
+    );
+}
+
+#[test]
+fn properties() {
+    check_fix("missing-optimum", "«P=? [F b]»", "Pmax=? [F b]");
+    check(
+        "bad-bound",
+        &[("P>=«1.5» [F b]", "between 0 and 1"), ("Pmax=? [F<=«-1» b]", "not negative"), ("P>0 [F[3,«2»] b]", "no time")],
+    );
+    check("unknown-reward", &[("«Rmax=? [C]»", "no reward structure")]);
+    check("not-co-safe", &[("rewards true : 1; endrewards Rmax=? [«G b»]", "co-safe")]);
+}
+
+#[test]
+fn other_formalisms_are_refused_by_name() {
+    check(
+        "unsupported",
+        &[
+            ("«pta»", "`pta` models"),
+            ("«pomdp» observables x endobservables", "`pomdp` models"),
+            ("module m t : «clock»; endmodule", "clocks"),
+            ("[] b -> «[»0.1,0.2]:true;", "intervals"),
+        ],
+    );
+    assert_eq!(errors(&read("P=? [F true]"))[0].code, "no-model");
+}
+
+#[test]
+fn a_bad_property_spares_its_neighbours() {
+    let properties = "Pmax=? [F b];\nmulti(Pmax=? [F b], P>=1 [G b]);\nPmax=? [F (b];\nconst T;\nP>0 [F<=T b]\nP>0 [X b]";
+    let model = read_with(&[MODEL, properties], &[]).model.unwrap();
+    let code = |property: &Property| if let Property::Invalid(error) = property { error.code.to_string() } else { "".into() };
+    let codes: Vec<_> = model.checks.iter().map(|check| code(&check.property)).collect();
+    assert_eq!(codes, ["", "unsupported", "syntax", "open-constant", ""]);
+}
+
+#[test]
+fn warnings() {
+    check_fix("unused", "const «K» = 1;", "");
+    check("unused", &[("formula «f» = 1;", "never used"), ("global «g» : bool;", "never used")]);
+    let senders = "module n [send] true -> true; endmodule module o [send] true -> true; endmodule";
+    check("lonely-action", &[(&format!("{senders} module p [«sned»] true -> true; endmodule"), "did you mean `send`")]);
+    assert!(read(MODEL).diagnostics.is_empty());
+}
