@@ -164,7 +164,11 @@ fn properties() {
     check_fix("missing-optimum", "«P=? [F b]»", "Pmax=? [F b]");
     check(
         "bad-bound",
-        &[("P>=«1.5» [F b]", "between 0 and 1"), ("Pmax=? [F<=«-1» b]", "not negative"), ("P>0 [F[3,«2»] b]", "no time")],
+        &[
+            ("P>=«1.5» [F b]", "between 0 and 1"),
+            ("Pmax=? [F<=«-1» b]", "not negative"),
+            ("P>0 [F[3,«2»] b]", "no time"),
+        ],
     );
     check("unknown-reward", &[("«Rmax=? [C]»", "no reward structure")]);
     check("not-co-safe", &[("rewards true : 1; endrewards Rmax=? [«G b»]", "co-safe")]);
@@ -186,9 +190,11 @@ fn other_formalisms_are_refused_by_name() {
 
 #[test]
 fn a_bad_property_spares_its_neighbours() {
-    let properties = "Pmax=? [F b];\nmulti(Pmax=? [F b], P>=1 [G b]);\nPmax=? [F (b];\nconst T;\nP>0 [F<=T b]\nP>0 [X b]";
+    let properties =
+        "Pmax=? [F b];\nmulti(Pmax=? [F b], P>=1 [G b]);\nPmax=? [F (b];\nconst T;\nP>0 [F<=T b]\nP>0 [X b]";
     let model = read_with(&[MODEL, properties], &[]).model.unwrap();
-    let code = |property: &Property| if let Property::Invalid(error) = property { error.code.to_string() } else { "".into() };
+    let code =
+        |property: &Property| if let Property::Invalid(error) = property { error.code.to_string() } else { "".into() };
     let codes: Vec<_> = model.checks.iter().map(|check| code(&check.property)).collect();
     assert_eq!(codes, ["", "unsupported", "syntax", "open-constant", ""]);
 }

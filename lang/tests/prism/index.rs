@@ -83,7 +83,10 @@ fn symbols_carry_values_comments_and_owners() {
     let (size, copy) = (symbol(&reading, "N"), symbol(&reading, "y"));
     assert_eq!((size.value.as_deref(), size.doc.as_deref()), (Some("3"), Some("How many tokens fit.")));
     assert_eq!(symbol(&reading, "full").doc.as_deref(), Some("No room is left."));
-    assert_eq!((&*copy.detail, &*reading.index.symbols[copy.parent.unwrap().0 as usize].name), ("y : [0..N]", "second"));
+    assert_eq!(
+        (&*copy.detail, &*reading.index.symbols[copy.parent.unwrap().0 as usize].name),
+        ("y : [0..N]", "second")
+    );
 }
 
 #[test]

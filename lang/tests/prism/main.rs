@@ -30,6 +30,7 @@ fn read(text: &str) -> Reading {
 /// Also those that spoil only one property.
 fn errors(reading: &Reading) -> Vec<&Diagnostic> {
     let checks = reading.model.iter().flat_map(|model| &model.checks);
-    let local = checks.filter_map(|check| if let Property::Invalid(error) = &check.property { Some(&**error) } else { None });
+    let local =
+        checks.filter_map(|check| if let Property::Invalid(error) = &check.property { Some(&**error) } else { None });
     reading.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).chain(local).collect()
 }

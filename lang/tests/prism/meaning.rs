@@ -63,7 +63,8 @@ fn a_system_block_says_who_joins() {
         let modules = "module a [go] true -> true; endmodule module b = a [go=go] endmodule \
                        module c [run] true -> true; endmodule";
         let actions = network(&format!("{modules} {system}")).actions;
-        let mut groups: Vec<Vec<_>> = actions.iter().map(|it| it.participants.iter().map(|id| id.0).collect()).collect();
+        let mut groups: Vec<Vec<_>> =
+            actions.iter().map(|it| it.participants.iter().map(|id| id.0).collect()).collect();
         groups.sort();
         groups
     };

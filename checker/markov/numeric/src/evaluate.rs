@@ -1,6 +1,6 @@
 //! Evaluates expressions with operators in them. Each operator is solved once, for all the states in which it is read.
 
-use std::cell::Cell;
+use std::sync::atomic::AtomicU64;
 
 use rustc_hash::FxHashMap;
 use surely_engine::Budget;
@@ -8,9 +8,10 @@ use surely_markov::{Chain, Scalar};
 use surely_model::{Comparison, Expr, ExprKind, Operator, Path, Rational, Type};
 
 use crate::bounds::Bounds;
-use crate::build::{Room, Space, operators};
+use crate::build::{Space, operators};
 use crate::graph::{Predecessors, Route, shortest_route};
 use crate::halt::{Halt, Work, in_state};
+use crate::means::Means;
 use crate::number::Number;
 use crate::plan::Plan;
 use crate::solve::Exact;
@@ -19,11 +20,11 @@ pub(crate) struct Evaluator<'a> {
     pub chain: &'a Chain<'a>,
     pub space: &'a Space,
     pub budget: &'a Budget,
-    pub room: Room,
+    pub means: Means,
     pub epsilon: f64,
     /// What each operator may spend on an exact solution.
     pub exact_work: u64,
-    pub sweeps: Cell<u64>,
+    pub sweeps: AtomicU64,
     pub notes: Vec<String>,
     /// By the key of each part of an expression that has an operator in it.
     pub tables: FxHashMap<usize, Table>,

@@ -4,7 +4,7 @@ use surely_model::{Comparison, Optimum};
 
 use crate::bounds::Bounds;
 use crate::evaluate::{Evaluator, Solution};
-use crate::graph::{Predecessors, Route, shortest_route};
+use crate::graph::{Predecessors, Route, closed, shortest_route};
 use crate::plan::{Run, Stay};
 use crate::solve::{Task, truth_value};
 
@@ -46,7 +46,10 @@ impl Evaluator<'_> {
                 let pinned = route_to(&is_best, &|state| is_pinned(state) && bounds[state] == goal);
                 (pinned.or_else(|| route_to(&is_best, &|state| bounds[state] == goal))?, note)
             }
-            Run::Steps(count) if count.saturating_mul(bounds.len() as u64) <= MAX_KEPT_VALUES => {
+            Run::Steps(count)
+                if count.saturating_mul(bounds.len() as u64 + 4)
+                    <= MAX_KEPT_VALUES.min(self.means.bytes as u64 / 16) =>
+            {
                 let mut values = self.start_values(plan).ok()?;
                 task.pin(&mut values);
                 (counted_route(&task, values, count, start, !plan.is_probability || goal == Bounds::ONE)?, note)
@@ -63,15 +66,15 @@ impl Evaluator<'_> {
 }
 
 fn never_arriving(task: &Task) -> (Vec<bool>, &'static str) {
-    let (matrix, predecessors) = (task.matrix, Predecessors::new(task.matrix));
+    let matrix = task.matrix;
     if matrix.has_choices() && task.optimum == Optimum::Max {
         let rows =
             (0..matrix.state_count()).flat_map(|state| matrix.rows(state).map(move |_| task.pins[state].is_none()));
         let note = "The value is infinite: from the end of the trace, a scheduler can avoid the target for ever.";
-        return (predecessors.closed(&mut rows.collect::<Vec<_>>()), note);
+        return (closed(matrix, &mut rows.collect::<Vec<_>>()), note);
     }
     let mut arriving: Vec<bool> = task.pins.iter().map(Option::is_some).collect();
-    predecessors.attract(&mut arriving, |_, _| true);
+    Predecessors::new(matrix).attract(&mut arriving, |_, _| true);
     let note = "The value is infinite: the target may be missed. From the end of the trace it can never be reached.";
     (arriving.into_iter().map(|arrives| !arrives).collect(), note)
 }
@@ -82,6 +85,7 @@ fn counted_route(task: &Task, last: Vec<Bounds>, count: u64, start: usize, upwar
     let mut history = vec![last];
     for taken in 1..count as usize {
         let mut next = history[taken - 1].clone();
+        task.budget.poll().ok()?;
         task.step(&history[taken - 1], &mut next, 0..task.pins.len());
         history.push(next);
     }

@@ -2,15 +2,19 @@
 
 use std::collections::VecDeque;
 
+use surely_engine::Budget;
+
+use crate::halt::Work;
 use crate::matrix::Matrix;
 
 /// Visits each strongly connected component after all those that it leads to. Its states come in the order in which a
 /// depth-first search left them. This is Tarjan's algorithm in Pearce's form, with one word a state.
-pub(crate) fn for_each_component<'a, E>(
+pub(crate) fn for_each_component<'a>(
     count: usize,
     successors: impl Fn(usize) -> &'a [u32],
-    mut visit: impl FnMut(&mut [u32]) -> Result<(), E>,
-) -> Result<(), E> {
+    budget: &Budget,
+    mut visit: impl FnMut(&mut [u32]) -> Work<()>,
+) -> Work<()> {
     const DONE: u32 = u32::MAX;
     struct Frame<'a> {
         state: u32,
@@ -24,6 +28,14 @@ pub(crate) fn for_each_component<'a, E>(
         if lowest[root] != 0 {
             continue;
         }
+        if root % 1024 == 0 {
+            budget.poll()?;
+        }
+        if successors(root).iter().all(|&next| lowest[next as usize] == DONE || next as usize == root) {
+            lowest[root] = DONE;
+            visit(&mut [root as u32])?;
+            continue;
+        }
         let mut visited = 1;
         lowest[root] = visited;
         let mut frame = Frame { state: root as u32, number: visited, rest: successors(root) };
@@ -32,6 +44,9 @@ pub(crate) fn for_each_component<'a, E>(
             if let Some((&next, rest)) = frame.rest.split_first() {
                 if lowest[next as usize] == 0 {
                     visited += 1;
+                    if visited % 1024 == 0 {
+                        budget.poll()?;
+                    }
                     lowest[next as usize] = visited;
                     let deeper = Frame { state: next, number: visited, rest: successors(next as usize) };
                     frames.push(std::mem::replace(&mut frame, deeper));
@@ -57,16 +72,15 @@ pub(crate) fn for_each_component<'a, E>(
 }
 
 /// For each state, the rows that lead to it.
-pub(crate) struct Predecessors<'a> {
-    matrix: &'a Matrix,
+pub(crate) struct Predecessors {
     first: Vec<u32>,
     rows: Vec<u32>,
     /// Each row's state. Empty for a chain.
     owners: Vec<u32>,
 }
 
-impl<'a> Predecessors<'a> {
-    pub(crate) fn new(matrix: &'a Matrix) -> Self {
+impl Predecessors {
+    pub(crate) fn new(matrix: &Matrix) -> Self {
         let count = matrix.state_count();
         let mut first = vec![0; count + 1];
         matrix.targets.iter().for_each(|&target| first[target as usize] += 1);
@@ -82,7 +96,7 @@ impl<'a> Predecessors<'a> {
         }
         let choosers = 0..if matrix.has_choices() { count } else { 0 };
         let owners = choosers.flat_map(|state| matrix.rows(state).map(move |_| state as u32)).collect();
-        Self { matrix, first, rows, owners }
+        Self { first, rows, owners }
     }
 
     /// Each row with its state, once for each of its entries that leads to `state`.
@@ -104,57 +118,74 @@ impl<'a> Predecessors<'a> {
             }
         }
     }
+}
 
-    /// The states in which a scheduler can keep to the `allowed` rows for ever. Rows that may leave them are disallowed.
-    pub(crate) fn closed(&self, allowed: &mut [bool]) -> Vec<bool> {
-        let count_allowed = |state| allowed[self.matrix.rows(state)].iter().filter(|allowed| **allowed).count() as u32;
-        let mut left: Vec<u32> = (0..self.matrix.state_count()).map(count_allowed).collect();
-        let mut lost: Vec<bool> = left.iter().map(|&rows| rows == 0).collect();
-        self.attract(&mut lost, |row, owner| {
-            left[owner] -= u32::from(std::mem::take(&mut allowed[row]));
-            left[owner] == 0
+/// The states in which a scheduler can keep to the `allowed` rows for ever. Rows that may leave them are disallowed.
+pub(crate) fn closed(matrix: &Matrix, allowed: &mut [bool]) -> Vec<bool> {
+    let count = matrix.state_count();
+    let mut kept = vec![true; count];
+    // States mostly come after their successors, so a few passes in order tend to cost less than listing predecessors.
+    let (mut remaining, mut work): (Vec<u32>, _) = ((0..count as u32).collect(), 0);
+    while work < 6 * count {
+        let before = remaining.len();
+        remaining.retain(|&state| {
+            let mut stays = false;
+            for row in matrix.rows(state as usize) {
+                allowed[row] = allowed[row] && matrix.row_targets(row).iter().all(|&target| kept[target as usize]);
+                stays |= allowed[row];
+            }
+            kept[state as usize] = stays;
+            stays
         });
-        lost.into_iter().map(|lost| !lost).collect()
+        if remaining.len() == before {
+            return kept;
+        }
+        work += before;
     }
+    let count_allowed = |state| allowed[matrix.rows(state)].iter().filter(|allowed| **allowed).count() as u32;
+    let mut left: Vec<u32> = (0..count).map(count_allowed).collect();
+    let mut lost: Vec<bool> = left.iter().map(|&rows| rows == 0).collect();
+    Predecessors::new(matrix).attract(&mut lost, |row, owner| {
+        left[owner] -= u32::from(std::mem::take(&mut allowed[row]));
+        left[owner] == 0
+    });
+    lost.into_iter().map(|lost| !lost).collect()
+}
 
-    /// The maximal end components among the `allowed` rows. Afterwards just the rows inside them are allowed.
-    pub(crate) fn end_components(&self, allowed: &mut [bool]) -> Vec<Vec<u32>> {
-        let (matrix, count) = (self.matrix, self.matrix.state_count());
-        loop {
-            let inside = self.closed(allowed);
-            if !inside.contains(&true) {
-                return Vec::new();
+/// The maximal end components among the `allowed` rows. Afterwards just the rows inside them are allowed.
+pub(crate) fn end_components(matrix: &Matrix, allowed: &mut [bool], budget: &Budget) -> Work<Vec<Vec<u32>>> {
+    let count = matrix.state_count();
+    loop {
+        let inside = closed(matrix, allowed);
+        if !inside.contains(&true) {
+            return Ok(Vec::new());
+        }
+        let (mut first, mut targets) = (vec![0], Vec::new());
+        for state in 0..count {
+            matrix.rows(state).filter(|&row| allowed[row]).for_each(|row| targets.extend(matrix.row_targets(row)));
+            first.push(targets.len() as u32);
+        }
+        let (mut components, mut membership) = (Vec::new(), vec![0; count]);
+        let successors = |state: usize| &targets[first[state] as usize..first[state + 1] as usize];
+        for_each_component(count, successors, budget, |states| {
+            if inside[states[0] as usize] {
+                components.push(states.to_vec());
+                states.iter().for_each(|&state| membership[state as usize] = components.len() as u32);
             }
-            let (mut first, mut targets) = (vec![0], Vec::new());
-            for state in 0..count {
-                matrix.rows(state).filter(|&row| allowed[row]).for_each(|row| targets.extend(matrix.row_targets(row)));
-                first.push(targets.len());
-            }
-            let (mut components, mut membership) = (Vec::new(), vec![0; count]);
-            let Ok(()) = for_each_component(
-                count,
-                |state| &targets[first[state]..first[state + 1]],
-                |states| {
-                    if inside[states[0] as usize] {
-                        components.push(states.to_vec());
-                        states.iter().for_each(|&state| membership[state as usize] = components.len());
-                    }
-                    Ok::<_, std::convert::Infallible>(())
-                },
-            );
-            let mut stable = true;
-            for state in 0..count {
-                for row in matrix.rows(state) {
-                    if allowed[row]
-                        && matrix.row_targets(row).iter().any(|&to| membership[to as usize] != membership[state])
-                    {
-                        (allowed[row], stable) = (false, false);
-                    }
+            Ok(())
+        })?;
+        let mut stable = true;
+        for state in components.iter().flatten().map(|&state| state as usize) {
+            for row in matrix.rows(state) {
+                if allowed[row]
+                    && matrix.row_targets(row).iter().any(|&to| membership[to as usize] != membership[state])
+                {
+                    (allowed[row], stable) = (false, false);
                 }
             }
-            if stable {
-                return components;
-            }
+        }
+        if stable {
+            return Ok(components);
         }
     }
 }

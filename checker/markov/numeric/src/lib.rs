@@ -11,6 +11,7 @@ mod filter;
 mod graph;
 mod halt;
 mod matrix;
+mod means;
 mod number;
 mod plan;
 mod product;
@@ -26,6 +27,7 @@ use crate::build::{Needs, Room, Space, operators};
 use crate::evaluate::Evaluator;
 pub use crate::halt::TooLarge;
 use crate::halt::{Halt, Work, in_state};
+use crate::means::Means;
 
 const DEFAULT_EPSILON: f64 = 1e-6;
 /// The memory that a space may take when no limit is given.
@@ -99,7 +101,7 @@ impl<'a> Solver<'a> {
     pub fn survey(&mut self, budget: &Budget) -> Option<Survey> {
         let room = Room { bytes: budget.memory_bytes().unwrap_or(MODEST_BYTES).min(MODEST_BYTES / 4), impatient: true };
         let mut space = self.space_for(&Needs::everything());
-        space.grow(&self.chain, usize::MAX, room, budget).ok()?;
+        space.grow(&self.chain, usize::MAX, room, 1, budget).ok()?;
         survey::survey(&self.chain, self.space.insert(space), budget)
     }
 
@@ -111,7 +113,8 @@ impl<'a> Solver<'a> {
         })
     }
 
-    fn can_sample(&self, property: &Property) -> bool {
+    /// Whether sampling might answer this when solving cannot.
+    pub fn can_sample(&self, property: &Property) -> bool {
         let Property::Value(expr) = property else { return false };
         let ExprKind::Operator(Operator::Measure { measure, .. }) = &*expr.kind else { return false };
         self.chain.network().kind != ModelKind::Mdp
@@ -128,16 +131,16 @@ impl<'a> Solver<'a> {
     ) -> Work<Answer> {
         let chain = &self.chain;
         if let Some((predicate, truth)) = sought(&check.property) {
-            let found = self.search(space, predicate, truth, room, budget)?;
+            let found = self.search(space, (predicate, truth), room, settings.thread_count(), budget)?;
             let trace = found.and_then(|state| space.trace_to(chain, state));
             return Ok(Answer { trace, ..verdict::reachability(&check.property, found.is_some()) });
         }
-        space.grow(chain, usize::MAX, room, budget)?;
+        space.grow(chain, usize::MAX, room, settings.thread_count(), budget)?;
         let mut evaluator = Evaluator {
             chain,
             space,
             budget,
-            room,
+            means: Means::new(settings, room.bytes.saturating_sub(space.bytes())),
             epsilon: settings.options.epsilon.unwrap_or(DEFAULT_EPSILON),
             exact_work: 0,
             sweeps: 0.into(),
@@ -145,7 +148,7 @@ impl<'a> Solver<'a> {
             tables: Default::default(),
         };
         let mut answer = evaluator.answer(&check.property)?;
-        answer.stats.insert("iterations", evaluator.sweeps.get());
+        answer.stats.insert("iterations", evaluator.sweeps.into_inner());
         Ok(answer)
     }
 
@@ -153,9 +156,9 @@ impl<'a> Solver<'a> {
     fn search(
         &self,
         space: &mut Space,
-        predicate: &Expr,
-        truth: bool,
+        (predicate, truth): (&Expr, bool),
         room: Room,
+        threads: usize,
         budget: &Budget,
     ) -> Work<Option<usize>> {
         let (formula, mut expander) = (self.chain.formula(predicate), self.chain.expander());
@@ -174,7 +177,7 @@ impl<'a> Solver<'a> {
                 _ if space.complete => return Ok(None),
                 earlier => earlier?,
             }
-            grown = space.grow(&self.chain, searched + searched / 4 + 64, room, budget);
+            grown = space.grow(&self.chain, searched + searched / 4 + 64, room, threads, budget);
         }
     }
 }

@@ -76,7 +76,12 @@ impl Matrix {
         self.entries(row).fold(start, |sum, (target, weight)| sum + values[target] * weight)
     }
 
-    /// The relative error of a row's product with a vector, also after a division by a sum of its weights.
+    /// The relative error of a row's product with a vector, with room for a few more operations.
+    pub(crate) fn product_error(&self) -> f64 {
+        self.error + (self.longest_row + 8) as f64 * ROUNDING
+    }
+
+    /// The same after a division by a sum of the row's weights.
     pub(crate) fn row_error(&self) -> f64 {
         2.0 * self.error + (2 * self.longest_row + 8) as f64 * ROUNDING
     }
@@ -85,6 +90,32 @@ impl Matrix {
     pub(crate) fn push(&mut self, target: u32, weight: f64) {
         self.targets.push(target);
         self.weights.push(weight);
+    }
+
+    /// Adds the rows of another matrix, all but their targets.
+    pub(crate) fn append_weights(&mut self, other: &Self) {
+        let (rows, entries) = (self.row_count() as u32, self.weights.len() as u32);
+        self.first_row.extend(other.first_row.iter().skip(1).map(|row| rows + row));
+        self.first_entry.extend(other.first_entry[1..].iter().map(|entry| entries + entry));
+        self.weights.extend_from_slice(&other.weights);
+        self.longest_row = self.longest_row.max(other.longest_row);
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.first_row.truncate(1);
+        self.first_entry.truncate(1);
+        self.targets.clear();
+        self.weights.clear();
+    }
+
+    /// For each state, the last state that it or an earlier one leads to. They are numbered breadth first.
+    pub(crate) fn horizons(&self) -> Vec<u32> {
+        let mut last = 0;
+        let horizon = |state: usize| {
+            last = self.successors(state).iter().fold(last.max(state as u32), |last, &target| last.max(target));
+            last
+        };
+        (0..self.state_count()).map(horizon).collect()
     }
 
     #[inline]

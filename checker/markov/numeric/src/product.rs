@@ -74,7 +74,7 @@ impl Evaluator<'_> {
         }
         while let Some(&(state, so_far)) = pairs.get(matrix.state_count()) {
             self.budget.poll()?;
-            if 2 * matrix.bytes() + BYTES_PER_PAIR * pairs.len() > self.room.bytes.min(1 << 35) {
+            if 2 * matrix.bytes() + BYTES_PER_PAIR * pairs.len() > self.means.bytes.min(1 << 35) {
                 return Err(Halt::TooLarge);
             }
             if so_far.verdict().is_some() {

@@ -9,7 +9,7 @@ use crate::halt::{Halt, Work};
 use crate::number::Number;
 
 /// Enough to solve a model of a few dozen states exactly, in no time that anyone would notice.
-pub(crate) const CASUAL_EXACT_WORK: u64 = 5_000;
+const CASUAL_EXACT_WORK: u64 = 5_000;
 const FULL_EXACT_WORK: u64 = 30_000_000;
 const TIGHT: f64 = 1e-11;
 
@@ -29,12 +29,10 @@ fn range(least: &Number, greatest: &Number) -> Option<Answer> {
 
 impl Evaluator<'_> {
     pub(crate) fn answer(&mut self, property: &Property) -> Work<Answer> {
-        let asked = self.epsilon;
+        let (asked, casual) = (self.epsilon, if self.means.shows_fractions { CASUAL_EXACT_WORK } else { 0 });
         let mut so_far =
             Answer::unknown("the bounds are too wide to settle this, and it could not be solved in exact rationals");
-        for (epsilon, exact_work) in
-            [(asked, CASUAL_EXACT_WORK), (TIGHT.min(asked / 100.0), 0), (asked, FULL_EXACT_WORK)]
-        {
+        for (epsilon, exact_work) in [(asked, casual), (TIGHT.min(asked / 100.0), 0), (asked, FULL_EXACT_WORK)] {
             (self.epsilon, self.exact_work) = (epsilon, exact_work);
             self.tables.clear();
             self.notes.clear();

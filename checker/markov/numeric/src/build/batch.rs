@@ -6,6 +6,9 @@ use surely_model::{Earned, ModelKind};
 use super::needs::Needs;
 use crate::matrix::Matrix;
 
+/// A batch ends early once its successors take this many words.
+const MAX_FOUND_WORDS: usize = 1 << 20;
+
 /// `Needs`, ready to run.
 pub(super) struct Recipe {
     kind: ModelKind,
@@ -43,28 +46,75 @@ impl Recipe {
         }
     }
 
+    pub(super) fn batch(&self) -> Box<Batch> {
+        Box::new(Batch { states: Vec::new(), depth: 0, rows: self.rows(), found: Vec::new(), fault: None })
+    }
+
     pub(super) fn rows(&self) -> Rows {
         let (matrix, rewards) = (Matrix::new(self.kind == ModelKind::Mdp), vec![Vec::new(); self.rewards.len()]);
         Rows { matrix, exit_rates: Vec::new(), rewards, expanded: Vec::new(), deadlocks: 0 }
     }
 }
 
-/// One thread's means of expanding states.
-pub(super) struct Worker<'a> {
-    pub recipe: &'a Recipe,
-    pub expander: Expander<'a>,
-    pub successors: Successors,
+impl Rows {
+    fn clear(&mut self) {
+        self.matrix.clear();
+        self.exit_rates.clear();
+        self.rewards.iter_mut().for_each(Vec::clear);
+        self.expanded.clear();
+        self.deadlocks = 0;
+    }
+
+    /// Leaves the targets to the caller.
+    pub(super) fn append(&mut self, other: &Self) {
+        self.matrix.append_weights(&other.matrix);
+        self.exit_rates.extend_from_slice(&other.exit_rates);
+        // A state with a fault may have left rewards behind, but no rows.
+        for (ours, theirs) in self.rewards.iter_mut().zip(&other.rewards) {
+            ours.extend_from_slice(&theirs[..other.matrix.row_count()]);
+        }
+        self.expanded.extend_from_slice(&other.expanded);
+        self.deadlocks += other.deadlocks;
+    }
 }
 
-impl Worker<'_> {
-    /// Adds a state's rows, but for their targets, which go to `found` as packed states.
-    pub(super) fn expand(
-        &mut self,
-        state: &[u64],
-        depth: u64,
-        rows: &mut Rows,
-        found: &mut Vec<u64>,
-    ) -> Result<(), Fault> {
+/// Consecutive states at one distance from the start and, once a worker has had them, the rows of the first of them.
+pub(super) struct Batch {
+    pub states: Vec<u64>,
+    pub depth: usize,
+    pub rows: Rows,
+    /// The targets of the rows, as packed states.
+    pub found: Vec<u64>,
+    /// In the first state that has no rows.
+    pub fault: Option<Fault>,
+}
+
+/// One thread's means of expanding states.
+pub(super) struct Worker<'a> {
+    recipe: &'a Recipe,
+    expander: Expander<'a>,
+    successors: Successors,
+}
+
+impl<'a> Worker<'a> {
+    pub(super) fn new(chain: &'a Chain, recipe: &'a Recipe) -> Self {
+        Self { recipe, expander: chain.expander(), successors: Successors::default() }
+    }
+
+    pub(super) fn expand(&mut self, mut batch: Box<Batch>) -> Box<Batch> {
+        let Batch { states, depth, rows, found, fault } = &mut *batch;
+        rows.clear();
+        found.clear();
+        for state in states.chunks_exact(self.recipe.words) {
+            *fault = self.add_state(state, *depth as u64, rows, found).err();
+            if fault.is_some() || found.len() > MAX_FOUND_WORDS {
+                break;
+            }
+        }
+        batch
+    }
+
+    fn add_state(&mut self, state: &[u64], depth: u64, rows: &mut Rows, found: &mut Vec<u64>) -> Result<(), Fault> {
         let Self { recipe, expander, successors } = self;
         // A predicate that fails here stops nothing. Its check meets the fault again.
         let needed = recipe.reaches.iter().any(|(stops, limit)| {

@@ -1,19 +1,22 @@
 //! The reachable states and their transitions, found breadth first.
 
 mod batch;
+mod crew;
 mod needs;
 mod rounding;
 mod store;
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use surely_engine::{Budget, Progress, Trace};
-use surely_markov::{Chain, NoStart, Successors};
+use surely_markov::{Chain, NoStart};
 use surely_model::RewardSource;
 
+use self::batch::Recipe;
 pub(crate) use self::batch::Rows;
-use self::batch::{Recipe, Worker};
+use self::crew::Crew;
 pub(crate) use self::needs::{Needs, Until, operators, reads_only_initial};
 use self::rounding::Roundings;
 use self::store::Store;
@@ -21,8 +24,10 @@ use crate::bounds::{LEAST_PROBABILITY, ROUNDING};
 use crate::graph::{Route, shortest_route};
 use crate::halt::{Halt, TooLarge, Work, in_state};
 
-/// Successors are looked up this many at a time: enough to overlap cache misses, and few enough to stay in the cache.
-const BATCH_WORDS: usize = 1 << 10;
+/// A batch has about this many entries: enough to repay handing it to another thread.
+const BATCH_ENTRIES: usize = 1 << 11;
+/// Smaller spaces are built by one thread.
+const ENTRIES_BEFORE_HIRING: usize = 1 << 15;
 /// States and entries have 32-bit numbers.
 const MAX_ENTRIES: usize = 1 << 31;
 /// What solving needs besides the matrix and a copy of its largest component.
@@ -38,21 +43,20 @@ pub(crate) struct Room {
 
 pub(crate) struct Space {
     pub needs: Needs,
-    recipe: Recipe,
+    recipe: Arc<Recipe>,
     store: Store,
     pub rows: Rows,
     /// The first states are the initial ones.
     pub initial_count: usize,
-    depth: u64,
-    /// The number of states at most `depth` steps from the start.
-    level_end: usize,
+    /// For each number of steps, how many states have been found that are at most so far from the start.
+    levels: Vec<usize>,
     pub complete: bool,
 }
 
 impl Space {
     pub(crate) fn new(chain: &Chain, needs: Needs) -> Self {
-        let (recipe, store) = (Recipe::new(chain, &needs), Store::new(chain.layout().words()));
-        Self { needs, rows: recipe.rows(), recipe, store, initial_count: 0, depth: 0, level_end: 0, complete: false }
+        let (recipe, store) = (Arc::new(Recipe::new(chain, &needs)), Store::new(chain.layout().words()));
+        Self { needs, rows: recipe.rows(), recipe, store, initial_count: 0, levels: Vec::new(), complete: false }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -68,15 +72,21 @@ impl Space {
         self.needs.rewards.iter().position(|known| *known == source).map_or(&[], |at| &self.rows.rewards[at])
     }
 
-    fn bytes(&self) -> usize {
+    /// With what solving it needs at least.
+    pub(crate) fn bytes(&self) -> usize {
         let per_row = 8 * self.rows.rewards.len() * self.rows.matrix.row_count() + 8 * self.rows.exit_rates.len();
-        self.store.bytes() + 2 * self.rows.matrix.bytes() + per_row + SOLVER_BYTES_PER_STATE * self.len()
+        self.store.bytes()
+            + 8 * self.levels.len()
+            + 2 * self.rows.matrix.bytes()
+            + per_row
+            + SOLVER_BYTES_PER_STATE * self.len()
     }
 
     fn check_room(&self, room: Room) -> Work<()> {
         let (bytes, waiting) = (self.bytes(), self.len() - self.rows.expanded.len());
         // While most states are still waiting, the space at least doubles with each level, and seldom stops at once.
-        let explodes = room.impatient && self.depth > 1 && bytes > room.bytes / 8 && 3 * waiting > 2 * self.len();
+        let explodes =
+            room.impatient && self.levels.len() > 3 && bytes > room.bytes / 8 && 3 * waiting > 2 * self.len();
         if bytes > room.bytes || explodes || self.rows.matrix.targets.len() > MAX_ENTRIES {
             Err(Halt::TooLarge)
         } else {
@@ -97,49 +107,77 @@ impl Space {
             NoStart::Stopped(stop) => stop.into(),
         })?;
         fits?;
-        (self.initial_count, self.level_end) = (self.len(), self.len());
+        (self.initial_count, self.levels) = (self.len(), vec![self.len()]);
         Ok(())
     }
 
     /// Goes on until the space is complete or has `enough` states. It can be resumed after any halt.
-    pub(crate) fn grow(&mut self, chain: &Chain, enough: usize, room: Room, budget: &Budget) -> Work<()> {
+    pub(crate) fn grow(
+        &mut self,
+        chain: &Chain,
+        enough: usize,
+        room: Room,
+        threads: usize,
+        budget: &Budget,
+    ) -> Work<()> {
         if self.initial_count == 0 {
             self.start(chain, room, budget)?;
         }
-        let mut worker = Worker { recipe: &self.recipe, expander: chain.expander(), successors: Successors::default() };
-        let (mut found, mut next_look) = (Vec::new(), 0);
-        while self.rows.expanded.len() < self.len() {
-            if self.rows.matrix.targets.len() >= next_look {
-                next_look = self.rows.matrix.targets.len() + (1 << 14);
-                budget.poll()?;
-                self.check_room(room)?;
-                let message = format!("{} states, depth {}", self.len(), self.depth);
-                budget.report(Progress { message, ..Progress::default() });
-            }
-            if self.len() >= enough {
-                return Ok(());
-            }
-            if self.rows.expanded.len() == self.level_end {
-                (self.depth, self.level_end) = (self.depth + 1, self.len());
-            }
-            let mut expanded = Ok(());
-            for number in self.rows.expanded.len()..self.level_end {
-                expanded = worker
-                    .expand(self.store.get(number), self.depth, &mut self.rows, &mut found)
-                    .map_err(in_state(number));
-                if expanded.is_err() || found.len() >= BATCH_WORDS {
-                    break;
-                }
-            }
-            self.store.number_all(&found, &mut self.rows.matrix.targets);
-            found.clear();
-            if expanded.is_err() {
-                let rows = self.rows.matrix.row_count();
-                self.rows.rewards.iter_mut().for_each(|earned| earned.truncate(rows));
-            }
-            expanded?;
+        let (recipe, mut next_look) = (Arc::clone(&self.recipe), 0);
+        while self.rows.expanded.len() < self.len() && self.len() < enough {
+            std::thread::scope(|scope| {
+                let mut crew = Crew::new(chain, &recipe);
+                self.expand(&mut crew, enough, |space, crew| {
+                    let entries = space.rows.matrix.targets.len();
+                    if entries >= next_look {
+                        next_look = entries + (1 << 14);
+                        crew.hire(scope, if entries < ENTRIES_BEFORE_HIRING { 1 } else { threads });
+                        let message = format!("{} states, depth {}", space.len(), space.levels.len() - 1);
+                        budget.report(Progress { message, ..Progress::default() });
+                        space.check_room(room)?;
+                    }
+                    Ok(budget.poll()?)
+                })
+            })?;
         }
-        if self.complete { Ok(()) } else { self.finish(chain, budget) }
+        if self.complete || self.rows.expanded.len() < self.len() { Ok(()) } else { self.finish(chain, budget) }
+    }
+
+    /// Also ends after a batch that was cut short, since those behind it no longer fit on.
+    fn expand<'a>(
+        &mut self,
+        crew: &mut Crew<'a>,
+        enough: usize,
+        mut look: impl FnMut(&Self, &mut Crew<'a>) -> Work<()>,
+    ) -> Work<()> {
+        let (words, mut given) = (self.state(0).len(), self.rows.expanded.len());
+        let (mut depth, mut size, mut spare) = (self.levels.partition_point(|&end| end <= given), 1, Vec::new());
+        while self.len() < enough {
+            look(self, crew)?;
+            while given < self.len() && crew.wants_work() {
+                depth += usize::from(given == self.levels[depth]);
+                let (mut batch, end) =
+                    (spare.pop().unwrap_or_else(|| self.recipe.batch()), self.levels[depth].min(given + size));
+                batch.states.clear();
+                batch.states.extend_from_slice(&self.store.states[given * words..end * words]);
+                (batch.depth, given) = (depth, end);
+                crew.give(batch, self.len() - given > size / 4);
+            }
+            let Some(mut batch) = crew.take() else { break };
+            self.rows.append(&batch.rows);
+            self.store.number_all(&batch.found, &mut self.rows.matrix.targets);
+            self.levels.resize(batch.depth + 2, 0);
+            self.levels[batch.depth + 1] = self.len();
+            if let Some(fault) = batch.fault.take() {
+                return Err(in_state(self.rows.expanded.len())(fault));
+            }
+            if batch.rows.expanded.len() * words < batch.states.len() {
+                break;
+            }
+            size = (BATCH_ENTRIES * batch.states.len() / batch.found.len()).clamp(1, 2 * size);
+            spare.push(batch);
+        }
+        Ok(())
     }
 
     fn finish(&mut self, chain: &Chain, budget: &Budget) -> Work<()> {

@@ -87,10 +87,15 @@ impl<'a> Roundings<'a> {
                 chain.network().discrete_range(id).map_or(1, |(low, high)| high.abs_diff(low) as usize + 1)
             };
             let valuations = variables.iter().map(values).fold(1, usize::saturating_mul);
-            let (mut seen, mut key) = (FxHashSet::default(), vec![0; variables.len()]);
-            let is_new = |state: &&[u64]| {
-                key.iter_mut().zip(variables).for_each(|(key, &id)| *key = layout.get(state, id));
-                !seen.contains(&key) && seen.insert(key.clone())
+            let mask = mask(chain, variables);
+            let (mut seen, mut key, mut last) = (FxHashSet::default(), mask.clone(), None);
+            let is_new = |&state: &&'a [u64]| {
+                let differs =
+                    |last: &[u64]| last.iter().zip(state).zip(&mask).any(|((a, b), mask)| (a ^ b) & mask != 0);
+                last.replace(state).is_none_or(differs) && {
+                    key.iter_mut().zip(state.iter().zip(&mask)).for_each(|(key, (word, mask))| *key = word & mask);
+                    !seen.contains(&key) && seen.insert(key.clone())
+                }
             };
             states.filter(is_new).take(valuations).collect()
         });
@@ -108,4 +113,18 @@ impl<'a> Roundings<'a> {
         }
         Ok(worst)
     }
+}
+
+/// The bits of a packed state that hold these variables.
+fn mask(chain: &Chain, variables: &[VarId]) -> Vec<u64> {
+    let mut mask = vec![0; chain.layout().words()];
+    for &id in variables {
+        let (low, high) = chain.network().discrete_range(id).unwrap_or_default();
+        for distance in (0..64).map(|bit| 1 << bit).take_while(|&distance| distance <= high.abs_diff(low)) {
+            let mut state = vec![0; mask.len()];
+            chain.layout().set(&mut state, id, low.wrapping_add_unsigned(distance));
+            mask.iter_mut().zip(state).for_each(|(mask, word)| *mask |= word);
+        }
+    }
+    mask
 }

@@ -9,6 +9,8 @@ pub(super) struct Store {
     hashes: Vec<u64>,
 }
 
+/// States are looked up this many at a time: enough to overlap cache misses, and few enough to stay in the cache.
+const CHUNK: usize = 512;
 const NUMBER: u64 = u32::MAX as u64;
 
 #[inline]
@@ -45,6 +47,10 @@ impl Store {
 
     /// Appends the number of each of the `states` to `numbers`.
     pub(super) fn number_all(&mut self, states: &[u64], numbers: &mut Vec<u32>) {
+        states.chunks(CHUNK * self.words).for_each(|states| self.number_chunk(states, numbers));
+    }
+
+    fn number_chunk(&mut self, states: &[u64], numbers: &mut Vec<u32>) {
         while 4 * (self.len() + states.len() / self.words) > 3 * self.slots.len() {
             self.grow();
         }
@@ -61,26 +67,30 @@ impl Store {
     fn number_with_width(&mut self, words: usize, states: &[u64], numbers: &mut Vec<u32>) {
         let (shift, mask) = (64 - self.slots.len().trailing_zeros(), self.slots.len() - 1);
         self.hashes.clear();
-        self.hashes.extend(states.chunks_exact(words).map(hash));
+        for state in states.chunks_exact(words) {
+            self.hashes.push(hash(state));
+        }
         // These loads do not wait for one another, so their cache misses overlap.
         std::hint::black_box(self.hashes.iter().fold(0, |seen, hash| seen | self.slots[(hash >> shift) as usize]));
-        numbers.extend(states.chunks_exact(words).zip(&self.hashes).map(|(state, &hash)| {
+        let mut count = self.states.len() / words;
+        for (state, &hash) in states.chunks_exact(words).zip(&self.hashes) {
             let mut position = (hash >> shift) as usize;
-            loop {
+            let number = loop {
                 let slot = self.slots[position];
                 if slot == 0 {
-                    let number = self.states.len() / words;
-                    self.slots[position] = hash | (number as u64 + 1);
+                    count += 1;
+                    self.slots[position] = hash | count as u64;
                     self.states.extend_from_slice(state);
-                    return number as u32;
+                    break count - 1;
                 }
                 let number = (slot & NUMBER) as usize - 1;
-                if slot & !NUMBER == hash && self.states[number * words..][..words].iter().eq(state) {
-                    return number as u32;
+                if slot & !NUMBER == hash && self.states[number * words..][..words] == *state {
+                    break number;
                 }
                 position = (position + 1) & mask;
-            }
-        }));
+            };
+            numbers.push(number as u32);
+        }
     }
 
     fn grow(&mut self) {

@@ -6,8 +6,11 @@ use std::collections::VecDeque;
 use crate::bounds::{Bounds, TINY};
 
 const MAX_HISTORY: usize = 6;
-/// The history gets shorter for systems so large that it would take more than this.
+/// For a system whose history would take more than this, it is shorter, and begins only if plain iteration is slow.
 const HISTORY_BYTES: usize = 64 << 20;
+const BYTES_PER_STEP_AND_STATE: usize = 24;
+/// How many chances to guess such a system lets pass.
+const LARGE_DELAY: u32 = 16;
 
 struct Step {
     result: Vec<Bounds>,
@@ -26,45 +29,69 @@ pub(super) struct Accelerator {
     origin: Vec<Bounds>,
     /// For each state, the inverse of its value when the history began.
     scales: Vec<f64>,
+    /// What plain iteration from 0 had reached. Small values move little, so without this a guess may head for 0.
+    floors: Vec<f32>,
     least_move: f64,
-    last_move: f64,
-    /// Steps since `least_move` fell.
+    /// Steps since `least_move` fell. After `patience` of them it sits out as many, and becomes twice as patient, so
+    /// that plain iteration ends the work if nothing else does.
     fruitless: u32,
-    /// Steps to sit out, now and after the next failure.
+    patience: u32,
     pause: u32,
-    next_pause: u32,
 }
 
 impl Accelerator {
-    pub(super) fn new(states: usize) -> Self {
+    pub(super) fn new(states: usize, bytes: usize) -> Self {
+        let fitting = |bytes: usize| bytes / (BYTES_PER_STEP_AND_STATE * states);
         Self {
-            capacity: (HISTORY_BYTES / (24 * states)).clamp(2, MAX_HISTORY),
+            capacity: fitting(HISTORY_BYTES).clamp(3, MAX_HISTORY).min(fitting(bytes).saturating_sub(2)),
             history: VecDeque::new(),
             spare: Vec::new(),
             origin: Vec::new(),
             scales: Vec::new(),
+            floors: Vec::new(),
             least_move: f64::INFINITY,
-            last_move: f64::INFINITY,
             fruitless: 0,
-            pause: 0,
-            next_pause: 1,
+            patience: 16,
+            pause: if fitting(HISTORY_BYTES) < 3 { LARGE_DELAY } else { 0 },
         }
     }
 
-    pub(super) fn forget(&mut self) {
+    /// For when the equations or the values have been changed.
+    pub(super) fn restart(&mut self) {
+        self.forget();
+        (self.least_move, self.fruitless) = (f64::INFINITY, 0);
+    }
+
+    fn forget(&mut self) {
         self.spare.extend(self.history.drain(..));
         self.origin.clear();
-        (self.least_move, self.last_move, self.fruitless) = (f64::INFINITY, f64::INFINITY, 0);
     }
 
-    /// Whether the values move by much less than this relative distance.
-    pub(super) fn is_near(&self, distance: f64) -> bool {
-        self.last_move < distance
-    }
-
-    pub(super) fn extrapolate(&mut self, values: &mut [Bounds]) {
+    /// Whether guessing is worth its cost, when the last sweep `moved` the values by this much of their size.
+    fn pays(&mut self, values: &[Bounds], moved: f64) -> bool {
+        let progress = moved / self.least_move;
+        if self.floors.is_empty() {
+            self.least_move = moved;
+            self.pause = self.pause.saturating_sub(1);
+            if self.capacity < 2 || self.pause > 0 || moved > 0.1 || progress < 0.1 {
+                return false;
+            }
+            self.floors.extend(values.iter().map(|value| (value.low * 0.9) as f32));
+        }
+        (self.least_move, self.fruitless) =
+            if progress < 0.9 { (moved, 0) } else { (self.least_move, self.fruitless + 1) };
+        self.pause = self.pause.saturating_sub(1);
         if self.pause > 0 {
-            self.pause -= 1;
+            self.fruitless = 0;
+        } else if self.fruitless > self.patience {
+            (self.pause, self.patience) = (self.patience, self.patience.saturating_mul(2));
+            self.forget();
+        }
+        self.pause == 0
+    }
+
+    pub(super) fn extrapolate(&mut self, values: &mut [Bounds], moved: f64) {
+        if !self.pays(values, moved) {
             return;
         }
         if !self.origin.is_empty() {
@@ -74,27 +101,23 @@ impl Accelerator {
             self.scales.clear();
             self.scales.extend(values.iter().map(|value| if value.high > TINY { 1.0 / value.high } else { 0.0 }));
         } else if let Some(shares) = self.shares() {
-            self.origin.copy_from_slice(values);
-            for (step, &share) in self.history.iter().zip(&shares).skip(1) {
-                for ((value, earlier), latest) in values.iter_mut().zip(&step.result).zip(&self.origin) {
-                    *value = *value + (*earlier + *latest * -1.0) * share;
+            let earlier: Vec<_> = self.history.iter().map(|step| &step.result[..]).zip(shares).skip(1).collect();
+            for (state, (value, &floor)) in values.iter_mut().zip(&self.floors).enumerate() {
+                let away = |sum, &(result, share): &(&[Bounds], f64)| sum + (result[state] + *value * -1.0) * share;
+                let guess = *value + earlier.iter().fold(Bounds::ZERO, away);
+                let floor = f64::from(floor).max(value.low / 8.0);
+                if guess.low >= floor && guess.high >= floor {
+                    *value = guess;
+                } else if value.low > floor {
+                    *value = *value * (floor / value.low);
                 }
-            }
-            for (value, latest) in values.iter_mut().zip(&self.origin) {
-                *value = if value.low >= latest.low / 8.0 && value.high >= latest.high / 8.0 {
-                    *value
-                } else {
-                    *latest * 0.125
-                };
             }
         }
         self.origin.clear();
-        if self.pause == 0 {
-            self.origin.extend_from_slice(values);
-        }
+        self.origin.extend_from_slice(values);
     }
 
-    /// Adds the step that ended in `values`, or forgets all if the history no longer helps.
+    /// Adds the step that ended in `values`, or forgets all if the values have outgrown their scales.
     fn record(&mut self, values: &[Bounds]) {
         let recycled = if self.history.len() == self.capacity { self.history.pop_back() } else { self.spare.pop() };
         let mut step = recycled.unwrap_or(Step { result: Vec::new(), moved: Vec::new(), products: [0.0; MAX_HISTORY] });
@@ -111,14 +134,8 @@ impl Accelerator {
         for (product, earlier) in step.products[1..].iter_mut().zip(&self.history) {
             *product = inner_product(&step.moved, &earlier.moved);
         }
-        self.last_move = (step.products[0] / values.len() as f64).sqrt() / 1e6;
         self.history.push_front(step);
-        self.fruitless = if self.last_move < 0.99 * self.least_move { 0 } else { self.fruitless + 1 };
-        self.least_move = self.least_move.min(self.last_move);
-        if self.fruitless > 2 * MAX_HISTORY as u32 {
-            (self.pause, self.next_pause) = (self.next_pause, self.next_pause.saturating_mul(2));
-        }
-        if stale || self.pause > 0 {
+        if stale {
             self.forget();
         }
     }

@@ -1,22 +1,27 @@
 //! Solves one strongly connected component. The graph gives its end components and the values 0, 1 and infinity, and
 //! what is left has one solution only.
 
+use surely_engine::Budget;
 use surely_model::Optimum;
 
 use super::Task;
 use super::forever::staying;
 use super::system::{Exit, System};
 use crate::bounds::Bounds;
-use crate::graph::Predecessors;
+use crate::graph::{Predecessors, closed, end_components};
 use crate::halt::Work;
 use crate::plan::Stay;
 
 impl Task<'_> {
     /// `places` is all zeros before and after.
-    pub(super) fn component(&self, states: &[u32], stay: Stay, values: &mut [Bounds], places: &mut [u32]) -> Work<()> {
-        // Errors add up along a path, which meets each component once.
-        let epsilon = self.epsilon * states.len() as f64 / values.len() as f64 / 2.0;
-        states.iter().zip(1..).for_each(|(&state, place)| places[state as usize] = place);
+    pub(super) fn component(
+        &self,
+        states: &mut [u32],
+        stay: Stay,
+        values: &mut [Bounds],
+        places: &mut [u32],
+    ) -> Work<()> {
+        self.arrange(states, places);
         let reward = |row| if stay == Stay::Gain { 0.0 } else { self.reward(row) };
         let system = System::extract(self, states, reward, |state| places[state].checked_sub(1).ok_or(values[state]));
         states.iter().for_each(|&state| places[state as usize] = 0);
@@ -26,11 +31,35 @@ impl Task<'_> {
             true => (system, Vec::new()),
             false => system.collapsed(&components, &inside, self.cap),
         };
-        let solved = self.solve_transient(system, epsilon)?;
+        // Errors add up along a path, which meets each component once. A fifth of what is allowed is shared out by size,
+        // and each component also takes a part of what those after it have left of three quarters.
+        let share = states.len() as f64 / values.len() as f64;
+        let left = (0.75 * self.epsilon - system.inherited_spread()).max(0.0);
+        let solved = self.solve_transient(system, 0.2 * self.epsilon * share + left * share.sqrt().max(0.125))?;
         for (position, &state) in states.iter().enumerate() {
             values[state as usize] = solved[positions.get(position).map_or(position, |&merged| merged as usize)];
         }
         Ok(())
+    }
+
+    /// A sweep gets further when states come after their successors. The order in which the depth-first search left them
+    /// does that well where cycles are long, and the reverse of the breadth-first one elsewhere, with fewer cache misses.
+    fn arrange(&self, states: &mut [u32], places: &mut [u32]) {
+        let number = |states: &[u32], places: &mut [u32]| {
+            states.iter().zip(1..).for_each(|(&state, place)| places[state as usize] = place);
+        };
+        number(states, places);
+        let (mut late_by_depth, mut late_by_breadth) = (0.0, 0.0);
+        for state in states.iter().step_by(1 + states.len() / 4096).map(|&state| state as usize) {
+            for (target, weight) in self.matrix.rows(state).flat_map(|row| self.matrix.entries(row)) {
+                late_by_depth += if places[target] > places[state] { weight } else { 0.0 };
+                late_by_breadth += if places[target] > 0 && target < state { weight } else { 0.0 };
+            }
+        }
+        if late_by_breadth * 0.5 <= late_by_depth {
+            states.sort_unstable_by(|left, right| right.cmp(left));
+            number(states, places);
+        }
     }
 
     /// The end components with the value of staying in each, and the rows inside them. One that earns something is
@@ -44,12 +73,11 @@ impl Task<'_> {
         places: &mut [u32],
     ) -> Work<(Vec<(Vec<u32>, Bounds)>, Vec<bool>)> {
         let matrix = &system.matrix;
-        let may_stay =
-            |exit: &Exit| exit.chance == 0.0 && (self.optimum == Optimum::Max || exit.constant.high == 0.0);
+        let may_stay = |exit: &Exit| exit.chance == 0.0 && (self.optimum == Optimum::Max || exit.constant.high == 0.0);
         let mut inside: Vec<bool> = system.exits().map(may_stay).collect();
         let components = match (inside.contains(&false), matrix.has_choices() && inside.contains(&true)) {
             (false, _) => vec![(0..states.len() as u32).collect()],
-            (true, true) => Predecessors::new(matrix).end_components(&mut inside),
+            (true, true) => end_components(matrix, &mut inside, self.budget)?,
             (true, false) => Vec::new(),
         };
         let mut valued = Vec::new();
@@ -82,11 +110,13 @@ impl Task<'_> {
     fn solve_transient(&self, mut system: System, epsilon: f64) -> Work<Vec<Bounds>> {
         let count = system.matrix.state_count();
         let mut points = Vec::new();
-        if system.exits().any(|exit| exit.constant.is_infinite()) || system.exits().all(|exit| exit.chance == 0.0) {
+        if system.distinct_exits().iter().any(|exit| exit.constant.is_infinite())
+            || system.distinct_exits().iter().all(|exit| exit.chance == 0.0)
+        {
             if self.optimum == Optimum::Max || !system.matrix.has_choices() {
                 return Ok(vec![Bounds::INFINITE; count]);
             }
-            points.push((Bounds::INFINITE, remove_infinite(&mut system)));
+            points.push((Bounds::INFINITE, remove_infinite(&mut system, self.budget)?));
         }
         for (point, easy_for) in [(Bounds::ZERO, Optimum::Min), (Bounds::ONE, Optimum::Max)] {
             let gives = |exit: &Exit| if point == Bounds::ZERO { exit.constant.high == 0.0 } else { exit.certain };
@@ -94,9 +124,9 @@ impl Task<'_> {
                 return Ok(vec![point; count]);
             }
             let may_attain = self.optimum == easy_for && system.matrix.has_choices();
-            if may_attain && system.exits().any(|exit| exit.chance > 0.0 && gives(exit)) {
+            if may_attain && system.distinct_exits().iter().any(|exit| exit.chance > 0.0 && gives(exit)) {
                 let mut allowed: Vec<bool> = system.exits().map(gives).collect();
-                points.push((point, Predecessors::new(&system.matrix).closed(&mut allowed)));
+                points.push((point, closed(&system.matrix, &mut allowed)));
             }
         }
         let point = |state: usize| points.iter().find(|(_, states)| states[state]).map(|(point, _)| *point);
@@ -109,18 +139,22 @@ impl Task<'_> {
             system.matrix.rows(state).for_each(|row| system.fix_row(row, value));
         }
         let mut values = self.solve_system(&system, epsilon)?;
-        values.iter_mut().enumerate().for_each(|(state, value)| *value = point(state).unwrap_or(value.capped(self.cap)));
+        values
+            .iter_mut()
+            .enumerate()
+            .for_each(|(state, value)| *value = point(state).unwrap_or(value.capped(self.cap)));
         Ok(values)
     }
 }
 
 /// Finds the states from which no scheduler is sure to leave for a finite value, and rules out the rows that risk them.
-fn remove_infinite(system: &mut System) -> Vec<bool> {
+fn remove_infinite(system: &mut System, budget: &Budget) -> Work<Vec<bool>> {
     let (matrix, predecessors) = (&system.matrix, Predecessors::new(&system.matrix));
     let states = 0..matrix.state_count();
     let mut allowed: Vec<bool> = system.exits().map(|exit| !exit.constant.is_infinite()).collect();
     let finite = loop {
-        let closed = predecessors.closed(&mut allowed);
+        budget.poll()?;
+        let closed = closed(matrix, &mut allowed);
         let leaves = |state| matrix.rows(state).any(|row| allowed[row] && system.exit(row).chance > 0.0);
         let mut hopeful: Vec<bool> = states.clone().map(leaves).collect();
         predecessors.attract(&mut hopeful, |row, _| allowed[row]);
@@ -130,5 +164,5 @@ fn remove_infinite(system: &mut System) -> Vec<bool> {
         states.clone().filter(|&state| !hopeful[state]).for_each(|state| allowed[matrix.rows(state)].fill(false));
     };
     (0..allowed.len()).filter(|&row| !allowed[row]).for_each(|row| system.fix_row(row, Bounds::INFINITE));
-    finite.into_iter().map(|finite| !finite).collect()
+    Ok(finite.into_iter().map(|finite| !finite).collect())
 }

@@ -8,11 +8,30 @@ use surely_engine::Budget;
 use surely_model::Rational;
 
 use crate::halt::Work;
+use crate::matrix::Matrix;
 
-/// Fill-in past this many terms takes too much memory.
+/// More fill-in than this is not worth its memory.
 const MAX_FILL: usize = 1 << 23;
 
+/// What elimination may still spend.
+pub(super) struct Allowance {
+    pub work: u64,
+    /// The terms that may be added to one set of equations.
+    fill: usize,
+}
+
+impl Allowance {
+    /// With none, the equations of this matrix alone would take more than `bytes`.
+    pub(super) fn new<T: Field>(matrix: &Matrix, work: u64, bytes: usize) -> Option<Self> {
+        let fill = (bytes / T::BYTES_PER_TERM).checked_sub(matrix.targets.len() + 5 * matrix.state_count())?;
+        Some(Self { work, fill: fill.min(MAX_FILL) })
+    }
+}
+
 pub(super) trait Field: Clone + Zero {
+    /// With the slack of the vectors that hold it.
+    const BYTES_PER_TERM: usize;
+
     /// With none, the result may have lost digits to underflow.
     fn times(&self, other: &Self) -> Option<Self>;
     fn inverse(&self) -> Option<Self>;
@@ -22,13 +41,15 @@ pub(super) trait Field: Clone + Zero {
 }
 
 impl Field for f64 {
+    const BYTES_PER_TERM: usize = 40;
+
     #[inline]
     fn times(&self, other: &Self) -> Option<Self> {
-        Some(self * other).filter(|product| (1e-300..1e300).contains(product) || *self == 0.0 || *other == 0.0)
+        Some(self * other).filter(|product| (1e-300..1e300).contains(&product.abs()) || *self == 0.0 || *other == 0.0)
     }
 
     fn inverse(&self) -> Option<Self> {
-        (*self > 0.0).then(|| 1.0 / self)
+        (*self != 0.0).then(|| 1.0 / self)
     }
 
     #[inline]
@@ -42,6 +63,8 @@ impl Field for f64 {
 }
 
 impl Field for Rational {
+    const BYTES_PER_TERM: usize = 400;
+
     fn times(&self, other: &Self) -> Option<Self> {
         Some(self * other)
     }
@@ -79,10 +102,10 @@ struct Elimination<T, const N: usize> {
     fill: usize,
 }
 
-/// Gives none if `work` runs out, or if some states never exit.
+/// Gives none if the allowance runs out, or if some states never exit.
 pub(super) fn eliminate<T: Field, const N: usize>(
     equations: Vec<Equation<T, N>>,
-    work: &mut u64,
+    allowance: &mut Allowance,
     budget: &Budget,
 ) -> Work<Option<Vec<[T; N]>>> {
     let count = equations.len();
@@ -94,13 +117,13 @@ pub(super) fn eliminate<T: Field, const N: usize>(
         positions: vec![0; count],
         fill: 0,
     };
-    let solved = elimination.solve(work, budget);
+    let solved = elimination.solve(allowance, budget);
     budget.poll()?;
     Ok(solved)
 }
 
 impl<T: Field, const N: usize> Elimination<T, N> {
-    fn solve(&mut self, work: &mut u64, budget: &Budget) -> Option<Vec<[T; N]>> {
+    fn solve(&mut self, Allowance { work, fill }: &mut Allowance, budget: &Budget) -> Option<Vec<[T; N]>> {
         let count = self.equations.len();
         for state in 0..count {
             let terms = std::mem::take(&mut self.equations[state].terms);
@@ -115,7 +138,7 @@ impl<T: Field, const N: usize> Elimination<T, N> {
                 continue;
             }
             // Prices seldom fall, so this foresees that the work will run out.
-            if budget.poll().is_err() || self.fill > MAX_FILL || (price * queue.len() / 4) as u64 > *work {
+            if budget.poll().is_err() || self.fill > *fill || (price * queue.len() / 4) as u64 > *work {
                 return None;
             }
             self.take_out(state, work)?;

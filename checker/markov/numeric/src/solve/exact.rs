@@ -4,7 +4,7 @@ use num_traits::{One, Zero};
 use surely_markov::Transition;
 use surely_model::{Earned, ModelKind, Optimum, Rational};
 
-use super::eliminate::{Equation, Field, eliminate};
+use super::eliminate::{Allowance, Equation, Field, eliminate};
 use crate::bounds::Bounds;
 use crate::evaluate::Evaluator;
 use crate::graph::{Predecessors, for_each_component};
@@ -23,7 +23,7 @@ pub(crate) struct Exact<'a> {
     weights: Vec<Rational>,
     rewards: Vec<Rational>,
     times: Vec<Rational>,
-    work: u64,
+    allowance: Allowance,
 }
 
 /// With none, infinite.
@@ -43,9 +43,11 @@ impl<'a> Exact<'a> {
     ) -> Work<Option<Values>> {
         let matrix = plan.matrix(evaluator.space);
         let is_timed = plan.stages.iter().any(|stage| matches!(stage.run, Run::Time(time) if time > 0.0));
-        if is_timed || matrix.targets.len() as u64 * OUTCOME_COST > work {
+        let is_feasible = !is_timed && matrix.targets.len() as u64 * OUTCOME_COST <= work;
+        let Some(allowance) = Allowance::new::<Rational>(matrix, work, evaluator.means.bytes).filter(|_| is_feasible)
+        else {
             return Ok(None);
-        }
+        };
         let first = match plan.stages.as_slice() {
             [Stage { run: Run::Forever(_), .. }, _, ..] => &evaluator.solve(plan, 1, matrix.state_count())?,
             _ => bounds,
@@ -53,13 +55,13 @@ impl<'a> Exact<'a> {
         let zeros = |count| vec![Rational::zero(); count];
         let (weights, rewards, times) =
             (zeros(matrix.targets.len()), zeros(matrix.row_count()), zeros(matrix.state_count()));
-        let values = Self { evaluator, plan, matrix, weights, rewards, times, work }.run(first);
+        let values = Self { evaluator, plan, matrix, weights, rewards, times, allowance }.run(first);
         evaluator.budget.poll()?;
         Ok(values)
     }
 
     fn spend(&mut self, work: u64) -> Option<()> {
-        self.work = self.work.checked_sub(work)?;
+        self.allowance.work = self.allowance.work.checked_sub(work)?;
         self.evaluator.budget.poll().ok()
     }
 
@@ -203,44 +205,30 @@ impl<'a> Exact<'a> {
     /// Gives each bottom component of a chain its gain, as in `Task::renewal`.
     fn fix_gains(&mut self, values: &mut Values, open: &mut [bool]) -> Option<()> {
         let matrix = Some(self.matrix).filter(|matrix| !matrix.has_choices())?;
-        let solved = for_each_component(
-            values.len(),
-            |state| matrix.successors(state),
-            |states| {
-                states.sort_unstable();
-                let place = |state: usize| states.binary_search(&(state as u32)).ok().map(|place| place as u32);
-                let mut members = states.iter().map(|&state| state as usize);
-                if open[states[0] as usize]
-                    && members
-                        .clone()
-                        .flat_map(|state| matrix.successors(state))
-                        .all(|&to| place(to as usize).is_some())
-                {
-                    let equation = |state: usize| {
-                        let constants = [self.rewards[state].clone(), self.times[state].clone()];
-                        self.equation(
-                            state,
-                            constants,
-                            |to| place(to).filter(|&place| place > 0),
-                            |_| Some(Rational::zero()),
-                        )
-                    };
-                    let equations = members.by_ref().map(equation).collect::<Option<_>>().ok_or(())?;
-                    let [reward, time] = eliminate(equations, &mut self.work, self.evaluator.budget)
-                        .ok()
-                        .flatten()
-                        .ok_or(())?
-                        .swap_remove(0);
-                    let gain = reward / time;
-                    states.iter().for_each(|&state| {
-                        (values[state as usize], open[state as usize]) = (Some(gain.clone()), false)
-                    });
-                }
-                Ok::<_, ()>(())
-            },
-        );
+        let mut bottoms = Vec::new();
+        let successors = |state| matrix.successors(state);
+        let listed = for_each_component(values.len(), successors, self.evaluator.budget, |states| {
+            states.sort_unstable();
+            let mut targets = states.iter().flat_map(|&state| successors(state as usize));
+            if open[states[0] as usize] && targets.all(|target| states.binary_search(target).is_ok()) {
+                bottoms.push(states.iter().map(|&state| state as usize).collect::<Vec<_>>());
+            }
+            Ok(())
+        });
+        listed.ok()?;
+        for states in bottoms {
+            let place = |state| states.binary_search(&state).ok().filter(|&place| place > 0).map(|place| place as u32);
+            let equation = |&state: &usize| {
+                let constants = [self.rewards[state].clone(), self.times[state].clone()];
+                self.equation(state, constants, place, |_| Some(Rational::zero()))
+            };
+            let equations = states.iter().map(equation).collect::<Option<_>>()?;
+            let [reward, time] = eliminate(equations, &mut self.allowance, self.evaluator.budget).ok()??.swap_remove(0);
+            let gain = reward / time;
+            states.iter().for_each(|&state| (values[state], open[state]) = (Some(gain.clone()), false));
+        }
         self.rewards.fill(Rational::zero());
-        solved.ok()
+        Some(())
     }
 
     /// Starts with a policy that is sure to leave the open states, and changes it only where that is strictly better,
@@ -265,7 +253,7 @@ impl<'a> Exact<'a> {
                 self.equation(policy[state], [self.rewards[policy[state]].clone()], place, |to| values[to].clone())
             };
             let equations = states.iter().map(equation).collect::<Option<_>>()?;
-            let solved = eliminate(equations, &mut self.work, self.evaluator.budget).ok()??;
+            let solved = eliminate(equations, &mut self.allowance, self.evaluator.budget).ok()??;
             states.iter().zip(solved).for_each(|(&state, [value])| values[state] = Some(value));
             let mut is_best = true;
             for &state in states.iter().filter(|&&state| matrix.rows(state).len() > 1) {

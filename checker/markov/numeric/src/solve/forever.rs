@@ -8,9 +8,9 @@ use crate::plan::Stay;
 
 impl Task<'_> {
     pub(super) fn forever(&self, stay: Stay, values: &mut [Bounds]) -> Work<()> {
-let mut places = vec![0; values.len()];
+        let mut places = vec![0; values.len()];
         let successors = |state: usize| if self.pins[state].is_some() { &[] } else { self.matrix.successors(state) };
-        for_each_component(values.len(), successors, |states| {
+        for_each_component(values.len(), successors, self.budget, |states| {
             if let [state] = *states {
                 let state = state as usize;
                 if self.pins[state].is_none() {
@@ -19,8 +19,6 @@ let mut places = vec![0; values.len()];
                 }
                 return Ok(());
             }
-            self.budget.poll()?;
-            states.sort_unstable_by(|left, right| right.cmp(left));
             self.component(states, stay, values, &mut places)
         })
     }

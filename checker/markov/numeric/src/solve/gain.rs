@@ -5,7 +5,7 @@ use surely_model::Optimum;
 use super::Task;
 use super::system::System;
 use crate::bounds::{Bounds, ROUNDING};
-use crate::graph::Predecessors;
+use crate::graph::closed;
 use crate::halt::Work;
 use crate::matrix::Matrix;
 
@@ -72,7 +72,7 @@ impl Task<'_> {
             .iter()
             .map(|&row| if is_max { self.cap == 1.0 && self.reward(row) > 0.0 } else { self.reward(row) == 0.0 })
             .collect();
-        if Predecessors::new(&matrix).closed(&mut ideal).contains(&true) {
+        if closed(&matrix, &mut ideal).contains(&true) {
             return Ok(super::truth_value(is_max));
         }
         let (mut values, mut rises) = (vec![0.0_f64; states.len()], vec![0.0; states.len()]);

@@ -3,16 +3,16 @@
 //! Two copies are iterated side by side, one with every update shrunk by a small `margin` and one with it stretched.
 //! Once a sweep moves no value by half the margin, the plain equations can only raise the first copy and only lower the
 //! second, which proves that the solution lies between them. How the copies got there does not matter, so they can be
-//! extrapolated freely.
+//! extrapolated or guessed freely.
 
 use surely_engine::Progress;
 use surely_model::Optimum;
 
 use super::Task;
 use super::accelerate::Accelerator;
-use super::eliminate::{Equation, eliminate};
-use super::system::{Exit, System};
-use crate::bounds::{Bounds, ROUNDING, TINY};
+use super::direct::Guess;
+use super::system::System;
+use crate::bounds::{Bounds, TINY};
 use crate::halt::Work;
 
 /// Chains up to this size are eliminated at once.
@@ -23,90 +23,75 @@ const ELIMINATION_COST: u64 = 16;
 /// A small system that needs more is left to the solver in rationals.
 const MAX_SMALL_SWEEPS: u64 = 1 << 17;
 
+struct Sweep {
+    proves_bounds: bool,
+    /// The most that a value changed, relative to its size.
+    moved: f64,
+}
+
 impl Task<'_> {
     pub(super) fn solve_system(&self, system: &System, epsilon: f64) -> Work<Vec<Bounds>> {
         let (matrix, count) = (&system.matrix, system.matrix.state_count());
-        let usable = system.exits().map(|exit| exit.constant).filter(|constant| !constant.is_infinite());
-        let nothing_known = || vec![Bounds { low: 0.0, high: self.cap }; count];
-        if usable.clone().any(|constant| constant.high == f64::INFINITY) {
-            return Ok(nothing_known());
+        let nothing_known = || Ok(vec![Bounds { low: 0.0, high: self.cap }; count]);
+        if system.finite_constants().any(|constant| constant.high == f64::INFINITY) {
+            return nothing_known();
         }
-        let allowed = usable.map(|constant| constant.spread()).fold(0.0, f64::max) + epsilon;
-        let least_margin = 8.0 * matrix.row_error();
+        let allowed = system.inherited_spread() + epsilon;
+        let least_margin = 3.0 * matrix.product_error();
         let mut margin = (epsilon / 256.0).max(least_margin);
-        let (mut values, mut accelerator) = (vec![Bounds::ZERO; count], Accelerator::new(count));
-        let mut next_elimination = match count { ..=SMALL => 0, ..=4096 => 128, _ => 1024 };
-for sweeps in 0.. {
-            if sweeps == next_elimination && !matrix.has_choices() {
-                let work = (sweeps * matrix.targets.len() as u64 / ELIMINATION_COST).max(SMALL.pow(3) as u64);
-                if let Some(values) = self.eliminated(system, work)? {
+        let (mut values, mut accelerator) = (vec![Bounds::ZERO; count], Accelerator::new(count, self.means.bytes));
+        let mut next_elimination = match count {
+            _ if !self.means.eliminates => u64::MAX,
+            ..=SMALL if !matrix.has_choices() => 0,
+            ..=4096 => 256,
+            _ => 1024,
+        };
+        for sweeps in 0.. {
+            let work =
+                (sweeps * matrix.targets.len() as u64 / ELIMINATION_COST).max(count.min(SMALL).pow(3) as u64 + 4096);
+            if sweeps == next_elimination {
+                next_elimination = 4 * sweeps.max(32);
+                if matrix.has_choices() {
+                    match self.guess_by_policies(system, &mut margin, least_margin, &mut values, work)? {
+                        Guess::TooStiff => break,
+                        Guess::Made => accelerator.restart(),
+                        Guess::TooDear => {}
+                    }
+                } else if let Some(values) = self.eliminated(system, work)? {
                     return Ok(values);
                 }
-                next_elimination = 4 * sweeps.max(32);
             }
             if sweeps == MAX_SMALL_SWEEPS && matrix.targets.len() < 10_000 {
                 break;
             }
             self.count_sweep()?;
-            let proved = match self.optimum {
-                _ if !matrix.has_choices() => {
-                    sweep(&mut values, margin, |state, values| matrix.product(state, system.exit(state).constant, values))
-                }
-                Optimum::Max => {
-                    sweep(&mut values, margin, |state, values| best_row(system, state, values, Optimum::Max))
-                }
-                Optimum::Min => {
-                    sweep(&mut values, margin, |state, values| best_row(system, state, values, Optimum::Min))
-                }
-            };
-            if !proved && sweeps % SWEEPS_PER_EXTRAPOLATION != SWEEPS_PER_EXTRAPOLATION - 1 {
+            let Sweep { proves_bounds, moved } = sweep(system, self.optimum, &mut values, margin);
+            if !proves_bounds && (sweeps + 1) % SWEEPS_PER_EXTRAPOLATION != 0 {
                 continue;
             }
-            let spread = values.iter().map(|value| value.spread()).fold(0.0, f64::max);
-if proved && (spread <= allowed || margin == least_margin) {
+            let is_near = proves_bounds || moved < 1e-3;
+            let spread = if is_near { values.iter().map(|value| value.spread()).fold(0.0, f64::max) } else { 0.0 };
+            if proves_bounds && (spread <= allowed || margin == least_margin) {
                 // Elimination does not mind how long paths are.
-                let work = (1 << 24).max(sweeps * matrix.targets.len() as u64);
-                let better = if spread > allowed + self.epsilon && !matrix.has_choices() {
-                    self.eliminated(system, work)?
-                } else {
-                    None
-                };
+                let is_wide = spread > allowed + self.epsilon && !matrix.has_choices() && self.means.eliminates;
+                let better =
+                    if is_wide { self.eliminated(system, (work * ELIMINATION_COST).max(1 << 24))? } else { None };
                 return Ok(better.unwrap_or(values));
             }
-            if spread > allowed && margin > least_margin && (proved || accelerator.is_near(spread)) {
-                let shrink = (epsilon / (spread - allowed + epsilon) / 4.0).max(least_margin / margin);
+            if spread > allowed && margin > least_margin && (proves_bounds || moved < spread) {
+                let shrink = (epsilon / (spread - allowed + epsilon) / 2.0).max(least_margin / margin);
                 margin = (margin * shrink).max(least_margin);
                 values.iter_mut().for_each(|value| *value = narrowed(*value, shrink));
-                accelerator.forget();
-            } else if sweeps >= 2 * SWEEPS_PER_EXTRAPOLATION {
-                accelerator.extrapolate(&mut values);
+                accelerator.restart();
+            } else {
+                accelerator.extrapolate(&mut values, moved);
             }
             if sweeps % 256 == 255 {
-                self.budget.report(Progress {
-                    message: format!("{sweeps} sweeps over {count} states"),
-                    ..Progress::default()
-                });
+                let message = format!("{sweeps} sweeps over {count} states");
+                self.budget.report(Progress { message, ..Progress::default() });
             }
         }
-        Ok(nothing_known())
-    }
-
-    /// Elimination never subtracts. So each step only changes some rows by a relative error, and by the matrix-tree
-    /// theorem the solution changes by at most twice the sum of those errors.
-    fn eliminated(&self, system: &System, mut work: u64) -> Work<Option<Vec<Bounds>>> {
-        let (matrix, allowance) = (&system.matrix, work);
-        let equation = |(row, exit): (usize, &Exit)| Equation {
-            terms: matrix.entries(row).map(|(target, weight)| (target as u32, weight)).collect(),
-            exit: exit.chance, constants: [exit.constant.low, exit.constant.high],
-        };
-        let Some(solved) =
-            eliminate(system.exits().enumerate().map(equation).collect(), &mut work, self.budget)?
-        else {
-            return Ok(None);
-        };
-        let error = 2.0 * (solved.len() as f64 * matrix.row_error() + 2.0 * (allowance - work) as f64 * ROUNDING);
-        let widen = |[low, high]: [f64; 2]| Bounds { low, high }.widened(error.exp_m1() * 1.001);
-        Ok((error < 1e-3).then(|| solved.into_iter().map(widen).collect()))
+        nothing_known()
     }
 }
 
@@ -115,22 +100,34 @@ fn narrowed(value: Bounds, factor: f64) -> Bounds {
     Bounds { low: middle - half, high: middle + half }
 }
 
-#[inline(always)]
-fn best_row(system: &System, state: usize, values: &[Bounds], optimum: Optimum) -> Bounds {
-    let best = |best: Bounds, row| best.best(system.matrix.product(row, system.exit(row).constant, values), optimum);
-    system.matrix.rows(state).fold(Bounds::worst(optimum), best)
+/// One Gauss–Seidel sweep.
+fn sweep(system: &System, optimum: Optimum, values: &mut [Bounds], margin: f64) -> Sweep {
+    let best = |state, values: &[Bounds], optimum| {
+        let best = |best: Bounds, row| best.best(system.row_value(row, values), optimum);
+        system.matrix.rows(state).fold(Bounds::worst(optimum), best)
+    };
+    match optimum {
+        _ if !system.matrix.has_choices() => {
+            sweep_with(values, margin, |state, values| system.row_value(state, values))
+        }
+        Optimum::Max => sweep_with(values, margin, |state, values| best(state, values, Optimum::Max)),
+        Optimum::Min => sweep_with(values, margin, |state, values| best(state, values, Optimum::Min)),
+    }
 }
 
-/// One Gauss–Seidel sweep. Tells whether it proves the values to be bounds.
-#[inline(always)]
-fn sweep(values: &mut [Bounds], margin: f64, update: impl Fn(usize, &[Bounds]) -> Bounds) -> bool {
-    let mut proved = true;
+#[inline(never)]
+fn sweep_with(values: &mut [Bounds], margin: f64, update: impl Fn(usize, &[Bounds]) -> Bounds) -> Sweep {
+    let (mut proves_bounds, mut moved) = (true, 0.0);
     for state in 0..values.len() {
         let (old, sum) = (values[state], update(state, values));
         let new = Bounds { low: sum.low * (1.0 - margin), high: sum.high * (1.0 + margin) };
         let new = if new.low < TINY { sum.widened(margin) } else { new };
-        proved &= (new.low >= old.low * (1.0 - margin / 2.0)) & (new.high <= old.high * (1.0 + margin / 2.0));
+        proves_bounds &= (new.low >= old.low * (1.0 - margin / 2.0)) & (new.high <= old.high * (1.0 + margin / 2.0));
+        let change = (new.high - old.high).abs();
+        if change > moved * new.high {
+            moved = change / new.high;
+        }
         values[state] = new;
     }
-    proved
+    Sweep { proves_bounds, moved }
 }

@@ -2,9 +2,11 @@
 
 mod accelerate;
 mod component;
+mod direct;
 mod eliminate;
 mod exact;
 mod forever;
+mod forwards;
 mod gain;
 mod iterate;
 mod poisson;
@@ -13,7 +15,7 @@ mod system;
 mod transient;
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use surely_engine::Budget;
 use surely_model::{Earned, Optimum};
@@ -23,6 +25,7 @@ use crate::bounds::Bounds;
 use crate::evaluate::Evaluator;
 use crate::halt::{Work, in_state};
 use crate::matrix::Matrix;
+use crate::means::Means;
 use crate::plan::{Earning, Plan, Run, Stage, Start};
 
 /// One stage of a plan, in doubles.
@@ -37,8 +40,9 @@ pub(crate) struct Task<'a> {
     cap: f64,
     /// The relative width that the stage may add to the bounds.
     epsilon: f64,
-    budget: &'a Budget,
-    sweeps: &'a Cell<u64>,
+    means: Means,
+    pub budget: &'a Budget,
+    sweeps: &'a AtomicU64,
 }
 
 pub(crate) fn truth_value(truth: bool) -> Bounds {
@@ -57,7 +61,7 @@ impl Task<'_> {
     }
 
     fn count_sweep(&self) -> Work<()> {
-        self.sweeps.set(self.sweeps.get() + 1);
+        self.sweeps.fetch_add(1, Ordering::Relaxed);
         Ok(self.budget.poll()?)
     }
 
@@ -95,6 +99,7 @@ impl Evaluator<'_> {
             optimum: plan.optimum,
             cap: plan.cap(),
             epsilon: self.epsilon / plan.stages.len() as f64,
+            means: self.means,
             budget: self.budget,
             sweeps: &self.sweeps,
         };
@@ -118,6 +123,7 @@ impl Evaluator<'_> {
         };
         let (rewards, mut expander) = (self.chain.rewards(source), self.chain.expander());
         let value = |state| {
+            self.budget.poll()?;
             let reward =
                 expander.reward(&rewards, Earned::InState, self.space.state(state)).map_err(in_state(state))?;
             Ok(Bounds::point(reward).widened(matrix.row_error()))

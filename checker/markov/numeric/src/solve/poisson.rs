@@ -49,6 +49,11 @@ impl Weights {
         Self { first, early: stay, rest: sums_from(&kept), kept, cut, error: 2.0 * error }
     }
 
+    /// The weights that are kept lie within 30 standard deviations of the mean, in up to four vectors.
+    pub(super) fn bytes(mean: f64) -> usize {
+        32 * (60.0 * mean.sqrt() + 400.0) as usize
+    }
+
     pub(super) fn end(&self) -> usize {
         self.first + self.kept.len()
     }

@@ -11,10 +11,7 @@ use crate::halt::Work;
 
 impl Task<'_> {
     pub(crate) fn steps(&self, count: u64, values: &mut Vec<Bounds>, wanted: usize) -> Work<()> {
-        // For each state, the last state that it or an earlier one leads to. They are numbered breadth first.
-        let last_successor = |state: usize| self.matrix.successors(state).iter().fold(state as u32, |last, &to| last.max(to));
-        let running_max = |last: &mut u32, next: u32| Some(next.max(*last)).inspect(|most| *last = *most);
-        let reach: Vec<u32> = (0..values.len()).map(last_successor).scan(0, running_max).collect();
+        let reach = self.matrix.horizons();
         // How many states must be known with each number of steps taken.
         let further = |&known: &usize| Some(reach[known - 1] as usize + 1).filter(|&further| further > known);
         let needed: Vec<usize> = std::iter::successors(Some(wanted), further).collect();
@@ -37,21 +34,30 @@ impl Task<'_> {
     }
 
     pub(crate) fn step(&self, values: &[Bounds], next: &mut [Bounds], states: Range<usize>) {
-        let (matrix, error) = (self.matrix, self.matrix.row_error());
-        for state in states {
+        let entries = states.len() * self.matrix.targets.len() / values.len();
+        self.means.in_parts(&mut next[states.clone()], entries, |offset, part| match self.optimum {
+            Optimum::Max => self.step_part(values, states.start + offset, part, Optimum::Max),
+            Optimum::Min => self.step_part(values, states.start + offset, part, Optimum::Min),
+        });
+    }
+
+    #[inline(always)]
+    fn step_part(&self, values: &[Bounds], first: usize, part: &mut [Bounds], optimum: Optimum) {
+        let (matrix, error) = (self.matrix, self.matrix.product_error());
+        for (state, next) in (first..).zip(part) {
             if let Some(truth) = self.pins[state] {
-                next[state] = truth_value(truth);
+                *next = truth_value(truth);
                 continue;
             }
             let sum = |row| matrix.product(row, Bounds::point(self.reward(row)), values);
-            let best = matrix.rows(state).fold(Bounds::worst(self.optimum), |best, row| best.best(sum(row), self.optimum));
+            let best = matrix.rows(state).fold(Bounds::worst(optimum), |best, row| best.best(sum(row), optimum));
             let is_certain = |row| matrix.row_targets(row).iter().all(|&target| values[target as usize].low == 1.0);
             let is_one = best.low > 0.999 * self.cap
-                && match self.optimum {
+                && match optimum {
                     Optimum::Max => matrix.rows(state).any(is_certain),
                     Optimum::Min => matrix.rows(state).all(is_certain),
                 };
-            next[state] = if is_one { Bounds::ONE } else { best.widened(error).capped(self.cap) };
+            *next = if is_one { Bounds::ONE } else { best.widened(error).capped(self.cap) };
         }
     }
 }

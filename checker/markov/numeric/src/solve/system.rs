@@ -35,6 +35,25 @@ impl System {
         &self.exits[self.exit_of_row[row] as usize]
     }
 
+    /// Those of all rows, and maybe others that have been replaced.
+    pub(super) fn distinct_exits(&self) -> &[Exit] {
+        &self.exits
+    }
+
+    pub(super) fn finite_constants(&self) -> impl Iterator<Item = Bounds> {
+        self.exits.iter().map(|exit| exit.constant).filter(|constant| !constant.is_infinite())
+    }
+
+    /// The width of the values outside, which no solution can undercut.
+    pub(super) fn inherited_spread(&self) -> f64 {
+        self.finite_constants().map(Bounds::spread).fold(0.0, f64::max)
+    }
+
+    #[inline]
+    pub(super) fn row_value(&self, row: usize, values: &[Bounds]) -> Bounds {
+        self.matrix.product(row, self.exit(row).constant, values)
+    }
+
     /// One for each row.
     pub(super) fn exits(&self) -> impl Iterator<Item = &Exit> + Clone {
         self.exit_of_row.iter().map(|&exit| &self.exits[exit as usize])
@@ -45,10 +64,10 @@ impl System {
         if exit == self.exits[0] {
             return 0;
         }
-        if self.exits.last() != Some(&exit) {
-            self.exits.push(exit);
-        }
-        self.exits.len() as u32 - 1
+        let recent = self.exits.len().saturating_sub(4)..self.exits.len();
+        let known = recent.clone().find(|&at| self.exits[at] == exit);
+        self.exits.extend(known.is_none().then_some(exit));
+        known.unwrap_or(recent.end) as u32
     }
 
     /// Ends a row whose loops were left out, as if it were taken until it leaves its state.
@@ -64,7 +83,7 @@ impl System {
         }
         self.matrix.end_row();
         let exit = self.number(Exit { constant: constant * scale, chance: chance * scale, certain });
-self.exit_of_row.push(exit);
+        self.exit_of_row.push(exit);
     }
 
     /// `place` gives a state's position among `states`, or else its value.

@@ -44,7 +44,7 @@ fn reason(model: &str, property: &str) -> String {
 fn safety_reachability_and_range_have_shortest_traces() {
     let text = "model dtmc;
         automaton A { var x: 0..9 = 0; when x < 7 do x := x + 1; when x < 6 do x := x + 3; }
-        check never A.x == 7; check reachable deadlock; check always A.x < 9; check range A.x when A.x > 2;";
+        check never A.x == 7; check reachable deadlock; check always A.x < 9; check range(A.x) when A.x > 2;";
     let answers = solve(&read(Language::Sure, text), &without(&[]), &Budget::default());
     let [never, stuck, always, range] = &answers.into_iter().map(Result::unwrap).collect::<Vec<_>>()[..] else {
         panic!("there are four checks")
@@ -100,10 +100,8 @@ fn a_threshold_near_the_value_tightens_the_bounds() {
 #[test]
 fn filters_reduce_over_the_states_that_they_name() {
     // From x, the end is 2(4 - x) steps away.
-    let values =
-        [("min", 2.0), ("max", 6.0), ("sum", 12.0), ("avg", 4.0), ("first", 6.0)].map(|(filter, expected)| {
-            (format!("filter({filter}, R=? [F x=4], x>0 & x<4)"), expected)
-        });
+    let values = [("min", 2.0), ("max", 6.0), ("sum", 12.0), ("avg", 4.0), ("first", 6.0)]
+        .map(|(filter, expected)| (format!("filter({filter}, R=? [F x=4], x>0 & x<4)"), expected));
     let others = [("filter(count, R>3 [F x=4])", 3.0), ("R=? [F x=4 {x=3}]", 2.0), ("1 - P=? [X x=1] / 2", 0.75)];
     for (property, expected) in values.into_iter().chain(others.map(|(text, value)| (text.to_owned(), value))) {
         assert_encloses(&answer_with(&without(&["fractions"]), COUNTER, &property), expected);

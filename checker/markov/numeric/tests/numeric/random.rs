@@ -52,7 +52,10 @@ fn questions(model: &Explicit, oracle: &Oracle) -> Vec<(&'static str, Vec<Exact>
             ("P#=? [G<=3 a]", oracle.steps(3, each(&|s| a(s).into()), false, |s| (!a(s)).then_some(0))),
             ("R#=? [C<=4]", oracle.steps(4, each(&|_| 0), true, |_| None)),
             ("R#=? [I=3]", oracle.steps(3, each(&|s| model.states[s].reward), false, |_| None)),
-            ("P#=? [G<=2 (a | F<=2 b)]", nested(&|path| (0..3).all(|at| a(path[at]) || (0..3).any(|on| b(path[at + on]))))),
+            (
+                "P#=? [G<=2 (a | F<=2 b)]",
+                nested(&|path| (0..3).all(|at| a(path[at]) || (0..3).any(|on| b(path[at + on])))),
+            ),
         ]);
     }
     let finite = finite.into_iter().map(|(text, values)| (text, values.into_iter().map(Exact::Finite).collect()));
@@ -85,13 +88,16 @@ fn check_against_oracle(model: &Explicit, optimum: Optimum) {
         if let Exact::Finite(value) = &values[0]
             && !(model.kind == ModelKind::Mdp && text.contains('S'))
         {
-            let at = |sign| text.replace("=?", &format!("{sign}{}.0/{}.0", value.numer(), value.denom()));
+            let at = |sign| {
+                text.replace("Smax", "S").replace("=?", &format!("{sign}{}.0/{}.0", value.numer(), value.denom()))
+            };
             claims += &format!("{} & !{} & {} & !{};\n", at(">="), at(">"), at("<="), at("<"));
         }
     }
     let (numbers, budget) = (read(Language::Prism, &numbers), Budget::default());
     for settings in [without(&[]), without(&["fractions", "elimination"])] {
-        for ((answer, check), expected) in solve(&numbers, &settings, &budget).iter().zip(&numbers.checks).zip(&expected)
+        for ((answer, check), expected) in
+            solve(&numbers, &settings, &budget).iter().zip(&numbers.checks).zip(&expected)
         {
             assert_agrees(answer.as_ref().unwrap(), expected, &check.name);
         }

@@ -1,0 +1,112 @@
+//! The transient value of a ctmc's first state, by following its probability mass and dropping what is too little to
+//! matter. That often leaves a small part of the states.
+
+use super::transient::{LOOK_EVERY, Uniform, range};
+use crate::bounds::{Bounds, ROUNDING};
+use crate::halt::Work;
+
+/// Masses below these are always dropped: while the size of the value is not known, and in a second run.
+const LEAST_MASSES: [f64; 2] = [1e-40, 1e-150];
+
+/// The probability of each state after some jumps, but for what has been dropped.
+struct Masses {
+    now: Vec<f64>,
+    next: Vec<f64>,
+    /// States outside have no mass.
+    occupied: std::ops::Range<usize>,
+    dropped: f64,
+    /// How many states were dropped in the last jump.
+    drops: usize,
+    /// How many were followed in all jumps.
+    work: usize,
+}
+
+impl Uniform<'_> {
+    /// Gives none if it does not pay, or cannot tell the value from 0 or 1.
+    pub(super) fn forwards(&self, values: &[Bounds]) -> Work<Option<Bounds>> {
+        let mut size = None;
+        for least in LEAST_MASSES {
+            let Some((bounds, lost)) = self.follow(values, size, least)? else { break };
+            if bounds.low == 0.0 || bounds.high >= self.task.cap {
+                break;
+            }
+            if lost <= self.task.epsilon * bounds.low / 2.0 {
+                return Ok(Some(bounds));
+            }
+            size = Some(bounds.low / 16.0);
+        }
+        Ok(None)
+    }
+
+    /// Gives the bounds, and how much of their width is due to dropped mass. That aims to be negligible beside `size`
+    /// or, with none, beside what the value seems to be at the time.
+    fn follow(&self, values: &[Bounds], size: Option<f64>, least: f64) -> Work<Option<(Bounds, f64)>> {
+        let (count, range) = (values.len(), Bounds { low: 0.0, ..range(values) });
+        let (now, next) = (vec![0.0; count], vec![0.0; count]);
+        let mut masses = Masses { now, next, occupied: 0..1, dropped: 0.0, drops: 0, work: 0 };
+        masses.now[0] = 1.0;
+        let (reach, fan_in) = self.shape();
+        let (mut sum, mut expected, mut lost, mut threshold) = (Bounds::ZERO, Bounds::ZERO, 0.0, least);
+        for jumps in 0.. {
+            if jumps % LOOK_EVERY == 0 {
+                self.report(jumps);
+                let rest = self.weights.remaining(jumps);
+                let lost = lost + masses.dropped * rest.high * range.high;
+                let bounds = self.completed(sum + Bounds { low: 0.0, high: lost }, jumps, range, range.high);
+                if self.is_settled(bounds, jumps, range) {
+                    // Mass reaches a state from any number of others, and is summed over all.
+                    let sums = (count + jumps * fan_in) as f64 * ROUNDING;
+                    return Ok(Some((bounds.widened(2.0 * sums).capped(self.task.cap), lost)));
+                }
+                // Going backwards costs about the same for each state, and can stop when the chain has mixed.
+                if jumps >= 4096 && masses.work > jumps * count / 2 {
+                    break;
+                }
+                let allowed = self.task.epsilon * size.unwrap_or(sum.low + expected.low * rest.low) / 2.0;
+                let drops_in_all = (self.weights.end() * (masses.drops + 16)) as f64;
+                threshold = (allowed / (range.high * self.weights.remaining(0).high * drops_in_all)).max(least);
+            }
+            self.task.count_sweep()?;
+            expected = self.jump(&mut masses, values, threshold, &reach);
+            let weight = self.weights.of(jumps);
+            (sum, lost) = (sum + expected * weight, lost + masses.dropped * weight * range.high);
+        }
+        Ok(None)
+    }
+
+    /// For each state, the first state that it or a later one leads to and the last that it or an earlier one does. Also
+    /// the most entries that lead to one state.
+    fn shape(&self) -> (Vec<[u32; 2]>, usize) {
+        let mut reach: Vec<[u32; 2]> = self.moves.horizons().into_iter().map(|last| [0, last]).collect();
+        let (mut first, mut counts) = (u32::MAX, vec![1_u32; reach.len()]);
+        for (state, reach) in reach.iter_mut().enumerate().rev() {
+            first = self.moves.successors(state).iter().fold(first.min(state as u32), |first, &to| first.min(to));
+            reach[0] = first;
+        }
+        self.moves.targets.iter().for_each(|&target| counts[target as usize] += 1);
+        (reach, counts.into_iter().max().unwrap_or(0) as usize)
+    }
+
+    /// Gives the expected value before the jump.
+    #[inline(never)]
+    fn jump(&self, masses: &mut Masses, values: &[Bounds], threshold: f64, reach: &[[u32; 2]]) -> Bounds {
+        let (now, next, occupied) = (&mut masses.now[..], &mut masses.next[..], masses.occupied.clone());
+        let (mut expected, mut dropped, mut drops, mut work) = (Bounds::ZERO, 0.0, 0, 0);
+        let is_followed = |state: &usize| now[*state] >= threshold;
+        let ends = occupied.clone().find(is_followed).zip(occupied.clone().rfind(is_followed));
+        for (state, mass) in occupied.clone().zip(&mut now[occupied]) {
+            let mass = std::mem::take(mass);
+            if mass < threshold {
+                (dropped, drops) = (dropped + mass, drops + usize::from(mass > 0.0));
+                continue;
+            }
+            (expected, work) = (expected + values[state] * mass, work + 1);
+            next[state] += mass * self.stays[state];
+            self.moves.entries(state).for_each(|(target, weight)| next[target] += mass * weight);
+        }
+        masses.occupied = ends.map_or(0..0, |(first, last)| reach[first][0] as usize..reach[last][1] as usize + 1);
+        (masses.dropped, masses.drops, masses.work) = (masses.dropped + dropped, drops, masses.work + work);
+        std::mem::swap(&mut masses.now, &mut masses.next);
+        expected
+    }
+}
