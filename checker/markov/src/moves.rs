@@ -54,12 +54,18 @@ impl<'a> Moves<'a> {
         Self { chain, ways: Vec::new(), parties: Vec::new(), members: Vec::new(), weights, weighed, round: 0 }
     }
 
-    /// `enabled` has a bit for each edge whose guard holds.
-    pub(crate) fn find(&mut self, state: &[u64], enabled: &[u64]) -> Result<(), Fault> {
+    /// Forgets the last state.
+    #[inline]
+    pub(crate) fn clear(&mut self) {
         self.ways.clear();
         self.parties.clear();
         self.members.clear();
         self.round += 1;
+    }
+
+    /// `enabled` has a bit for each edge whose guard holds.
+    pub(crate) fn find(&mut self, state: &[u64], enabled: &[u64]) -> Result<(), Fault> {
+        self.clear();
         for (word, (&leaders, &bits)) in self.chain.plan.leaders.iter().zip(enabled).enumerate() {
             for bit in ones(leaders & bits) {
                 self.add_way(word * PER_WORD + bit, state, enabled)?;
@@ -69,7 +75,7 @@ impl<'a> Moves<'a> {
     }
 
     #[inline]
-    fn add_way(&mut self, leader: usize, state: &[u64], enabled: &[u64]) -> Result<(), Fault> {
+    pub(crate) fn add_way(&mut self, leader: usize, state: &[u64], enabled: &[u64]) -> Result<(), Fault> {
         let chain = self.chain;
         let plan = &chain.plan.edges[leader];
         let action = plan.edge.trigger.action();
@@ -107,7 +113,7 @@ impl<'a> Moves<'a> {
 
     /// An edge of rate 0 does not exist, nor does one that offers `any` value of an empty range.
     #[inline]
-    fn exists(&mut self, edge: usize, state: &[u64]) -> Result<bool, Fault> {
+    pub(crate) fn exists(&mut self, edge: usize, state: &[u64]) -> Result<bool, Fault> {
         let plan = &self.chain.plan.edges[edge];
         if plan.weights.is_none() && !plan.offers_any {
             return Ok(self.branches(edge).next().is_some());

@@ -1,11 +1,15 @@
 //! All successors of a state.
 
+mod forced;
+
 use std::ops::Range;
 
 use surely_model::{ActionId, NewValue};
 
+use self::forced::{Forced, Team};
+use crate::conditions::PER_WORD;
 use crate::fault::{MAX_SUCCESSORS, too_many_successors};
-use crate::moves::{Moves, Offer};
+use crate::moves::{Moves, Offer, Way, ones};
 use crate::{Chain, Fault};
 
 /// The choices of one state. Keep one and pass it to `Expander::expand` again and again.
@@ -33,6 +37,7 @@ pub struct Expander<'a> {
     /// A state with more is a fault.
     pub(crate) max_outcomes: usize,
     enabled: Vec<u64>,
+    forced: Forced<'a>,
     /// For each party of the way at hand, the position in `Moves::members` of the edge that fires.
     team: Vec<usize>,
     /// The team's `any` assignments, each with what it offers and the value that is picked.
@@ -45,48 +50,79 @@ pub struct Expander<'a> {
 impl Chain<'_> {
     pub fn expander(&self) -> Expander<'_> {
         let (enabled, team, picks, claimed, partial) = Default::default();
-        Expander { moves: Moves::new(self), max_outcomes: MAX_SUCCESSORS, enabled, team, picks, claimed, partial }
+        let (moves, forced) = (Moves::new(self), Forced::new(self));
+        Expander { moves, max_outcomes: MAX_SUCCESSORS, enabled, forced, team, picks, claimed, partial }
     }
 }
 
 impl Expander<'_> {
     pub fn expand(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Fault> {
-        self.list(state, out).map_err(|fault| self.moves.chain.in_state(fault, state))
+        // A constant width turns the loops over words into single moves.
+        let listed = match *state {
+            [word] => self.list(&[word], out),
+            [first, second] => self.list(&[first, second], out),
+            _ => self.list(state, out),
+        };
+        listed.map_err(|fault| self.moves.chain.in_state(fault, state))
     }
 
     /// Fills `moves`, which has no way if the state is deadlocked.
     pub(crate) fn find_moves(&mut self, state: &[u64]) -> Result<(), Fault> {
+        self.find_enabled(state)?;
+        self.moves.find(state, &self.enabled)
+    }
+
+    #[inline]
+    fn find_enabled(&mut self, state: &[u64]) -> Result<(), Fault> {
         let chain = self.moves.chain;
         self.enabled.clear();
         for block in &chain.guards().blocks {
             self.enabled.push(block.evaluate(chain, state)?);
         }
-        self.moves.find(state, &self.enabled)
+        Ok(())
     }
 
+    #[inline(always)]
     fn list(&mut self, state: &[u64], out: &mut Successors) -> Result<(), Fault> {
-        self.find_moves(state)?;
+        self.find_enabled(state)?;
+        self.moves.clear();
         out.choices.clear();
         out.weights.clear();
         out.states.clear();
-        out.deadlock = self.moves.ways.is_empty();
+        for (word, leaders) in self.moves.chain.plan.leaders.iter().enumerate() {
+            for leader in ones(leaders & self.enabled[word]).map(|bit| word * PER_WORD + bit) {
+                match self.forced.gather(leader, &self.enabled) {
+                    Team::Blocked => {}
+                    Team::Forced => self.forced.list(leader, &mut self.moves, state, out, self.max_outcomes)?,
+                    Team::Open => self.list_way(leader, state, out)?,
+                }
+            }
+        }
+        out.deadlock = out.choices.is_empty();
         if out.deadlock {
             out.push(1.0, state);
             out.choices.push(Choice { action: None, outcomes: 0..1 });
         }
-        for way in 0..self.moves.ways.len() {
-            let (action, parties) = (self.moves.ways[way].action, self.moves.ways[way].parties.clone());
-            self.team.clear();
-            self.team.extend(self.moves.parties[parties.clone()].iter().map(|party| party.start));
-            loop {
-                self.list_team(action, state, out)?;
-                let parties = &self.moves.parties[parties.clone()];
-                let Some(turning) = (0..parties.len()).rfind(|&at| self.team[at] + 1 < parties[at].end) else { break };
-                self.team[turning] += 1;
-                (turning + 1..parties.len()).for_each(|at| self.team[at] = parties[at].start);
-            }
-        }
         Ok(())
+    }
+
+    /// The choices of all teams that an edge leads.
+    #[inline(never)]
+    fn list_way(&mut self, leader: usize, state: &[u64], out: &mut Successors) -> Result<(), Fault> {
+        let way = self.moves.ways.len();
+        self.moves.add_way(leader, state, &self.enabled)?;
+        let Some(Way { action, parties }) = self.moves.ways.get(way).cloned() else { return Ok(()) };
+        self.team.clear();
+        self.team.extend(self.moves.parties[parties.clone()].iter().map(|party| party.start));
+        loop {
+            self.list_team(action, state, out)?;
+            let parties = &self.moves.parties[parties.clone()];
+            let Some(turning) = (0..parties.len()).rfind(|&at| self.team[at] + 1 < parties[at].end) else {
+                return Ok(());
+            };
+            self.team[turning] += 1;
+            (turning + 1..parties.len()).for_each(|at| self.team[at] = parties[at].start);
+        }
     }
 
     /// One choice for each way to pick the team's `any` values.
@@ -130,7 +166,7 @@ pub(crate) fn copy(to: &mut [u64], from: &[u64]) {
 }
 
 impl Successors {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, weight: f64, state: &[u64]) {
         // A product of small weights may round to 0, and is still a transition.
         self.weights.push(weight.max(f64::MIN_POSITIVE));
