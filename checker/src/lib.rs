@@ -3,6 +3,7 @@
 mod confirm;
 mod digits;
 mod lints;
+mod markov;
 mod narrate;
 mod outcome;
 mod replay;

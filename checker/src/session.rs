@@ -2,12 +2,13 @@
 
 use std::time::Instant;
 
-use surely_engine::{Answer, Budget, Finding, Projection, Settings, Survey};
+use surely_engine::{Answer, Budget, Projection, Settings, Survey};
 use surely_model::{Check, EngineChoice, Expr, Model, ModelKind, Network, NetworkId, Property, VarId};
 use surely_numeric::Solver;
 
 use crate::Outcome;
 use crate::confirm::confirm;
+use crate::markov::solve_or_sample;
 
 /// Answers questions about one model, and keeps what the engines built for later ones. Needs a stack of
 /// `surely_model::STACK_BYTES`.
@@ -44,30 +45,17 @@ impl<'a> Session<'a> {
 
     fn dispatch(&mut self, check: &Check, settings: &Settings, budget: &Budget) -> (Option<&'static str>, Answer) {
         let network = self.network(check.network);
-        let sample = || surely_sample::check(network, check, settings, budget);
         if let Property::Invalid(mistake) = &check.property {
             return (None, Answer::fault(mistake.as_ref().clone(), None));
         }
         if network.kind == ModelKind::Hybrid {
             return (Some("polyhedra"), self.hybrid.check(check, settings, budget));
         }
-        let choice = settings.options.engine.unwrap_or_default();
-        if choice == EngineChoice::Sample {
-            return (Some("sample"), sample());
+        if settings.options.engine == Some(EngineChoice::Sample) {
+            return (Some("sample"), surely_sample::check(network, check, settings, budget));
         }
-        let too_large = match self.solver(network).check(check, settings, budget) {
-            Ok(answer) => return (Some("numeric"), answer),
-            Err(too_large) => too_large,
-        };
-        if choice == EngineChoice::Numeric {
-            return (Some("numeric"), Answer::unknown(format!("{too_large}; allow more memory, or sample instead")));
-        }
-        let mut answer = sample();
-        match &mut answer.finding {
-            Finding::Unknown(reason) => *reason = format!("{too_large}; and sampling gives no answer: {reason}"),
-            _ => answer.notes.insert(0, format!("Sampled, because {too_large}.")),
-        }
-        (Some("sample"), answer)
+        let (engine, answer) = solve_or_sample(self.solver(network), network, check, settings, budget);
+        (Some(engine), answer)
     }
 
     /// SMT-LIB that proves a safety check of a hybrid model, or why there is none.

@@ -1,0 +1,61 @@
+//! Solves a check of a Markov model, or samples it if solving does not fit the memory or the time.
+
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use surely_engine::{Answer, Budget, Finding, Settings, Stop};
+use surely_model::{Check, EngineChoice, Network};
+use surely_numeric::Solver;
+
+/// The part of a time limit that solving gets when sampling can take over.
+const SOLVING_SHARE: f64 = 2.0 / 3.0;
+
+/// Also gives the name of the engine that answered.
+pub(crate) fn solve_or_sample(
+    solver: &mut Solver,
+    network: &Network,
+    check: &Check,
+    settings: &Settings,
+    budget: &Budget,
+) -> (&'static str, Answer) {
+    let is_auto = settings.options.engine.unwrap_or_default() == EngineChoice::Auto;
+    let seconds = settings.options.timeout.filter(|_| is_auto && solver.can_sample(&check.property));
+    let solving = budget.child();
+    let solved = stopping_after(seconds.map(|seconds| seconds * SOLVING_SHARE), &solving, || {
+        solver.check(check, settings, &solving)
+    });
+    let is_cut_short = solving.poll().is_err() && budget.poll().is_ok();
+    let obstacle = match solved {
+        Ok(Answer { finding: Finding::Unknown(_), estimate: None, stats, .. }) if is_cut_short => {
+            format!("solving took too long for the time limit, with {} states found", stats["states"])
+        }
+        Ok(answer) => return ("numeric", answer),
+        Err(too_large) if is_auto => too_large.to_string(),
+        Err(too_large) if solver.can_sample(&check.property) => {
+            return ("numeric", Answer::unknown(format!("{too_large}; allow more memory, or sample instead")));
+        }
+        Err(too_large) => {
+            return ("numeric", Answer::unknown(format!("{too_large}; allow more memory, or make the model smaller")));
+        }
+    };
+    let mut answer = surely_sample::check(network, check, settings, budget);
+    match &mut answer.finding {
+        Finding::Unknown(reason) => *reason = format!("{obstacle}; and sampling gives no answer: {reason}"),
+        _ => answer.notes.insert(0, format!("Sampled, because {obstacle}.")),
+    }
+    ("sample", answer)
+}
+
+fn stopping_after<T>(seconds: Option<f64>, budget: &Budget, work: impl FnOnce() -> T) -> T {
+    let Some(limit) = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()) else { return work() };
+    std::thread::scope(|scope| {
+        // Dropping the sender wakes the timer.
+        let (_working, timer) = channel::<()>();
+        scope.spawn(move || {
+            if timer.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) {
+                budget.stop(Stop::Time);
+            }
+        });
+        work()
+    })
+}
