@@ -65,7 +65,7 @@ fn syntax() {
 
 #[test]
 fn syntax_is_mended() {
-    check_fix("syntax", "const int K = «2»\nP=? [F x=K]", "const int K = 2;\nP=? [F x=K]");
+    check_fix("syntax", "const int K = «2»\nPmax=? [F x=K]", "const int K = 2;\nPmax=? [F x=K]");
     check_fix("syntax", "[] x=1 -> («x»=2);", "[] x=1 -> (x'=2);");
     check_fix("syntax", "[] (x=1 «->» true;", "[] (x=1) -> true;");
     check_fix("syntax", "label «done» = x=3;", "label \"done\" = x=3;");
@@ -100,7 +100,7 @@ fn names() {
 
 #[test]
 fn a_constant_with_no_value_gets_one_of_its_type() {
-    for (ty, value, guard) in [("int", "1", "x=K"), ("double", "0.5", "x<K"), ("bool", "true", "K")] {
+    for (ty, value, guard) in [("int", "1", "x=K"), ("double", "0.5", "x<K"), ("bool", "true", "x=0 & K")] {
         let text = |end: &str| format!("module m x : [0..1]; [] {guard} -> true; endmodule const {ty} {end};");
         check_fix("open-constant", &text("«K»"), &text(&format!("K = {value}")));
         check("open-constant", &[(&text("«K»"), &format!("--const K={value}"))]);

@@ -44,7 +44,7 @@ fn reason(model: &str, property: &str) -> String {
 fn safety_reachability_and_range_have_shortest_traces() {
     let text = "model dtmc;
         automaton A { var x: 0..9 = 0; when x < 7 do x := x + 1; when x < 6 do x := x + 3; }
-        check never A.x == 7; check reachable deadlock; check always A.x < 9; check range(A.x) when A.x > 2;";
+        check never A.x == 7; check reachable deadlock; check always A.x < 9; check range(A.x when A.x > 2);";
     let answers = solve(&read(Language::Sure, text), &without(&[]), &Budget::default());
     let [never, stuck, always, range] = &answers.into_iter().map(Result::unwrap).collect::<Vec<_>>()[..] else {
         panic!("there are four checks")
