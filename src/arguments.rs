@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use surely_checker::TECHNIQUES;
+use surely_checker::shard::Shard;
 use surely_model::{EngineChoice, Options};
 
 const STATUS_HELP: &str = "\
@@ -28,6 +29,9 @@ pub(crate) enum Command {
     /// Answer the checks of a model
     #[command(after_help = STATUS_HELP)]
     Check(Box<CheckArguments>),
+    /// Combine the files that `check --shard` printed into the answers of a single run
+    #[command(after_help = STATUS_HELP)]
+    Merge(MergeArguments),
     /// Lay out .sure files in the standard way
     Fmt(FmtArguments),
     /// Run the language server on standard input and output
@@ -40,6 +44,15 @@ pub(crate) enum Command {
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     Worker,
+}
+
+#[derive(Args)]
+pub(crate) struct MergeArguments {
+    /// All shards of one run, in any order
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value = "human")]
+    pub format: Format,
 }
 
 #[derive(Args)]
@@ -97,6 +110,10 @@ pub(crate) struct CheckArguments {
     /// The same seed gives the same numbers on any number of threads
     #[arg(long, value_name = "S", help_heading = "Probabilities")]
     seed: Option<u64>,
+    /// Sample only share I of N, and print a partial result for `surely merge`
+    #[arg(long, value_name = "I/N", value_parser = crate::shard::parse, help_heading = "Probabilities")]
+    #[arg(conflicts_with_all = ["report", "certificate"])]
+    pub shard: Option<Shard>,
 
     /// [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Limits")]

@@ -5,6 +5,7 @@ mod check;
 mod fmt;
 mod print;
 mod report;
+mod shard;
 mod status;
 mod texts;
 
@@ -21,6 +22,7 @@ use crate::status::Status;
 fn main() -> ExitCode {
     match Arguments::parse().command {
         Command::Check(arguments) => on_large_stack(move || check::run(&arguments)),
+        Command::Merge(arguments) => on_large_stack(move || shard::merge(&arguments)),
         Command::Fmt(arguments) => on_large_stack(move || Ok(fmt::run(&arguments))),
         Command::Lsp { .. } => surely_lsp::serve(),
         Command::Worker => surely_lsp::work(),

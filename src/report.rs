@@ -53,7 +53,7 @@ impl Findings {
                 outcome.trace.take_if(|_| !input.varied.is_empty());
                 self.job(input).outcomes[*check] = Some(outcome);
             }
-            Event::Problem(_) | Event::Printed(_) => {}
+            Event::Problem(_) | Event::Printed(_) | Event::Sampled(..) => {}
         }
     }
 

@@ -25,8 +25,11 @@ impl Texts {
             Ok(text) => Ok(Source { name: file.display().to_string(), language, text }),
             Err(error) => Err(format!("cannot read {}: {error}", file.display())),
         };
-        let sources = files.iter().map(source).collect::<Result<_, _>>()?;
-        Ok(Self { sources, lines: vec![OnceLock::new(); files.len()] })
+        files.iter().map(source).collect::<Result<_, _>>().map(Self::new)
+    }
+
+    pub(crate) fn new(sources: Vec<Source>) -> Self {
+        Self { lines: vec![OnceLock::new(); sources.len()], sources }
     }
 
     pub(crate) fn source(&self, file: FileId) -> &Source {

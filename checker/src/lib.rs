@@ -8,6 +8,7 @@ mod narrate;
 mod outcome;
 mod replay;
 mod session;
+pub mod shard;
 mod simulator;
 mod watch;
 

@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use surely_checker::shard::Shard;
 use surely_checker::{Limits, Outcome, Session, Verdict};
 use surely_engine::{Budget, Settings};
 use surely_lang::{Reading, Request};
@@ -67,6 +68,9 @@ impl Job {
 
     fn answer(&self, input: &Arc<Input>, checks: Vec<usize>, plan: &Plan, send: &impl Fn(Message)) {
         let mut bench = Bench { input, job: self, plan, send, runner: Runner::new(input.clone(), checks.clone()) };
+        if let Some(shard) = plan.arguments.shard {
+            return checks.into_iter().for_each(|position| bench.sample(position, shard));
+        }
         let (mut outputs, mut certificate) = (Outputs::new(input, plan), Certificate::new(plan));
         for position in checks {
             let check = &input.model.checks[position];
@@ -112,6 +116,17 @@ impl Bench<'_> {
         let settings = Settings { options, ..self.plan.settings.clone() };
         let report = |progress| (self.send)(Message::Progress(title.to_owned(), progress));
         self.runner.run(limits, report, move |session, budget| work(session, &settings, budget))
+    }
+
+    fn sample(&mut self, position: usize, shard: Shard) {
+        let (input, check) = (self.input.clone(), &self.input.model.checks[position]);
+        let sampled = self.run(&check.name, &check.options, move |_, settings, budget| {
+            crate::shard::sample(&input.model, position, settings, budget, shard)
+        });
+        self.say(match sampled.flatten() {
+            Ok(sampled) => Event::Sampled(self.input.clone(), Box::new(sampled)),
+            Err(reason) => Event::Problem(format!("`{}`: {reason}", check.name)),
+        });
     }
 
     pub(super) fn say(&self, event: Event) {

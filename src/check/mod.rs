@@ -21,9 +21,10 @@ pub(crate) use self::job::Input;
 use self::plan::Plan;
 use self::progress::Bar;
 pub(crate) use self::runner::Runner;
-use crate::arguments::CheckArguments;
+use crate::arguments::{CheckArguments, Format};
 use crate::print::{Printer, printer};
 use crate::report::Findings;
+use crate::shard::{Sampled, Writer};
 use crate::status::Status;
 
 /// Set by Ctrl-C, and when no one reads the results any more.
@@ -38,6 +39,8 @@ pub(crate) enum Event {
     Answered(Arc<Input>, usize, Box<Outcome>),
     /// What a script prints.
     Printed(String),
+    /// One shard's part of a check.
+    Sampled(Arc<Input>, Box<Sampled>),
 }
 
 enum Message {
@@ -53,11 +56,14 @@ pub(crate) fn run(arguments: &CheckArguments) -> io::Result<Status> {
             std::process::exit(130);
         }
     });
-    let mut printer = printer(arguments);
+    let mut shard = arguments.shard.map(Writer::new);
+    // A shard has standard output to itself, and this format puts errors on the other stream.
+    let mut printer = printer(if shard.is_some() { Format::Human } else { arguments.format });
     let mut status = Status::Fine;
     let mut report = arguments.report.as_ref().map(|path| (path, Findings::default()));
     let mut take = |event: Event| {
         report.iter_mut().for_each(|(_, findings)| findings.take(&event));
+        shard.iter_mut().for_each(|writer| writer.take(&event));
         status = status.max(event.status());
         printer.take(&event)
     };
@@ -69,6 +75,9 @@ pub(crate) fn run(arguments: &CheckArguments) -> io::Result<Status> {
     if let Some(Err(problem)) = report.map(|(path, findings)| findings.write(path, arguments)) {
         status = Status::Error;
         printer.take(&Event::Problem(problem))?;
+    }
+    if let Some(writer) = shard {
+        return writer.finish(status);
     }
     Printer::finish(printer.as_mut())?;
     Ok(status)
@@ -129,12 +138,12 @@ fn relay(
 }
 
 impl Event {
-    fn status(&self) -> Status {
+    pub(crate) fn status(&self) -> Status {
         match self {
             Self::Problem(_) => Status::Error,
             Self::Diagnostics(_, diagnostics) if diagnostics.iter().any(Diagnostic::is_error) => Status::Error,
             Self::Answered(_, _, outcome) => outcome.verdict.into(),
-            Self::Diagnostics(..) | Self::Printed(_) => Status::Fine,
+            Self::Diagnostics(..) | Self::Printed(_) | Self::Sampled(..) => Status::Fine,
         }
     }
 }

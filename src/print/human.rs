@@ -26,7 +26,7 @@ impl Printer for Human {
     fn take(&mut self, event: &Event) -> io::Result<()> {
         match event {
             Event::Problem(problem) if self.said.is_new_problem(problem) => complain(problem),
-            Event::Problem(_) => {}
+            Event::Problem(_) | Event::Sampled(..) => {}
             Event::Diagnostics(input, all) => {
                 let new: Vec<_> = all.iter().filter(|it| self.said.is_new(input, it)).cloned().collect();
                 if !input.varied.is_empty() && new.iter().any(|diagnostic| diagnostic.is_error()) {

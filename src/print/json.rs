@@ -73,7 +73,7 @@ impl Printer for Json {
             Event::Answered(input, check, outcome) => {
                 self.results.push(answer(input, &input.model.checks[*check], outcome))
             }
-            Event::Problem(_) | Event::Printed(_) => {}
+            Event::Problem(_) | Event::Printed(_) | Event::Sampled(..) => {}
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ use anstyle::AnsiColor;
 use surely_model::Diagnostic;
 
 pub(crate) use self::snippet::diagnostics;
-use crate::arguments::{CheckArguments, Format};
+use crate::arguments::Format;
 use crate::check::{Event, Input};
 
 pub(crate) trait Printer {
@@ -21,8 +21,8 @@ pub(crate) trait Printer {
     fn finish(&mut self) -> io::Result<()>;
 }
 
-pub(crate) fn printer(arguments: &CheckArguments) -> Box<dyn Printer> {
-    match arguments.format {
+pub(crate) fn printer(format: Format) -> Box<dyn Printer> {
+    match format {
         Format::Human => Box::<human::Human>::default(),
         Format::Json => Box::<json::Json>::default(),
         Format::Sarif => Box::<sarif::Sarif>::default(),
@@ -77,7 +77,7 @@ pub(crate) fn complain(problem: &str) {
     let _ = writeln!(anstream::stderr(), "{red}error{red:#}: {}", printable(problem));
 }
 
-fn write_json(document: &impl serde::Serialize) -> io::Result<()> {
+pub(crate) fn write_json(document: &impl serde::Serialize) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
     serde_json::to_writer_pretty(&mut out, document)?;
     writeln!(out)?;

@@ -33,7 +33,7 @@ impl Printer for Sarif {
             Event::Answered(input, check, outcome) => {
                 self.results.extend(finding(input, &input.model.checks[*check], outcome))
             }
-            Event::Printed(_) => {}
+            Event::Printed(_) | Event::Sampled(..) => {}
         }
         Ok(())
     }

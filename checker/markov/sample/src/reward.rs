@@ -12,8 +12,9 @@ use crate::tally::{Group, Tally};
 const MAX_FACTOR: f64 = 64.0;
 
 pub(crate) fn paths(question: &Question, ceiling: Option<f64>) -> Work<u64> {
-    // Past this ceiling, not even the most paths would bring the bounds within epsilon.
-    let ceiling = ceiling.filter(|ceiling| question.relative || ceiling * question.epsilon <= 1.0);
+    // Past this ceiling, even the most paths would seldom bring the bounds within epsilon.
+    let highest = MAX_FACTOR.sqrt().max(question.epsilon.recip());
+    let ceiling = ceiling.filter(|&ceiling| question.relative || ceiling <= highest);
     let factor = ceiling.map_or(1.0, |ceiling| if question.relative { MAX_FACTOR } else { ceiling * ceiling });
     within_limit(hoeffding_paths(question.epsilon, question.delta / 2.0) * factor.clamp(1.0, MAX_FACTOR))
 }

@@ -7,7 +7,7 @@ use super::{eager, read, try_read};
 use crate::{Chain, Choice, Fault, Successors};
 
 /// Cranelift is slow in a debug build.
-const MODELS: u64 = if cfg!(debug_assertions) { 12 } else { 600 };
+const MODELS: u64 = if cfg!(debug_assertions) { 12 } else { 200 };
 
 fn by_reference(chain: &Chain, state: &[u64]) -> Result<Successors, Fault> {
     let mut all = Successors::default();

@@ -1,6 +1,8 @@
 mod compiled;
+mod monitors;
 mod random;
 mod semantics;
+mod walks;
 
 use std::ops::ControlFlow;
 
@@ -10,10 +12,11 @@ use surely_model::{Diagnostic, Model, Network};
 
 use crate::Chain;
 
-/// A text that does not start with `model` is PRISM's.
+/// A text that does not start with `model` is PRISM's, whose properties follow `---`.
 fn try_read(text: &str) -> Result<Model, Vec<Diagnostic>> {
     let language = if text.trim_start().starts_with("model") { Language::Sure } else { Language::Prism };
-    let sources = [Source { name: "test".into(), language, text: text.into() }];
+    let sources: Vec<_> =
+        text.split(" --- ").map(|text| Source { name: "test".into(), language, text: text.into() }).collect();
     let reading = surely_lang::read(Request { sources: &sources, constants: &[], full_index: false });
     reading.model.ok_or(reading.diagnostics)
 }

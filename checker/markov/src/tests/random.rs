@@ -10,12 +10,14 @@ pub(super) struct Writer {
     pub(super) rng: Xoshiro256PlusPlus,
     prism: bool,
     kind: &'static str,
+    /// Whether a state takes more than two words.
+    padded: bool,
 }
 
 impl Writer {
     pub(super) fn new(seed: u64) -> Self {
         let kind = ["dtmc", "ctmc", "mdp"][(seed % 3) as usize];
-        Self { rng: Xoshiro256PlusPlus::seed_from_u64(seed), prism: seed % 2 == 1, kind }
+        Self { rng: Xoshiro256PlusPlus::seed_from_u64(seed), prism: seed % 2 == 1, kind, padded: seed % 4 >= 2 }
     }
 
     fn pick(&mut self, texts: &[&'static str]) -> &'static str {
@@ -114,17 +116,19 @@ impl Writer {
         let [a, b, c, p, q] =
             [(0, 3), (1, 3), (2, 1), (2, 1), (2, 1)].map(|(automaton, count)| edges(automaton, count));
         if self.prism {
+            let padding = if self.padded { "p1 : int; p2 : int; p3 : int; p4 : int;" } else { "" };
             return format!(
-                "{kind} module MA x : [-2..3] init 0; f : bool; {a} endmodule
+                "{kind} module MA x : [-2..3] init 0; f : bool; {padding} {a} endmodule
                 module MB y : [0..3] init 1; wide : [0..2000000000]; {b} endmodule
                 module MC z : [0..3] init 1; huge : int; {c}{p}{q} endmodule
                 rewards {guard} : {amount}; [s] true : y; endrewards"
             );
         }
+        let padding = if self.padded { "var padding[i in 0..2]: 0..4000000000000 = 0;" } else { "" };
         let modes = "initial mode p {} mode q {}";
         format!(
             "model {kind}; const T = [4, -1, 7]; const SHARE = [0.5, 0.1, 2, 0.75];
-            var x: -2..3 = 0; var y: 0..3 = 1; var z: 0..3 = 1; var f: bool = false; var a[i in 0..3]: 0..3 = 0;
+            var x: -2..3 = 0; var y: 0..3 = 1; {padding} var z: 0..3 = 1; var f: bool = false; var a[i in 0..3]: 0..3 = 0;
             var wide: 0..4000000000000 = 0; var huge: 0..4000000000000 = 0;
             action s, t; broadcast action all;
             automaton A {{ {modes} {a} }} automaton B {{ {modes} {b} }}
