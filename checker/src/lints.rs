@@ -21,12 +21,17 @@ pub fn lints(model: &Model) -> Vec<Diagnostic> {
     let mut conflicts: FxHashMap<Span, Option<(Span, &str)>> = FxHashMap::default();
     for automaton in model.networks.iter().flat_map(|network| &network.automata) {
         let invariants: Vec<Vec<Bound>> = automaton.modes.iter().map(|mode| bounds(&mode.invariants)).collect();
+        // Generated models repeat a few comparisons in thousands of guards.
+        let mut known: FxHashMap<(usize, usize), Option<Span>> = FxHashMap::default();
         for edge in &automaton.edges {
             let Some(source) = edge.source.filter(|source| !invariants[source.index()].is_empty()) else {
                 conflicts.insert(edge.guard.span, None);
                 continue;
             };
-            let conflict = conflict(&bounds(std::slice::from_ref(&edge.guard)), &invariants[source.index()]);
+            let conflict = conjuncts(std::slice::from_ref(&edge.guard)).find_map(|part| {
+                let find = || conflict(&bounds(std::slice::from_ref(part)), &invariants[source.index()]);
+                *known.entry((source.index(), part.key())).or_insert_with(find)
+            });
             let conflict = conflict.map(|invariant| (invariant, automaton.modes[source.index()].name.as_str()));
             conflicts.entry(edge.guard.span).and_modify(|so_far| *so_far = so_far.and(conflict)).or_insert(conflict);
         }
@@ -72,27 +77,31 @@ fn magnitude(value: &Value) -> Value {
     if value.compare(&Value::Int(0)).is_lt() { value.negated() } else { value.clone() }
 }
 
+fn conjuncts(predicates: &[Expr]) -> impl Iterator<Item = &Expr> {
+    const MOST_CONJUNCTS: usize = 32;
+    let mut pending: Vec<&Expr> = predicates.iter().collect();
+    let visit = move || {
+        let predicate = pending.pop()?;
+        let ExprKind::And(parts) = &*predicate.kind else { return Some(Some(predicate)) };
+        pending.extend(parts);
+        Some(None)
+    };
+    std::iter::from_fn(visit).take(MOST_CONJUNCTS).flatten()
+}
+
 /// The linear comparisons among the conjuncts. The others are passed over.
 fn bounds(predicates: &[Expr]) -> Vec<Bound> {
-    const MOST_CONJUNCTS: usize = 32;
     let mut found = Vec::new();
-    let mut pending: Vec<&Expr> = predicates.iter().collect();
-    for _ in 0..MOST_CONJUNCTS {
-        let Some(predicate) = pending.pop() else { break };
-        match &*predicate.kind {
-            ExprKind::And(parts) => pending.extend(parts),
-            ExprKind::Compare(comparison, left, right) => {
-                let signs: &[i64] = match comparison {
-                    Comparison::Lt | Comparison::Le => &[1],
-                    Comparison::Gt | Comparison::Ge => &[-1],
-                    Comparison::Eq => &[1, -1],
-                    Comparison::Ne => &[],
-                };
-                let strict = matches!(comparison, Comparison::Lt | Comparison::Gt);
-                found.extend(signs.iter().filter_map(|sign| bound(left, right, *sign, strict, predicate.span)));
-            }
-            _ => {}
-        }
+    for predicate in conjuncts(predicates) {
+        let ExprKind::Compare(comparison, left, right) = &*predicate.kind else { continue };
+        let signs: &[i64] = match comparison {
+            Comparison::Lt | Comparison::Le => &[1],
+            Comparison::Gt | Comparison::Ge => &[-1],
+            Comparison::Eq => &[1, -1],
+            Comparison::Ne => &[],
+        };
+        let strict = matches!(comparison, Comparison::Lt | Comparison::Gt);
+        found.extend(signs.iter().filter_map(|sign| bound(left, right, *sign, strict, predicate.span)));
     }
     found
 }

@@ -5,6 +5,7 @@ mod bounds;
 mod certificate;
 mod check;
 mod graph;
+mod intervals;
 mod lasso;
 mod pace;
 mod parameters;

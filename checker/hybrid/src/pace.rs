@@ -17,6 +17,8 @@ const UNITS_PER_CHECKPOINT: u64 = 100;
 const WORDS_PER_UNIT: u64 = 400;
 /// An operation that holds much memory pays more for its work, and so falls behind leaner racers.
 const BYTES_PER_SURCHARGE: u64 = 1 << 20;
+/// In a race, work on shared data and the work of a favourite count this many times less.
+const DISCOUNT: u64 = 4;
 const SHORTEST_TURN: u64 = 500;
 /// Until a racer has spent this much the racers take turns, so small models give the same trace on any machine.
 const PARALLEL_AFTER: u64 = 10_000;
@@ -26,6 +28,8 @@ thread_local! {
     static NEXT_CHECKPOINT: Cell<u64> = const { Cell::new(0) };
     static SCOPES: RefCell<Vec<Scope>> = const { RefCell::new(Vec::new()) };
     static LANE: RefCell<Option<Lane>> = const { RefCell::new(None) };
+    /// The work on shared data since this thread last gave way.
+    static SHARED: Cell<u64> = const { Cell::new(0) };
     static LOCKS_HELD: Cell<u32> = const { Cell::new(0) };
 }
 
@@ -104,14 +108,18 @@ pub(crate) fn overtime<T>(work: impl FnOnce() -> T) -> T {
 
 /// Works on shared data without giving up the turn, which the next racer would spend waiting for the lock.
 pub(crate) fn locked<D, T>(data: &Mutex<D>, work: impl FnOnce(&mut D) -> T) -> T {
-    struct Held;
+    /// With the work that was done before.
+    struct Held(u64);
     impl Drop for Held {
         fn drop(&mut self) {
             LOCKS_HELD.set(LOCKS_HELD.get() - 1);
+            if LOCKS_HELD.get() == 0 {
+                SHARED.set(SHARED.get() + spent() - self.0);
+            }
         }
     }
     LOCKS_HELD.set(LOCKS_HELD.get() + 1);
-    let _held = Held;
+    let _held = Held(spent());
     work(&mut lock(data))
 }
 
@@ -123,7 +131,7 @@ fn lock<D>(data: &Mutex<D>) -> MutexGuard<'_, D> {
 /// A computation that gives the answer, or retires with none.
 pub(crate) type Racer<'a, T> = Box<dyn FnOnce() -> Option<T> + Send + 'a>;
 
-/// The first answer of any racer. At most `cores` run at a time, and all get an equal share, up to `units` each.
+/// The first answer of any racer. At most `cores` run at a time, and all get about the same share, up to `units` each.
 pub(crate) fn race<T: Send>(racers: Vec<Racer<'_, T>>, cores: usize, units: u64, budget: &Budget) -> Option<T> {
     let budget = budget.child();
     let turns = (0..racers.len()).map(|index| if index == 0 { Turn::Running } else { Turn::Waiting(0) }).collect();
@@ -134,7 +142,7 @@ pub(crate) fn race<T: Send>(racers: Vec<Racer<'_, T>>, cores: usize, units: u64,
     });
     let winner = Mutex::new(None);
     let compete = |index, racer: Racer<'_, T>| {
-        let _entry = Entry::new(Lane { track: track.clone(), index, start: spent(), turn_ends: SHORTEST_TURN });
+        let _entry = Entry::new(Lane { track: track.clone(), index, start: spent(), counted: spent(), done: 0, turn_ends: SHORTEST_TURN, is_favourite: false });
         if budget.poll().is_ok()
             && let Ok(Some(Some(answer))) = run(&budget, || limited(units, racer))
         {
@@ -172,6 +180,11 @@ pub(crate) fn sleep() {
         }
     });
     checkpoint();
+}
+
+/// Gives this racer a larger share from now on.
+pub(crate) fn favour() {
+    LANE.with_borrow_mut(|lane| lane.as_mut().map(|lane| lane.is_favourite = true));
 }
 
 pub(crate) fn wake() {
@@ -229,12 +242,19 @@ struct Lane {
     track: Arc<Track>,
     index: usize,
     start: u64,
+    /// The work up to here is in `done`, with its discounts.
+    counted: u64,
+    done: u64,
     turn_ends: u64,
+    is_favourite: bool,
 }
 
 impl Lane {
     fn give_way(&mut self) {
-        let done = spent() - self.start;
+        let all = spent() - std::mem::replace(&mut self.counted, spent());
+        let discounted = if self.is_favourite { all } else { SHARED.take().min(all) };
+        self.done += all - discounted + discounted / DISCOUNT;
+        let done = self.done;
         if done < self.turn_ends {
             return;
         }
@@ -256,6 +276,7 @@ impl Entry {
     fn new(lane: Lane) -> Self {
         lane.track.await_turn(lane.index, lock(&lane.track.field));
         NEXT_CHECKPOINT.set(spent());
+        SHARED.set(0);
         LANE.set(Some(lane));
         Self
     }

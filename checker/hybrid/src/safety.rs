@@ -8,6 +8,7 @@ use surely_model::Diagnostic;
 use surely_polyhedra::Polyhedron;
 
 use crate::graph::Graph;
+use crate::intervals::Intervals;
 use crate::pace::{self, Racer};
 use crate::path::Path;
 use crate::search::{Counters, Fences, Hit, Plan, Precision, Search};
@@ -30,7 +31,7 @@ pub(crate) struct Question<'a> {
     pub target: States<'a>,
     /// The work after which each route gives up.
     pub limit: u64,
-    /// Whether the invariant of an unreachable target will be read. Otherwise it may list only one of each set's twins.
+    /// Whether an unreachable target needs its invariant. That rules out symmetry, which lists only one of each twin.
     pub needs_invariant: bool,
 }
 
@@ -49,7 +50,8 @@ pub(crate) enum Invariant {
 }
 
 pub(crate) enum Verdict {
-    Unreachable(Invariant),
+    /// With the proof, if the question needs it.
+    Unreachable(Option<Invariant>),
     /// Some run follows the path.
     Reached(Path),
     /// Some run follows the path into an error.
@@ -120,43 +122,24 @@ pub(crate) fn decide(system: &System, question: Question, settings: &Settings, b
     if techniques.forward {
         racers.push(Box::new(|| routes.forward(&mut forward)));
     }
-    if techniques.location_graph || techniques.backward {
+    if techniques.location_graph || techniques.intervals || techniques.backward {
         racers.push(Box::new(|| routes.by_graph()));
     }
     if let Some(precision) = Precision::coarsest(techniques) {
         racers.push(Box::new(|| routes.by_hulls(precision, &mut coarse)));
     }
     let start = pace::spent();
-    let mut decision = pace::race(racers, settings.thread_count(), question.limit, budget).unwrap_or_else(|| {
+    let mut found = pace::race(racers, settings.thread_count(), question.limit, budget);
+    if found.is_none() && !techniques.forward && budget.poll().is_ok() {
+        found = pace::race(vec![Box::new(|| routes.forward(&mut forward))], 1, question.limit, budget);
+    }
+    let mut decision = found.unwrap_or_else(|| {
         let search = forward.or(coarse).unwrap_or_else(|| Search::new(system, Plan::exact(techniques)));
         let verdict = Verdict::Unknown(unfinished(budget.poll().err(), &search));
         Decision { verdict, route: None, stats: search.counters().to_stats() }
     });
     decision.stats.insert("work", pace::spent() - start);
     decision
-}
-
-/// The exact set of states that runs from `start` reach or, backwards, that have a run to `start`.
-pub(crate) fn reachable_set(
-    system: &System,
-    start: States,
-    direction: Direction,
-    settings: &Settings,
-    budget: &Budget,
-) -> Result<StateSet, String> {
-    let anywhere = surely_model::Expr::truth(true, surely_model::Span::default());
-    let graph = match direction {
-        Direction::Forward => None,
-        Direction::Backward => pace::run(budget, || Graph::explore(system, &system.locations_of(States::Where(&anywhere))))
-            .map_err(|stop| stop.to_string())?
-            .ok_or("the network has too many locations to be run backwards")
-            .map(Some)?,
-    };
-    let mut search = Search::new(system, Plan { backward: graph.as_ref(), ..Plan::exact(Techniques::new(settings)) });
-    match pace::run(budget, || search.start_from(start).and_then(|()| search.finish_aloud(budget))) {
-        Ok(_) => Ok(search.states()),
-        Err(stop) => Err(unfinished(Some(stop), &search)),
-    }
 }
 
 struct Routes<'a> {
@@ -171,6 +154,10 @@ fn decision(verdict: Verdict, route: &'static str, counters: &Counters) -> Decis
 }
 
 impl<'a> Routes<'a> {
+    fn proved(&self, invariant: impl FnOnce() -> Invariant) -> Verdict {
+        Verdict::Unreachable(self.question.needs_invariant.then(invariant))
+    }
+
     fn forward_plan(&self, precision: Precision) -> Plan<'a> {
         let target = self.question.target;
         let kept = self.techniques.dead_variables.then(|| self.system.needs_of(target));
@@ -192,7 +179,8 @@ impl<'a> Routes<'a> {
                 is_alone = false;
                 pace::wake();
             }
-            if pace::spent() - start > SYMMETRY_AFTER && std::mem::take(&mut may_swap) && let Some(swaps) = self.swaps(self.question.target) {
+            let is_time = self.techniques.symmetry_at_once || pace::spent() - start > SYMMETRY_AFTER;
+            if is_time && std::mem::take(&mut may_swap) && let Some(swaps) = self.swaps(self.question.target) {
                 search = latest.insert(Search::new(self.system, Plan { swaps, ..plan.clone() }));
                 outcome = search.start_from(self.question.start).map(|()| true);
                 continue;
@@ -201,7 +189,7 @@ impl<'a> Routes<'a> {
             outcome = search.step();
         }
         let verdict = match outcome {
-            Ok(_) => Verdict::Unreachable(Invariant::Inside(search.states())),
+            Ok(_) => self.proved(|| Invariant::Inside(search.states())),
             Err(hit) => search.retrace(hit).map(|(path, hit)| Verdict::at(path, hit))?,
         };
         Some(decision(verdict, "Decided by the exact forward search.", search.counters()))
@@ -210,7 +198,9 @@ impl<'a> Routes<'a> {
     /// The symmetries that a search for `goal` may use.
     fn swaps(&self, goal: States) -> Option<Vec<Swap>> {
         let is_worthwhile = self.techniques.symmetry && !self.question.needs_invariant && self.system.has_lookalikes();
-        is_worthwhile.then(|| pace::limited(SYMMETRY_WORK, || self.system.swaps(&self.system.predicate(goal)?)))??
+        let swaps = is_worthwhile.then(|| pace::limited(SYMMETRY_WORK, || self.system.swaps(&self.system.predicate(goal)?)))???;
+        pace::favour();
+        Some(swaps)
     }
 
     /// Where both a fault and the target may be reachable, the forward search says which comes first.
@@ -228,7 +218,7 @@ impl<'a> Routes<'a> {
             let outcome = search.start_from(self.question.start).and_then(|()| search.finish());
             iterations += search.counters().iterations;
             let verdict = match outcome {
-                Ok(()) => Verdict::Unreachable(Invariant::Inside(search.states())),
+                Ok(()) => self.proved(|| Invariant::Inside(search.states())),
                 Err(hit) => {
                     let (path, merged) = (search.path(&hit), search.merged_on_the_way(&hit));
                     if !merged.is_empty() && path.image(self.system, Direction::Forward).is_empty() {
@@ -248,8 +238,14 @@ impl<'a> Routes<'a> {
     }
 
     fn by_graph(&self) -> Option<Decision> {
+        let graph = Graph::explore(self.system, &self.system.locations_of(self.question.start))?;
+        let mut decision = self.within(&graph)?;
+        decision.stats.insert("graph_locations", graph.locations.len() as u64);
+        Some(decision)
+    }
+
+    fn within(&self, graph: &Graph) -> Option<Decision> {
         let Self { system, question, techniques, .. } = *self;
-        let graph = Graph::explore(system, &system.locations_of(question.start))?;
         let (mut targets, mut has_faults) = (Vec::new(), false);
         for id in &graph.locations {
             let Section { mut pieces, faults } = system.section(question.target, *id);
@@ -260,10 +256,14 @@ impl<'a> Routes<'a> {
         if targets.is_empty() && techniques.location_graph {
             let size = graph.locations.len() as u64;
             let counters = Counters { locations: size, states: size, iterations: size, ..Counters::default() };
-            let invariant = Invariant::Outside(graph.locations.iter().map(|id| (*id, Vec::new())).collect());
-            return Some(decision(Verdict::Unreachable(invariant), "Decided by the discrete states alone.", &counters));
+            let invariant = || Invariant::Outside(graph.locations.iter().map(|id| (*id, Vec::new())).collect());
+            return Some(decision(self.proved(invariant), "Decided by the discrete states alone.", &counters));
         }
-        let decision = techniques.backward.then(|| self.backward(&graph, &targets))??;
+        if techniques.intervals && let Some(intervals) = Intervals::avoiding(system, graph, question.start, &targets) {
+            let counters = intervals.counters();
+            return Some(decision(self.proved(|| Invariant::Inside(intervals.states())), "Decided by intervals.", &counters));
+        }
+        let decision = techniques.backward.then(|| self.backward(graph, &targets))??;
         (!has_faults || matches!(decision.verdict, Verdict::Unreachable(_))).then_some(decision)
     }
 
@@ -272,7 +272,7 @@ impl<'a> Routes<'a> {
     fn backward(&self, graph: &Graph, targets: &[(LocationId, Vec<Conjunction>)]) -> Option<Decision> {
         let plan = Plan { backward: Some(graph), goal: Some(self.question.start), ..Plan::exact(self.techniques) };
         let cover = OnceCell::new();
-        let is_wide = targets.iter().map(|(_, pieces)| pieces.len()).sum::<usize>() > SYMMETRY_FROM_SEEDS;
+        let is_wide = self.techniques.symmetry_at_once || targets.iter().map(|(_, pieces)| pieces.len()).sum::<usize>() > SYMMETRY_FROM_SEEDS;
         let swaps = is_wide.then(|| self.swaps(self.question.start)).flatten().unwrap_or_default();
         let mut searches = vec![(Search::new(self.system, Plan { swaps, ..plan.clone() }), targets.iter(), None)];
         let mut round = FIRST_BACKWARD_ROUND;
@@ -288,7 +288,7 @@ impl<'a> Routes<'a> {
                 }
                 let verdict = match outcome {
                     Ok(true) => continue,
-                    Ok(false) => Verdict::Unreachable(self.all_but(search.states(), graph, *cover)),
+                    Ok(false) => self.proved(|| self.all_but(search.states(), graph, *cover)),
                     Err(hit) => Verdict::Reached(search.retrace(hit)?.0),
                 };
                 return Some(decision(verdict, "Decided by the backward search.", search.counters()));

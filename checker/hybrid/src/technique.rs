@@ -14,8 +14,9 @@ pub const TECHNIQUES: &[(&str, &str)] = &[
     ("constraint-hull", "try one constraint hull per location, refined where it touches the target"),
     ("convex-hull", "try one convex hull per location, refined where it touches the target"),
     ("location-graph", "try to prove the target out of reach from the discrete states alone"),
+    ("intervals", "try to prove the target out of reach from one interval for each form that the model compares"),
     ("backward", "search backwards from the target"),
-    ("forward", "search forwards with no over-approximation; always on when both hulls are off"),
+    ("forward", "search forwards with no over-approximation; when off, it only runs after all else has given up"),
 ];
 
 #[derive(Clone, Copy, Debug)]
@@ -27,9 +28,12 @@ pub(crate) struct Techniques {
     pub dead_variables: bool,
     pub translation: bool,
     pub symmetry: bool,
+    /// Symmetry was asked for by name, so it is sought however short the search is.
+    pub symmetry_at_once: bool,
     pub constraint_hull: bool,
     pub convex_hull: bool,
     pub location_graph: bool,
+    pub intervals: bool,
     pub backward: bool,
     pub forward: bool,
 }
@@ -45,11 +49,13 @@ impl Techniques {
             dead_variables: on("dead-variables"),
             translation: on("translation"),
             symmetry: on("symmetry"),
+            symmetry_at_once: settings.techniques.get("symmetry") == Some(&true),
             constraint_hull: on("constraint-hull"),
             convex_hull: on("convex-hull"),
             location_graph: on("location-graph"),
+            intervals: on("intervals"),
             backward: on("backward"),
-            forward: on("forward") || !(on("constraint-hull") || on("convex-hull")),
+            forward: on("forward"),
         }
     }
 }

@@ -11,6 +11,8 @@ use num_integer::Integer;
 use num_traits::ToPrimitive;
 use smallvec::SmallVec;
 
+use crate::interrupt::charge;
+
 /// Magnitudes below this are stored as they are.
 const BIG: u64 = 1 << 62;
 
@@ -80,7 +82,10 @@ impl Int {
 
     #[cold]
     fn apply_big(&self, other: &Self, big: fn(BigInt, BigInt) -> BigInt) -> Self {
-        big(self.to_big(), other.to_big()).into()
+        let (left, right) = (self.to_big(), other.to_big());
+        let words = (left.bits() + right.bits()) as usize / 64;
+        charge(40 + words * words, 0);
+        big(left, right).into()
     }
 
     #[inline]

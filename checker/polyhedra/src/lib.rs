@@ -24,6 +24,6 @@ pub use elapse::Rates;
 pub use interrupt::{Effort, interruptible};
 pub use linear::{Bound, Constraint, Linear, Relation};
 pub use polyhedron::Polyhedron;
-pub use simplex::{Simplex, irredundant};
+pub use simplex::Simplex;
 
 pub type Rational = num_rational::BigRational;

@@ -67,7 +67,12 @@ impl Polyhedron {
     #[inline]
     pub(crate) fn product(&self) -> Option<&Product> {
         let Some(pending) = &self.pending else { return self.converted.as_ref() };
-        pending.converted.get_or_init(|| restricted(self.converted.clone()?, &pending.constraints)).as_ref()
+        // Converting outside the cell blocks no other thread, so a watcher may put this one to sleep meanwhile.
+        let converted = pending.converted.get().unwrap_or_else(|| {
+            let converted = self.converted.clone().and_then(|product| restricted(product, &pending.constraints));
+            pending.converted.get_or_init(|| converted)
+        });
+        converted.as_ref()
     }
 
     pub(crate) fn product_mut(&mut self) -> Option<&mut Product> {

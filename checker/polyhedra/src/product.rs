@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use crate::block::{Block, Loose, Sweep, Variables};
 use crate::int::{Int, Terms};
+use crate::interrupt::charge;
 use crate::linear::{Constraint, Infimum, Relation};
 use crate::ratio::Ratio;
 
@@ -127,7 +128,11 @@ impl Product {
     }
 
     fn lies_in(&self, block: &Arc<Block>) -> bool {
-        self.shares(block) || block.rows().all(|(row, relation)| self.entails(&block.terms_of(row), &row[0], relation))
+        let entails = |(row, relation): (&[Int], Relation)| {
+            charge(20 + 2 * row.len(), 0);
+            self.entails(&block.terms_of(row), &row[0], relation)
+        };
+        self.shares(block) || block.rows().all(entails)
     }
 
     pub(crate) fn fixed_constraint(&self, variable: usize) -> Option<Constraint> {

@@ -247,15 +247,3 @@ fn substitute(row: &mut [Int], weight: &Int, definition: &[Int]) {
     row[SCALE] = &row[SCALE] - weight;
     int::combine(row, &definition[SCALE], definition, weight);
 }
-
-/// Drops constraints that the others imply, later ones first, until none is left. `None` if there is no solution.
-pub fn irredundant(dimension: usize, constraints: &[Constraint]) -> Option<Vec<Constraint>> {
-    Simplex::feasible(dimension, constraints)?;
-    let mut kept = constraints.to_vec();
-    for index in (0..kept.len()).rev() {
-        if Simplex::feasible(dimension, kept[..index].iter().chain(&kept[index + 1..]))?.entails(&kept[index]) {
-            kept.remove(index);
-        }
-    }
-    Some(kept)
-}

@@ -11,9 +11,12 @@ use surely_polyhedra::{Constraint, Linear, Polyhedron, Rates, Relation};
 use crate::pace;
 use crate::system::{Conjunction, Direction, Flow, LocationId, Needs, System, Time};
 
+/// Each bound on a real with slack doubles the vertices of a set. Past this many, the slack is added again behind each.
+const MAX_CORNERS: usize = 4;
+
 pub(super) enum Drift {
     /// The flow and the slack together are a closed cone, so one sum adds both.
-    Cone(Rates),
+    Cone(Rates, Needs),
     /// The dead reals, and the flow if every delay is one segment.
     Plain(Vec<usize>, Option<Arc<Flow>>),
 }
@@ -41,7 +44,7 @@ impl Drift {
             && needs.0.iter().any(|need| *need != Needs::BOTH)
             && let Some(cone) = cone(system, flow, needs, &dead)
         {
-            return Self::Cone(Rates::new(&cone));
+            return Self::Cone(Rates::new(&cone), needs.clone());
         }
         Self::Plain(dead, flow.cloned())
     }
@@ -49,7 +52,7 @@ impl Drift {
     /// The sets that `entry` grows into within one piece of the invariant.
     pub(super) fn apply(&self, mut entry: Polyhedron, piece: &Conjunction, direction: Direction) -> SmallVec<[Polyhedron; 2]> {
         let rates = match self {
-            Self::Cone(rates) => rates,
+            Self::Cone(rates, _) => rates,
             Self::Plain(dead, flow) => {
                 if !dead.is_empty() {
                     entry.forget(dead);
@@ -61,7 +64,23 @@ impl Drift {
             }
         };
         let (later, now) = entry.elapse(rates);
-        now.into_iter().chain([later]).filter_map(|set| set.meet(piece)).collect()
+        now.into_iter().chain([later]).filter_map(|set| self.clip(set, piece)).collect()
+    }
+
+    /// The part of `set` within a piece of the invariant, perhaps with slack that leads out of it again.
+    pub(super) fn clip(&self, set: Polyhedron, piece: &[Constraint]) -> Option<Polyhedron> {
+        let Self::Cone(_, needs) = self else { return set.meet(piece) };
+        let is_loose = |real: &usize| matches!(needs.0[*real], Needs::UPPER | Needs::LOWER);
+        let has_slack = |constraint: &&Constraint| constraint.form().variables().any(|real| is_loose(&real));
+        if piece.iter().filter(has_slack).count() <= MAX_CORNERS {
+            return set.meet(piece);
+        }
+        piece.iter().try_fold(set, |set, constraint| {
+            pace::spend(2);
+            let mut part = set.meet(std::slice::from_ref(constraint))?;
+            constraint.form().variables().filter(is_loose).for_each(|real| part.add_ray(real, needs.0[real] == Needs::UPPER));
+            Some(part)
+        })
     }
 }
 

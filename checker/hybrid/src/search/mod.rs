@@ -193,6 +193,7 @@ impl<'a> Search<'a> {
             if let Some(translations) = &self.plan.translations {
                 set = translations.apply(set);
             }
+            self.store.counters.backward_seeds += u64::from(self.direction == Direction::Backward);
             self.seeds.push((self.store.nodes.len() as NodeId, piece.clone()));
             self.arrive(None, location, Link::Start, &set, &[])?;
         }
@@ -202,14 +203,6 @@ impl<'a> Search<'a> {
     /// Runs to the fixpoint.
     pub(crate) fn finish(&mut self) -> Onward {
         while self.step()? {}
-        Ok(())
-    }
-
-    /// Runs to the fixpoint, and reports how it goes.
-    pub(crate) fn finish_aloud(&mut self, budget: &Budget) -> Onward {
-        while self.step()? {
-            self.report(budget);
-        }
         Ok(())
     }
 
@@ -307,10 +300,11 @@ impl<'a> Search<'a> {
                 continue;
             }
             pace::spend(3);
-            let mut entry = image.clone();
-            entry.add_constraints(guard.iter().chain(limit).chain(fence));
+            let entry = if guard.is_empty() { Some(image.clone()) } else { image.meet(guard) };
+            let entry = entry.and_then(|set| self.cell(location).drift.clip(set, limit));
+            let Some(entry) = entry.and_then(|set| if fence.is_empty() { Some(set) } else { set.meet(fence) }) else { continue };
             let visit = Visit { location, piece, link };
-            if !entry.minimize() || self.store.holds_entry(visit, limit, &entry) {
+            if self.store.holds_entry(visit, limit, &entry) {
                 continue;
             }
             for set in self.drift(visit, entry) {
@@ -402,8 +396,9 @@ impl<'a> Search<'a> {
             self.store.counters.widenings += 1;
         }
         self.store.counters.hulls += 1;
-        let set = grown.meet(limit).map(|set| Box::new(Boxed::new(set)));
-        if old.is_waiting {
+        let is_waiting = old.is_waiting;
+        let set = self.cell(location).drift.clip(grown, limit).map(|set| Box::new(Boxed::new(set)));
+        if is_waiting {
             let old = &mut self.store.nodes[id as usize];
             (old.set, old.merges) = (set, merges);
         } else {

@@ -66,6 +66,8 @@ pub(crate) struct Counters {
     pub translations: u64,
     pub swaps: u64,
     pub renamed: u64,
+    pub interval_forms: u64,
+    pub backward_seeds: u64,
 }
 
 impl Counters {
@@ -88,6 +90,8 @@ impl Counters {
             ("translations", self.translations),
             ("swaps", self.swaps),
             ("renamed", self.renamed),
+            ("interval_forms", self.interval_forms),
+            ("backward_seeds", self.backward_seeds),
         ])
     }
 

@@ -50,6 +50,13 @@ impl Update {
         matches!(self, Self::Assign(assignments) if assignments.is_empty())
     }
 
+    pub(crate) fn writes(&self, real: usize) -> bool {
+        match self {
+            Self::Assign(assignments) => assignments.iter().any(|assignment| assignment.0 == real),
+            Self::Relate { written, .. } => written.contains(&real),
+        }
+    }
+
     pub(crate) fn apply(&self, set: &mut Polyhedron) {
         match self {
             _ if self.is_identity() => {}

@@ -3,8 +3,10 @@
 mod affine;
 mod phaver;
 mod pictures;
+mod plain;
 mod probability;
 mod random;
+mod reductions;
 mod scripts;
 mod semantics;
 mod spaceex;
@@ -21,14 +23,18 @@ const HEADER: &str = "model hybrid;\n";
 
 /// Each leaves one route on.
 const ROUTES: [&[&str]; 4] = [
-    &["constraint-hull", "convex-hull", "location-graph", "backward"],
-    &["constraint-hull", "convex-hull", "location-graph", "backward", "dead-variables", "covering", "factoring"],
-    &["forward", "location-graph", "backward"],
-    &["forward", "constraint-hull", "location-graph", "backward"],
+    &["constraint-hull", "convex-hull", "location-graph", "intervals", "backward"],
+    &["constraint-hull", "convex-hull", "location-graph", "intervals", "backward", "translation", "symmetry", "dead-variables", "covering", "factoring"],
+    &["forward", "intervals", "location-graph", "backward"],
+    &["forward", "intervals", "constraint-hull", "location-graph", "backward"],
 ];
 
 fn read(text: &str) -> Model {
-    let sources = [Source { name: "test.sure".into(), language: Language::Sure, text: format!("{HEADER}{text}") }];
+    read_as(Language::Sure, format!("{HEADER}{text}"))
+}
+
+fn read_as(language: Language, text: String) -> Model {
+    let sources = [Source { name: "test".into(), language, text: text.clone() }];
     let reading = surely_lang::read(Request { sources: &sources, constants: &[], full_index: false });
     reading.model.unwrap_or_else(|| panic!("{:?} in\n{text}", reading.diagnostics))
 }

@@ -49,7 +49,8 @@ struct Mode {
 #[derive(Clone, Debug)]
 struct Network {
     automata: Vec<(Vec<Mode>, Vec<Edge>)>,
-    bad: (usize, usize, Vec<Test>),
+    /// A disjunction of an automaton, its mode and tests.
+    bad: Vec<(usize, usize, Vec<Test>)>,
 }
 
 type Point = (Vec<usize>, Vec<Rational>);
@@ -75,7 +76,7 @@ fn networks(timed: bool) -> impl Strategy<Value = Network> {
     let edge = (0..MODES, 0..MODES, kinds, vec(test(comparisons.clone()), 0..=2), reset)
         .prop_map(|(source, target, (synchronized, urgent), guard, reset)| Edge { source, target, synchronized, urgent, guard, reset });
     let bad = (0..REALS - 1, 0..MODES, vec(test(comparisons), 0..=2));
-    (vec((vec(mode, MODES), vec(edge, 3..=6)), REALS - 1), bad).prop_map(|(automata, bad)| Network { automata, bad })
+    (vec((vec(mode, MODES), vec(edge, 3..=6)), REALS - 1), bad).prop_map(|(automata, bad)| Network { automata, bad: vec![bad] })
 }
 
 impl Test {
@@ -106,6 +107,40 @@ fn fire(edges: &[(usize, &Edge)], modes: &[usize], reals: &[Rational]) -> Point 
 }
 
 impl Network {
+    fn tests(&mut self) -> impl Iterator<Item = &mut Test> {
+        let own = self.automata.iter_mut().flat_map(|(modes, edges)| {
+            modes.iter_mut().flat_map(|mode| &mut mode.invariant).chain(edges.iter_mut().flat_map(|edge| &mut edge.guard))
+        });
+        own.chain(self.bad.iter_mut().flat_map(|bad| &mut bad.2))
+    }
+
+    fn resets(&mut self) -> impl Iterator<Item = &mut (i64, usize, i64)> {
+        self.automata.iter_mut().flat_map(|automaton| &mut automaton.1).flat_map(|edge| &mut edge.reset)
+    }
+
+    /// Only differences are compared, and but for `exception` all reals can be shifted together.
+    fn relative(mut self, exception: usize) -> Self {
+        for (_, test) in self.tests().enumerate().filter(|(position, _)| *position != exception) {
+            test.other = (-1, (test.real + 1 + test.other.1 % 2) % REALS);
+        }
+        self.resets().for_each(|reset| reset.0 = 1);
+        self
+    }
+
+    /// The second automaton mirrors the first, and but for `exception` they can change places.
+    fn mirrored(mut self, exception: usize) -> Self {
+        let mirror = |real: &mut usize| *real = [1, 0, 2][*real];
+        self.automata.truncate(1);
+        let mut twin = self.clone();
+        twin.tests().for_each(|test| [&mut test.real, &mut test.other.1].into_iter().for_each(mirror));
+        twin.resets().for_each(|reset| mirror(&mut reset.1));
+        twin.bad.iter_mut().for_each(|bad| mirror(&mut bad.0));
+        twin.tests().nth(exception).into_iter().for_each(|test| test.constant += 1);
+        self.automata.extend(twin.automata);
+        self.bad.extend(twin.bad);
+        self
+    }
+
     fn text(&self) -> String {
         let mut text = String::from("real x0 = 0; real x1 = 0; clock x2; action s;\n");
         for (own, (modes, edges)) in self.automata.iter().enumerate() {
@@ -124,7 +159,8 @@ impl Network {
             }
             text += "}\n";
         }
-        text + &format!("check safe: never A{} in m{} and {};", self.bad.0, self.bad.1, text_of(&self.bad.2, " and "))
+        let bad: Vec<_> = self.bad.iter().map(|(own, mode, tests)| format!("(A{own} in m{mode} and {})", text_of(tests, " and "))).collect();
+        text + &format!("check safe: never {};", bad.join(" or "))
     }
 
     fn modes<'a>(&'a self, modes: &'a [usize]) -> impl Iterator<Item = &'a Mode> {
@@ -136,7 +172,7 @@ impl Network {
     }
 
     fn is_bad(&self, (modes, reals): &Point) -> bool {
-        modes[self.bad.0] == self.bad.1 && self.bad.2.iter().all(|test| test.holds(reals))
+        self.bad.iter().any(|(own, mode, tests)| modes[*own] == *mode && tests.iter().all(|test| test.holds(reals)))
     }
 
     /// Tests the invariants and the urgent edges wherever the segment meets one of their borders, and in between.
@@ -258,7 +294,9 @@ fn examine(network: &Network, timed: bool, switches: &[Vec<bool>]) -> Result<(),
     verdicts.extend((timed || found).then_some(found));
     for switches in switches {
         let off: Vec<&str> = TECHNIQUES.iter().zip(switches).filter(|(_, on)| !**on).map(|(technique, _)| technique.0).collect();
-        let answer = answers(&model, &without(&off), Duration::from_millis(100)).remove(0);
+        let mut settings = without(&off);
+        settings.techniques.entry("symmetry".into()).or_insert(true);
+        let answer = answers(&model, &settings, Duration::from_millis(100)).remove(0);
         match &answer.finding {
             Finding::Holds => verdicts.insert(false),
             Finding::Violated => {
@@ -315,6 +353,16 @@ proptest! {
     #[test]
     fn the_method_for_affine_flows_agrees_with_the_exact_search(network in networks(false)) {
         examine_as_affine(&network)?;
+    }
+
+    #[test]
+    fn shifting_changes_no_verdict(network in networks(false), exception in 0..40_usize, switches in switches()) {
+        examine(&network.relative(exception), false, &switches)?;
+    }
+
+    #[test]
+    fn swapping_changes_no_verdict(network in networks(false), exception in 0..20_usize, switches in switches()) {
+        examine(&network.mirrored(exception), false, &switches)?;
     }
 
     #[test]

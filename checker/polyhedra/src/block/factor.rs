@@ -80,7 +80,7 @@ impl Block {
     /// The product with variables that are free or have one value.
     pub(crate) fn extended(&self, loose: &Loose) -> Self {
         let width = self.width() + loose.len();
-        charge(self.generators.conic.len() * width, 0);
+        charge((self.generators.conic.len() + 2 * width) * width, 0);
         let fixed = loose.iter().filter(|(_, value)| value.is_some()).count();
         let widen = |side: &Side, linear| Side {
             linear: side.linear.widened(width, linear),

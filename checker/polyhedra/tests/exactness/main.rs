@@ -4,7 +4,7 @@ mod large;
 mod naive;
 mod random;
 
-use surely_polyhedra::{Boxed, Constraint, Linear, Polyhedron, Rates, Rational, Relation, Simplex, irredundant};
+use surely_polyhedra::{Boxed, Constraint, Linear, Polyhedron, Rates, Rational, Relation, Simplex};
 
 use crate::naive::Naive;
 use crate::random::cases;
@@ -82,17 +82,6 @@ fn bounds_and_entailment_by_generators_and_by_simplex() {
             assert_eq!(set.admits(&question), !expected.and([&question]).is_empty());
         }
         assert_eq!(simplex.point().is_some_and(|point| set.contains_point(&point)), feasible);
-    });
-}
-
-#[test]
-fn redundancy_removal() {
-    cases(100, 3, |random| {
-        let system = random.system(random.dimension, 7);
-        let Some(kept) = irredundant(random.dimension, &system) else { return assert!(Naive::new(&system).is_empty()) };
-        assert!(!Naive::new(&kept).is_empty());
-        assert_same(&Naive::new(&kept), &Naive::new(&system));
-        assert_irredundant(&kept);
     });
 }
 
