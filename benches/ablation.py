@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SWITCHES = (
-    "filtering boxing covering factoring dead-variables constraint-hull convex-hull location-graph backward forward"
+    "filtering boxing covering factoring dead-variables translation symmetry "
+    "constraint-hull convex-hull location-graph intervals backward forward"
 ).split()
 HULL = ["filtering", "boxing", "constraint-hull"]
 
@@ -46,7 +47,7 @@ def measure(options: argparse.Namespace, family: str, name: str, switches: list[
     command = [options.binary, "check", folder / f"{name}.pha", folder / f"{name}-UB{name[-2:]}.cfg"]
     command += ["--format", "json", "--threads", "1", "--timeout", str(options.timeout)]
     for switch in SWITCHES:
-        command += ["--with" if switch in switches else "--without", switch]
+        command += [] if switch in switches else ["--without", switch]
     before = cpu_of_children()
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     seconds = cpu_of_children() - before

@@ -106,11 +106,14 @@ pub(crate) fn unfinished(stop: Option<Stop>, search: &Search) -> String {
     let Counters { depth, states, locations, .. } = search.counters();
     let cause = stop.map_or_else(|| "the search gave up".into(), |stop| stop.to_string());
     let growing: Vec<String> = search.growing().iter().map(|name| format!("`{name}`")).collect();
+    let resource = if stop == Some(Stop::Memory) { "memory" } else { "time" };
     let advice = match growing.as_slice() {
-        [] => "allow more time, or try a smaller instance".into(),
-        names => format!("{} kept growing: add a bound to an invariant, or allow more time", names.join(", ")),
+        [] => format!("allow more {resource}, or try a smaller instance"),
+        names => format!("{} kept growing: add a bound to an invariant, or allow more {resource}", names.join(", ")),
     };
-    format!("{cause} at depth {depth}, with {states} sets of states in {locations} locations; {advice}")
+    let counted = |count: &u64, noun| format!("{count} {noun}{}", if *count == 1 { "" } else { "s" });
+    let (sets, locations) = (counted(states, "set"), counted(locations, "location"));
+    format!("{cause} at depth {depth}, with {sets} of states in {locations}; {advice}")
 }
 
 /// Must not be called from within another race.

@@ -355,7 +355,8 @@ impl<'a> Search<'a> {
         for (real, extent) in self.extents.iter_mut().enumerate() {
             let (low, high) = set.bounding_box().interval(real);
             let size = [low, high].into_iter().filter(|end| end.is_finite()).fold(0.0, |size, end| end.abs().max(size));
-            if size > extent.0 {
+            // The ends of a box stop at the largest float.
+            if size > extent.0 || size == f32::MAX {
                 *extent = (size, depth);
             }
         }

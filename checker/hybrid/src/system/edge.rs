@@ -11,6 +11,9 @@ use super::form::{Atom, Form};
 use super::linearize::{Cases, Failure, Linearizer, always, joined};
 use crate::pace;
 
+/// The most values that `any` or `uniform` picks from. Each is a jump or a branch of its own.
+const MAX_CHOICES: u64 = 100_000;
+
 pub(super) struct EdgeMeaning {
     pub cases: Vec<EdgeCase>,
     /// The cases in which the edge lets a broadcast go by. They have no outcome.
@@ -206,6 +209,10 @@ impl Linearizer<'_> {
         if ends[0].compare(ends[1]).is_le() {
             let [low, high] = ends.map(|end| self.in_range(variable, end, condition, assignment.span));
             range = low.zip(high);
+            if let Some((low, high)) = range.take_if(|(low, high)| high.abs_diff(*low) >= MAX_CHOICES) {
+                let message = format!("the range {low}..{high} is past the limit of {MAX_CHOICES} values");
+                self.fail(condition, "limit", assignment.span, message);
+            }
         } else if matches!(assignment.value, NewValue::Uniform(..)) {
             self.fail(condition, "empty-range", assignment.span, format!("the range {}..{} is empty", ends[0], ends[1]));
         }

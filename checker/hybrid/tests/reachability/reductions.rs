@@ -94,7 +94,9 @@ fn intervals_prove_what_single_bounds_show() {
         "real n = 0; real m = 0; automaton A { do n := n + 1, m := m + 2; when n > 3 do m := n; }
         check a: never m < 0;",
     );
-    assert_eq!(answers(&model, &settings, PATIENCE)[0].notes, ["Decided by intervals."]);
+    let answer = answers(&model, &settings, PATIENCE).remove(0);
+    assert_eq!(answer.notes, ["Decided by intervals."]);
+    assert_eq!([answer.stats["interval_forms"], answer.stats["graph_locations"]], [2, 1]);
 }
 
 fn families() -> impl Strategy<Value = String> {

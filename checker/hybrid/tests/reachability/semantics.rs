@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use surely_engine::{Event, Finding, Settings};
 
-use crate::{ROUTES, answers, expect, expect_by, read, usual, without};
+use crate::{ROUTES, answers, expect, expect_by, read, summary, usual, without};
 
 const BURNER: &str = "
     automaton B {
@@ -215,10 +215,33 @@ fn an_endless_search_names_what_grows() {
         "real x = 0; clock t; automaton A { invariant t <= 1; when t == 1 do t := 0, x := x + 2; }
         check a: never x == -1;",
     );
-    let forward = without(&["constraint-hull", "convex-hull", "backward"]);
+    let forward = without(ROUTES[0]);
     let answer = answers(&model, &forward, Duration::from_millis(500)).remove(0);
     let Finding::Unknown(reason) = answer.finding else { panic!("{answer:?}") };
     assert!(reason.contains("time limit was reached at depth") && reason.contains("; `x` kept growing"), "{reason}");
+}
+
+#[test]
+fn numbers_past_all_floats_still_count_as_growing() {
+    let model = read("real x = 1e40; automaton A { do x := 3 * x; } check a: never x == -1;");
+    let answer = answers(&model, &without(ROUTES[0]), Duration::from_millis(300)).remove(0);
+    assert!(summary(&answer).contains("; `x` kept growing"), "{answer:?}");
+}
+
+#[test]
+fn a_limit_stops_one_long_operation() {
+    let model = read(
+        "real x[i in 1..60] in [0, 1];
+        automaton A { when sum(i in 1..60: x[i]) >= 30 do x[1] := x[2] - x[3]; }
+        check a: never sum(i in 1..60: i * x[i]) == 7 and x[1] < 0;",
+    );
+    let answer = answers(&model, &without(ROUTES[0]), Duration::from_millis(100)).remove(0);
+    assert!(summary(&answer).contains("the time limit was reached at depth 0"), "{answer:?}");
+}
+
+#[test]
+fn a_choice_of_too_many_values_is_refused() {
+    expect("var n: 0..2000000000 = 0; automaton A { do n := any in 0..2000000000; } check a: never n == 1; // => limit");
 }
 
 #[test]
