@@ -1,5 +1,6 @@
 //! Diagnostics on standard error, with the source that they point at.
 
+use std::collections::HashMap;
 use std::io::Write;
 
 use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
@@ -9,6 +10,8 @@ use super::{printable, remark};
 use crate::texts::Texts;
 
 const MOST_SHOWN: usize = 50;
+/// A generated file may repeat one oddity in every mode.
+const MOST_WARNINGS_OF_A_KIND: usize = 3;
 /// A generated file may have a line of megabytes, and a span of as many.
 const LONGEST_EXCERPT: usize = 2_000;
 
@@ -16,7 +19,13 @@ pub(crate) fn diagnostics(texts: &Texts, diagnostics: &[Diagnostic]) {
     if diagnostics.is_empty() {
         return;
     }
+    let mut counts = HashMap::new();
     let mut shown: Vec<&Diagnostic> = diagnostics.iter().collect();
+    shown.retain(|diagnostic| {
+        let count = counts.entry(diagnostic.code.to_string()).or_insert(0);
+        *count += 1;
+        diagnostic.is_error() || *count <= MOST_WARNINGS_OF_A_KIND
+    });
     if shown.len() > MOST_SHOWN {
         shown.sort_by_key(|diagnostic| diagnostic.severity);
         shown.truncate(MOST_SHOWN);
