@@ -90,12 +90,15 @@ fn floats(pair: &[Rational; 2]) -> [f64; 2] {
 
 fn extent<'a>(sets: impl Iterator<Item = &'a Polyhedron>, axis: usize) -> [Rational; 2] {
     let form = Linear::variable(axis);
-    let ends: Vec<_> = sets.flat_map(|set| [set.minimum(&form), set.maximum(&form)]).collect();
-    let finite = || ends.iter().flatten().map(|bound| &bound.value);
+    let ends: Vec<_> = sets.map(|set| [set.minimum(&form), set.maximum(&form)]).collect();
+    let finite = || ends.iter().flatten().flatten().map(|bound| &bound.value);
     let [low, high] = [finite().min(), finite().max()].map(|end| end.cloned().unwrap_or_else(Rational::zero));
-    let share = if ends.contains(&None) { 4 } else { 20 };
-    let margin = if low == high { Rational::one() } else { (&high - &low) / Rational::from_integer(share.into()) };
-    [low - &margin, high + margin]
+    // A set that begins somewhere and never ends needs room to show on that side.
+    let margin = |side: usize| {
+        let share = if ends.iter().any(|ends| ends[side].is_none() && ends[1 - side].is_some()) { 5 } else { 20 };
+        if low == high { Rational::one() } else { (&high - &low) / Rational::from_integer(share.into()) }
+    };
+    [&low - margin(0), &high + margin(1)]
 }
 
 /// Cuts the window by each constraint in turn.

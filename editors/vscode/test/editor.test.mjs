@@ -48,10 +48,10 @@ let failed = false;
 before(() => editor.start(binary, files, { "surely.path": "/no/such/surely" }));
 after(() => editor.stop());
 
-/** Each step builds on the last, so after one failure the rest fail at once. */
+/** Each step builds on the last, so after one failure the rest are skipped. */
 function step(name, body) {
-  test(name, async () => {
-    assert.ok(!failed, "An earlier step failed.");
+  test(name, async (context) => {
+    if (failed) return context.skip("An earlier step failed.");
     try {
       await body();
     } catch (error) {

@@ -22,6 +22,7 @@ const quiet = {
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
   "chat.disableAIFeatures": true,
   "breadcrumbs.enabled": false,
+  "editor.cursorBlinking": "solid",
   "editor.minimap.enabled": false,
   "editor.stickyScroll.enabled": false,
   "extensions.ignoreRecommendations": true,
@@ -79,7 +80,7 @@ export class Workbench {
     await promisify(execFile)(process.execPath, [path.join(import.meta.dirname, "../scripts/package.mjs"), binary, "--out", vsix]);
     const password = randomUUID();
     const origin = await this.#serve(vsix, password);
-    this.browser = await chromium.launch({ executablePath: onPath("chromium"), args: [OFFLINE] });
+    this.browser = await chromium.launch({ executablePath: onPath("chromium"), args: [OFFLINE, "--disable-gpu"] });
     this.page = await this.browser.newPage({ viewport: { width: 1440, height: 900 }, ...screen });
     this.page.setDefaultTimeout(PATIENCE_MS);
     this.page.on("console", (message) => {
@@ -162,7 +163,7 @@ export class Workbench {
     await this.command("Workspaces: Manage Workspace Trust");
     await this.page.locator(".workspace-trust-editor .monaco-button", { hasText: /^Trust$/ }).click();
     await this.page.locator(".workspace-trust-editor.trusted").waitFor();
-    await this.command("View: Close Editor");
+    await this.page.locator(".monaco-modal-editor-block .codicon-close, .tab.active .codicon-close").last().click();
   }
 
   /** Puts the cursor of the first editor there. */

@@ -89,12 +89,14 @@ fn curves(all: &[Series], x: Axis, check: &str, width: u32) -> Markup {
     let ticks = if logarithmic { Ticks::Powers } else { Ticks::Any };
     let y = Axis { ticks, ..Axis::around(every_height().map(scaled), 0.06) }.titled(&shorten(check, 36));
     let chart = Chart { width, height: 300, x, y };
+    let pixel = (chart.y.range.end - chart.y.range.start) / f64::from(chart.height);
+    let is_visible = |[_, low, _, high]: &[f64; 4]| high - low > pixel;
     let content = html! {
         (chart.axes())
         @for (index, series) in all.iter().enumerate() {
             @let drawn: Vec<_> = series.points.iter().filter_map(|it| Some((it, heights(it.2)?.map(scaled)))).collect();
             @let middles = || drawn.iter().map(|((x, ..), [_, middle, _])| (*x, *middle));
-            @let bars = drawn.iter().map(|((x, ..), [low, middle, high])| [*x, *low, *middle, *high]);
+            @let bars = drawn.iter().map(|((x, ..), [low, middle, high])| [*x, *low, *middle, *high]).filter(is_visible);
             g class={ "marks bounds " (tint(index)) } { (chart.error_bars(bars)) }
             g class={ "marks " (tint(index)) } {
                 (chart.line(middles()))
