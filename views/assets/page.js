@@ -148,7 +148,7 @@ function draw(body) {
   for (const child of fresh) prepare(child, lastStep() === endedAt ? picked : undefined);
   if (document.hasFocus() && !main.contains(document.activeElement)) {
     const again = hadFocus && focused?.id ? all(`#${CSS.escape(focused.id)}:enabled`) : [];
-    [...again, ...all("[data-first]"), ...all("[data-item][tabindex='0']"), ...all(":enabled")][0]?.focus({ preventScroll: true });
+    [...again, ...all("[data-first]"), ...all("[data-enter]"), ...all("[data-item][tabindex='0']"), ...all(":enabled")][0]?.focus({ preventScroll: true });
   }
 }
 

@@ -61,7 +61,8 @@ pub(crate) fn text_field(name: &str, label: &str, value: &str, example: &str, pr
     html! {
         label {
             (label) " "
-            input id=(name) name=(name) type="text" value=(value) placeholder=(example) data-enter=(press) spellcheck="false";
+            input id=(name) name=(name) type="text" value=(value) placeholder=(example) data-enter=(press)
+                spellcheck="false";
         }
     }
 }
@@ -75,11 +76,16 @@ pub(crate) fn toggle(name: &str, label: &str, on: bool) -> Markup {
     html! { label { input type="checkbox" data-toggle=(name) checked[on]; " " (label) } }
 }
 
+/// A message, in which backticks enclose code.
+pub(crate) fn prose(text: &str) -> Markup {
+    html! { @for (index, piece) in text.split('`').enumerate() { @if index % 2 == 1 { code { (piece) } } @else { (piece) } } }
+}
+
 pub(crate) fn notice(text: &str) -> Markup {
-    html! { p .notice { (text) } }
+    html! { p .notice { (prose(text)) } }
 }
 
 /// Stands in for a picture that there is nothing to draw in.
 pub(crate) fn placeholder(text: &str) -> Markup {
-    html! { p .placeholder { (text) } }
+    html! { p .placeholder { (prose(text)) } }
 }

@@ -103,7 +103,7 @@ fn chart(projection: &Projection, trace: &[Waypoint], width: u32) -> Chart {
         Axis::around(values, 0.0).titled(&shorten(&projection.axes[index], 48))
     };
     let (x, y) = (axis(0, |waypoint| waypoint.at.0), axis(1, |waypoint| waypoint.at.1));
-    Chart { width, height: (width * 3 / 4).clamp(280, 520), x, y }
+    Chart { width, height: (width * 5 / 6).clamp(280, 560), x, y }
 }
 
 fn area<'a>(chart: &Chart, name: &str, class: &str, polygons: impl IntoIterator<Item = &'a Corners>) -> Markup {

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use surely_checker::{Outcome, Verdict};
 
 use crate::chart::{Axis, Chart, Ticks, picture};
-use crate::controls::{Form, button, notice, placeholder};
+use crate::controls::{Form, button, notice, placeholder, prose};
 use crate::places::Places;
 use crate::plane;
 use crate::subject::{Checked, Subject};
@@ -37,13 +37,9 @@ pub(crate) fn badge(outcome: &Outcome) -> Markup {
 }
 
 /// The summary, without the word that the badge beside it has.
-pub(crate) fn detail(outcome: &Outcome) -> String {
+pub(crate) fn detail(outcome: &Outcome) -> Markup {
     let summary = outcome.summary();
-    summary
-        .strip_prefix(&outcome.verdict.to_string())
-        .unwrap_or(&summary)
-        .trim_start_matches([':', ',', ' '])
-        .to_owned()
+    prose(summary.strip_prefix(&outcome.verdict.to_string()).unwrap_or(&summary).trim_start_matches([':', ',', ' ']))
 }
 
 pub(crate) fn heading(checked: &Checked) -> Markup {
@@ -96,7 +92,7 @@ fn facts(outcome: &Outcome, width: u32) -> Markup {
             (interval(low, high, width))
         }
         @if let Some(plot) = region.and_then(|region| region.plot.as_ref()) { (plane::region(plot, width)) }
-        @if !outcome.notes.is_empty() { p .hint { (outcome.notes.join(" ")) } }
+        @if !outcome.notes.is_empty() { p .hint { (prose(&outcome.notes.join(" "))) } }
         @for warning in &outcome.warnings { (notice(&warning.message)) }
     }
 }

@@ -13,7 +13,7 @@ let running: Server | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const server = (running = new Server(context));
   const models = new Models(server);
-  const views = new Views(server, models);
+  const views = new Views(server, models, vscode.Uri.joinPath(context.extensionUri, "media", "icon.png"));
 
   const recognise = modelRecogniser();
   const opened = (document: vscode.TextDocument) => {

@@ -99,13 +99,18 @@ function itemsOf(collection: vscode.TestItemCollection): vscode.TestItem[] {
   return [...collection].map(([, item]) => item);
 }
 
-function record(run: vscode.TestRun, item: vscode.TestItem, { state, summary, explanation, seconds }: Check): void {
+/** The reason goes to the run's output. As a test message, it would be drawn over the verdict's hint. */
+function record(run: vscode.TestRun, item: vscode.TestItem, { name, state, summary, explanation, seconds }: Check): void {
   const milliseconds = seconds === null ? undefined : seconds * 1000;
-  const message = new vscode.TestMessage(explanation || summary);
+  if (state !== "queued" && state !== "running") run.appendOutput(forTerminal(`${name}: ${explanation || summary}\n`), undefined, item);
   if (state === "queued") run.enqueued(item);
   else if (state === "running") run.started(item);
   else if (state === "cancelled") run.skipped(item);
   else if (state === "holds" || state === "value") run.passed(item, milliseconds);
-  else if (state === "violated") run.failed(item, message, milliseconds);
-  else run.errored(item, message, milliseconds);
+  else if (state === "violated") run.failed(item, [], milliseconds);
+  else run.errored(item, [], milliseconds);
+}
+
+function forTerminal(text: string): string {
+  return text.replace(/\p{Cc}/gu, (control) => (control === "\n" ? "\r\n" : " "));
 }

@@ -22,6 +22,7 @@ export class Views implements PanelHost, vscode.Disposable {
   constructor(
     private readonly server: Server,
     models: Models,
+    private readonly icon: vscode.Uri,
   ) {
     this.subscriptions = vscode.Disposable.from(
       this.marked,
@@ -56,6 +57,7 @@ export class Views implements PanelHost, vscode.Disposable {
     });
     const panel = new Panel(webview, target, this);
     this.panels.set(target.view, panel);
+    webview.iconPath = this.icon;
     webview.webview.html = page;
     if (this.lit?.model === panel.model) panel.light(this.lit.parts);
     webview.onDidDispose(async () => {

@@ -45,7 +45,7 @@ const files = {
 
 const editor = new Workbench();
 let failed = false;
-before(() => editor.start(binary, files, { "surely.path": "/no/such/surely" }));
+before(() => editor.start(binary, files, { workspace: { "surely.path": "/no/such/surely" } }));
 after(() => editor.stop());
 
 /** Each step builds on the last, so after one failure the rest are skipped. */
@@ -101,7 +101,8 @@ step("the gutter and the Testing view show the checks", async () => {
   await counts(".editor-instance .codicon-testing-failed-icon", 1);
   await counts(".editor-instance .codicon-testing-passed-icon", 3);
   await editor.command("Testing: Focus on Test Explorer View");
-  await editor.page.locator(".test-explorer .monaco-list-row[aria-label*='below_brim (Failed)']").waitFor();
+  await editor.page.locator(".test-explorer .monaco-tl-twistie.collapsed").click();
+  await shows(".test-explorer .monaco-list-row:has(.codicon-testing-failed-icon)", /below_brim.*violated after 3 steps/);
   await editor.command("View: Close Primary Side Bar");
 });
 
@@ -124,7 +125,7 @@ step("picking a step of the trace reveals its edge, and lights the diagram", asy
   await trace.locator("tr[data-step='0']").click();
   await shows(".mode.lit .name", /^filling$/, diagram);
 
-  const unchanged = trace.locator("td.same").first();
+  const unchanged = trace.locator("td.same span").first();
   assert.ok(await unchanged.isVisible());
   await trace.getByLabel("Hide unchanged").check();
   assert.ok(await unchanged.isHidden());
@@ -169,7 +170,7 @@ step("the simulator starts from a step of the trace, and goes on by hand, back a
 step("the reachable set has the modes, the bad region and the trace, on the chosen axes", async () => {
   await editor.command("Surely: Show Reachable Set");
   const reach = await editor.view(".plane");
-  await shows(".legend", /draining.*filling.*starting.*stopping.*bad region.*trace/, reach);
+  await shows(".legend", /filling.*stopping.*draining.*starting.*bad region.*trace/, reach);
   const titles = async () => (await editor.text(".axes text", reach)).match(/Tank\.\w+/g);
   const [first, second] = await titles();
   await reach.getByLabel("Across").selectOption("Tank.level");
@@ -206,7 +207,7 @@ step("an experiment shows results as they come, and keeps them when it is cancel
   await editor.open("endless.sure");
   await editor.command("Surely: Run an Experiment");
   const experiment = await editor.view("#values");
-  await experiment.getByLabel("Values").fill("PRECISION=0.1,0.0000001");
+  await experiment.getByLabel("Values").fill("PRECISION=0.1,0.000002");
   await experiment.getByText("Run", { exact: true }).click();
   await shows("[role=status]", /1 of 2 settings$/, experiment);
   await experiment.getByText("Cancel").click();

@@ -71,9 +71,9 @@ async function tour() {
 try {
   await mkdir(folder, { recursive: true });
   const models = ["tank", "retry", "fischer", "fischer_timing"].map(async (name) => [`${name}.sure`, await example(name)]);
-  const settings = { "security.workspace.trust.enabled": false, "workbench.activityBar.location": "hidden", "editor.fontSize": 13 };
+  const user = { "security.workspace.trust.enabled": false, "workbench.activityBar.location": "hidden", "editor.fontSize": 13 };
   const screen = { viewport: { width: 1360, height: 820 }, deviceScaleFactor: 1.5 };
-  await editor.start(binary, Object.fromEntries(await Promise.all(models)), settings, screen);
+  await editor.start(binary, Object.fromEntries(await Promise.all(models)), { user, screen });
   await editor.command("View: Close Primary Side Bar");
   await tour();
 } finally {

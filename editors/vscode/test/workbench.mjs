@@ -65,16 +65,17 @@ export async function eventually(assertions) {
 export class Workbench {
   /** What the pages logged about their content security policy. */
   refusals = [];
-  #settings = quiet;
+  #settings = {};
 
   /** Packages the extension with the binary, installs it in a fresh editor, and opens a folder with the files. */
-  async start(binary, files, settings, screen = {}) {
+  async start(binary, files, { user = {}, workspace = {}, screen = {} }) {
     this.home = await mkdtemp(path.join(tmpdir(), "surely-editor-"));
     this.folder = path.join(this.home, "models");
-    await mkdir(this.folder);
+    await mkdir(path.join(this.folder, ".vscode"), { recursive: true });
     await mkdir(path.join(this.home, "data", "User"), { recursive: true });
     for (const [name, text] of Object.entries(files)) await writeFile(path.join(this.folder, name), text);
-    await this.configure(settings);
+    await writeFile(path.join(this.home, "data", "User", "settings.json"), JSON.stringify({ ...quiet, ...user }));
+    await this.configure(workspace);
 
     const vsix = path.join(this.home, "surely.vsix");
     await promisify(execFile)(process.execPath, [path.join(import.meta.dirname, "../scripts/package.mjs"), binary, "--out", vsix]);
@@ -125,10 +126,10 @@ export class Workbench {
     if (this.home) await rm(this.home, { recursive: true, force: true, maxRetries: 5 });
   }
 
-  /** Changes the user's settings. */
+  /** Changes the workspace's settings. The user's are read only at the start. */
   async configure(changes) {
     this.#settings = { ...this.#settings, ...changes };
-    await writeFile(path.join(this.home, "data", "User", "settings.json"), JSON.stringify(this.#settings));
+    await writeFile(path.join(this.folder, ".vscode", "settings.json"), JSON.stringify(this.#settings));
   }
 
   async theme(name) {

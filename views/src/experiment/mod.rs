@@ -6,7 +6,7 @@ mod spreadsheet;
 use maud::{Markup, html};
 use surely_checker::Outcome;
 
-use crate::controls::{Form, button, notice, placeholder, select, text_field};
+use crate::controls::{Form, button, notice, placeholder, prose, select, text_field};
 use crate::results;
 
 const MOST_ROWS: usize = 1_000;
@@ -79,7 +79,7 @@ impl Experiment {
                                 @for value in values { td { (value) } }
                                 @match outcome {
                                     Ok(outcome) => { td { (results::badge(outcome)) } td .prose { (results::detail(outcome)) } }
-                                    Err(reason) => { td { span .badge .error { "error" } } td .prose { (reason) } }
+                                    Err(reason) => { td { span .badge .error { "error" } } td .prose { (prose(reason)) } }
                                 }
                             }
                         }

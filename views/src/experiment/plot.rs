@@ -95,12 +95,18 @@ fn curves(all: &[Series], x: Axis, check: &str, width: u32) -> Markup {
         (chart.axes())
         @for (index, series) in all.iter().enumerate() {
             @let drawn: Vec<_> = series.points.iter().filter_map(|it| Some((it, heights(it.2)?.map(scaled)))).collect();
-            @let middles = || drawn.iter().map(|((x, ..), [_, middle, _])| (*x, *middle));
             @let bars = drawn.iter().map(|((x, ..), [low, middle, high])| [*x, *low, *middle, *high]).filter(is_visible);
             g class={ "marks bounds " (tint(index)) } { (chart.error_bars(bars)) }
             g class={ "marks " (tint(index)) } {
-                (chart.line(middles()))
-                @for (((_, row, outcome), _), pixel) in drawn.iter().zip(chart.pixels(middles())) { (dot(pixel, 3, row, outcome)) }
+                // A range, or the bounds of an unknown number, has two ends and no middle.
+                @for side in [0, 2] {
+                    @let height = |outcome: &Outcome, all: &[f64; 3]| all[if outcome.value.is_some() { 1 } else { side }];
+                    @let points = || drawn.iter().map(|((x, _, outcome), all)| (*x, height(outcome, all)));
+                    @if side == 0 || drawn.iter().any(|((.., outcome), _)| outcome.value.is_none()) {
+                        (chart.line(points()))
+                        @for (((_, row, outcome), _), pixel) in drawn.iter().zip(chart.pixels(points())) { (dot(pixel, 3, row, outcome)) }
+                    }
+                }
             }
         }
     };

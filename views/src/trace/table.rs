@@ -58,7 +58,7 @@ fn cell(network: &Network, moment: &Moment, variable: VarId, ever_changes: bool)
     };
     match moment.before.map(|before| before[variable.index()] != *value) {
         Some(true) => html! { td { mark { (shown) } } },
-        changed => html! { td .same[changed.is_some()] .fixed[!ever_changes] { (shown) } },
+        changed => html! { td .same[changed.is_some()] .fixed[!ever_changes] { span { (shown) } } },
     }
 }
 
