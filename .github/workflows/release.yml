@@ -70,7 +70,8 @@ jobs:
         working-directory: editors/vscode
         run: |
           npm ci
-          npm run package -- "../../$BINARY" --target "$PLATFORM" --out "../../release/surely-$PLATFORM.vsix"
+          npm run package -- "../../$BINARY" --target "$PLATFORM" --out "../../release/surely-$PLATFORM.vsix" \
+            --source "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/raw/$GITHUB_SHA"
 
       - uses: actions/upload-artifact@v4
         with:

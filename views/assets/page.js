@@ -159,6 +159,18 @@ main.addEventListener("click", (event) => {
   else if (timeline instanceof SVGSVGElement) pickNearestStep(timeline, event);
 });
 
+/** Shows alone the area or curve whose name in the legend has the pointer or the focus. @param {Event} event */
+function isolate(event) {
+  const entry = targeted(event, ".legend li");
+  const name = event.type.endsWith("out") ? undefined : entry?.textContent;
+  const figure = entry?.closest("figure");
+  for (const area of figure ? all(".area, .series", figure) : []) {
+    area.classList.toggle("aside", name !== undefined && area.dataset.name !== name);
+  }
+}
+
+for (const type of ["pointerover", "pointerout", "focusin", "focusout"]) main.addEventListener(type, isolate);
+
 main.addEventListener("change", (event) => {
   if (targeted(event, "select")) submit();
 });

@@ -168,5 +168,5 @@ pub(crate) fn picture(class: &str, width: u32, height: u32, description: &str, c
 }
 
 pub(crate) fn legend<'a>(entries: impl IntoIterator<Item = (String, &'a str)>) -> Markup {
-    html! { ul .legend { @for (class, name) in entries { li class=(class) { (name) } } } }
+    html! { ul .legend { @for (class, name) in entries { li class=(class) tabindex="0" { (name) } } } }
 }

@@ -17,6 +17,8 @@ type Corners = Vec<[f64; 2]>;
 /// A state of a trace, to draw on top.
 pub(crate) struct Waypoint {
     pub(crate) at: Point,
+    /// The points that lead here, if the way is not straight.
+    pub(crate) way: Vec<Point>,
     /// Whether it was reached in no time.
     pub(crate) jumped: bool,
     pub(crate) part: String,
@@ -55,6 +57,7 @@ pub(crate) fn reachable(projection: &Projection, shades: &[Shade], trace: &[Wayp
         figure .stack {
             (picture("plane", chart.width, chart.height, "The reachable states", content))
             (legend(entries))
+            @if shades.len() > 1 { p .hint { "Modes may overlap. Point at a name to see its states alone." } }
             @if shades.len() > MOST_IN_LEGEND {
                 p .hint { (shades.len() - MOST_IN_LEGEND) " more modes are drawn. Point at an area to see its name." }
             }
@@ -108,13 +111,17 @@ fn chart(projection: &Projection, trace: &[Waypoint], width: u32) -> Chart {
 
 fn area<'a>(chart: &Chart, name: &str, class: &str, polygons: impl IntoIterator<Item = &'a Corners>) -> Markup {
     let polygons = polygons.into_iter().map(|corners| corners.iter().map(|&[x, y]| (x, y)).collect());
-    html! { g class={ "marks " (class) } { title { (name) } (chart.polygons(polygons)) } }
+    html! { g class={ "marks " (class) } data-name=(name) { title { (name) } (chart.polygons(polygons)) } }
 }
 
 fn run(chart: &Chart, trace: &[Waypoint]) -> Markup {
     let segments = |jumped| {
-        let pairs = trace.windows(2).filter(move |pair| pair[1].jumped == jumped && pair[0].at != pair[1].at);
-        chart.polygons(pairs.map(|pair| vec![pair[0].at, pair[1].at]))
+        let pairs = trace.windows(2).filter(move |pair| pair[1].jumped == jumped);
+        let ways: Vec<Vec<Point>> =
+            pairs.map(|pair| [&[pair[0].at][..], &pair[1].way[..], &[pair[1].at][..]].concat()).collect();
+        chart.polygons(
+            ways.iter().flat_map(|way| way.windows(2)).filter(|ends| ends[0] != ends[1]).map(<[Point]>::to_vec),
+        )
     };
     html! {
         g .marks .run .jumps { (segments(true)) }

@@ -109,7 +109,8 @@ impl Subject<'_> {
     pub(crate) fn reach_picture(&self, question: &Question, projection: &Projection, form: &Form) -> Markup {
         let network = &self.model.networks[question.network.index()];
         let checked = question.check.and_then(|check| self.checks.get(check));
-        let waypoints = checked.and_then(|it| Some(trace::waypoints(it.check.span, it.trace()?, question.axes)));
+        let waypoints =
+            checked.and_then(|it| Some(trace::waypoints(it.check.span, network, it.trace()?, question.axes)));
         let shades = shades(projection, colouring(network, question, form));
         plane::reachable(projection, &shades, &waypoints.unwrap_or_default(), form.picture_width())
     }

@@ -64,7 +64,7 @@ pub(crate) fn truth_in(network: &Network, predicate: &Expr, state: &State) -> Op
     Moment::new(network, &numbers(network, state).ok()?, &RefCell::default()).truth(predicate).ok()
 }
 
-pub(crate) fn has_affine_flows(network: &Network) -> bool {
+pub fn has_affine_flows(network: &Network) -> bool {
     let mut found = false;
     for flow in network.automata.iter().flat_map(|automaton| &automaton.modes).flat_map(|mode| &mode.flows) {
         flow.walk(|part| {

@@ -1,6 +1,8 @@
 // Builds the .vsix for one platform, with a `surely` binary inside.
 //
-//   npm run package -- BINARY [--target linux-x64] [--out FILE]
+//   npm run package -- BINARY [--target linux-x64] [--out FILE] [--source URL]
+//
+// URL is where the repository's files can be fetched, as in https://github.com/OWNER/NAME/raw/TAG.
 
 import { chmod, copyFile, cp, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
@@ -17,10 +19,11 @@ const { values, positionals } = parseArgs({
   options: {
     target: { type: "string", default: `${process.platform}-${process.arch}` },
     out: { type: "string" },
+    source: { type: "string" },
   },
 });
 if (positionals.length !== 1) {
-  console.error("usage: npm run package -- BINARY [--target PLATFORM] [--out FILE]");
+  console.error("usage: npm run package -- BINARY [--target PLATFORM] [--out FILE] [--source URL]");
   process.exit(2);
 }
 // npm runs a script in the package's folder, and says where the user was.
@@ -48,11 +51,10 @@ await build({
   external: ["vscode"],
 });
 
-// The extension's page cannot load a picture from the package, so the pictures go into its text.
-let page = await readFile(path.join(extension, "README.md"), "utf8");
-for (const [image] of page.matchAll(/\.\.\/\.\.\/docs\/images\/[\w-]+\.png/g)) {
-  page = page.replace(image, `data:image/png;base64,${await readFile(path.join(extension, image), "base64")}`);
-}
+// The walkthrough takes its pictures from the package. The extension's page can show only those on an https site.
+await cp(path.join(repository, "docs/images"), path.join(dist, "images"), { recursive: true });
+const readme = await readFile(path.join(extension, "README.md"), "utf8");
+const page = values.source ? readme.replaceAll("](../..", `](${values.source}`) : readme.replace(/^!\[.*\n\n/gm, "");
 await writeFile(path.join(dist, "README.md"), page);
 
 await createVSIX({

@@ -6,7 +6,7 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { readFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import path from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -171,6 +171,8 @@ step("the reachable set has the modes, the bad region and the trace, on the chos
   await editor.command("Surely: Show Reachable Set");
   const reach = await editor.view(".plane");
   await shows(".legend", /filling.*stopping.*draining.*starting.*bad region.*trace/, reach);
+  await reach.locator(".legend li", { hasText: "draining" }).hover();
+  await shows(".area:not(.aside) > title", /^draining$/, reach);
   const titles = async () => (await editor.text(".axes text", reach)).match(/Tank\.\w+/g);
   const [first, second] = await titles();
   await reach.getByLabel("Across").selectOption("Tank.level");
@@ -194,8 +196,11 @@ step("an experiment starts from a code action, fills a table and a plot, and exp
   await editor.closeView("Experiment");
 });
 
-step("the mended model holds", async () => {
-  await editor.replaceLine(lineOf("tank.sure", "const DELAY"), "const DELAY = 1.5;");
+step("a code action finds a value that mends the model, and then it holds", async () => {
+  await editor.goTo(lineOf("tank.sure", "const DELAY"), "const D".length);
+  await editor.codeAction("Find the values of `DELAY`");
+  await shows(".notification-list-item-message", /DELAY < 2/);
+  await editor.page.locator(".notification-list-item .monaco-button", { hasText: "Set" }).first().click();
   await shows(TEXT, /check below_brim.*stale: violated/);
   await editor.save();
   await shows(TEXT, /check below_brim: [^;]*;\s*holds/);
@@ -301,17 +306,13 @@ step("New Model opens an example, which can be checked before it is saved", asyn
   await shows(STATUS, /Surely: 3 answered/);
 });
 
-step("the walkthrough opens, and the extension's page has its pictures", async () => {
+step("the walkthrough has its pictures", async () => {
   await editor.command("Welcome: Open Walkthrough...");
   await editor.pick("Surely", "Get Started with Surely");
-  await shows(".getting-started-step", /Start from an example.*Save to check/s);
-
-  await editor.command("Extensions: Show Installed Extensions");
-  await editor.page.locator(".extension-list-item", { hasText: "Surely" }).click();
-  const page = await editor.view("h1#surely");
-  const readme = await readFile(path.join(import.meta.dirname, "../README.md"), "utf8");
-  const loaded = () => page.locator("img").evaluateAll((images) => images.filter((image) => image.naturalWidth > 0).length);
-  await eventually(async () => assert.equal(await loaded(), readme.match(/!\[/g).length));
+  await editor.view("text=A model is a few automata");
+  await editor.page.locator(".getting-started-step", { hasText: "See why it fails" }).click();
+  const picture = (await editor.view("img[alt^='A trace']")).locator("img");
+  await eventually(async () => assert.ok(await picture.evaluate((image) => image.naturalWidth > 0)));
 });
 
 step("no view broke its content security policy", () => {

@@ -8,10 +8,12 @@ import { Workbench, example, pathArguments } from "./workbench.mjs";
 
 const [binary, folder] = pathArguments("BINARY", "FOLDER");
 const editor = new Workbench();
+/** The one that is in use comes last. */
+const themes = ["Dark", "Light"];
 
 async function take(name) {
   await editor.page.mouse.move(0, 0);
-  for (const theme of ["Light", "Dark"]) {
+  for (const theme of themes.reverse()) {
     await editor.theme(`${theme} Modern`);
     await editor.page.waitForTimeout(1500);
     await editor.page.screenshot({ path: path.join(folder, `${name}-${theme.toLowerCase()}.png`) });
@@ -21,23 +23,24 @@ async function take(name) {
 async function check(name) {
   await editor.command("View: Close All Editor Groups");
   await editor.open(name);
-  await editor.page.locator(".codelens-decoration a").first().waitFor();
+  await editor.page.locator(".statusbar-item", { hasText: "Surely: not checked" }).waitFor();
   await editor.save();
   await editor.page.locator(".statusbar-item", { hasText: /Surely: .*(violated|hold|answered)/ }).waitFor();
 }
 
 async function tour() {
   await check("tank.sure");
-  await take("editor");
-
   await editor.command("Surely: Show Trace");
   const trace = await editor.view(".steps");
+  await take("editor");
+
   await editor.command("Surely: Show Diagram");
   await editor.view(".diagrams");
   await trace.locator("tr[data-step='2']").click();
   await take("trace");
 
-  await check("tank.sure");
+  await editor.closeView("Diagram");
+  await editor.closeView("Trace");
   await editor.command("Surely: Show Reachable Set");
   await editor.view(".plane");
   await take("reach");
@@ -59,9 +62,10 @@ async function tour() {
   await editor.view(".diagrams");
   await take("diagram");
 
-  await check("retry.sure");
+  await editor.closeView("Diagram");
   await editor.command("Surely: Run an Experiment");
   const experiment = await editor.view("#values");
+  await experiment.getByLabel("Check").selectOption("reliable");
   await experiment.getByLabel("Values").fill("TRIES=1:8, LOSS=0.2,0.4,0.6");
   await experiment.getByText("Run", { exact: true }).click();
   await experiment.getByText("24 of 24").waitFor();
@@ -71,8 +75,8 @@ async function tour() {
 try {
   await mkdir(folder, { recursive: true });
   const models = ["tank", "retry", "fischer", "fischer_timing"].map(async (name) => [`${name}.sure`, await example(name)]);
-  const user = { "security.workspace.trust.enabled": false, "workbench.activityBar.location": "hidden", "editor.fontSize": 13 };
-  const screen = { viewport: { width: 1360, height: 820 }, deviceScaleFactor: 1.5 };
+  const user = { "security.workspace.trust.enabled": false, "workbench.activityBar.location": "hidden", "editor.fontSize": 13, "editor.lightbulb.enabled": "off" };
+  const screen = { viewport: { width: 1360, height: 870 }, deviceScaleFactor: 1.25 };
   await editor.start(binary, Object.fromEntries(await Promise.all(models)), { user, screen });
   await editor.command("View: Close Primary Side Bar");
   await tour();

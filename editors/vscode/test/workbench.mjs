@@ -169,6 +169,7 @@ export class Workbench {
 
   /** Puts the cursor of the first editor there. */
   async goTo(line, column = 1) {
+    await this.#focusText();
     await this.page.locator(".command-center-center").click();
     await this.page.locator(".quick-input-box input").fill(`:${line}:${column}`);
     await this.page.keyboard.press("Enter");
@@ -176,7 +177,6 @@ export class Workbench {
 
   /** Types over a line of the first editor. */
   async replaceLine(number, text) {
-    await this.#focusText();
     await this.goTo(number);
     for (const key of ["End", "Shift+Home"]) await this.page.keyboard.press(key);
     await this.page.keyboard.insertText(text);
@@ -188,7 +188,7 @@ export class Workbench {
   }
 
   async #focusText() {
-    await this.page.locator(".tab.active").first().click();
+    await this.page.locator(".tab.active .label-name").first().click();
   }
 
   async codeAction(title) {

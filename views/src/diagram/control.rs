@@ -66,7 +66,7 @@ impl Control {
 }
 
 /// The operands of nested conjunctions, without those that are plainly true.
-pub(super) fn conjuncts(expr: &Expr) -> Vec<&Expr> {
+pub(crate) fn conjuncts(expr: &Expr) -> Vec<&Expr> {
     // Shared operands could unfold into far more than the text holds.
     const MOST_UNFOLDED: usize = 256;
     let (mut found, mut pending, mut unfolded) = (Vec::new(), vec![expr], 0);

@@ -5,7 +5,7 @@ mod draw;
 mod formula;
 mod graph;
 
-pub(crate) use control::Control;
+pub(crate) use control::{Control, conjuncts};
 use maud::{Markup, html};
 use surely_engine::Survey;
 use surely_model::{AutomatonId, Network};

@@ -96,8 +96,8 @@ fn curves(all: &[Series], x: Axis, check: &str, width: u32) -> Markup {
         @for (index, series) in all.iter().enumerate() {
             @let drawn: Vec<_> = series.points.iter().filter_map(|it| Some((it, heights(it.2)?.map(scaled)))).collect();
             @let bars = drawn.iter().map(|((x, ..), [low, middle, high])| [*x, *low, *middle, *high]).filter(is_visible);
-            g class={ "marks bounds " (tint(index)) } { (chart.error_bars(bars)) }
-            g class={ "marks " (tint(index)) } {
+            g class={ "marks series bounds " (tint(index)) } data-name=(series.name) { (chart.error_bars(bars)) }
+            g class={ "marks series " (tint(index)) } data-name=(series.name) {
                 // A range, or the bounds of an unknown number, has two ends and no middle.
                 @for side in [0, 2] {
                     @let height = |outcome: &Outcome, all: &[f64; 3]| all[if outcome.value.is_some() { 1 } else { side }];

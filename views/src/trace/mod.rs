@@ -1,14 +1,18 @@
 //! A run, as a timeline over a table of its steps.
 
+mod curve;
 mod table;
 mod timeline;
 
+use std::ops::Range;
+
 use maud::{Markup, html};
+use surely_checker::has_affine_flows;
 use surely_engine::{Event, State, Trace};
-use surely_model::{Domain, ModelKind, Network, Span, Value, VarId};
+use surely_model::{Domain, ModelKind, Network, Property, Span, Value, VarId};
 pub(crate) use table::{describe, edges};
 
-use crate::controls::{Form, button, notice, placeholder, select, toggle};
+use crate::controls::{Form, button, notice, placeholder, prose, select, toggle};
 use crate::parts;
 use crate::places::Places;
 use crate::plane::Waypoint;
@@ -35,6 +39,8 @@ struct Moment<'a> {
     event: Option<&'a Event>,
     before: Option<&'a State>,
     state: &'a State,
+    /// The values on the way here, if that is not straight.
+    way: Vec<Vec<f64>>,
 }
 
 impl Run<'_> {
@@ -44,9 +50,10 @@ impl Run<'_> {
     }
 }
 
-fn moments(trace: &Trace) -> impl Iterator<Item = Moment<'_>> {
-    let first = Moment { number: 0, time: Value::Int(0), event: None, before: None, state: &trace.initial };
-    std::iter::successors(Some(first), |last| {
+fn moments<'a>(network: &Network, trace: &'a Trace, steps: Range<usize>) -> Vec<Moment<'a>> {
+    let first =
+        Moment { number: 0, time: Value::Int(0), event: None, before: None, state: &trace.initial, way: Vec::new() };
+    let all = std::iter::successors(Some(first), |last| {
         let step = trace.steps.get(last.number)?;
         let time = match &step.event {
             Event::Delay(delay) => last.time.plus(&delay.clone().into()),
@@ -58,8 +65,14 @@ fn moments(trace: &Trace) -> impl Iterator<Item = Moment<'_>> {
             event: Some(&step.event),
             before: Some(last.state),
             state: &step.state,
+            way: Vec::new(),
         })
-    })
+    });
+    let mut moments: Vec<_> = all.take(steps.end).skip(steps.start).collect();
+    if has_affine_flows(network) {
+        moments.iter_mut().skip(1).for_each(|moment| moment.way = curve::way(network, moment));
+    }
+    moments
 }
 
 impl Subject<'_> {
@@ -70,8 +83,14 @@ impl Subject<'_> {
             return placeholder("No check has a trace. A violation gets one when the model is saved.").into_string();
         };
         let picker = self.check_picker(checked, named);
+        // Any other trace is an example, which a note explains.
+        let is_self_evident =
+            matches!(checked.check.property, Property::Never(_) | Property::Always(_) | Property::Reachable(_));
         let body = html! {
             (results::heading(checked))
+            @if let Some(outcome) = checked.outcome.filter(|outcome| !is_self_evident && !outcome.notes.is_empty()) {
+                p .hint { (prose(&outcome.notes.join(" "))) }
+            }
             @if let Some(trace) = checked.trace() {
                 @let network = &self.model.networks[checked.check.network.index()];
                 @let sheet = Sheet { origin: checked.check.span, network, trace, width: form.picture_width(), form: Some(form) };
@@ -115,7 +134,7 @@ impl Sheet<'_> {
             origin: self.origin,
             network,
             variables: network.variable_ids().filter(shown).collect(),
-            moments: moments(self.trace).take(steps.end).skip(steps.start).collect(),
+            moments: moments(network, self.trace, steps),
         };
         let axis = self.form.and_then(|form| form.get("axis")).unwrap_or("time");
         let timeline = timeline::Timeline::new(&run, axis == "step", self.width);
@@ -132,6 +151,7 @@ impl Sheet<'_> {
                 (toggle("changes", "Hide unchanged", false))
             }
             @if pages > 1 { (notice(&format!("Showing steps {} of {}.", labels[page], total - 1))) }
+            @if has_affine_flows(network) { p .hint { "Between the steps, the plots are only a sketch." } }
             (timeline.draw())
             (table::table(&run, places, &timeline.columns()))
         }
@@ -139,12 +159,13 @@ impl Sheet<'_> {
 }
 
 /// The last page of the trace, on the plane of two variables.
-pub(crate) fn waypoints(origin: Span, trace: &Trace, [x, y]: [VarId; 2]) -> Vec<Waypoint> {
-    let earlier = (trace.steps.len() + 1).saturating_sub(STEPS_ON_A_PAGE);
+pub(crate) fn waypoints(origin: Span, network: &Network, trace: &Trace, [x, y]: [VarId; 2]) -> Vec<Waypoint> {
+    let total = trace.steps.len() + 1;
     let waypoint = |moment: Moment| Waypoint {
         at: (moment.state[x.index()].to_f64(), moment.state[y.index()].to_f64()),
+        way: moment.way.iter().map(|values| (values[x.index()], values[y.index()])).collect(),
         jumped: matches!(moment.event, Some(Event::Jump { .. })),
         part: parts::step(origin, moment.number),
     };
-    moments(trace).skip(earlier).map(waypoint).collect()
+    moments(network, trace, total.saturating_sub(STEPS_ON_A_PAGE)..total).into_iter().map(waypoint).collect()
 }

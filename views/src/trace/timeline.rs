@@ -144,6 +144,11 @@ impl<'a> Timeline<'a> {
             if let (Some(&(_, before)), Some(Event::Jump { .. })) = (points.last(), moment.event) {
                 points.push((position, before));
             }
+            if let Some(&(start, _)) = points.last() {
+                let stride = (position - start) / (moment.way.len() + 1) as f64;
+                let times = (1u32..).map(|piece| start + stride * f64::from(piece));
+                points.extend(times.zip(moment.way.iter().map(|values| values[variable.index()])));
+            }
             points.push((position, moment.state[variable.index()].to_f64()));
         }
         let continuous = self.run.network.variable(variable).domain.is_continuous();

@@ -1,0 +1,77 @@
+//! The way of the reals through a delay, where flows depend on the state. It is only drawn: no verdict rests on it.
+
+use surely_engine::Event;
+use surely_model::{Comparison, Expr, ExprKind, Network, Value};
+
+use super::Moment;
+use crate::diagram::conjuncts;
+
+/// A curve is drawn as this many straight pieces.
+const PIECES: u32 = 24;
+const STEPS_IN_A_PIECE: u32 = 4;
+/// Of one rate. Shared operands could unfold into far more than the text holds.
+const MOST_PARTS: u32 = 256;
+/// How near to the trace's next state a curve must end, for the size of the values.
+const TOLERANCE: f64 = 1e-3;
+
+/// The value of each variable at even times strictly within the step. With none, the step is drawn straight.
+pub(super) fn way(network: &Network, moment: &Moment) -> Vec<Vec<f64>> {
+    integrate(network, moment).unwrap_or_default()
+}
+
+fn integrate(network: &Network, moment: &Moment) -> Option<Vec<Vec<f64>>> {
+    let Event::Delay(delay) = moment.event? else { return None };
+    let delay = Value::from(delay.clone()).to_f64();
+    let [start, end] = [moment.before?, moment.state].map(|state| state.iter().map(Value::to_f64).collect::<Vec<_>>());
+    let modes = network.automata.iter().filter_map(|it| it.modes.get(start[it.mode_variable.index()] as usize));
+    let equations: Vec<_> = modes.flat_map(|mode| &mode.flows).flat_map(conjuncts).filter_map(equation).collect();
+    let rates = |state: &[f64]| {
+        let mut rates: Vec<f64> = start.iter().zip(&end).map(|(from, to)| (to - from) / delay).collect();
+        equations.iter().for_each(|(variable, rate)| rates[*variable] = evaluate(rate, state, &mut { MOST_PARTS }));
+        rates
+    };
+    let step = delay / f64::from(PIECES * STEPS_IN_A_PIECE);
+    let (mut way, mut state) = (Vec::new(), start.clone());
+    for _ in 0..PIECES {
+        state = (0..STEPS_IN_A_PIECE).fold(state, |state, _| runge_kutta(&state, step, &rates));
+        way.push(state.clone());
+    }
+    way.pop();
+    let is_near =
+        |index: usize| (state[index] - end[index]).abs() <= TOLERANCE * (1.0 + start[index].abs() + end[index].abs());
+    (0..end.len()).all(is_near).then_some(way)
+}
+
+/// The variable and the rate of an `x' == rate`.
+fn equation(conjunct: &Expr) -> Option<(usize, &Expr)> {
+    let ExprKind::Compare(Comparison::Eq, left, rate) = &*conjunct.kind else { return None };
+    let ExprKind::Derivative(variable) = &*left.kind else { return None };
+    Some((variable.index(), rate))
+}
+
+/// Not a number for what is more than arithmetic or has more than `room` parts, so that the curve is given up.
+fn evaluate(expr: &Expr, state: &[f64], room: &mut u32) -> f64 {
+    let Some(left) = room.checked_sub(1) else { return f64::NAN };
+    *room = left;
+    let mut value = |operand: &Expr| evaluate(operand, state, room);
+    match &*expr.kind {
+        ExprKind::Const(constant) => constant.to_f64(),
+        ExprKind::Var(variable) => state[variable.index()],
+        ExprKind::Neg(operand) => -value(operand),
+        ExprKind::Sum(terms) => terms.iter().map(value).sum(),
+        ExprKind::Product(factors) => factors.iter().map(value).product(),
+        ExprKind::Divide(above, below) => value(above) / value(below),
+        _ => f64::NAN,
+    }
+}
+
+fn runge_kutta(state: &[f64], step: f64, rates: &impl Fn(&[f64]) -> Vec<f64>) -> Vec<f64> {
+    let moved =
+        |by: &[f64], time: f64| state.iter().zip(by).map(|(value, rate)| value + rate * time).collect::<Vec<_>>();
+    let first = rates(state);
+    let second = rates(&moved(&first, step / 2.0));
+    let third = rates(&moved(&second, step / 2.0));
+    let fourth = rates(&moved(&third, step));
+    let sum: Vec<f64> = (0..state.len()).map(|i| first[i] + 2.0 * (second[i] + third[i]) + fourth[i]).collect();
+    moved(&sum, step / 6.0)
+}
