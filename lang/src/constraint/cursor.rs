@@ -189,7 +189,13 @@ impl<'t> Cursor<'t> {
             Kind::Invalid => (self.span(), format!("unexpected character `{}`", found.escape_debug())),
             _ => (self.span(), format!("expected {wanted}, found `{found}`")),
         };
-        Diagnostic::error("syntax", span, message)
+        let diagnostic = Diagnostic::error("syntax", span, message);
+        let sign = match (self.dialect, self.word()) {
+            (Dialect::Phaver, "and") => "&",
+            (Dialect::Phaver, "or") => "|",
+            _ => return diagnostic,
+        };
+        diagnostic.with_help(format!("PHAVer writes `{sign}`")).with_fix(format!("Change to `{sign}`"), span, sign)
     }
 
     pub(crate) fn expected(&mut self, wanted: &str) -> Failed {

@@ -170,6 +170,10 @@ impl<'t> Grammar<'t> for Reader<'t> {
             return Ok(Operand::Term(Term::number(value, whole)));
         }
         let Some((id, role)) = variable else {
+            if name == "not" {
+                let refusal = Diagnostic::error("foreign-operator", span, "PHAVer writes `!`, not `not`");
+                return Err(self.cursor.fail(refusal.with_fix("Change to `!`", span, "!")));
+            }
             if self.cursor.kind == Kind::OpenParen {
                 let message = format!("the function `{name}` is not supported: terms are linear");
                 return Err(self.cursor.fail(Diagnostic::error("unsupported", span, message)));

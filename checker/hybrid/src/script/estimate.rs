@@ -241,9 +241,14 @@ impl<'c, 'a> Estimator<'c, 'a> {
                     pieces.iter().filter_map(|piece| reals.renamed(&piece.constraints(), rename)).collect()
                 })
             }
-            SetKind::LocationIntersection(_) if is_exact => Table::uniform(network, table.common_points()),
+            SetKind::LocationIntersection(_) if is_exact => {
+                Table::uniform(network, table.common_points().unwrap_or_else(|| vec![reals.universe()]))
+            }
             // An estimate does not tell which locations the set has.
             SetKind::LocationIntersection(_) if side == Side::Under => Table::uniform(network, Vec::new()),
+            SetKind::LocationIntersection(_) if self.estimate(inner, Side::Under).table.is_empty() => {
+                Table::uniform(network, vec![reals.universe()])
+            }
             _ => Table::uniform(network, table.rows.values().flatten().cloned().collect()),
         };
         (result, is_exact)

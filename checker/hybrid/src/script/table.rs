@@ -108,9 +108,9 @@ impl Table {
         Self::new(vec![true; target.automata.len()], rows)
     }
 
-    /// The points that every row has.
-    pub(super) fn common_points(&self) -> Vec<Polyhedron> {
-        self.rows.values().cloned().reduce(|left, right| intersection(&left, &right)).unwrap_or_default()
+    /// The points that every row has. None if there is no row.
+    pub(super) fn common_points(&self) -> Option<Vec<Polyhedron>> {
+        self.rows.values().cloned().reduce(|left, right| intersection(&left, &right))
     }
 }
 

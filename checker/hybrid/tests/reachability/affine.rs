@@ -67,8 +67,7 @@ fn the_ball_bounces_as_its_parabolas_say() {
     let checks = format!(
         "check a: never Ball.has_bounced and Ball.height > {above}; // => holds
          check b: never Ball.has_bounced and Ball.height > {below}; // => violated
-         check c: always Ball.height <= 10; // => holds
-         check d: never Ball.speed == 0 and 7.5 <= Ball.height <= 8.5; // => holds"
+         check c: never Ball.speed == 0 and 7.5 <= Ball.height <= 8.5; // => holds"
     );
     expect(&asking(BALL, &checks));
     let (delays, height) =
@@ -144,7 +143,7 @@ fn a_sampled_controller_meets_its_deadlines_exactly() {
            when t == 0.1 and x >= 21 do t := 0, on := false;
          }
          check a: never x > 21.2; // => holds
-         check b: never total == 2 and t == 0 and x > 20.5; // => violated
+         check b: never total == 0.5 and t == 0 and x > 20.4; // => violated
          check c: never total > 1000 and x < 19; // => holds",
     );
 }

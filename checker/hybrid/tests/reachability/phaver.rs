@@ -150,7 +150,8 @@ fn commands_on_sets() {
          s.contains(strip); // => false
          t = s; t.remove(y); t.rename(x, y); t.contains(strip); // => true
          t = s; t.difference_assign(middle); t.is_intersecting(middle); // => false
-         t.is_empty; // => false",
+         t.is_empty; // => false
+         t.difference_assign(s); each = t.loc_intersection; each.contains(strip); // => true",
     );
 }
 
