@@ -57,6 +57,16 @@ fn auto_samples_what_does_not_fit_and_else_names_the_large_variables() {
     assert!(refused["verdict"] == "unknown" && refused["reason"].as_str().unwrap().contains("`n`"), "{refused}");
 }
 
+#[test]
+fn auto_samples_what_it_cannot_solve_in_time() {
+    // Solving takes 10^10 steps, at the rate of states that hardly any run enters.
+    let model = "ctmc module m x : [0..3]; [] x=0 -> 1:(x'=1) + 1e-9:(x'=2);
+        [] x=2 -> 1e10:(x'=3); [] x=3 -> 1e10:(x'=2); endmodule P=? [F<=1 x=1]";
+    let sampled = &Folder::with(&[("m.sm", model)]).check("m.sm --timeout 4.5 --epsilon 0.1")["results"][0];
+    assert!(sampled["engine"] == "sample" && sampled["notes"][0].as_str().unwrap().contains("time limit"), "{sampled}");
+    assert!((sampled["value"].as_f64().unwrap() - 0.632).abs() <= 0.1);
+}
+
 #[cfg(unix)]
 #[test]
 fn ctrl_c_prints_what_is_known() {

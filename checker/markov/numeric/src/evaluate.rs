@@ -15,6 +15,7 @@ use crate::means::Means;
 use crate::number::Number;
 use crate::plan::Plan;
 use crate::solve::Exact;
+use crate::verdict::FULL_EXACT_WORK;
 
 pub(crate) struct Evaluator<'a> {
     pub chain: &'a Chain<'a>,
@@ -24,6 +25,8 @@ pub(crate) struct Evaluator<'a> {
     pub epsilon: f64,
     /// What each operator may spend on an exact solution.
     pub exact_work: u64,
+    /// Some operator was left with bounds that the most work allowed might turn into a fraction.
+    pub may_be_exact: bool,
     pub sweeps: AtomicU64,
     pub notes: Vec<String>,
     /// By the key of each part of an expression that has an operator in it.
@@ -114,6 +117,7 @@ impl Evaluator<'_> {
                 let plan = self.plan(measure, *optimum, wanted)?;
                 let bounds = self.solve(&plan, plan.stages.len(), wanted)?;
                 let is_open = bounds[..wanted].iter().any(|bounds| !bounds.is_point());
+                self.may_be_exact |= is_open && Exact::is_feasible(self, &plan, FULL_EXACT_WORK);
                 let exact = if is_open { Exact::solve(self, &plan, &bounds, self.exact_work)? } else { None };
                 let threshold = threshold
                     .as_ref()

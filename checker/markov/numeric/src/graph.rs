@@ -61,6 +61,10 @@ pub(crate) fn for_each_component<'a>(
                 let first =
                     open.iter().rposition(|&other| lowest[other as usize] < frame.number).map_or(0, |at| at + 1);
                 open[first..].iter().for_each(|&member| lowest[member as usize] = DONE);
+                if open.len() - first > 1 << 16 {
+                    // Solving this component is the peak of the memory in use.
+                    frames.shrink_to_fit();
+                }
                 visit(&mut open[first..])?;
                 open.truncate(first);
             }

@@ -143,6 +143,7 @@ impl<'a> Solver<'a> {
             means: Means::new(settings, room.bytes.saturating_sub(space.bytes())),
             epsilon: settings.options.epsilon.unwrap_or(DEFAULT_EPSILON),
             exact_work: 0,
+            may_be_exact: false,
             sweeps: 0.into(),
             notes: Vec::new(),
             tables: Default::default(),

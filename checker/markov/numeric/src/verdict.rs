@@ -10,7 +10,7 @@ use crate::number::Number;
 
 /// Enough to solve a model of a few dozen states exactly, in no time that anyone would notice.
 const CASUAL_EXACT_WORK: u64 = 5_000;
-const FULL_EXACT_WORK: u64 = 30_000_000;
+pub(crate) const FULL_EXACT_WORK: u64 = 30_000_000;
 const TIGHT: f64 = 1e-11;
 
 /// The answer to a question about reachability, given the first state that is sought.
@@ -33,6 +33,9 @@ impl Evaluator<'_> {
         let mut so_far =
             Answer::unknown("the bounds are too wide to settle this, and it could not be solved in exact rationals");
         for (epsilon, exact_work) in [(asked, casual), (TIGHT.min(asked / 100.0), 0), (asked, FULL_EXACT_WORK)] {
+            if exact_work == FULL_EXACT_WORK && !self.may_be_exact {
+                break;
+            }
             (self.epsilon, self.exact_work) = (epsilon, exact_work);
             self.tables.clear();
             self.notes.clear();

@@ -42,12 +42,7 @@ impl<'a> Exact<'a> {
         work: u64,
     ) -> Work<Option<Values>> {
         let matrix = plan.matrix(evaluator.space);
-        let is_timed = plan.stages.iter().any(|stage| matches!(stage.run, Run::Time(time) if time > 0.0));
-        let is_feasible = !is_timed && matrix.targets.len() as u64 * OUTCOME_COST <= work;
-        let Some(allowance) = Allowance::new::<Rational>(matrix, work, evaluator.means.bytes).filter(|_| is_feasible)
-        else {
-            return Ok(None);
-        };
+        let Some(allowance) = Self::allowance(evaluator, plan, work) else { return Ok(None) };
         let first = match plan.stages.as_slice() {
             [Stage { run: Run::Forever(_), .. }, _, ..] => &evaluator.solve(plan, 1, matrix.state_count())?,
             _ => bounds,
@@ -58,6 +53,18 @@ impl<'a> Exact<'a> {
         let values = Self { evaluator, plan, matrix, weights, rewards, times, allowance }.run(first);
         evaluator.budget.poll()?;
         Ok(values)
+    }
+
+    /// Whether trying with this much work makes sense.
+    pub(crate) fn is_feasible(evaluator: &Evaluator, plan: &Plan, work: u64) -> bool {
+        Self::allowance(evaluator, plan, work).is_some()
+    }
+
+    fn allowance(evaluator: &Evaluator, plan: &Plan, work: u64) -> Option<Allowance> {
+        let matrix = plan.matrix(evaluator.space);
+        let is_timed = plan.stages.iter().any(|stage| matches!(stage.run, Run::Time(time) if time > 0.0));
+        let can_be_loaded = !is_timed && matrix.targets.len() as u64 * OUTCOME_COST <= work;
+        Allowance::new::<Rational>(matrix, work, evaluator.means.bytes).filter(|_| can_be_loaded)
     }
 
     fn spend(&mut self, work: u64) -> Option<()> {

@@ -8,6 +8,9 @@ use crate::halt::Work;
 /// Masses below these are always dropped: while the size of the value is not known, and in a second run.
 const LEAST_MASSES: [f64; 2] = [1e-40, 1e-150];
 
+/// Following a state costs about as much as a jump backwards in this many.
+const FORWARD_COST: f64 = 2.5;
+
 /// The probability of each state after some jumps, but for what has been dropped.
 struct Masses {
     now: Vec<f64>,
@@ -17,7 +20,8 @@ struct Masses {
     dropped: f64,
     /// How many states were dropped in the last jump.
     drops: usize,
-    /// How many were followed in all jumps.
+    /// How many were followed in the last jump, and in all.
+    followed: usize,
     work: usize,
 }
 
@@ -43,10 +47,11 @@ impl Uniform<'_> {
     fn follow(&self, values: &[Bounds], size: Option<f64>, least: f64) -> Work<Option<(Bounds, f64)>> {
         let (count, range) = (values.len(), Bounds { low: 0.0, ..range(values) });
         let (now, next) = (vec![0.0; count], vec![0.0; count]);
-        let mut masses = Masses { now, next, occupied: 0..1, dropped: 0.0, drops: 0, work: 0 };
+        let mut masses = Masses { now, next, occupied: 0..1, dropped: 0.0, drops: 0, followed: 0, work: 0 };
         masses.now[0] = 1.0;
         let (reach, fan_in) = self.shape();
         let (mut sum, mut expected, mut lost, mut threshold) = (Bounds::ZERO, Bounds::ZERO, 0.0, least);
+        let mut earlier = 0.0;
         for jumps in 0.. {
             if jumps % LOOK_EVERY == 0 {
                 self.report(jumps);
@@ -58,9 +63,15 @@ impl Uniform<'_> {
                     let sums = (count + jumps * fan_in) as f64 * ROUNDING;
                     return Ok(Some((bounds.widened(2.0 * sums).capped(self.task.cap), lost)));
                 }
-                // Going backwards costs about the same for each state, and can stop when the chain has mixed.
-                if jumps >= 4096 && masses.work > jumps * count / 2 {
+                if self.is_dearer_than_backwards(&masses, jumps) {
                     break;
+                }
+                // Going backwards can stop when the chain has mixed, and it seems to have.
+                if jumps.is_power_of_two() {
+                    let change = (std::mem::replace(&mut earlier, expected.high) - expected.high).abs();
+                    if change < self.task.epsilon * expected.high && (16 * jumps) < self.mean as usize {
+                        break;
+                    }
                 }
                 let allowed = self.task.epsilon * size.unwrap_or(sum.low + expected.low * rest.low) / 2.0;
                 let drops_in_all = (self.weights.end() * (masses.drops + 16)) as f64;
@@ -72,6 +83,12 @@ impl Uniform<'_> {
             (sum, lost) = (sum + expected * weight, lost + masses.dropped * weight * range.high);
         }
         Ok(None)
+    }
+
+    /// The first jumps say little about the rest, so a small part of the other way's cost is always spent.
+    fn is_dearer_than_backwards(&self, masses: &Masses, jumps: usize) -> bool {
+        let backwards = self.mean.max(jumps as f64) * masses.now.len() as f64 / FORWARD_COST;
+        masses.work as f64 > backwards / 16.0 && (self.mean - jumps as f64) * masses.followed as f64 > backwards
     }
 
     /// For each state, the first state that it or a later one leads to and the last that it or an earlier one does. Also
@@ -106,6 +123,7 @@ impl Uniform<'_> {
         }
         masses.occupied = ends.map_or(0..0, |(first, last)| reach[first][0] as usize..reach[last][1] as usize + 1);
         (masses.dropped, masses.drops, masses.work) = (masses.dropped + dropped, drops, masses.work + work);
+        masses.followed = work;
         std::mem::swap(&mut masses.now, &mut masses.next);
         expected
     }

@@ -9,6 +9,7 @@ mod forever;
 mod forwards;
 mod gain;
 mod iterate;
+mod packed;
 mod poisson;
 mod steps;
 mod system;

@@ -49,7 +49,7 @@ impl System {
         self.finite_constants().map(Bounds::spread).fold(0.0, f64::max)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn row_value(&self, row: usize, values: &[Bounds]) -> Bounds {
         self.matrix.product(row, self.exit(row).constant, values)
     }

@@ -1,8 +1,10 @@
 //! A ctmc over a stretch of time, by uniformisation.
 
 use surely_engine::{Progress, Stop};
+use surely_model::Optimum;
 
 use super::Task;
+use super::packed::{Packed, WINDOW, flushed};
 use super::poisson::Weights;
 use crate::bounds::{Bounds, ROUNDING, TINY};
 use crate::graph::Predecessors;
@@ -12,6 +14,8 @@ use crate::matrix::Matrix;
 /// The uniform rate exceeds each state's by this factor, so that the chance of staying is not all rounding.
 const SLACK: f64 = 1.02;
 const MAX_JUMPS: f64 = 1e11;
+/// Fewer do not repay packing the matrix.
+const JUMPS_TO_PACK: f64 = 32.0;
 /// How often the bounds are looked at, in jumps.
 pub(super) const LOOK_EVERY: usize = 16;
 
@@ -22,6 +26,8 @@ pub(super) struct Uniform<'a> {
     pub stays: Vec<f64>,
     /// The chances of going elsewhere.
     pub moves: Matrix,
+    /// The expected number of jumps.
+    pub mean: f64,
     pub weights: Weights,
     /// The relative error that one jump adds.
     error: f64,
@@ -92,6 +98,7 @@ impl<'a> Uniform<'a> {
             task,
             stays: rates.into_iter().map(|rate| 1.0 - rate * stay).collect(),
             moves,
+            mean,
             weights: if accumulates { Weights::cumulative(mean, time) } else { Weights::poisson(mean) },
             error: task.matrix.row_error() / (1.0 - 1.0 / SLACK),
         })
@@ -119,13 +126,15 @@ impl<'a> Uniform<'a> {
     /// The values of the first states, some of which are known `points`. A jump averages the values, so none to come
     /// lies outside the range of those at hand. That also ends the work once the chain has mixed.
     fn backwards(&self, mut values: Vec<Bounds>, points: &[Option<Bounds>]) -> Work<Vec<Bounds>> {
-        let greatest = range(&values).high;
+        let (count, greatest) = (values.len(), range(&values).high);
+        let packed = (self.mean > JUMPS_TO_PACK).then(|| Packed::new(&self.moves, &self.stays)).flatten();
+        values.resize(count.next_multiple_of(WINDOW), Bounds::ZERO);
         let (mut sums, mut next) = (vec![Bounds::ZERO; points.len()], values.clone());
         let mut jumps = 0;
         loop {
             if jumps % LOOK_EVERY == 0 {
                 self.report(jumps);
-                let range = range(&values);
+                let range = range(&values[..count]);
                 let bounds = sums.iter().map(|sum| self.completed(*sum, jumps, range, greatest));
                 let mut open = bounds.clone().zip(points).filter(|(_, point)| point.is_none());
                 if open.all(|(bounds, _)| self.is_settled(bounds, jumps, range)) {
@@ -135,10 +144,14 @@ impl<'a> Uniform<'a> {
             self.task.count_sweep()?;
             let weight = self.weights.of(jumps);
             sums.iter_mut().zip(&values).for_each(|(sum, value)| *sum = *sum + *value * weight);
-            self.task.means.in_parts(&mut next, self.moves.targets.len(), |first, part| {
-                for (state, next) in (first..).zip(part) {
-                    let value = self.moves.product(state, values[state] * self.stays[state], &values);
-                    *next = if value.high < TINY { Bounds::ZERO } else { value };
+            self.task.means.in_parts(next.as_chunks_mut().0, self.moves.targets.len(), |first, windows| {
+                for (window, next) in (first..).zip(windows) {
+                    match &packed {
+                        Some(packed) => packed.multiply(window, &values, next),
+                        None => (window * WINDOW..count).zip(next).for_each(|(state, next)| {
+                            *next = flushed(self.moves.product(state, values[state] * self.stays[state], &values));
+                        }),
+                    }
                 }
             });
             std::mem::swap(&mut values, &mut next);
@@ -148,7 +161,9 @@ impl<'a> Uniform<'a> {
 }
 
 pub(super) fn range(values: &[Bounds]) -> Bounds {
-    let wider =
-        |range: Bounds, value: &Bounds| Bounds { low: range.low.min(value.low), high: range.high.max(value.high) };
+    let wider = |range: Bounds, value: &Bounds| Bounds {
+        low: range.best(*value, Optimum::Min).low,
+        high: range.best(*value, Optimum::Max).high,
+    };
     values.iter().fold(Bounds { low: f64::INFINITY, high: 0.0 }, wider)
 }

@@ -58,6 +58,25 @@ fn poisson_counts() {
     assert_encloses(&answer(model, "R=? [C<=4]"), 80.0);
 }
 
+/// Independent switches, each up at time t with probability 3(1 - e^(-4rt))/4 for its own rate r.
+#[test]
+fn many_jumps_with_few_rates_and_with_many() {
+    for (count, base) in [(11, 1.0), (14, 1.37_f64)] {
+        let rates = (0..count).map(|at| base.powi(at));
+        let switch = |(at, rate)| {
+            format!(
+                "module m{at} u{at} : bool; [] !u{at} -> 3*{rate}:(u{at}'=true); [] u{at} -> {rate}:(u{at}'=false); endmodule "
+            )
+        };
+        let model: String = rates.clone().enumerate().map(switch).collect();
+        let time = 12.0 / rates.clone().sum::<f64>();
+        let all_up: Vec<_> = (0..count).map(|at| format!("u{at}")).collect();
+        let property = format!("filter(first, P=? [F={time} {}])", all_up.join("&"));
+        let expected = rates.map(|rate| -0.75 * (-4.0 * rate * time).exp_m1()).product();
+        assert_encloses(&answer(&format!("ctmc {model}"), &property), expected);
+    }
+}
+
 #[test]
 fn a_long_time_bound_ends_once_the_chain_has_mixed() {
     let model = "ctmc module m up : bool; [] !up -> 3:(up'=true); [] up -> 1:(up'=false); endmodule";
