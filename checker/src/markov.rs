@@ -1,4 +1,4 @@
-//! Solves a check of a Markov model, or samples it if solving does not fit the memory or the time.
+//! Solves a check of a Markov model, or samples it if solving is past a limit.
 
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
@@ -19,19 +19,21 @@ pub(crate) fn solve_or_sample(
     budget: &Budget,
 ) -> (&'static str, Answer) {
     let is_auto = settings.options.engine.unwrap_or_default() == EngineChoice::Auto;
-    let seconds = settings.options.timeout.filter(|_| is_auto && solver.can_sample(&check.property));
+    let can_sample = solver.can_sample(&check.property);
+    let seconds = settings.options.timeout.filter(|_| is_auto && can_sample);
     let solving = budget.child();
     let solved = stopping_after(seconds.map(|seconds| seconds * SOLVING_SHARE), &solving, || {
         solver.check(check, settings, &solving)
     });
-    let is_cut_short = solving.poll().is_err() && budget.poll().is_ok();
+    let may_sample = is_auto && can_sample && budget.poll().is_ok();
     let obstacle = match solved {
-        Ok(Answer { finding: Finding::Unknown(_), estimate: None, stats, .. }) if is_cut_short => {
-            format!("solving took too long for the time limit, with {} states found", stats["states"])
-        }
+        Ok(Answer { finding: Finding::Unknown(reason), estimate: None, .. }) if may_sample => match solving.poll() {
+            Ok(()) => format!("it cannot be solved: {reason}"),
+            Err(_) => "solving would overrun the time limit".into(),
+        },
         Ok(answer) => return ("numeric", answer),
         Err(too_large) if is_auto => too_large.to_string(),
-        Err(too_large) if solver.can_sample(&check.property) => {
+        Err(too_large) if can_sample => {
             return ("numeric", Answer::unknown(format!("{too_large}; allow more memory, or sample instead")));
         }
         Err(too_large) => {

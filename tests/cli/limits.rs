@@ -67,6 +67,17 @@ fn auto_samples_what_it_cannot_solve_in_time() {
     assert!((sampled["value"].as_f64().unwrap() - 0.632).abs() <= 0.1);
 }
 
+#[test]
+fn auto_samples_what_only_sampling_can_answer() {
+    let model = "ctmc module a x : bool; [] !x -> 1:(x'=true); endmodule module b = a [x=y] endmodule
+        P=? [(F<=1 x) & (F<=2 y)]; P=? [G F x];";
+    let report = Folder::with(&[("m.sm", model)]).check("m.sm --epsilon 0.05");
+    assert_eq!(column(&report, "engine"), json!(["sample", "numeric"]));
+    let both = (-1.0_f64).exp_m1() * (-2.0_f64).exp_m1();
+    assert!((report["results"][0]["value"].as_f64().unwrap() - both).abs() <= 0.05, "{report}");
+    assert!(report["results"][1]["reason"].as_str().unwrap().contains("general LTL"), "{report}");
+}
+
 #[cfg(unix)]
 #[test]
 fn ctrl_c_prints_what_is_known() {

@@ -57,6 +57,9 @@ impl<'a, 's> Parser<'a, 's> {
 
     fn bounds(&mut self) -> Bounds<'a> {
         let sign = self.peek();
+        if matches!(sign.text, "{" | "^") {
+            self.unsupported("a bound on a reward in a path formula");
+        }
         if !matches!(sign.text, "<" | "<=" | ">" | ">=" | "=" | "[") {
             return Bounds::default();
         }
@@ -217,6 +220,14 @@ impl<'a, 's> Parser<'a, 's> {
                 let (inner, arguments) = (Name { text: inner.text, span: inner.span }, self.arguments(opener));
                 if first.text == "func" { Kind::Call(inner, arguments) } else { Kind::Filter(inner, arguments) }
             }
+            (_, "T" | "Tmin" | "Tmax" | "LRA" | "LRAmin" | "LRAmax")
+                if self.ahead(2).text == "?" && self.ahead(1).text == "=" =>
+            {
+                return self.unsupported(&format!("Storm's operator `{}`", first.text));
+            }
+            (_, "HOA") if self.ahead(1).text == ":" && self.ahead(2).text == "{" => {
+                return self.unsupported("a path formula given as a `HOA` automaton");
+            }
             (Tok::Name, _) | (_, "min" | "max") if self.at_call() => {
                 self.bump();
                 let opener = self.bump().span;
@@ -226,20 +237,18 @@ impl<'a, 's> Parser<'a, 's> {
                 self.bump();
                 Kind::Name(name)
             }
-            (_, "<") if self.ahead(1).text == "<" => {
-                self.fail(Diagnostic::error(
-                    "unsupported",
-                    first.span,
-                    "the operator `<<…>>` of games is not supported",
-                ));
-                return self.hole();
-            }
+            (_, "<") if self.ahead(1).text == "<" => return self.unsupported("the operator `<<…>>` of games"),
             _ => {
                 self.fail(self.unexpected("an expression"));
                 return self.hole();
             }
         };
         self.node(kind, first.span)
+    }
+
+    fn unsupported(&mut self, what: &str) -> Node<'a> {
+        self.fail(Diagnostic::error("unsupported", self.peek().span, format!("{what} is not supported")));
+        self.hole()
     }
 
     fn at_call(&self) -> bool {

@@ -183,6 +183,9 @@ fn other_formalisms_are_refused_by_name() {
             ("«pomdp» observables x endobservables", "`pomdp` models"),
             ("module m t : «clock»; endmodule", "clocks"),
             ("[] b -> «[»0.1,0.2]:true;", "intervals"),
+            ("Pmax=? [F«{»\"cost\"}<=3 b]", "a bound on a reward"),
+            ("Pmax=? [«HOA»: {\"a.hoa\"}]", "`HOA` automaton"),
+            ("«Tmin»=? [F b]", "Storm's operator `Tmin`"),
         ],
     );
     assert_eq!(errors(&read("P=? [F true]"))[0].code, "no-model");

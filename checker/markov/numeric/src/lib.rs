@@ -20,7 +20,7 @@ mod survey;
 mod verdict;
 
 use surely_engine::{Answer, Budget, Settings, Survey};
-use surely_markov::Chain;
+use surely_markov::{Chain, Monitor};
 use surely_model::{Check, EngineChoice, Expr, ExprKind, Horizon, Measure, ModelKind, Network, Operator, Property};
 
 use crate::build::{Needs, Room, Space, operators};
@@ -34,6 +34,13 @@ const DEFAULT_EPSILON: f64 = 1e-6;
 const DEFAULT_BYTES: u64 = 8 << 30;
 /// The same, when sampling can take over, and for a survey.
 const MODEST_BYTES: usize = 1 << 30;
+/// What the rest of the process takes: its code, the model, and the compiler.
+const OTHER_BYTES: usize = 40 << 20;
+
+/// The part of a limit on the whole process that is left for a space.
+fn usable(limit: usize) -> usize {
+    limit - OTHER_BYTES.min(limit / 4 * 3)
+}
 
 /// Answers the checks of one dtmc, ctmc or mdp.
 pub struct Solver<'a> {
@@ -58,7 +65,7 @@ impl<'a> Solver<'a> {
         let may_sample =
             settings.options.engine.unwrap_or_default() == EngineChoice::Auto && self.can_sample(&check.property);
         let default = if may_sample { MODEST_BYTES } else { usize::try_from(DEFAULT_BYTES).unwrap_or(usize::MAX) };
-        let room = Room { bytes: budget.memory_bytes().unwrap_or(default), impatient: may_sample };
+        let room = Room { bytes: budget.memory_bytes().map_or(default, usable), impatient: may_sample };
         let known = self.too_large.iter().find(|(failed, then, _)| *then == room && needs.covers(failed));
         if let Some((.., too_large)) = known.filter(|_| sought(&check.property).is_none()) {
             return Err(too_large.clone());
@@ -99,7 +106,8 @@ impl<'a> Solver<'a> {
 
     /// With none, the model has a fault or too many states, or the budget ran out.
     pub fn survey(&mut self, budget: &Budget) -> Option<Survey> {
-        let room = Room { bytes: budget.memory_bytes().unwrap_or(MODEST_BYTES).min(MODEST_BYTES / 4), impatient: true };
+        let room =
+            Room { bytes: budget.memory_bytes().map_or(MODEST_BYTES, usable).min(MODEST_BYTES / 4), impatient: true };
         let mut space = self.space_for(&Needs::everything());
         space.grow(&self.chain, usize::MAX, room, 1, budget).ok()?;
         survey::survey(&self.chain, self.space.insert(space), budget)
@@ -115,10 +123,18 @@ impl<'a> Solver<'a> {
 
     /// Whether sampling might answer this when solving cannot.
     pub fn can_sample(&self, property: &Property) -> bool {
-        let Property::Value(expr) = property else { return false };
-        let ExprKind::Operator(Operator::Measure { measure, .. }) = &*expr.kind else { return false };
+        let ends = |measure: &Measure| {
+            !matches!(measure, Measure::LongRun(_) | Measure::Expected(_, Horizon::LongRun | Horizon::Total))
+        };
         self.chain.network().kind != ModelKind::Mdp
-            && !matches!(measure, Measure::LongRun(_) | Measure::Expected(_, Horizon::LongRun | Horizon::Total))
+            && outermost(property).is_some_and(ends)
+            && self.refuse_early(property).is_ok()
+    }
+
+    /// Spares building the states for a formula that would then be refused.
+    fn refuse_early(&self, property: &Property) -> Work<()> {
+        let Some(Measure::Probability(path)) = outermost(property) else { return Ok(()) };
+        Monitor::new(&self.chain, path).map_or(Ok(()), |monitor| product::refuse_general(&monitor))
     }
 
     fn answer(
@@ -130,6 +146,7 @@ impl<'a> Solver<'a> {
         budget: &Budget,
     ) -> Work<Answer> {
         let chain = &self.chain;
+        self.refuse_early(&check.property)?;
         if let Some((predicate, truth)) = sought(&check.property) {
             let found = self.search(space, (predicate, truth), room, settings.thread_count(), budget)?;
             let trace = found.and_then(|state| space.trace_to(chain, state));
@@ -181,6 +198,11 @@ impl<'a> Solver<'a> {
             grown = space.grow(&self.chain, searched + searched / 4 + 64, room, threads, budget);
         }
     }
+}
+
+fn outermost(property: &Property) -> Option<&Measure> {
+    let Property::Value(expr) = property else { return None };
+    if let ExprKind::Operator(Operator::Measure { measure, .. }) = &*expr.kind { Some(measure) } else { None }
 }
 
 /// The states that a question about reachability looks for, if they can be told without solving anything.

@@ -43,16 +43,19 @@ impl Product {
     }
 }
 
+pub(crate) fn refuse_general(monitor: &Monitor) -> Work<()> {
+    let Fragment::General { operator, .. } = monitor.fragment() else { return Ok(()) };
+    Err(Halt::Refused(format!(
+        "general LTL is not supported: this path formula mixes an unbounded `{operator}` with an unbounded operator \
+         of the opposite kind, so no finite prefix settles it"
+    )))
+}
+
 impl Evaluator<'_> {
     /// Follows the paths from the first `wanted` states.
     pub(crate) fn product(&mut self, path: &Path, wanted: usize) -> Work<Product> {
         let mut monitor = Monitor::new(self.chain, path)?;
-        if let Fragment::General { operator, .. } = monitor.fragment() {
-            return Err(Halt::Refused(format!(
-                "no finite prefix settles this path formula either way: it mixes an unbounded `{operator}` with an \
-                 unbounded operator of the opposite kind, and general LTL is not supported"
-            )));
-        }
+        refuse_general(&monitor)?;
         let mut letters = vec![0; self.space.len()];
         for (bit, atom) in monitor.atoms().iter().enumerate() {
             let truths = self.truths(atom)?;

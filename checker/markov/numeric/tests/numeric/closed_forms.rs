@@ -58,23 +58,18 @@ fn poisson_counts() {
     assert_encloses(&answer(model, "R=? [C<=4]"), 80.0);
 }
 
-/// Independent switches, each up at time t with probability 3(1 - e^(-4rt))/4 for its own rate r.
 #[test]
-fn many_jumps_with_few_rates_and_with_many() {
-    for (count, base) in [(11, 1.0), (14, 1.37_f64)] {
-        let rates = (0..count).map(|at| base.powi(at));
-        let switch = |(at, rate)| {
-            format!(
-                "module m{at} u{at} : bool; [] !u{at} -> 3*{rate}:(u{at}'=true); [] u{at} -> {rate}:(u{at}'=false); endmodule "
-            )
-        };
-        let model: String = rates.clone().enumerate().map(switch).collect();
-        let time = 12.0 / rates.clone().sum::<f64>();
-        let all_up: Vec<_> = (0..count).map(|at| format!("u{at}")).collect();
-        let property = format!("filter(first, P=? [F={time} {}])", all_up.join("&"));
-        let expected = rates.map(|rate| -0.75 * (-4.0 * rate * time).exp_m1()).product();
-        assert_encloses(&answer(&format!("ctmc {model}"), &property), expected);
-    }
+fn many_jumps_with_few_distinct_rates() {
+    let copies: String = (1..11).map(|at| format!("module m{at} = m0 [u0=u{at}] endmodule ")).collect();
+    let model = format!("ctmc module m0 u0 : bool; [] !u0 -> 3:(u0'=true); [] u0 -> 1:(u0'=false); endmodule {copies}");
+    let up = -0.75 * (-4.4_f64).exp_m1();
+    assert_encloses(&answer(&model, "filter(first, P=? [F=1.1 u0 & !u4 & u10])"), up * (1.0 - up) * up);
+}
+
+#[test]
+fn many_jumps_with_a_rate_for_each_state() {
+    let decay = "ctmc module m n : [0..40000] init 40000; [] n>0 -> n:(n'=n-1); endmodule rewards true : n; endrewards";
+    assert_encloses(&answer(decay, "filter(max, R=? [I=0.001])"), 40000.0 * (-0.001_f64).exp());
 }
 
 #[test]
