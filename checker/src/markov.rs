@@ -4,7 +4,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use surely_engine::{Answer, Budget, Finding, Settings, Stop};
-use surely_model::{Check, EngineChoice, Network};
+use surely_model::{Check, EngineChoice, Network, Property};
 use surely_numeric::Solver;
 
 /// The part of a time limit that solving gets when sampling can take over.
@@ -26,13 +26,15 @@ pub(crate) fn solve_or_sample(
         solver.check(check, settings, &solving)
     });
     let may_sample = is_auto && can_sample && budget.poll().is_ok();
+    // Random paths may find such a state, though they cannot show that there is none.
+    let seeks_a_state = matches!(check.property, Property::Never(_) | Property::Always(_) | Property::Reachable(_));
     let obstacle = match solved {
         Ok(Answer { finding: Finding::Unknown(reason), estimate: None, .. }) if may_sample => match solving.poll() {
             Ok(()) => format!("it cannot be solved: {reason}"),
             Err(_) => "solving would overrun the time limit".into(),
         },
         Ok(answer) => return ("numeric", answer),
-        Err(too_large) if is_auto => too_large.to_string(),
+        Err(too_large) if is_auto && (can_sample || seeks_a_state) => too_large.to_string(),
         Err(too_large) if can_sample => {
             return ("numeric", Answer::unknown(format!("{too_large}; allow more memory, or sample instead")));
         }

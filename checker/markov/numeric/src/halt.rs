@@ -54,7 +54,7 @@ pub struct TooLarge {
 
 impl fmt::Display for TooLarge {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "the state space is too large to solve: it has at least {} states", self.states)?;
+        write!(out, "the state space is too large for the memory allowed: it has at least {} states", self.states)?;
         for (position, (name, values)) in self.variables.iter().enumerate() {
             let lead = if position == 0 { ", which differ most in" } else { "," };
             write!(out, "{lead} `{name}` ({values} values)")?;

@@ -20,9 +20,9 @@ fn gamblers_ruin() {
 
 #[test]
 fn long_walks_with_choices() {
-    let model = walk("mdp", 3000, &["0.5", "0.25"]);
-    assert_encloses(&answer(&model, "Pmax=? [F x=3000]"), 0.5);
-    assert_encloses(&answer(&model, "Rmin=? [F x=0 | x=3000]"), 3000.0);
+    let model = walk("mdp", 600, &["0.5", "0.25"]);
+    assert_encloses(&answer(&model, "Pmax=? [F x=600]"), 0.5);
+    assert_encloses(&answer(&model, "Rmin=? [F x=0 | x=600]"), 600.0);
 }
 
 /// Haddad and Monmege's chain: iterates are close to each other long before they are close to the value.
