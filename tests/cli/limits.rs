@@ -40,7 +40,7 @@ fn the_time_limit_costs_one_check_in_every_engine() {
 #[test]
 fn the_memory_limit_holds_in_the_engines_that_store_states() {
     for (model, _) in &endless_runs()[..2] {
-        let report = Folder::with(&[("m.sure", model)]).check("m.sure --property slow --memory 50");
+        let report = Folder::with(&[("m.sure", model)]).check("m.sure --property slow --memory 50 --engine numeric");
         assert!(report["results"][0]["reason"].as_str().unwrap().contains("memory"), "{report}");
     }
 }
