@@ -112,12 +112,7 @@ async fn propose(server: Server, found: Arc<Found>) {
 
 impl Found {
     fn summary(&self) -> String {
-        let Mending { region, searched, .. } = &self.mending;
-        let (check, name) = (&self.origin.check_ids[self.mend.check], &self.mend.name);
-        match region {
-            Some(region) => format!("`{check}` holds where `{region}` (searched: `{name} in {searched}`)."),
-            None => format!("No value of `{name}` in {searched} mends `{check}`."),
-        }
+        self.mend.summary(&self.origin.check_ids[self.mend.check], &self.mending)
     }
 
     /// None once the model or the check has changed.

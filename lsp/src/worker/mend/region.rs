@@ -1,0 +1,61 @@
+//! All values that mend a safety check of a hybrid `.sure` model, by reading the constant as a parameter.
+
+use std::time::Duration;
+
+use surely_checker::Verdict;
+use surely_engine::{Budget, Settings, Stop};
+use surely_lang::{Language, Source};
+use surely_model::Property;
+
+use super::{Input, Mend, answer, precisions, replaced, rounded, unit};
+use crate::worker::runner::spawn;
+
+impl Mend {
+    /// None if the search takes longer, or the constant cannot be a parameter, as one that sets a size or a rate.
+    pub(super) fn region(&self, input: &Input, seconds: f64, budget: &Budget) -> Option<String> {
+        let mut model = replaced(input, self.declaration, &self.as_parameter()).read().ok()?;
+        let asked = &mut model.checks.get_mut(self.check)?.property;
+        *asked = match &*asked {
+            Property::Never(bad) => Property::Synthesize { bad: bad.clone() },
+            Property::Always(good) => Property::Synthesize { bad: good.negated() },
+            _ => return None,
+        };
+        let share = budget.child();
+        let timed = share.clone();
+        spawn(move || {
+            std::thread::sleep(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+            timed.stop(Stop::Time);
+        });
+        let outcome = answer(&model, self.check, &input.settings, &share);
+        outcome.exact.filter(|_| outcome.verdict == Verdict::Value)
+    }
+
+    /// The nearest round value on each side. None in a region that depends on other parameters.
+    pub(super) fn nearest_in(&self, region: &str, input: &Input, budget: &Budget) -> Vec<f64> {
+        let sides = [1.0, -1.0].into_iter();
+        let mut values: Vec<f64> = sides.filter_map(|side| self.nearest_on(side, region, input, budget)).collect();
+        values.sort_by(|a, b| (a - self.present).abs().total_cmp(&(b - self.present).abs()));
+        values
+    }
+
+    /// Floating point only suggests a value here: each is checked exactly before it is offered.
+    fn nearest_on(&self, side: f64, region: &str, input: &Input, budget: &Budget) -> Option<f64> {
+        let (name, present, beyond) = (&self.name, self.present, if side > 0.0 { ">" } else { "<" });
+        let text = format!(
+            "model hybrid; {}; check _side: range({name} when ({region}) and {name} {beyond} {present});",
+            self.as_parameter()
+        );
+        let source = Source { name: String::new(), language: Language::Sure, text };
+        let question = Input { sources: vec![source], constants: Vec::new(), settings: Settings::default() };
+        let (low, high) = answer(&question.read().ok()?, 0, &question.settings, budget).bounds?;
+        let border = if side > 0.0 { low } else { high };
+        precisions(present)
+            .flat_map(|decimals| [border, border + side * unit(decimals)].map(|value| rounded(value, decimals)))
+            .filter(|value| (low..=high).contains(value))
+            .find(|value| self.verdict_with(*value, input, budget) == Verdict::Holds)
+    }
+
+    fn as_parameter(&self) -> String {
+        format!("param {} in {}", self.name, self.searched_text())
+    }
+}

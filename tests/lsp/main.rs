@@ -1,0 +1,39 @@
+//! The language server, driven over standard input and output as an editor drives it.
+
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking, in its helpers too")]
+
+mod editor;
+mod learned;
+mod mistakes;
+mod projects;
+mod protocol;
+mod reading;
+mod verdicts;
+mod wire;
+#[cfg(target_os = "linux")]
+mod workers;
+mod writing;
+
+const GATE: &str = include_str!("models/gate.sure");
+const COIN: &str = include_str!("models/coin.prism");
+const COIN_PROPERTIES: &str = include_str!("models/coin.props");
+const PUMP: &str = include_str!("models/pump.pha");
+const PUMP_SCRIPT: &str = include_str!("models/pump.cfg");
+const RAMP: &str = include_str!("models/ramp.xml");
+const RAMP_CONFIGURATION: &str = include_str!("models/ramp.cfg");
+
+/// `endless` would need about 10^14 samples.
+const SLOW: &str = "model dtmc;
+automaton Coin {
+  initial mode air { choose { 0.5: goto heads; 0.5: goto tails; } }
+  mode heads { skip; }
+  mode tails { skip; }
+}
+check endless: probability(eventually Coin in heads) with { engine: sample, epsilon: 0.0000001 };
+check quick: reachable Coin in tails;
+";
+
+/// The gate closes too late, so that `safe` is violated.
+fn slow_gate() -> String {
+    GATE.replace("LOWERING = 4", "LOWERING = 6")
+}

@@ -1,0 +1,116 @@
+//! The processes in which checks run. Only Linux lets a test see them this simply.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::SLOW;
+use crate::editor::{Editor, has};
+use crate::wire::eventually;
+
+/// The parent of a process that is still running.
+fn parent(process: u32) -> Option<u32> {
+    let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+    fields.next().filter(|state| *state != "Z")?;
+    fields.next()?.parse().ok()
+}
+
+fn workers(editor: &Editor) -> Vec<u32> {
+    let all = std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    all.filter(|process| parent(*process) == Some(editor.wire.process.id())).collect()
+}
+
+/// An editor, and the worker that runs its endless check.
+fn busy() -> (Editor, u32) {
+    let mut editor = Editor::with(&[("slow.sure", SLOW)]);
+    editor.save("slow.sure");
+    editor.check("quick", "holds");
+    let worker = workers(&editor)[0];
+    (editor, worker)
+}
+
+fn signal(name: &str, worker: u32) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {worker}")]).status().unwrap().success());
+}
+
+#[test]
+fn two_hundred_quick_saves_leave_one_run() {
+    let (mut editor, _) = busy();
+    for save in 0..200 {
+        editor.replace("slow.sure", "with { ", &format!("with {{ seed: {save}, "));
+        editor.save("slow.sure");
+        editor.replace("slow.sure", &format!("seed: {save}, "), "");
+    }
+    editor.replace("slow.sure", "check quick", "check last");
+    editor.save("slow.sure");
+    editor.check("last", "holds");
+    assert_eq!(workers(&editor).len(), 1);
+}
+
+#[test]
+fn a_save_that_changes_no_meaning_leaves_the_run_alone() {
+    let (mut editor, worker) = busy();
+    editor.replace("slow.sure", "model", "// A remark.\nmodel");
+    editor.save("slow.sure");
+    editor.check_when("endless", |check| check["range"]["start"]["line"] == 7 && check["state"] == "running");
+    editor.hints("slow.sure");
+    assert_eq!(workers(&editor), [worker]);
+}
+
+#[test]
+fn a_worker_ends_with_its_server() {
+    let (mut editor, worker) = busy();
+    editor.wire.process.kill().unwrap();
+    eventually("the worker to end", || parent(worker).is_none().then_some(()));
+}
+
+#[test]
+fn a_worker_ends_when_its_model_closes() {
+    let (mut editor, worker) = busy();
+    editor.close("slow.sure");
+    eventually("the worker to end", || parent(worker).is_none().then_some(()));
+}
+
+#[test]
+fn a_killed_worker_costs_that_run_alone() {
+    let (mut editor, worker) = busy();
+    signal("KILL", worker);
+    editor.check("endless", "crashed");
+    assert!(has(&editor.diagnostic("slow.sure", "unknown")["message"], "SIGKILL"));
+    editor.check("quick", "holds");
+    editor.save("slow.sure");
+    editor.check("endless", "running");
+}
+
+#[test]
+fn a_worker_that_ignores_a_stop_is_killed() {
+    let (mut editor, worker) = busy();
+    signal("STOP", worker);
+    editor.act("slow.sure", "check ^endless", "Stop");
+    editor.check("endless", "cancelled");
+    eventually("the worker to end", || parent(worker).is_none().then_some(()));
+}
+
+#[test]
+fn a_worker_that_hangs_is_killed_and_the_user_is_told() {
+    let (mut editor, worker) = busy();
+    signal("STOP", worker);
+    assert!(editor.hover("slow.sure", "automaton ^Coin").contains("Coin"));
+    assert!(has(&editor.check("endless", "crashed")["explanation"], "stopped responding"));
+    assert!(has(&editor.wire.next_sent("window/showMessage")["message"], "stopped responding"));
+    eventually("the worker to end", || parent(worker).is_none().then_some(()));
+}
+
+#[test]
+fn the_memory_limit_ends_a_run_visibly_and_the_next_run_has_the_new_limit() {
+    let mut editor =
+        Editor::start(json!({ "experimental": { "surelyChecks": true } }), json!({ "threads": 1, "memory": 1 }));
+    editor.open("slow.sure", SLOW);
+    editor.save("slow.sure");
+    assert!(has(&editor.check("endless", "unknown")["explanation"], "memory limit"));
+    editor.wire.notify("workspace/didChangeConfiguration", json!({ "settings": { "surely": { "threads": 1 } } }));
+    editor.save("slow.sure");
+    editor.check("quick", "holds");
+    editor.check_when("endless", |check| check["state"] == "running" && has(&check["summary"], "so far"));
+}
