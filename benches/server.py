@@ -12,7 +12,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 CAPABILITIES = {
@@ -25,14 +27,17 @@ automaton Coin {
   mode heads { skip; }
   mode tails { skip; }
 }
-check endless: probability(eventually Coin in heads) with { engine: sample, epsilon: 0.0000001 };
+check endless: probability(eventually Coin in heads) with { engine: sample, epsilon: 0.000002 };
 """
+
+# A message of the protocol, or a part of one.
+Json = dict[str, Any]
 
 
 class Session:
     """One server, with one file open."""
 
-    def __init__(self, binary, path):
+    def __init__(self, binary: Path, path: Path) -> None:
         self.process = subprocess.Popen([binary, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.last_id = 0
         self.version = 0
@@ -45,19 +50,19 @@ class Session:
         self.first_diagnostics = self.diagnostics()
         self.opening_seconds = time.perf_counter() - started
 
-    def __enter__(self):
+    def __enter__(self) -> "Session":
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self.process.stdin.close()
         self.process.wait()
 
-    def send(self, **message):
+    def send(self, **message: object) -> None:
         body = json.dumps({"jsonrpc": "2.0", **message}).encode()
         self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self.process.stdin.flush()
 
-    def until(self, wanted):
+    def until(self, wanted: Callable[[Json], bool]) -> Json:
         while True:
             header = self.process.stdout.readline()
             if not header:
@@ -67,46 +72,46 @@ class Session:
             if wanted(message):
                 return message
 
-    def request(self, method, params):
+    def request(self, method: str, params: Json) -> Json:
         self.last_id += 1
         self.send(id=self.last_id, method=method, params=params)
         return self.until(lambda message: message.get("id") == self.last_id and "method" not in message)["result"]
 
-    def notice(self, method, wanted):
+    def notice(self, method: str, wanted: Callable[[Json], bool]) -> Json:
         return self.until(lambda message: message.get("method") == method and wanted(message["params"]))["params"]
 
-    def open(self, uri, text):
+    def open(self, uri: str, text: str) -> None:
         document = {"uri": uri, "languageId": "", "version": 0, "text": text}
         self.send(method="textDocument/didOpen", params={"textDocument": document})
 
-    def diagnostics(self):
-        def current(params):
+    def diagnostics(self) -> list[Json]:
+        def current(params: Json) -> bool:
             return params["uri"] == self.uri and params.get("version") == self.version
 
         return self.notice("textDocument/publishDiagnostics", current)["diagnostics"]
 
-    def replace_line(self, line, text):
+    def replace_line(self, line: int, text: str) -> None:
         self.version += 1
         lines = {"start": {"line": line, "character": 0}, "end": {"line": line + 1, "character": 0}}
         document = {"uri": self.uri, "version": self.version}
         changes = [{"range": lines, "text": text + "\n"}]
         self.send(method="textDocument/didChange", params={"textDocument": document, "contentChanges": changes})
 
-    def save(self, uri):
+    def save(self, uri: str) -> None:
         self.send(method="textDocument/didSave", params={"textDocument": {"uri": uri}})
 
-    def check_state(self, state):
-        def reached(check):
+    def check_state(self, state: str) -> None:
+        def reached(check: Json) -> bool:
             return check["state"] == state and not check["stale"]
 
         self.notice("surely/checks", lambda params: any(map(reached, params["checks"])))
 
-    def resident_megabytes(self):
+    def resident_megabytes(self) -> float:
         fields = dict(line.split(":", 1) for line in Path(f"/proc/{self.process.pid}/status").read_text().splitlines())
         return int(fields["VmRSS"].split()[0]) / 1024
 
 
-def long_model(folder):
+def long_model(folder: Path) -> Path:
     """1,000 lines, of which the second is the one to edit."""
     lines = ["model hybrid;", "const WAIT = 2;", "var lock: 0..100 = 0;"]
     for i in range(1, 84):
@@ -129,25 +134,25 @@ def long_model(folder):
     return path
 
 
-def milliseconds(action):
+def milliseconds(action: Callable[[], object]) -> float:
     started = time.perf_counter()
     action()
     return (time.perf_counter() - started) * 1000
 
 
-def percentile_95(values):
+def percentile_95(values: list[float]) -> float:
     return sorted(values)[math.ceil(0.95 * len(values)) - 1]
 
 
-def has_error(diagnostics):
+def has_error(diagnostics: list[Json]) -> bool:
     return any(diagnostic["severity"] == 1 for diagnostic in diagnostics)
 
 
-def typing(binary, path):
+def typing(binary: Path, path: Path) -> tuple[float, float, float]:
     """The time to diagnostics over 5,000 edits, of which every fourth leaves an error, and the memory meanwhile."""
     with Session(binary, path) as session:
 
-        def edit(step):
+        def edit(step: int) -> None:
             broken = step % 4 == 1
             session.replace_line(1, f"const WAIT = {step + 2}{' +' if broken else ''};")
             assert has_error(session.diagnostics()) == broken
@@ -158,7 +163,7 @@ def typing(binary, path):
         return percentile_95(times), warm, session.resident_megabytes()
 
 
-def opening(binary, path):
+def opening(binary: Path, path: Path) -> float:
     times = []
     for _ in range(5):
         with Session(binary, path) as session:
@@ -167,7 +172,7 @@ def opening(binary, path):
     return statistics.median(times)
 
 
-def saving(binary, path):
+def saving(binary: Path, path: Path) -> float:
     line = path.read_text().splitlines().index("const WAIT = 2.1;")
     times = []
     with Session(binary, path) as session:
@@ -178,7 +183,7 @@ def saving(binary, path):
     return percentile_95(times)
 
 
-def hovering(binary, path):
+def hovering(binary: Path, path: Path) -> float:
     with Session(binary, path) as session:
         busy = path.with_name("endless.sure").as_uri()
         session.open(busy, ENDLESS)
@@ -186,7 +191,7 @@ def hovering(binary, path):
         session.check_state("running")
         time.sleep(1)
 
-        def hover():
+        def hover() -> None:
             place = {"textDocument": {"uri": session.uri}, "position": {"line": 1, "character": 7}}
             assert "WAIT" in session.request("textDocument/hover", place)["contents"]["value"]
 
@@ -197,7 +202,7 @@ def hovering(binary, path):
         return percentile_95(times)
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder that holds ACCS08.pha at any depth")
     parser.add_argument("--surely", default=ROOT / "target/release/surely", help="the binary to measure")

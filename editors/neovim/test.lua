@@ -68,6 +68,6 @@ open('pump.cfg', 'phaver', 'reachable', 'phaverCommand')
 vim.cmd.write()
 await("the answer to a script's query", hint('false'))
 
-open('ramp.cfg', 'spaceex', 'system', 'CfgParams')
+open('ramp.cfg', 'spaceex', 'ramp', 'CfgValues')
 vim.cmd.write()
 await('a SpaceEx verdict', hint('holds'))

@@ -15,7 +15,7 @@ use crate::snapshot::Snapshot;
 use crate::verdicts::{Entry, State, Status};
 use crate::worker::Mend;
 
-/// Each constant that is offered for mending costs one reading of the model.
+/// More would bury the other actions. The rest are offered on their own declarations.
 const MAX_MENDS: usize = 8;
 
 /// One file of a group, as it is on show.
@@ -200,14 +200,14 @@ impl Scene {
     /// On a constant, one for each violated check. On a violated check, one for each constant.
     fn mends(&self, at: Span) -> impl Iterator<Item = Command> {
         let shown = &*self.shown;
-        let violated = self.own_entries().filter(|entry| Status::new(entry, shown).is_fresh(State::Violated));
+        let violated = self.entries.iter().filter(|entry| Status::new(entry, shown).is_fresh(State::Violated));
         let named = shown.occurrence_at(at).map(|found| found.symbol);
         let pairs = violated.flat_map(move |entry| {
             let on_check = shown.share_a_line(entry.span, at);
             let meant = shown.symbols().filter(move |(id, it)| on_check || named == Some(*id) || it.extent.covers(at));
             meant.filter_map(move |(_, symbol)| Some((entry, Mend::new(shown, entry.check?, symbol)?)))
         });
-        pairs.take(MAX_MENDS).filter(|(_, mend)| mend.is_possible(shown)).map(|(entry, mend)| {
+        pairs.take(MAX_MENDS).map(|(entry, mend)| {
             let title = format!("Find the values of `{}` that mend `{}`", mend.name, entry.id);
             let uri = shown.file(self.file).uri.clone();
             Target { uri, check: Some(entry.id.clone()), constant: Some(mend.name) }.command(&title, MEND)

@@ -129,7 +129,7 @@ impl Server {
                 Some((mend, shown.clone()))
             });
             let (mend, shown) =
-                found.ok_or_else(|| refusal("this needs a hybrid safety check and a number constant"))?;
+                found.ok_or_else(|| refusal("this needs a check, and a constant that is declared with a number"))?;
             group.runs.mender.start(self, shown.clone(), mend, |task| shown.job(task, preferences));
             Ok(())
         })

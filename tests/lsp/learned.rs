@@ -97,23 +97,3 @@ fn a_trace_opens_as_text() {
     assert!(!path.exists());
 }
 
-#[test]
-fn a_code_action_finds_the_values_of_a_constant_that_mend_a_check() {
-    for (place, constant, region, mended) in [
-        ("const ^LOWERING", "LOWERING", "LOWERING < 5", "LOWERING = 4;"),
-        ("check ^safe", "APPROACH", "APPROACH > 6", "APPROACH = 7;"),
-    ] {
-        let mut editor = Editor::with(&[("gate.sure", &slow_gate())]);
-        editor.save("gate.sure");
-        editor.check("safe", "violated");
-        editor.act("gate.sure", place, &format!("values of `{constant}`"));
-        let question = editor.wire.next_sent("window/showMessageRequest");
-        assert!(has(&question["message"], region), "{question}");
-        let edit = editor.wire.next_sent("workspace/applyEdit")["edit"].clone();
-        assert_eq!(editor.action("gate.sure", place, "which mends")["edit"], edit);
-        editor.apply_workspace_edit(&edit);
-        assert!(editor.text("gate.sure").contains(mended));
-        editor.save("gate.sure");
-        editor.check("safe", "holds");
-    }
-}

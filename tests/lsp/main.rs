@@ -4,6 +4,7 @@
 
 mod editor;
 mod learned;
+mod mending;
 mod mistakes;
 mod projects;
 mod protocol;
@@ -22,14 +23,14 @@ const PUMP_SCRIPT: &str = include_str!("models/pump.cfg");
 const RAMP: &str = include_str!("models/ramp.xml");
 const RAMP_CONFIGURATION: &str = include_str!("models/ramp.cfg");
 
-/// `endless` would need about 10^14 samples.
+/// `endless` would need over 10^11 samples.
 const SLOW: &str = "model dtmc;
 automaton Coin {
   initial mode air { choose { 0.5: goto heads; 0.5: goto tails; } }
   mode heads { skip; }
   mode tails { skip; }
 }
-check endless: probability(eventually Coin in heads) with { engine: sample, epsilon: 0.0000001 };
+check endless: probability(eventually Coin in heads) with { engine: sample, epsilon: 0.000002 };
 check quick: reachable Coin in tails;
 ";
 

@@ -17,6 +17,8 @@ pub(crate) struct Wire {
     pub(crate) received: Vec<Value>,
     /// The answer to `workspace/configuration`.
     pub(crate) settings: Value,
+    /// The methods that get an error for an answer.
+    pub(crate) refused: Vec<&'static str>,
     last_id: u64,
 }
 
@@ -28,7 +30,7 @@ impl Wire {
         let mut output = BufReader::new(process.stdout.take().unwrap());
         let (sender, incoming) = channel();
         std::thread::spawn(move || std::iter::from_fn(|| read(&mut output)).try_for_each(|it| sender.send(it)));
-        Self { process, incoming, received: Vec::new(), settings: json!({ "threads": 1 }), last_id: 0 }
+        Self { process, incoming, received: Vec::new(), settings: json!({ "threads": 1 }), refused: Vec::new(), last_id: 0 }
     }
 
     pub(crate) fn send_raw(&mut self, body: &str) {
@@ -89,7 +91,12 @@ impl Wire {
                     "window/showMessageRequest" => message["params"]["actions"][0].clone(),
                     _ => Value::Null,
                 };
-                self.send_raw(&json!({ "jsonrpc": "2.0", "id": id, "result": result }).to_string());
+                let answer = if self.refused.contains(&method) {
+                    json!({ "jsonrpc": "2.0", "id": id, "error": { "code": -32601, "message": "not found" } })
+                } else {
+                    json!({ "jsonrpc": "2.0", "id": id, "result": result })
+                };
+                self.send_raw(&answer.to_string());
             }
             self.received.push(message);
         }

@@ -15,17 +15,21 @@ impl Analysis {
         let offer = (Vocabulary::of(self.language()).offer)(&place);
         let range = self.range(typed);
 
-        let fits = |symbol: &Symbol| match offer.names {
+        let named_before = self.named_before(typed, automaton);
+        let fits = |id: &SymbolId, symbol: &Symbol| match offer.names {
             Names::None => false,
             Names::Visible(kinds) => kinds.contains(&symbol.kind) && self.is_visible(symbol, at, automaton),
             Names::Anywhere(kinds) => kinds.contains(&symbol.kind),
             Names::Within(parent, kinds) => kinds.contains(&symbol.kind) && symbol.parent == Some(parent),
+            Names::Declared(kinds) => {
+                kinds.contains(&symbol.kind) && (symbol.kind == SymbolKind::Constant || named_before.contains(id))
+            }
         };
         // The word being typed may itself have been read as a declaration.
         let mut symbols: Vec<&Symbol> = self
             .symbols()
+            .filter(|(id, symbol)| fits(id, symbol) && !symbol.span.covers(at) && self.text(symbol.span) == symbol.name)
             .map(|(_, symbol)| symbol)
-            .filter(|symbol| fits(symbol) && !symbol.span.covers(at) && self.text(symbol.span) == symbol.name)
             .collect();
         symbols.sort_by_key(|symbol| nearness(symbol, automaton));
         let mut seen = FxHashSet::default();
@@ -35,6 +39,13 @@ impl Analysis {
         let words = offer.words.iter().copied().flatten().map(|word| word_item(word, range, abilities));
         let ranked = |(rank, item)| CompletionItem { sort_text: Some(format!("{rank:06}")), ..item };
         names.chain(words).enumerate().map(ranked).collect()
+    }
+
+    /// What an automaton names between its start and a place in it.
+    fn named_before(&self, at: Span, automaton: Option<SymbolId>) -> FxHashSet<SymbolId> {
+        let Some(automaton) = automaton else { return FxHashSet::default() };
+        let before = Span { end: at.start, ..self.symbol(automaton).span };
+        self.occurrences().iter().filter(|it| before.covers(it.span)).map(|it| it.symbol).collect()
     }
 
     /// The part of a word before the cursor, and whether a quote precedes it. None inside a comment or a number.

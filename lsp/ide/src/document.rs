@@ -58,10 +58,10 @@ impl Document {
 
     /// What a reader gets: a byte order mark becomes blanks, so that offsets stay the same.
     fn readable(&self) -> Cow<'_, str> {
-        match self.text.strip_prefix(BYTE_ORDER_MARK) {
-            Some(rest) => format!("{:1$}{rest}", "", BYTE_ORDER_MARK.len_utf8()).into(),
-            None => self.text.as_str().into(),
-        }
+        let Some(rest) = self.text.strip_prefix(BYTE_ORDER_MARK) else { return self.text.as_str().into() };
+        // XML allows no blank before its declaration.
+        let (first, rest) = rest.strip_prefix("<?xml").map_or(("", rest), |rest| ("<?xml", rest));
+        format!("{first}{:1$}{rest}", "", BYTE_ORDER_MARK.len_utf8()).into()
     }
 
     pub fn source(&self) -> Source {

@@ -77,7 +77,9 @@ async fn search(server: Server, origin: Arc<Snapshot>, job: Job, mend: Mend, ind
             }
         }
     };
-    match mending.await {
+    let mending = mending.await;
+    indicator.show("done".into(), 1.0);
+    match mending {
         Ok(mending) => {
             let found = Arc::new(Found { origin, mend, mending });
             server.with_group(found.origin.group, |group| group.runs.mender.found = Some(found.clone()));
@@ -90,13 +92,19 @@ async fn search(server: Server, origin: Arc<Snapshot>, job: Job, mend: Mend, ind
 
 async fn propose(server: Server, found: Arc<Found>) {
     let offers = found.offers(&found.origin);
-    if offers.is_empty() || !server.declared().applies_edits {
+    if offers.is_empty() {
         return server.tell(MessageType::INFO, found.summary());
+    }
+    let point_to_action = || server.tell(MessageType::INFO, found.summary() + " A code action there makes the edit.");
+    if !server.declared().applies_edits {
+        return point_to_action();
     }
     let choices =
         offers.into_iter().map(|offer| MessageActionItem { title: offer.title, properties: Default::default() });
     let asked = server.client.show_message_request(MessageType::INFO, found.summary(), Some(choices.collect())).await;
-    let Ok(Some(choice)) = asked else { return };
+    // Helix refuses every question.
+    let Ok(choice) = asked else { return point_to_action() };
+    let Some(choice) = choice else { return };
     // The user may have typed on in the meantime.
     let Some(caught_up) = server.with_group(found.origin.group, |group| group.caught_up()) else { return };
     caught_up.await;

@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use serde_json::json;
 use surely_checker::Watch;
 use surely_engine::{Budget, Stop};
 use surely_lang::Request;
@@ -44,7 +45,7 @@ fn run(Job { input, limits, task }: Job, events: Sender<Event>, received: &Recei
             checks::serve(input.read().map_err(Failure::crash)?, input.settings, limits, events, received);
             Ok(())
         }
-        Task::Mend(mend) => within(limits, |budget| mend.search(&input, budget, &emit)),
+        Task::Mend(mend) => within(limits, |budget| mend.search(&input, limits, budget).map(|it| emit(json!(it)))),
         Task::View(task) => within(limits, |budget| task.perform(&input.read()?, budget).map(emit)),
         Task::Sweep { check, settings } => super::sweep::sweep(input, check, settings, limits),
     }

@@ -41,6 +41,9 @@ pub(crate) enum Names {
     Visible(&'static [SymbolKind]),
     Anywhere(&'static [SymbolKind]),
     Within(SymbolId, &'static [SymbolKind]),
+    /// Constants, if among these kinds, and what the automaton at hand has named before. In PHAVer each automaton
+    /// declares again what it shares, though that is one symbol.
+    Declared(&'static [SymbolKind]),
 }
 
 const NOTHING: Offer = offer(Names::None, &[]);

@@ -19,7 +19,7 @@ fn in_automaton(place: &Place<'_>) -> Offer {
     match behind.word(0) {
         "automaton" | "loc" => NOTHING,
         "goto" => offer(place.own(&[Mode]), &[]),
-        "sync" | "," if clause == Some("sync") => offer(place.own(&[Action]), &[SILENT]),
+        "sync" | "," if clause == Some("sync") => offer(Names::Declared(&[Action]), &[SILENT]),
         "initially" | ":" | "," if clause == Some("initially") => offer(place.own(&[Mode]), &[]),
         ":" | "," if clause == Some("synclabs") => offer(Names::Anywhere(&[Action]), &[]),
         ":" | "," if clause.is_some_and(|word| declarations.contains(&word)) => {
@@ -28,7 +28,7 @@ fn in_automaton(place: &Place<'_>) -> Offer {
         ";" => offer(Names::None, &[SECTIONS]),
         _ if behind.word(1) == "automaton" => offer(Names::None, &[SECTIONS]),
         "}" | ":" => offer(Names::None, &[CLAUSES, SECTIONS]),
-        _ => offer(Names::Visible(VALUES), &[CLAUSES, TRUTHS]),
+        _ => offer(Names::Declared(VALUES), &[CLAUSES, TRUTHS]),
     }
 }
 
