@@ -4,7 +4,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use surely_engine::{Answer, Budget, Finding, Settings, Stop};
-use surely_model::{Check, EngineChoice, Network, Property};
+use surely_model::{Check, Diagnostic, EngineChoice, ExprKind, Network, Property};
 use surely_numeric::Solver;
 
 /// The part of a time limit that solving gets when sampling can take over.
@@ -33,7 +33,12 @@ pub(crate) fn solve_or_sample(
             Ok(()) => format!("it cannot be solved: {reason}"),
             Err(_) => "solving would overrun the time limit".into(),
         },
-        Ok(answer) => return ("numeric", answer),
+        Ok(mut answer) => {
+            if matches!(answer.finding, Finding::Holds) {
+                answer.warnings.extend(idle_premise(solver, check, settings, budget));
+            }
+            return ("numeric", answer);
+        }
         Err(too_large) if is_auto && (can_sample || seeks_a_state) => too_large.to_string(),
         Err(too_large) if can_sample => {
             return ("numeric", Answer::unknown(format!("{too_large}; allow more memory, or sample instead")));
@@ -48,6 +53,17 @@ pub(crate) fn solve_or_sample(
         _ => answer.notes.insert(0, format!("Sampled, because {obstacle}.")),
     }
     ("sample", answer)
+}
+
+/// For an `always A implies B` that holds.
+fn idle_premise(solver: &mut Solver, check: &Check, settings: &Settings, budget: &Budget) -> Option<Diagnostic> {
+    let Property::Always(claim) = &check.property else { return None };
+    let ExprKind::Or(operands) = &*claim.kind else { return None };
+    let ExprKind::Not(premise) = &*operands.first()?.kind else { return None };
+    let question = Check { property: Property::Never(premise.clone()), ..check.clone() };
+    let answer = solver.check(&question, settings, budget).ok()?;
+    let message = "the premise is never met, so the check holds whatever follows it";
+    matches!(answer.finding, Finding::Holds).then(|| Diagnostic::warning("vacuous", premise.span, message))
 }
 
 fn stopping_after<T>(seconds: Option<f64>, budget: &Budget, work: impl FnOnce() -> T) -> T {

@@ -52,8 +52,9 @@ fn hovers_give_reachable_ranges_and_say_how_exact_they_are() {
 fn a_check_that_holds_only_vacuously_gets_a_warning() {
     let premise = format!("{GATE}check empty: always Gate in jammed implies Train in far;\n");
     let frozen = "model hybrid; automaton A { clock x; invariant x <= 0; } check early: never A.x > 1;";
-    let mut editor = Editor::with(&[("gate.sure", &premise), ("frozen.sure", frozen)]);
-    for (file, words) in [("gate.sure", "premise"), ("frozen.sure", "time")] {
+    let chain = "model dtmc; var n: 0..2 = 0; automaton A { do n := 1; } check odd: always n == 2 implies n < 1;";
+    let mut editor = Editor::with(&[("gate.sure", &premise), ("frozen.sure", frozen), ("chain.sure", chain)]);
+    for (file, words) in [("gate.sure", "premise"), ("frozen.sure", "time"), ("chain.sure", "premise")] {
         editor.save(file);
         editor.diagnostics_when(file, |all| all.iter().any(|it| it["severity"] == 2 && has(&it["message"], words)));
     }
@@ -84,6 +85,15 @@ fn a_violation_marks_its_edges_and_the_conjunct_that_fails() {
 }
 
 #[test]
+fn a_violation_in_a_companion_marks_the_edges_in_its_model() {
+    let mut editor = Editor::with_all();
+    editor.replace("coin.props", "P>=0.8 [ F \"heads\" ]", "A [ G side = 0 ]");
+    editor.save("coin.props");
+    let edge = editor.diagnostic("coin.prism", "trace");
+    assert!(editor.covered("coin.prism", &edge["range"]).starts_with("[toss] side = 0"), "{edge}");
+}
+
+#[test]
 fn a_trace_opens_as_text() {
     let mut editor = Editor::with(&[("gate.sure", &slow_gate())]);
     editor.save("gate.sure");
@@ -96,4 +106,3 @@ fn a_trace_opens_as_text() {
     editor.wire.request("shutdown", json!(null));
     assert!(!path.exists());
 }
-

@@ -39,6 +39,7 @@ fn a_quick_fix_restores_a_misspelt_name_or_a_foreign_operator() {
         ("coin.props", "F side = 1", "F side ^== 1", "`=`"),
         ("pump.pha", "t <= delay", "t <= di^lay", "`delay`"),
         ("pump.pha", "when level == 10", "when level ^= 10", "`==`"),
+        ("pump.pha", "goto still", "goto st^ull", "`still`"),
         ("pump.cfg", "(spilled)", "(spi^led)", "`spilled`"),
     ] {
         let original = editor.text(file).to_owned();
@@ -81,6 +82,14 @@ fn likely_mistakes_get_a_warning() {
             "horn",
         ),
         ("coin.prism", "formula spent", "const int SPARE = 1; formula spent", "SPARE"),
+        ("coin.prism", "[toss] !spent", "[tos] !spent", "tos"),
+        (
+            "ramp.xml",
+            "</location>",
+            "</location><transition source='1' target='1'><guard>x == 7</guard></transition>",
+            "7",
+        ),
+        ("pump.pha", "{ level' == 0 }", "{ true }", "still"),
         ("pump.pha", "delay := 2;", "delay := 2; spare := 1;", "spare"),
         ("pump.pha", "when level == 10", "when level == 30", "level == 30"),
         ("pump.pha", "when true sync stop do { t'", "when true sync full do { t'", "stop"),

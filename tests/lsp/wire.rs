@@ -30,7 +30,14 @@ impl Wire {
         let mut output = BufReader::new(process.stdout.take().unwrap());
         let (sender, incoming) = channel();
         std::thread::spawn(move || std::iter::from_fn(|| read(&mut output)).try_for_each(|it| sender.send(it)));
-        Self { process, incoming, received: Vec::new(), settings: json!({ "threads": 1 }), refused: Vec::new(), last_id: 0 }
+        Self {
+            process,
+            incoming,
+            received: Vec::new(),
+            settings: json!({ "threads": 1 }),
+            refused: Vec::new(),
+            last_id: 0,
+        }
     }
 
     pub(crate) fn send_raw(&mut self, body: &str) {

@@ -51,7 +51,10 @@ pub(crate) enum Task {
     Checks,
     Mend(Mend),
     View(ViewTask),
-    Sweep { check: usize, settings: Vec<Setting> },
+    Sweep {
+        check: usize,
+        settings: Vec<Setting>,
+    },
 }
 
 /// Names one order for one check, so that a late answer is never taken for a newer one.
