@@ -3,7 +3,7 @@
 use lsp_types::Url;
 use serde_json::json;
 
-use crate::editor::{Editor, has, list};
+use crate::editor::{Editor, everything, has, list};
 use crate::{GATE, slow_gate};
 
 #[test]
@@ -46,6 +46,21 @@ fn hovers_give_reachable_ranges_and_say_how_exact_they_are() {
     assert!(editor.hover("gate.sure", "mode ^jammed").contains("No run reaches"));
     editor.replace("gate.sure", "= 4;", "= 3;");
     assert!(!editor.hover("gate.sure", "mode ^lowering").contains("Gate.y"));
+}
+
+#[test]
+fn a_range_under_an_affine_flow_is_called_an_over_approximation() {
+    let text = "model hybrid; real level = 8;
+        automaton Tank {
+          initial mode draining { flow level' == -level; invariant 0 <= level <= 8; when level > 8 goto full; }
+          mode full {}
+        }";
+    let mut editor = Editor::start(everything(), json!({ "threads": 1, "timeout": 600 }));
+    editor.open("tank.sure", text);
+    editor.save("tank.sure");
+    editor.diagnostic("tank.sure", "unreachable");
+    let hover = editor.hover("tank.sure", "real ^level");
+    assert!(hover.contains("(over-approximation): `level in") && hover.contains("0, 8]`"), "{hover}");
 }
 
 #[test]

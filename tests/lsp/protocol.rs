@@ -105,7 +105,8 @@ fn a_client_that_declares_nothing_gets_only_the_basics() {
 
     let unasked = editor.wire.received.iter().filter_map(|message| message["method"].as_str());
     assert!(unasked.into_iter().all(|method| method == "textDocument/publishDiagnostics"));
-    let all = Value::from(editor.wire.received.clone()).to_string();
+    // The first message has the version of the server.
+    let all = Value::from(&editor.wire.received[1..]).to_string();
     for undeclared in ["relatedInformation", "\"tags\"", "\"version\"", "${1", "insertTextFormat", "markdown"] {
         assert!(!all.contains(undeclared), "{undeclared}");
     }

@@ -127,9 +127,11 @@ impl Entry {
         }
         if severity == DiagnosticSeverity::ERROR {
             let mark = |span, code, message| remark(span, DiagnosticSeverity::INFORMATION, code, message);
+            // A client with a view of the trace needs no squiggle under each of its edges.
+            let on_edges = if declared.views { DiagnosticSeverity::HINT } else { DiagnosticSeverity::INFORMATION };
             let edges =
                 edge_marks(&steps).map(|(span, steps)| (span, format!("{steps} of the trace of `{}`", self.id)));
-            all.extend(edges.map(|(span, message)| mark(span, "trace", message)));
+            all.extend(edges.map(|(span, message)| remark(span, on_edges, "trace", message)));
             let conjunct = outcome.failing.and_then(carry);
             all.extend(conjunct.map(|span| mark(span, "fails", "this fails at the end of the trace".to_owned())));
         }

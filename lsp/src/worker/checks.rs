@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use surely_checker::{Outcome, Watch};
 use surely_engine::{Settings, Stop};
-use surely_model::Model;
+use surely_model::{Model, Options};
 
 use super::lane::{Bench, Finished, Lane, Product, Work};
 use super::runner::report;
@@ -21,8 +21,8 @@ use super::{Ending, Failure, Limits, Order, Report, Ticket};
 const HEAD_START: Duration = Duration::from_millis(50);
 const FIRST_TRY_SECONDS: f64 = 0.25;
 const GROWTH_OF_TRIES: f64 = 4.0;
-/// No one asked for a survey, so it gets little time.
-const SURVEY_SECONDS: f64 = 5.0;
+/// No one asked for a survey, so it gets only this part of a check's time.
+const SURVEY_SHARE: f64 = 0.1;
 
 const MAIN: usize = 0;
 const SCOUT: usize = 1;
@@ -75,11 +75,10 @@ impl Schedule {
                 let Some(own) = self.bench.model.checks.get(check).map(|check| &check.options) else { return };
                 let options = options.or(own).or(&self.bench.settings.options);
                 let seconds = options.timeout.unwrap_or(self.limits.seconds);
-                (ticket, Work::Check { check, options }, seconds)
+                // An engine that knows the limit can leave time for another method.
+                (ticket, Work::Check { check, options: Options { timeout: Some(seconds), ..options } }, seconds)
             }
-            Order::Survey { ticket, networks } => {
-                (ticket, Work::Survey(networks), SURVEY_SECONDS.min(self.limits.seconds))
-            }
+            Order::Survey { ticket, networks } => (ticket, Work::Survey(networks), self.limits.seconds * SURVEY_SHARE),
             Order::Stop(ticket) => {
                 if !self.cancel_attempts(ticket) {
                     self.close(ticket, Err(Failure::stop(Stop::Cancelled)), Ending::Stopped(Stop::Cancelled));
