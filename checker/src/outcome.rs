@@ -94,10 +94,10 @@ impl Outcome {
                     None => outcome.exact = Some(region.safe.clone()),
                     Some(rest) => {
                         outcome.verdict = Verdict::Unknown;
-                        outcome.reason = Some(format!(
-                            "safe where {}; unsafe where {}; not decided where {rest}",
-                            region.safe, region.violating
-                        ));
+                        let parts = [("safe", &region.safe), ("unsafe", &region.violating), ("not decided", rest)];
+                        let parts = parts.into_iter().filter(|(_, values)| *values != "false");
+                        let parts: Vec<_> = parts.map(|(name, values)| format!("{name} where {values}")).collect();
+                        outcome.reason = Some(format!("the search was stopped; {}", parts.join("; ")));
                     }
                 }
                 outcome.region = Some(region);

@@ -27,6 +27,8 @@ const ANSWERS: &[(&str, &[&str])] = &[
     ("scheduler.sure", &["holds", "[0, 10)"]),
     ("tank.sure", &["holds", "violated", "[1, 12]", "holds"]),
     ("tank.sure --const DELAY=2.25", &["violated", "violated", "[1/2, 49/4]", "holds"]),
+    ("zeroconf.sure", &["130321/100130321", "130321/200000000"]),
+    ("zeroconf.sure --const PROBES=2 --property clash", &["361/10361"]),
 ];
 
 fn gives(call: &str, answers: &[&str]) -> Outcome {

@@ -110,13 +110,12 @@ impl Job<'_> {
                 return decision.into_answer(system, self.budget, unknown(), unknown());
             }
             Ok(_) => estimation.finding(),
-            Err(stop) => {
-                let advice = if estimation.threshold.is_some() { "" } else { ", a larger `epsilon`" };
-                Finding::Unknown(format!(
-                    "{stop} with {}; try more time{advice} or a smaller instance",
-                    estimation.range()
-                ))
-            }
+            Err(stop) if estimation.threshold.is_some() => Finding::Unknown(format!(
+                "{stop} with the threshold still between the bounds; allow more time, or try a smaller instance"
+            )),
+            Err(stop) => Finding::Unknown(format!(
+                "{stop} before the bounds met; allow more time or a larger `epsilon`, or try a smaller instance"
+            )),
         };
         Answer { estimate: Some(estimation.estimate()), stats: estimation.stats, ..Answer::new(finding) }
     }
@@ -142,20 +141,27 @@ impl<'a> Estimation<'a> {
     /// lure the best policy for ever, so the graph without them gets a turn too, and so does the safety checker.
     fn run(&mut self) -> Result<(), End> {
         let (mut explorer, mut whole, mut round) = (Explorer::new(self.target), None, FIRST_ROUND);
+        // Graphs grow as fast as the rounds, so one that was left after its first round would get only a few cuts.
+        let mut unfinished = Vec::new();
         loop {
             if !explorer.advance(round) {
+                let share = round / unfinished.len().max(1) as u64;
+                for cells in std::mem::take(&mut unfinished) {
+                    unfinished.extend(self.tightened(cells, share)?);
+                }
                 for (zones, is_hopeful) in
                     [(explorer.clone().close(round / 2), true), (explorer.clone().into_zones(), false)]
                 {
-                    if let Some(mut cells) = self.cells(zones, is_hopeful, round)? {
-                        self.tighten(&mut cells, round)?;
+                    if let Some(cells) = self.cells(zones, is_hopeful, round)? {
+                        unfinished.extend(self.tightened(cells, round / 2)?);
                     }
                 }
             } else if whole.is_none() {
+                unfinished.clear();
                 whole = self.cells(explorer.clone().into_zones(), true, round)?;
             }
             if let Some(cells) = &mut whole {
-                self.tighten(cells, 4 * round)?;
+                self.tighten(cells, round.saturating_mul(4))?;
             }
             if self.low.is_zero() {
                 self.seek_one_run(round / 4)?;
@@ -201,13 +207,22 @@ impl<'a> Estimation<'a> {
         }
     }
 
-    /// Refines by floats. When they see nothing left to do it turns to fractions, unless those grow too long.
-    fn tighten(&mut self, cells: &mut Cells, units: u64) -> Result<(), End> {
+    /// None if the cells have given all that they can.
+    fn tightened(&mut self, mut cells: Cells<'a>, units: u64) -> Result<Option<Cells<'a>>, End> {
+        Ok(self.tighten(&mut cells, units)?.then_some(cells))
+    }
+
+    /// Refines by floats. When they see nothing left to do it turns to fractions, unless those grow too long. True if
+    /// the work ran out first.
+    fn tighten(&mut self, cells: &mut Cells, units: u64) -> Result<bool, End> {
         let (end, mut were_close) = (pace::spent().saturating_add(units), false);
         let mut next_report = pace::spent() + FIRST_ROUND;
         loop {
             *self.stats.entry("refinements").or_default() += 1;
-            self.stats.extend([("zones", cells.zones().list.len() as u64), ("states", cells.len() as u64)]);
+            for (name, count) in [("zones", cells.zones().list.len()), ("states", cells.len())] {
+                let most = self.stats.entry(name).or_default();
+                *most = (*most).max(count as u64);
+            }
             let values = cells.solve::<f64>();
             let [low, high] = cells.bounds(&values);
             let are_close = high.min(rounded(&self.high, Ordering::Greater)) - low <= self.tolerance(low) / 2.0;
@@ -227,7 +242,7 @@ impl<'a> Estimation<'a> {
                 None => is_due && cells.refine(&values),
             };
             if !is_refined || pace::spent() >= end {
-                return Ok(());
+                return Ok(is_refined);
             }
             next_report = pace::spent() + (pace::spent() - self.start) / 8;
         }
@@ -277,15 +292,8 @@ impl<'a> Estimation<'a> {
             (None, _) => Finding::Number,
             (_, Some(true)) => Finding::Holds,
             (_, Some(false)) => Finding::Violated,
-            (_, None) => {
-                Finding::Unknown(format!("with {}, the threshold is too close to tell; move it a little", self.range()))
-            }
+            (_, None) => Finding::Unknown("the threshold is too close to the probability; move it a little".into()),
         }
-    }
-
-    fn range(&self) -> String {
-        let Estimate { low, high, .. } = self.estimate();
-        format!("the probability between {low:?} and {high:?}")
     }
 
     fn estimate(&self) -> Estimate {

@@ -25,6 +25,8 @@ use crate::technique::Techniques;
 const FIRST_ROUND: u64 = 20_000;
 /// Less work is not worth a question to the safety checker.
 const LEAST_PROBE: u64 = 2_000;
+/// The search hardly counts these as work, yet one with no end does little else.
+const CONTAINMENT_CHECKS_PER_UNIT: u64 = 8;
 /// The work for shortening each predicate once the budget has run out.
 const OVERTIME: u64 = 300_000;
 
@@ -80,7 +82,7 @@ impl Job<'_> {
         }
         let mut answer = pace::overtime(|| synthesis.answer());
         if let (Err(stop), false) = (outcome, synthesis.parts.open.is_empty()) {
-            answer.notes.push(unfinished(Some(stop), &synthesis.search));
+            answer.notes.push(format!("It stopped because {}.", unfinished(Some(stop), &synthesis.search)));
         }
         if unstartable {
             answer
@@ -147,7 +149,8 @@ impl Synthesis<'_> {
 
     /// Goes on with the forward search. False once it has seen all that the open values can reach.
     fn advance(&mut self, units: u64) -> Faulty<bool> {
-        let (system, end) = (self.job.system, pace::spent().saturating_add(units));
+        let work = |search: &Search| pace::spent() + search.counters().containment_checks / CONTAINMENT_CHECKS_PER_UNIT;
+        let (system, end) = (self.job.system, work(&self.search).saturating_add(units));
         loop {
             for (id, set) in self.search.news(&mut self.cursor) {
                 let pieces =
@@ -160,7 +163,7 @@ impl Synthesis<'_> {
             if !safe.is_empty() || !violating.is_empty() {
                 self.search.skip_while(|set| !open.iter().any(|piece| set.intersects(piece)));
             }
-            if pace::spent() >= end {
+            if work(&self.search) >= end {
                 return Ok(true);
             }
             if !self.search.step().map_err(|hit| self.error_at(hit))? {

@@ -1,4 +1,4 @@
-//! Greatest probabilities against closed forms, and against value iteration over whole delays.
+//! Greatest probabilities against closed forms, value iteration over whole delays, and synthesized regions.
 
 use std::collections::HashMap;
 
@@ -8,6 +8,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use surely_engine::Finding;
 
+use crate::synthesis::{RANGES, models, quickly, region};
 use crate::{expect_by, stopped_early, summary, usual};
 
 #[track_caller]
@@ -158,6 +159,35 @@ fn a_goal_that_only_a_backward_search_excludes_has_probability_zero() {
         "{burner} check c: max probability(eventually Burner.total >= 60 and 20 * Burner.leaked > Burner.total);"
     );
     assert_eq!(summary(&usual(&text)[1]), "0");
+}
+
+/// Both tosses at time 0 win three times as often as they lose, and nothing does better. `y` can grow for ever.
+#[test]
+fn an_early_graph_is_refined_further_while_later_ones_grow() {
+    expect(
+        "clock x; clock y;
+        automaton A {
+          initial mode a {
+            invariant x <= 1;
+            when y <= 2 choose { 1/2: goto won; 1/6: do x := 0; 1/6: do y := 0 goto b; 1/6: goto lost; }
+            when y == 1 choose { 1/4: do x := 0, y := 0 goto b; 3/4: goto c; }
+            when y >= 1 and x >= 1 choose { 1/3: goto lost; 1/3: goto c; 1/3: do x := 0 goto b; }
+          }
+          mode b {
+            invariant x <= 1;
+            when y >= 1 choose { 3/7: do x := 0 goto c; 3/7: goto won; 1/7: goto lost; }
+            when x <= 0 choose { 1/8: do y := 0 goto a; 3/8: goto won; 3/8: do y := 0; 1/8: goto lost; }
+          }
+          mode c {
+            invariant x <= 3;
+            when y <= 3 and x >= 1 choose { 5/7: do x := 0, y := 0 goto a; 2/7: do x := 0 goto a; }
+            when x <= 0 choose { 1/2: goto a; 1/2: goto b; }
+            when x >= 1 do y := 0 goto a;
+          }
+          mode won {} mode lost {}
+        }
+        check c: max probability(eventually A in won) > 0.74999; // => holds",
+    );
 }
 
 /// A fair walk returns for certain, but the bounds close only as slowly as the distance grows.
@@ -311,5 +341,32 @@ proptest! {
         let answer = usual(&text).remove(0);
         let is_right = answer.estimate.as_ref().is_some_and(|found| (found.low - 1e-9..found.high + 1e-9).contains(&expected));
         prop_assert!(is_right && matches!(answer.finding, Finding::Number), "{answer:?} for {expected} in\n{text}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(8),
+        failure_persistence: None,
+        max_shrink_iters: 50,
+        cases: ProptestConfig::default().cases / 8,
+        ..ProptestConfig::default()
+    })]
+
+    /// The parameters are picked before a coin names the goal, so both goals count only if some value is unsafe for both.
+    #[test]
+    fn drifting_automata_get_the_value_that_their_regions_imply(model in models()) {
+        let regions = usual(&format!("{RANGES} {model} check synthesize never bad; check synthesize never worse;"));
+        let [bad, worse] = [0, 1].map(|check| &region(&regions[check]).violating);
+        let share = format!("(if {bad} then 0.3 else 0) + (if {worse} then 0.7 else 0)");
+        let Finding::Range(Some(shares)) = quickly(&format!("{RANGES} check range({share});")).remove(0).finding else {
+            panic!("{share}")
+        };
+        let answer = usual(&format!(
+            "{RANGES} {model} var side: 0..2 = 0;
+            automaton Coin {{ when side == 0 choose {{ 0.3: do side := 1; 0.7: do side := 2; }} }}
+            check max probability(eventually side == 1 and bad or side == 2 and worse);"
+        ));
+        prop_assert_eq!(summary(&answer[0]), shares.high.unwrap().at.to_string());
     }
 }

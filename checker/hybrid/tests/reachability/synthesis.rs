@@ -11,7 +11,7 @@ use surely_model::Rational;
 
 use crate::{answers, expect, read, stopped_early, summary, usual, without};
 
-fn region(answer: &Answer) -> &Region {
+pub(crate) fn region(answer: &Answer) -> &Region {
     match &answer.finding {
         Finding::Region(region) => region,
         other => panic!("{other:?}"),
@@ -96,7 +96,7 @@ fn a_stopped_search_gives_three_parts() {
     });
     let Region { safe, violating, undecided: Some(undecided), .. } = region(&answer) else { panic!("{answer:?}") };
     assert_ne!(safe, "false");
-    assert!(answer.notes[0].starts_with("the time limit was reached"), "{answer:?}");
+    assert!(answer.notes[0].contains("the time limit was reached"), "{answer:?}");
     expect(&format!(
         "{declaration}
         check parted: always count(i in 1..3: if i == 1 then {safe} else if i == 2 then {violating} else {undecided}) == 1; // => holds
@@ -105,10 +105,11 @@ fn a_stopped_search_gives_three_parts() {
     ));
 }
 
-const RANGES: &str = "param a in [0, 4]; param b in [0, 4];";
+pub(crate) const RANGES: &str = "param a in [0, 4]; param b in [0, 4];";
 
-/// One automaton with a drifting real and a clock. It takes at most four edges, so every search ends.
-fn models() -> impl Strategy<Value = String> {
+/// One automaton with a drifting real and a clock. It takes at most four edges, so every search ends. It
+/// comes with two sets of states, `bad` and `worse`.
+pub(crate) fn models() -> impl Strategy<Value = String> {
     let bound = || select(vec!["a", "b", "a + 1", "2 * b", "a + b", "4 - a", "1", "3"]);
     let test = |comparisons| {
         let parts = (select(vec!["x", "y", "x", "y", "x - y", "a", "b"]), select(comparisons), bound());
@@ -122,17 +123,18 @@ fn models() -> impl Strategy<Value = String> {
             format!("invariant {limited} {bound}; flow x' in [1, {rate}]; {}", edges.join(" "))
         },
     );
-    (vec(mode, 3), 0..3, guard()).prop_map(|(modes, bad, guard)| {
+    let states = move || (0..3, guard()).prop_map(|(mode, guard)| format!("A in m{mode} and {guard}"));
+    (vec(mode, 3), states(), states()).prop_map(|(modes, bad, worse)| {
         let modes: Vec<_> =
             modes.iter().enumerate().map(|(index, mode)| format!("mode m{index} {{ {mode} }}\n")).collect();
         format!(
-            "real x = 0; clock y; var n: 0..4 = 0; def bad = A in m{bad} and {guard};\nautomaton A {{ initial {}}}\n",
+            "real x = 0; clock y; var n: 0..4 = 0; def bad = {bad}; def worse = {worse};\nautomaton A {{ initial {}}}\n",
             modes.concat()
         )
     })
 }
 
-fn quickly(text: &str) -> Vec<Answer> {
+pub(crate) fn quickly(text: &str) -> Vec<Answer> {
     answers(
         &read(text),
         &without(&["location-graph", "backward", "constraint-hull", "convex-hull"]),
