@@ -25,7 +25,7 @@ pub(crate) struct Block {
     conditions: Vec<Expr>,
     /// The conditions before the first atom.
     pub(crate) guards: usize,
-    kernel: Kernel,
+    pub(crate) kernel: Kernel,
 }
 
 impl Conditions {

@@ -92,12 +92,6 @@ impl Patch {
     }
 }
 
-impl BranchPlan<'_> {
-    pub(crate) fn only_patches(&self) -> bool {
-        self.computed.is_empty() && self.loose.is_empty()
-    }
-}
-
 /// For each action and variable, the one automaton that writes it on that action, or none if several do.
 type Writers = FxHashMap<(ActionId, VarId), Option<AutomatonId>>;
 

@@ -21,7 +21,7 @@ pub(crate) struct Question<'a> {
     pub(crate) relative: bool,
     /// With none, the sample deepens by itself.
     pub(crate) depth: Option<u64>,
-    seed: u64,
+    pub(crate) seed: u64,
     /// One, except for a `Kind::Witness`.
     starts: Vec<Vec<u64>>,
 }

@@ -53,6 +53,13 @@ impl Kernel {
         Some(code.as_ref()?.run(state, output)).filter(|result| result & BAIL == 0)
     }
 
+    /// As `run`, but this does not count as a use.
+    #[inline(always)]
+    pub(crate) fn run_if_compiled(&self, state: &[u64], output: &mut [u64]) -> Option<u64> {
+        let result = self.code.get()?.as_ref()?.run(state, output);
+        (result & BAIL == 0).then_some(result)
+    }
+
     #[cold]
     fn warm_up(&self, patience: u32, program: impl FnOnce() -> Option<Program>) -> Option<&Option<Code>> {
         // One thread compiles, and the others interpret meanwhile.

@@ -71,6 +71,7 @@ pub struct Monitor {
     debts: Vec<Arc<Debt>>,
     states: FxHashMap<Arc<Debt>, MonitorState>,
     moves: FxHashMap<(MonitorState, u64, Clock), MonitorState>,
+    endings: FxHashMap<(MonitorState, u64, Clock), bool>,
 }
 
 impl Monitor {
@@ -87,8 +88,14 @@ impl Monitor {
     fn build(chain: &Chain, path: &Path, clocked: bool) -> Result<Self, Unsupported> {
         let mut formula = Formula::default();
         let root = formula.add(chain, path, true, clocked)?;
-        let mut monitor =
-            Self { formula, root, debts: Vec::new(), states: FxHashMap::default(), moves: FxHashMap::default() };
+        let mut monitor = Self {
+            formula,
+            root,
+            debts: Vec::new(),
+            states: FxHashMap::default(),
+            moves: FxHashMap::default(),
+            endings: FxHashMap::default(),
+        };
         for debt in [settled(false), settled(true), vec![vec![root]]] {
             monitor.state(debt);
         }
@@ -144,15 +151,20 @@ impl Monitor {
     }
 
     /// Whether the formula holds if the path reads `letter` from here on for ever.
-    pub(crate) fn settle(&self, from: MonitorState, letter: u64, clock: Clock) -> bool {
+    pub(crate) fn settle(&mut self, from: MonitorState, letter: u64, clock: Clock) -> bool {
+        if let Some(&truth) = self.endings.get(&(from, letter, clock)) {
+            return truth;
+        }
         let mut known = FxHashMap::default();
         let mut holds = |&node: &NodeId| self.holds_for_ever(node, letter, clock, &mut known);
-        self.debts[from.0 as usize].iter().any(|alternative| alternative.iter().all(&mut holds))
+        let truth = self.debts[from.0 as usize].iter().any(|alternative| alternative.iter().all(&mut holds));
+        self.endings.insert((from, letter, clock), truth);
+        truth
     }
 
     /// A measure of the memory that the automaton takes so far.
     pub(crate) fn size(&self) -> usize {
-        self.moves.len() + self.formula.nodes.len()
+        self.moves.len() + self.endings.len() + self.formula.nodes.len()
     }
 
     /// Starts again from `fresh`, which is how this monitor began, and keeps only the state at hand.

@@ -4,13 +4,16 @@ use surely_engine::{Event, Step};
 use surely_model::ActionId;
 
 use super::Experiment;
-use super::menu::{Menu, MenuId, Menus, NO_MENU, Pair};
+use super::menu::{Menu, MenuId, Menus, NO_MENU, Pair, Work};
 use super::random::Random;
 use crate::Fault;
 use crate::moves::{Moves, Offer};
 
-/// A state that has looped this often in a row is tested for whether it can do anything else.
-const SUSPICIOUS_LOOPS: u64 = 16;
+/// Whether a state that has looped this often in a row is tested for whether it can do anything else.
+#[inline(always)]
+pub(super) fn is_suspicious(loops: u64, menu: &Menu) -> bool {
+    loops == 16 || loops == 1 && menu.slots == 1
+}
 
 /// A packed state, of two words or more.
 pub(super) trait Words: AsRef<[u64]> + AsMut<[u64]> + Send {
@@ -33,21 +36,21 @@ pub(super) struct Cursor<'a, S> {
     pub(super) experiment: &'a Experiment<'a>,
     pub(super) state: S,
     /// Room for a second state.
-    before: S,
+    pub(super) before: S,
     pub(super) random: Random,
     pub(super) moves: Moves<'a>,
     /// With some, each step is added to it.
     pub(super) log: Option<Vec<Step>>,
     /// The bits of the guards and atoms that hold.
-    conditions: Box<[u64]>,
-    menus: Menus,
-    menu: MenuId,
+    pub(super) conditions: Box<[u64]>,
+    pub(super) menus: Menus,
+    pub(super) menu: MenuId,
     first_menu: MenuId,
     /// The branches of a step that was not on a menu.
     unlisted: Vec<u32>,
     claimed: Vec<Offer>,
     /// How many steps in a row have left the state as it was.
-    loops: u64,
+    pub(super) loops: u64,
 }
 
 impl<'a, S: Words> Cursor<'a, S> {
@@ -122,24 +125,27 @@ impl<'a, S: Words> Cursor<'a, S> {
         let slot = picked.map(|position| &self.menus.slots[position]);
         let (dirty, next) = slot.map_or((u64::MAX, NO_MENU), |slot| (slot.dirty, slot.next));
         let moved = match (slot, self.state.as_mut()) {
-            (Some(slot), [low, high]) if slot.only_patches && self.log.is_none() => {
-                let before = [*low, *high];
-                [*low, *high] = [0, 1].map(|word| (before[word] & slot.keep[word]).wrapping_add(slot.add[word]));
-                (*low ^ before[0]) | (*high ^ before[1]) != 0
+            (Some(slot), [low, high]) if slot.work == Work::Patch && self.log.is_none() => {
+                let before = (*low, *high);
+                *low = (*low & slot.keep[0]).wrapping_add(slot.add[0]);
+                *high = (*high & slot.keep[1]).wrapping_add(slot.add[1]);
+                (*low, *high) != before
             }
             _ => self.fire(picked)?,
         };
         if !moved {
             self.loops += 1;
-            let suspicious = self.loops == SUSPICIOUS_LOOPS || self.loops == 1 && self.menu().slots == 1;
-            return Ok(suspicious && self.is_absorbing()?);
+            return Ok(is_suspicious(self.loops, self.menu()) && self.is_absorbing()?);
         }
         (self.loops, self.menu) = (0, next);
+        self.arrive(picked, dirty).map(|()| false)
+    }
+
+    /// Brings the conditions and the menu up to date with the state that `cause` has led to.
+    #[inline(always)]
+    pub(super) fn arrive(&mut self, cause: Option<usize>, dirty: u64) -> Result<(), Fault> {
         self.update_conditions(dirty)?;
-        if !self.menus.fits(next, &self.conditions, self.state.as_ref()) {
-            self.find_menu(picked)?;
-        }
-        Ok(false)
+        if self.menus.fits(self.menu, &self.conditions, self.state.as_ref()) { Ok(()) } else { self.find_menu(cause) }
     }
 
     #[inline(always)]
@@ -166,6 +172,7 @@ impl<'a, S: Words> Cursor<'a, S> {
         }
         let (state, dirty) = (self.state.as_ref(), &self.experiment.dirty);
         self.menu = self.menus.find(self.menu, &self.conditions, state, &mut self.moves, dirty)?;
+        self.menus.remember(self.menu, &self.conditions, state);
         if let Some(position) = cause {
             self.menus.slots[position].next = self.menu;
         }
@@ -200,7 +207,7 @@ impl<'a, S: Words> Cursor<'a, S> {
     }
 
     #[inline(never)]
-    fn pick_unlisted(&mut self) -> Result<(), Fault> {
+    pub(super) fn pick_unlisted(&mut self) -> Result<(), Fault> {
         self.moves.find(self.state.as_ref(), &self.conditions)?;
         let moves = &self.moves;
         let way = self.random.pick(moves.ways.iter().map(|way| (way, moves.weight(way))));

@@ -13,12 +13,15 @@ use super::alias;
 use super::random::Random;
 use crate::conditions::PER_WORD;
 use crate::moves::{Moves, ones};
+use crate::plan::BranchPlan;
 use crate::{Chain, Fault};
 
 /// A state with more outcomes picks each automaton's part separately.
 const MAX_SLOTS: f64 = 256.0;
 /// An outcome this likely is tried first, where the processor predicts it.
 const LIKELY: f64 = 0.85;
+/// The cache has one place in `Menus::hints` for this many of its bytes.
+const BYTES_PER_HINT: usize = 1 << 10;
 
 /// Most states fit in two words, whose changes a slot holds itself.
 pub(super) type Pair = [u64; 2];
@@ -43,7 +46,11 @@ pub(super) struct Menu {
     pub(super) mean_stay: f64,
     /// A situation of the monitor that these conditions leave as it is.
     pub(super) quiet: u64,
+    /// The last narrow state that it was found to fit.
+    seen_in: Pair,
     family: u32,
+    /// That of its family.
+    key: u32,
     /// Where `Menus::words` has all words of `read`.
     all_read: u32,
     pub(super) deadlock: bool,
@@ -63,8 +70,28 @@ pub(super) struct Slot {
     pub(super) next: MenuId,
     first_branch: u32,
     branches: u16,
-    /// Whether `keep` and `add` are all that it does to a narrow state.
-    pub(super) only_patches: bool,
+    pub(super) work: Work,
+}
+
+/// The most that one of a slot's branches needs.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Work {
+    /// `keep` and `add` are all that it does to a narrow state.
+    #[default]
+    Patch,
+    Compute,
+    /// It has a loose assignment.
+    Draw,
+}
+
+impl Work {
+    fn of(branch: &BranchPlan) -> Self {
+        match (branch.loose.is_empty(), branch.computed.is_empty()) {
+            (true, true) => Self::Patch,
+            (true, false) => Self::Compute,
+            (false, _) => Self::Draw,
+        }
+    }
 }
 
 /// The menus that have the same conditions.
@@ -83,6 +110,9 @@ pub(super) struct Menus {
     families: Vec<Family>,
     by_conditions: FxHashMap<Box<[u64]>, u32>,
     by_reads: HashTable<(u64, MenuId)>,
+    /// A quick way past the two tables: by the hash of some conditions a menu that may have them, and by the hash of those
+    /// with what the weights read a menu that may fit. Its length is a power of two.
+    hints: Vec<MenuId>,
     words: Vec<u64>,
     max_bytes: usize,
     /// For the menu in the making: each slot's weight, and the branches so far.
@@ -92,7 +122,11 @@ pub(super) struct Menus {
 
 impl Menus {
     pub(super) fn new(max_bytes: usize) -> Self {
-        let mut menus = Self { max_bytes, ..Self::default() };
+        let mut menus = Self {
+            max_bytes,
+            hints: vec![NO_MENU; (max_bytes / BYTES_PER_HINT).next_power_of_two()],
+            ..Self::default()
+        };
         menus.clear();
         menus
     }
@@ -106,6 +140,7 @@ impl Menus {
         self.families.clear();
         self.by_conditions.clear();
         self.by_reads.clear();
+        self.hints.fill(NO_MENU);
         self.words.clear();
     }
 
@@ -123,15 +158,58 @@ impl Menus {
         }
         if let &[low, high] = state {
             let differ = (low & menu.reads[0] ^ menu.read[0]) | (high & menu.reads[1] ^ menu.read[1]);
-            return differ == 0 && (conditions.len() == 1 || self.has_conditions(menu.family, conditions));
+            return differ == 0 && (conditions.len() == 1 || self.has_conditions(menu, conditions));
         }
-        self.has_conditions(menu.family, conditions)
+        self.has_conditions(menu, conditions)
             && (self.families[menu.family as usize].only == id || self.has_reads(menu, conditions.len(), state))
     }
 
     #[inline(always)]
-    fn has_conditions(&self, family: u32, conditions: &[u64]) -> bool {
-        self.words[self.families[family as usize].key..].iter().zip(conditions).all(|(known, word)| known == word)
+    fn has_conditions(&self, menu: &Menu, conditions: &[u64]) -> bool {
+        self.words[menu.key as usize..].iter().zip(conditions).all(|(known, word)| known == word)
+    }
+
+    /// Makes `conditions` those of the menu.
+    pub(super) fn restore(&self, id: MenuId, conditions: &mut [u64]) {
+        conditions.copy_from_slice(&self.words[self.menus[id as usize].key as usize..][..conditions.len()]);
+    }
+
+    #[inline(always)]
+    pub(super) fn was_seen_in(&self, id: MenuId, state: &[u64]) -> bool {
+        let [low, high] = self.menus[id as usize].seen_in;
+        state.len() == 2 && id != NO_MENU && (state[0] ^ low) | (state[1] ^ high) == 0
+    }
+
+    #[inline(always)]
+    pub(super) fn see_in(&mut self, id: MenuId, state: &[u64]) {
+        self.menus[id as usize].seen_in = [state[0], state[1]];
+    }
+
+    /// The state's menu if the hints lead to it, or else `NO_MENU`.
+    #[inline(always)]
+    pub(super) fn recall(&self, conditions: &[u64], state: &[u64]) -> MenuId {
+        let hash = mix(0, conditions);
+        let id = self.hints[self.exact_hint(hash, self.hints[self.hint(hash)], state)];
+        if self.fits(id, conditions, state) { id } else { NO_MENU }
+    }
+
+    pub(super) fn remember(&mut self, id: MenuId, conditions: &[u64], state: &[u64]) {
+        let hash = mix(0, conditions);
+        for place in [self.hint(hash), self.exact_hint(hash, id, state)] {
+            self.hints[place] = id;
+        }
+    }
+
+    #[inline(always)]
+    fn hint(&self, hash: u64) -> usize {
+        hash as usize & (self.hints.len() - 1)
+    }
+
+    /// `kin` has the conditions that `hash` stands for.
+    #[inline(always)]
+    fn exact_hint(&self, hash: u64, kin: MenuId, state: &[u64]) -> usize {
+        let [low, high] = self.menus[kin as usize].reads;
+        self.hint(mix(hash, &[state[0] & low, state[1] & high]))
     }
 
     #[inline(always)]
@@ -157,7 +235,7 @@ impl Menus {
         dirty: &[u64],
     ) -> Result<MenuId, Fault> {
         let near = &self.menus[near as usize];
-        let family = if near.conditions == conditions[0] && self.has_conditions(near.family, conditions) {
+        let family = if near.conditions == conditions[0] && self.has_conditions(near, conditions) {
             near.family
         } else if let Some(&family) = self.by_conditions.get(conditions) {
             family
@@ -220,7 +298,7 @@ impl Menus {
         self.weights.clear();
         let outcomes: f64 = moves.ways.iter().map(|way| moves.sum_over(way, |_| 1.0)).sum();
         if outcomes <= MAX_SLOTS && moves.ways.iter().all(|way| way.parties.len() <= usize::from(u16::MAX)) {
-            let nothing = Slot { keep: [u64::MAX; 2], only_patches: state.len() == 2, ..Slot::default() };
+            let nothing = Slot { keep: [u64::MAX; 2], ..Slot::default() };
             moves.ways.iter().for_each(|way| self.list(way.parties.clone(), nothing, 1.0, moves, dirty));
         }
         let likely = self.arrange(first_slot);
@@ -233,7 +311,9 @@ impl Menus {
             slots: (self.slots.len() - first_slot) as u32,
             mean_stay: moves.ways.iter().map(|way| moves.weight(way)).sum::<f64>().recip(),
             quiet: u64::MAX,
+            seen_in: [state[0], state[1]],
             family,
+            key: self.families[family as usize].key as u32,
             all_read: all_read as u32,
             deadlock: moves.ways.is_empty(),
         });
@@ -253,8 +333,7 @@ impl Menus {
         };
         for (branch, own) in moves.party_branches(party) {
             let plan = &moves.chain.plan.branches[branch];
-            let mut slot = Slot { dirty: slot.dirty | dirty[branch], ..slot };
-            slot.only_patches &= plan.only_patches();
+            let mut slot = Slot { dirty: slot.dirty | dirty[branch], work: slot.work.max(Work::of(plan)), ..slot };
             for patch in plan.patches.iter().filter(|patch| patch.word < 2) {
                 slot.keep[patch.word] &= patch.keep;
                 slot.add[patch.word] = slot.add[patch.word].wrapping_add(patch.add);
@@ -286,13 +365,18 @@ impl Menus {
     #[inline(always)]
     pub(super) fn pick(&self, id: MenuId, random: &mut Random) -> Option<usize> {
         let menu = &self.menus[id as usize];
-        if random.word() < menu.likely {
+        let mut word = random.word();
+        if word < menu.likely {
             return Some(menu.first_slot as usize);
         }
         if menu.slots == 0 {
             return None;
         }
-        let scaled = u128::from(random.word()) * u128::from(menu.slots);
+        if menu.likely > 0 {
+            std::hint::cold_path();
+            word = random.word();
+        }
+        let scaled = u128::from(word) * u128::from(menu.slots);
         let column = menu.first_slot as usize + (scaled >> 64) as usize;
         let Slot { threshold, alias, .. } = self.slots[column];
         Some(std::hint::select_unpredictable((scaled as u64) < threshold, column, alias as usize))
@@ -302,4 +386,13 @@ impl Menus {
     pub(super) fn branches(&self, slot: &Slot) -> &[u32] {
         &self.branches[slot.first_branch as usize..][..slot.branches.into()]
     }
+}
+
+/// Folds the high half of each product into the low one, so that every bit of a word reaches the low bits of the hash.
+#[inline(always)]
+fn mix(hash: u64, words: &[u64]) -> u64 {
+    words.iter().fold(hash, |hash, word| {
+        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+        product as u64 ^ (product >> 64) as u64
+    })
 }

@@ -5,6 +5,7 @@ mod cursor;
 mod earn;
 mod menu;
 mod random;
+mod rush;
 mod trap;
 mod watch;
 
@@ -15,6 +16,7 @@ use cursor::{Cursor, Words};
 use earn::{Earning, End};
 use menu::Pair;
 use random::Random;
+use rush::{Moment, Rest};
 use watch::Watch;
 
 use crate::analysis::mentions_deadlock;
@@ -216,12 +218,11 @@ impl<S: Words> Cursor<'_, S> {
     }
 
     fn decide(&mut self, watch: &mut Watch, depth: u64, budget: &Budget) -> Result<Walk, Halt> {
-        let (mut steps, mut pause, mut time) = (0, 0, 0.0);
-        let timed = self.experiment.timed;
+        let (mut now, mut pause) = (Moment { steps: 0, enter: 0.0, leave: self.stay_or_step() }, 0);
         let verdict = loop {
-            let leave = time + if timed { self.stay() } else { 1.0 };
+            let Moment { steps, enter, leave } = now;
             if (leave >= watch.next_boundary || self.menu().quiet != watch.situation)
-                && let Some(verdict) = watch.read(self, time, leave)?
+                && let Some(verdict) = watch.read(self, enter, leave)?
             {
                 break Some(verdict);
             }
@@ -235,13 +236,32 @@ impl<S: Words> Cursor<'_, S> {
                 }
                 pause = depth.min(steps + POLL_STEPS);
             }
-            (steps, time) = (steps + 1, leave);
-            let picked = self.pick()?;
-            if self.step(picked)? {
-                break Some(watch.settle(self, time)?);
+            if self.advance(&mut now, pause, watch)? {
+                break Some(watch.settle(self, now.enter)?);
             }
         };
-        Ok(Walk { verdict, steps, reward: None })
+        Ok(Walk { verdict, steps: now.steps, reward: None })
+    }
+
+    /// Takes one step or more, and tells if the last has shown its state to be absorbing.
+    fn advance(&mut self, now: &mut Moment, pause: u64, watch: &Watch) -> Result<bool, Fault> {
+        let is_absorbed = if self.log.is_some() {
+            (now.steps, now.enter) = (now.steps + 1, now.leave);
+            self.pick().and_then(|picked| self.step(picked))?
+        } else {
+            match self.rush(now, pause, watch) {
+                Rest::Nothing => return Ok(false),
+                Rest::Pick => self.pick_unlisted().and_then(|()| self.step(None))?,
+                Rest::Step(slot) => self.step(Some(slot))?,
+                Rest::Arrival { slot, stale } => self.arrive(Some(slot), stale).map(|()| false)?,
+            }
+        };
+        now.leave = now.enter + self.stay_or_step();
+        Ok(is_absorbed)
+    }
+
+    fn stay_or_step(&mut self) -> f64 {
+        if self.experiment.timed { self.stay() } else { 1.0 }
     }
 
     /// Looks only after certain numbers of steps, and never if every path is decided anyway.

@@ -45,12 +45,12 @@ impl<'a> Watch<'a> {
         enter: f64,
         leave: f64,
     ) -> Result<Option<bool>, Halt> {
-        if cursor.menu().deadlock {
-            return self.settle(cursor, enter).map(Some);
-        }
         if self.monitor.size() > self.max_size {
             self.state = self.monitor.forget(&self.experiment.monitor, self.state);
             cursor.forget_quiet();
+        }
+        if cursor.menu().deadlock {
+            return self.settle(cursor, enter).map(Some);
         }
         let before = self.state;
         self.state = self.monitor.step_at(before, cursor.letter()?, self.clock(enter, leave))?;
@@ -65,8 +65,9 @@ impl<'a> Watch<'a> {
     }
 
     /// The verdict if the path stays in the state at hand from this time on.
-    pub(super) fn settle<S: Words>(&self, cursor: &mut Cursor<S>, enter: f64) -> Result<bool, Halt> {
-        Ok(self.monitor.settle(self.state, cursor.letter()?, self.clock(enter, f64::INFINITY)))
+    pub(super) fn settle<S: Words>(&mut self, cursor: &mut Cursor<S>, enter: f64) -> Result<bool, Halt> {
+        let clock = self.clock(enter, f64::INFINITY);
+        Ok(self.monitor.settle(self.state, cursor.letter()?, clock))
     }
 
     fn clock(&self, enter: f64, leave: f64) -> Clock {

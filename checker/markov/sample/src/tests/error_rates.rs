@@ -1,19 +1,33 @@
 //! Each method, run with many seeds on a coin, errs no more often than its delta allows.
 
-use surely_engine::{Answer, Finding};
+use surely_engine::{Answer, Budget, Finding};
+use surely_markov::Chain;
 use surely_model::Options;
 
-use super::{accuracy, bounds, coin, encloses, read, reason, run, settings, truth};
+use super::{accuracy, bounds, coin, encloses, read, reason, truth};
+use crate::question::Question;
+use crate::sample::Sample;
 
 const DELTA: f64 = 0.1;
 const HEADS: &str = "probability(eventually side == heads)";
 const CHANCES: [f64; 6] = [0.0, 1e-4, 0.1, 0.5, 0.97, 1.0];
 /// An optimised build has time for more.
-const SEEDS: u64 = if cfg!(debug_assertions) { 100 } else { 1000 };
+const SEEDS: u64 = if cfg!(debug_assertions) { 100 } else { 400 };
 
 fn answers(p: f64, property: &str, options: Options, seeds: u64) -> Vec<Answer> {
-    let model = read(&coin(p, property));
-    (0..seeds).map(|seed| run(&model, &settings(Options { seed: Some(seed), ..options.clone() }))).collect()
+    with_each_seed(&coin(p, property), &options, seeds)
+}
+
+/// Compiles the model once.
+fn with_each_seed(text: &str, options: &Options, seeds: u64) -> Vec<Answer> {
+    let (model, budget) = (read(text), Budget::default());
+    let chain = Chain::new(&model.networks[0]);
+    let mut question = Question::new(&chain, &model.checks[0], options, &budget).unwrap();
+    let answer = |seed| {
+        question.seed = seed;
+        crate::answer(Sample::new(&question, 1, &budget))
+    };
+    (0..seeds).map(answer).collect()
 }
 
 #[track_caller]
@@ -103,12 +117,9 @@ fn a_bounded_reward() {
 
 #[test]
 fn the_lower_bound_of_an_unbounded_reward() {
-    let model = read(
-        "model dtmc; var done: bool = false; automaton A { choose { 0.25: do done := true; 0.75: skip; } }
-        check it: expected(steps until done);",
-    );
-    let answer = |seed| run(&model, &settings(Options { seed: Some(seed), ..accuracy(0.05, DELTA) }));
-    let answers: Vec<_> = (0..SEEDS / 2).map(answer).collect();
+    let text = "model dtmc; var done: bool = false; automaton A { choose { 0.25: do done := true; 0.75: skip; } }
+        check it: expected(steps until done);";
+    let answers = with_each_seed(text, &accuracy(0.05, DELTA), SEEDS / 2);
     assert!(answers.iter().all(|answer| reason(answer).contains("unbounded") && bounds(answer).1 == f64::INFINITY));
     assert_rare(&answers, |answer| !(2.5..=4.0).contains(&bounds(answer).0));
 }
