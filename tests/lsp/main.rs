@@ -10,6 +10,7 @@ mod projects;
 mod protocol;
 mod reading;
 mod verdicts;
+mod views;
 mod wire;
 #[cfg(target_os = "linux")]
 mod workers;

@@ -105,9 +105,18 @@ impl Chart {
         html! { g .axes { (drawn) } }
     }
 
+    /// Plotters would round each point to a whole pixel, which makes a curve wobble.
     pub(crate) fn line(&self, points: impl IntoIterator<Item = Point>) -> Markup {
-        let finite = points.into_iter().filter(|(x, y)| x.is_finite() && y.is_finite());
-        self.layer(|plot| plot.draw_series(LineSeries::new(finite, BLACK)).map(drop))
+        let (across, up) = (&self.x.range, &self.y.range);
+        let corners = self.pixels([(across.start, up.start), (across.end, up.end)]);
+        let [(left, bottom), (right, top)] = corners[..] else { return html! {} };
+        let along = |value: f64, range: &Range<f64>, from: i32, to: i32| {
+            f64::from(from) + f64::from(to - from) * (value - range.start) / (range.end - range.start)
+        };
+        let placed: Vec<_> = (points.into_iter().filter(|(x, y)| x.abs() < LARGEST && y.abs() < LARGEST))
+            .map(|(x, y)| format!("{:.1},{:.1}", along(x, across, left, right), along(y, up, bottom, top)))
+            .collect();
+        html! { polyline fill="none" points=(placed.join(" ")) {} }
     }
 
     /// A polygon with one corner is drawn as a dot, and one with two as a line.

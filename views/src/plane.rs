@@ -115,13 +115,9 @@ fn area<'a>(chart: &Chart, name: &str, class: &str, polygons: impl IntoIterator<
 }
 
 fn run(chart: &Chart, trace: &[Waypoint]) -> Markup {
-    let segments = |jumped| {
+    let segments = |jumped: bool| {
         let pairs = trace.windows(2).filter(move |pair| pair[1].jumped == jumped);
-        let ways: Vec<Vec<Point>> =
-            pairs.map(|pair| [&[pair[0].at][..], &pair[1].way[..], &[pair[1].at][..]].concat()).collect();
-        chart.polygons(
-            ways.iter().flat_map(|way| way.windows(2)).filter(|ends| ends[0] != ends[1]).map(<[Point]>::to_vec),
-        )
+        html! { @for pair in pairs { (chart.line([&[pair[0].at][..], &pair[1].way[..], &[pair[1].at][..]].concat())) } }
     };
     html! {
         g .marks .run .jumps { (segments(true)) }

@@ -26,6 +26,13 @@ const files = {
     "endmodule",
   ].join("\n"),
   "coin.props": `P=? [ F side=1 // ${MARKUP}\n ]\n`,
+  "pump.pha": [
+    "automaton pump contr_var: level; synclabs: tick;",
+    "  loc on: while level <= 5 wait { level' == 1 };",
+    "  initially: on & level == 0;",
+    "end",
+  ].join("\n"),
+  "pump.cfg": "spilled = pump.{ $ & level > 5 };\nreached = pump.reachable;\nreached.is_intersecting(spilled);\n",
   "large.sure": [
     "model dtmc;",
     "const STEPS = 10000;",
@@ -45,7 +52,7 @@ const files = {
 
 const editor = new Workbench();
 let failed = false;
-before(() => editor.start(binary, files, { workspace: { "surely.path": "/no/such/surely" } }));
+before(() => editor.start(binary, files, { user: { "surely.timeout": 600 }, workspace: { "surely.path": "/no/such/surely" } }));
 after(() => editor.stop());
 
 /** Each step builds on the last, so after one failure the rest are skipped. */
@@ -153,7 +160,7 @@ step("the simulator starts from a step of the trace, and goes on by hand, back a
 
   await simulator.getByLabel("Delay").fill("3");
   await editor.page.keyboard.press("Enter");
-  await shows(".notice", /./, simulator);
+  await shows(".notice", /must lie in \(0, 2\]/, simulator);
   await simulator.getByLabel("Delay").fill("1/2");
   await editor.page.keyboard.press("Enter");
   await shows("tr.picked", /wait 0\.5\s*stopping\s*10\.5/, simulator);
@@ -289,13 +296,28 @@ step("the command line's report works in a browser, with no other file", async (
 
 step("PRISM files are recognised, and markup in them stays text", async () => {
   await editor.open("coin.props");
+  await shows(STATUS, /Surely: not checked/);
   await editor.save();
   await shows(TEXT, /0\.25/);
   await editor.command("Surely: Show Results");
   const results = await editor.view(".result");
   assert.ok((await editor.text(".result", results)).includes(MARKUP));
   await counts("img", 0, results);
+
+  // No view has broken its content security policy so far, and markup that did get in could not run.
+  assert.deepEqual(editor.refusals, []);
+  await results.locator("main").evaluate((main) => main.insertAdjacentHTML("beforeend", "<b onclick='this.remove()'>click</b>"));
+  await results.locator("main > b").click();
+  await eventually(() => assert.equal(editor.refusals.length, 1));
+  await counts("main > b", 1, results);
   await editor.closeView("Results");
+});
+
+step("a PHAVer script is recognised, and finds its model", async () => {
+  await editor.open("pump.cfg");
+  await shows(STATUS, /Surely: not checked/);
+  await editor.save();
+  await shows(TEXT, /is_intersecting\(spilled\);\s*false/);
 });
 
 step("New Model opens an example, which can be checked before it is saved", async () => {
@@ -313,8 +335,4 @@ step("the walkthrough has its pictures", async () => {
   await editor.page.locator(".getting-started-step", { hasText: "See why it fails" }).click();
   const picture = (await editor.view("img[alt^='A trace']")).locator("img");
   await eventually(async () => assert.ok(await picture.evaluate((image) => image.naturalWidth > 0)));
-});
-
-step("no view broke its content security policy", () => {
-  assert.deepEqual(editor.refusals, []);
 });

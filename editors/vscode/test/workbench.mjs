@@ -77,22 +77,28 @@ export class Workbench {
     await writeFile(path.join(this.home, "data", "User", "settings.json"), JSON.stringify({ ...quiet, ...user }));
     await this.configure(workspace);
 
-    const vsix = path.join(this.home, "surely.vsix");
-    await promisify(execFile)(process.execPath, [path.join(import.meta.dirname, "../scripts/package.mjs"), binary, "--out", vsix]);
     const password = randomUUID();
-    const origin = await this.#serve(vsix, password);
+    const starting = [this.#serve(binary, password), this.#browse(screen)];
+    // If one fails, `stop` must still know of the other's process.
+    await Promise.allSettled(starting);
+    const [origin] = await Promise.all(starting);
+    await this.page.request.post(`${origin}/login`, { form: { password } });
+    await this.page.goto(`${origin}/?folder=${encodeURIComponent(this.folder)}`);
+  }
+
+  async #browse(screen) {
     this.browser = await chromium.launch({ executablePath: onPath("chromium"), args: [OFFLINE, "--disable-gpu"] });
     this.page = await this.browser.newPage({ viewport: { width: 1440, height: 900 }, ...screen });
     this.page.setDefaultTimeout(PATIENCE_MS);
     this.page.on("console", (message) => {
       if (/Content Security Policy.*'sha256-/.test(message.text())) this.refusals.push(message.text());
     });
-    await this.page.request.post(`${origin}/login`, { form: { password } });
-    await this.page.goto(`${origin}/?folder=${encodeURIComponent(this.folder)}`);
   }
 
-  async #serve(vsix, password) {
+  async #serve(binary, password) {
     const program = onPath("code-server");
+    const vsix = path.join(this.home, "surely.vsix");
+    await promisify(execFile)(process.execPath, [path.join(import.meta.dirname, "../scripts/package.mjs"), binary, "--out", vsix]);
     const env = {
       ...process.env,
       // code-server may need the Node that is installed beside it.
@@ -192,8 +198,12 @@ export class Workbench {
   }
 
   async codeAction(title) {
-    await this.page.keyboard.press("Control+.");
     const action = this.page.locator(".action-widget .monaco-list-row", { hasText: title });
+    // The editor may drop the request if the text's diagnostics change before the answer.
+    await eventually(async () => {
+      await this.page.keyboard.press("Control+.");
+      await action.waitFor({ timeout: 10_000 });
+    });
     // The menu ignores the pointer until it has moved.
     await action.hover({ force: true });
     await action.click();

@@ -75,3 +75,44 @@ fn runge_kutta(state: &[f64], step: f64, rates: &impl Fn(&[f64]) -> Vec<f64>) ->
     let sum: Vec<f64> = (0..state.len()).map(|i| first[i] + 2.0 * (second[i] + third[i]) + fourth[i]).collect();
     moved(&sum, step / 6.0)
 }
+
+#[cfg(test)]
+mod tests {
+    use surely_lang::{Language, Request, Source};
+    use surely_model::Rational;
+
+    use super::*;
+
+    /// The way of `x` through a delay of 1, from 8 to about `end`.
+    fn way_of(flow: &str, end: f64) -> Vec<f64> {
+        let text = format!("model hybrid; automaton A {{ real x = 8; flow {flow}; }}");
+        let sources = [Source { name: "a.sure".into(), language: Language::Sure, text }];
+        let model = surely_lang::read(Request { sources: &sources, constants: &[], full_index: false }).model.unwrap();
+        let network = &model.networks[0];
+        let x = network.variables.iter().position(|variable| variable.name == "A.x").unwrap();
+        let [before, state] = [8.0, end].map(|value| {
+            let mut state = vec![Value::Int(0); network.variables.len()];
+            state[x] = Rational::from_float(value).unwrap().into();
+            state
+        });
+        let (event, time) = (Event::Delay(Value::Int(1).to_rational()), Value::Int(1));
+        let moment =
+            Moment { number: 1, time, event: Some(&event), before: Some(&before), state: &state, way: Vec::new() };
+        way(network, &moment).iter().map(|values| values[x]).collect()
+    }
+
+    #[test]
+    fn a_curve_follows_the_closed_form() {
+        let solution = |time: f64| 2.0 + 6.0 * (-3.0 * time).exp();
+        let way = way_of("x' == 6 - 3 * x", solution(1.0));
+        assert_eq!(way.len(), PIECES as usize - 1);
+        for (piece, value) in (1..PIECES).zip(way) {
+            assert!((value - solution(f64::from(piece) / f64::from(PIECES))).abs() < 1e-6);
+        }
+    }
+
+    #[test]
+    fn a_curve_that_misses_the_next_state_is_given_up() {
+        assert!(way_of("x' == 6 - 3 * x", 5.0).is_empty());
+    }
+}
