@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SWITCHES = (
-    "filtering boxing covering factoring dead-variables translation symmetry "
+    "filtering boxing box-index covering factoring dead-variables translation symmetry "
     "constraint-hull convex-hull location-graph intervals backward forward"
 ).split()
 HULL = ["filtering", "boxing", "constraint-hull"]

@@ -23,13 +23,15 @@ pub fn lints(model: &Model) -> Vec<Diagnostic> {
         let invariants: Vec<Vec<Bound>> = automaton.modes.iter().map(|mode| bounds(&mode.invariants)).collect();
         // Generated models repeat a few comparisons in thousands of guards.
         let mut known: FxHashMap<(usize, usize), Option<Span>> = FxHashMap::default();
+        let mut read: FxHashMap<usize, Vec<Bound>> = FxHashMap::default();
         for edge in &automaton.edges {
             let Some(source) = edge.source.filter(|source| !invariants[source.index()].is_empty()) else {
                 conflicts.insert(edge.guard.span, None);
                 continue;
             };
             let conflict = conjuncts(std::slice::from_ref(&edge.guard)).find_map(|part| {
-                let find = || conflict(&bounds(std::slice::from_ref(part)), &invariants[source.index()]);
+                let wanted = read.entry(part.key()).or_insert_with(|| bounds(std::slice::from_ref(part)));
+                let find = || conflict(wanted, &invariants[source.index()]);
                 *known.entry((source.index(), part.key())).or_insert_with(find)
             });
             let conflict = conflict.map(|invariant| (invariant, automaton.modes[source.index()].name.as_str()));

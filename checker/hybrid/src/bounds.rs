@@ -19,7 +19,9 @@ impl Bounds {
 
     pub(crate) fn extend(&mut self, more: &Interval) {
         let known = self.0.get_or_insert_with(|| more.clone());
-        for (own, other, outwards) in [(&mut known.low, &more.low, Ordering::Less), (&mut known.high, &more.high, Ordering::Greater)] {
+        for (own, other, outwards) in
+            [(&mut known.low, &more.low, Ordering::Less), (&mut known.high, &more.high, Ordering::Greater)]
+        {
             match (own.as_mut(), other) {
                 (Some(own), Some(other)) if other.at == own.at => own.open &= other.open,
                 (Some(own), Some(other)) if other.at.cmp(&own.at) == outwards => *own = other.clone(),

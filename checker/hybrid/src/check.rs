@@ -69,7 +69,13 @@ impl Job<'_> {
             let Verdict::Reached(path) = &decision.verdict else {
                 let mut answer = decision.into_answer(system, self.budget, Finding::Holds, Finding::Violated);
                 if matches!(answer.finding, Finding::Violated) && !parameters.reals.is_empty() {
-                    answer.notes.insert(0, format!("It is not reached with {}.", system.space.show(parameters.reals.iter().copied(), &point)));
+                    answer.notes.insert(
+                        0,
+                        format!(
+                            "It is not reached with {}.",
+                            system.space.show(parameters.reals.iter().copied(), &point)
+                        ),
+                    );
                 }
                 return answer;
             };

@@ -35,7 +35,8 @@ pub(crate) fn shifts(system: &System, before: &Polyhedron, cycle: &[Visit], afte
     let mut shifts = system.universe().meet(&conditions)?;
     for visit in cycle {
         pace::spend(20);
-        let mut conditions: Conjunction = system.invariant(visit.location)[visit.piece as usize].iter().map(kept_by_shift).collect();
+        let mut conditions: Conjunction =
+            system.invariant(visit.location)[visit.piece as usize].iter().map(kept_by_shift).collect();
         match (visit.link, system.time(visit.location)) {
             (Link::Jump(arrow), _) => {
                 let jump = &system.transitions(arrow.source)[arrow.transition as usize].jump;

@@ -51,7 +51,9 @@ impl<'a> Checker<'a> {
     fn system(&mut self, network: NetworkId, settings: &Settings) -> &System<'a> {
         let factoring = Techniques::new(settings).factoring;
         let model = self.model;
-        self.systems.entry((network, factoring)).or_insert_with(|| System::new(&model.networks[network.index()], factoring))
+        self.systems
+            .entry((network, factoring))
+            .or_insert_with(|| System::new(&model.networks[network.index()], factoring))
     }
 
     pub fn check(&mut self, check: &Check, settings: &Settings, budget: &Budget) -> Answer {
@@ -95,7 +97,13 @@ impl<'a> Checker<'a> {
     }
 
     /// The reachable states that a bounded effort finds, and the `bad` ones.
-    pub fn project(&mut self, network: NetworkId, axes: [VarId; 2], bad: Option<&Expr>, budget: &Budget) -> Result<Projection, String> {
+    pub fn project(
+        &mut self,
+        network: NetworkId,
+        axes: [VarId; 2],
+        bad: Option<&Expr>,
+        budget: &Budget,
+    ) -> Result<Projection, String> {
         let settings = Settings::default();
         let project = || projection::project(self.system(network, &settings), Techniques::new(&settings), axes, bad);
         pace::run(budget, project).map_err(|stop| stop.to_string())?

@@ -142,7 +142,15 @@ pub(crate) fn race<T: Send>(racers: Vec<Racer<'_, T>>, cores: usize, units: u64,
     });
     let winner = Mutex::new(None);
     let compete = |index, racer: Racer<'_, T>| {
-        let _entry = Entry::new(Lane { track: track.clone(), index, start: spent(), counted: spent(), done: 0, turn_ends: SHORTEST_TURN, is_favourite: false });
+        let _entry = Entry::new(Lane {
+            track: track.clone(),
+            index,
+            start: spent(),
+            counted: spent(),
+            done: 0,
+            turn_ends: SHORTEST_TURN,
+            is_favourite: false,
+        });
         if budget.poll().is_ok()
             && let Ok(Some(Some(answer))) = run(&budget, || limited(units, racer))
         {
@@ -155,7 +163,8 @@ pub(crate) fn race<T: Send>(racers: Vec<Racer<'_, T>>, cores: usize, units: u64,
         let mut racers = racers.into_iter().enumerate();
         let first = racers.next();
         for (index, racer) in racers {
-            let spawned = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || compete(index, racer));
+            let spawned =
+                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || compete(index, racer));
             if spawned.is_err() {
                 lock(&track.field).turns[index] = Turn::Done;
             }

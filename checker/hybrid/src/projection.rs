@@ -22,7 +22,12 @@ pub(crate) struct Shapes {
     pub sets: Vec<Polyhedron>,
 }
 
-pub(crate) fn project(system: &System, techniques: Techniques, axes: [VarId; 2], bad: Option<&Expr>) -> Result<Projection, String> {
+pub(crate) fn project(
+    system: &System,
+    techniques: Techniques,
+    axes: [VarId; 2],
+    bad: Option<&Expr>,
+) -> Result<Projection, String> {
     let network = system.network();
     if axes.iter().any(|axis| axis.index() >= network.variables.len()) {
         return Err("the model has no such variable".into());
@@ -52,7 +57,8 @@ pub(crate) fn project(system: &System, techniques: Techniques, axes: [VarId; 2],
         for piece in bad.iter().flat_map(|bad| system.section(States::Where(bad), *id).pieces) {
             // A bad region that bounds other reals, or none, casts a shadow on safe states, so only its reached part shows.
             let on_plane = |real| axes.contains(&system.space.reals[real]);
-            let is_flat = !piece.is_empty() && piece.iter().all(|constraint| constraint.form().variables().all(on_plane));
+            let is_flat =
+                !piece.is_empty() && piece.iter().all(|constraint| constraint.form().variables().all(on_plane));
             let whole = [system.universe().clone()];
             let parts = if is_flat { &whole[..] } else { sets }.iter().filter_map(|set| set.meet(&piece));
             parts.for_each(|part| draw((true, "unsafe"), flatten(system, *id, &part, axes)));

@@ -32,11 +32,17 @@ impl Job<'_> {
         }
         let techniques = Techniques::new(self.settings);
         // No state satisfies it, but it fails wherever the value does.
-        let probe = Expr::and(vec![when.clone(), Expr::compare(Comparison::Lt, value.clone(), value.clone(), value.span)], value.span);
+        let probe = Expr::and(
+            vec![when.clone(), Expr::compare(Comparison::Lt, value.clone(), value.clone(), value.span)],
+            value.span,
+        );
         let goal = States::Where(&probe);
         let kept = techniques.dead_variables.then(|| self.system.needs_of(goal));
         let translations = techniques.translation.then(|| self.system.translations(&[value, when])).flatten();
-        let search = Search::new(self.system, Plan { goal: Some(goal), seeks_faults: true, kept, translations, ..Plan::exact(techniques) });
+        let search = Search::new(
+            self.system,
+            Plan { goal: Some(goal), seeks_faults: true, kept, translations, ..Plan::exact(techniques) },
+        );
         let mut measurement = Measurement { job: *self, value, when, search, cursor: 0, found: Bounds::default() };
         let outcome = pace::run(self.budget, || measurement.run());
         let Measurement { search, found, .. } = measurement;
@@ -50,7 +56,11 @@ impl Job<'_> {
             }
             Err(stop) => {
                 let so_far = found.0.map(|interval| format!("The values found so far span {interval}."));
-                Answer { stats, notes: so_far.into_iter().collect(), ..Answer::unknown(unfinished(Some(stop), &search)) }
+                Answer {
+                    stats,
+                    notes: so_far.into_iter().collect(),
+                    ..Answer::unknown(unfinished(Some(stop), &search))
+                }
             }
         }
     }
@@ -99,10 +109,14 @@ impl Measurement<'_> {
         let system = self.job.system;
         for (id, set, shifts) in self.search.lassos() {
             let (pieces, forms) = (system.section(States::Where(self.when), id).pieces, system.forms(self.value, id));
-            for (piece, (condition, form)) in pieces.iter().flat_map(|piece| forms.iter().map(move |form| (piece, form))) {
+            for (piece, (condition, form)) in
+                pieces.iter().flat_map(|piece| forms.iter().map(move |form| (piece, form)))
+            {
                 let region = [piece.as_slice(), condition].concat();
                 let staying = shifts.meet(&region.iter().map(kept_by_shift).collect::<Vec<_>>());
-                let (Some(shifts), Some(_), Some(found)) = (staying, set.meet(&region), &mut self.found.0) else { continue };
+                let (Some(shifts), Some(_), Some(found)) = (staying, set.meet(&region), &mut self.found.0) else {
+                    continue;
+                };
                 for (end, change) in [(&mut found.high, slope(form)), (&mut found.low, slope(form).negated())] {
                     end.take_if(|_| shifts.admits(&Constraint::new(change, Relation::Above)));
                 }

@@ -11,7 +11,7 @@ use crate::graph::Graph;
 use crate::intervals::Intervals;
 use crate::pace::{self, Racer};
 use crate::path::Path;
-use crate::search::{Counters, Fences, Hit, Plan, Precision, Search};
+use crate::search::{Counters, Fences, Hit, Plan, Precision, Search, counted};
 use crate::system::{Conjunction, Direction, LocationId, Section, StateSet, States, Swap, System, subtract};
 use crate::technique::Techniques;
 
@@ -71,14 +71,20 @@ impl Verdict {
 
 pub(crate) struct Decision {
     pub verdict: Verdict,
-    /// A sentence on how the verdict was found.
+    /// A sentence on how the verdict was found, for those who set switches.
     pub route: Option<&'static str>,
     pub stats: BTreeMap<&'static str, u64>,
 }
 
 impl Decision {
     /// An answer with the trace, the route and the counters.
-    pub(crate) fn into_answer(self, system: &System, budget: &Budget, reached: Finding, unreachable: Finding) -> Answer {
+    pub(crate) fn into_answer(
+        self,
+        system: &System,
+        budget: &Budget,
+        reached: Finding,
+        unreachable: Finding,
+    ) -> Answer {
         let traced = |path: &Path, finding| match trace(system, path, budget) {
             Ok(trace) => Answer { trace: Some(trace), ..Answer::new(finding) },
             Err(reason) => Answer::unknown(reason),
@@ -96,7 +102,9 @@ impl Decision {
 /// A run along a path that a verdict carries, or why there is none.
 pub(crate) fn trace(system: &System, path: &Path, budget: &Budget) -> Result<Trace, String> {
     match pace::run(budget, || path.trace(system)) {
-        Ok(trace) => trace.ok_or_else(|| "no run follows the path that the search found; this is a bug in surely".into()),
+        Ok(trace) => {
+            trace.ok_or_else(|| "no run follows the path that the search found; this is a bug in surely".into())
+        }
         Err(stop) => Err(format!("{stop} while a trace was being built")),
     }
 }
@@ -111,8 +119,7 @@ pub(crate) fn unfinished(stop: Option<Stop>, search: &Search) -> String {
         [] => format!("allow more {resource}, or try a smaller instance"),
         names => format!("{} kept growing: add a bound to an invariant, or allow more {resource}", names.join(", ")),
     };
-    let counted = |count: &u64, noun| format!("{count} {noun}{}", if *count == 1 { "" } else { "s" });
-    let (sets, locations) = (counted(states, "set"), counted(locations, "location"));
+    let (sets, locations) = (counted(*states, "set"), counted(*locations, "location"));
     format!("{cause} at depth {depth}, with {sets} of states in {locations}; {advice}")
 }
 
@@ -141,6 +148,7 @@ pub(crate) fn decide(system: &System, question: Question, settings: &Settings, b
         let verdict = Verdict::Unknown(unfinished(budget.poll().err(), &search));
         Decision { verdict, route: None, stats: search.counters().to_stats() }
     });
+    decision.route.take_if(|_| settings.techniques.is_empty());
     decision.stats.insert("work", pace::spent() - start);
     decision
 }
@@ -183,7 +191,10 @@ impl<'a> Routes<'a> {
                 pace::wake();
             }
             let is_time = self.techniques.symmetry_at_once || pace::spent() - start > SYMMETRY_AFTER;
-            if is_time && std::mem::take(&mut may_swap) && let Some(swaps) = self.swaps(self.question.target) {
+            if is_time
+                && std::mem::take(&mut may_swap)
+                && let Some(swaps) = self.swaps(self.question.target)
+            {
                 search = latest.insert(Search::new(self.system, Plan { swaps, ..plan.clone() }));
                 outcome = search.start_from(self.question.start).map(|()| true);
                 continue;
@@ -201,7 +212,8 @@ impl<'a> Routes<'a> {
     /// The symmetries that a search for `goal` may use.
     fn swaps(&self, goal: States) -> Option<Vec<Swap>> {
         let is_worthwhile = self.techniques.symmetry && !self.question.needs_invariant && self.system.has_lookalikes();
-        let swaps = is_worthwhile.then(|| pace::limited(SYMMETRY_WORK, || self.system.swaps(&self.system.predicate(goal)?)))???;
+        let swaps = is_worthwhile
+            .then(|| pace::limited(SYMMETRY_WORK, || self.system.swaps(&self.system.predicate(goal)?)))???;
         pace::favour();
         Some(swaps)
     }
@@ -262,9 +274,15 @@ impl<'a> Routes<'a> {
             let invariant = || Invariant::Outside(graph.locations.iter().map(|id| (*id, Vec::new())).collect());
             return Some(decision(self.proved(invariant), "Decided by the discrete states alone.", &counters));
         }
-        if techniques.intervals && let Some(intervals) = Intervals::avoiding(system, graph, question.start, &targets) {
+        if techniques.intervals
+            && let Some(intervals) = Intervals::avoiding(system, graph, question.start, &targets)
+        {
             let counters = intervals.counters();
-            return Some(decision(self.proved(|| Invariant::Inside(intervals.states())), "Decided by intervals.", &counters));
+            return Some(decision(
+                self.proved(|| Invariant::Inside(intervals.states())),
+                "Decided by intervals.",
+                &counters,
+            ));
         }
         let decision = techniques.backward.then(|| self.backward(graph, &targets))??;
         (!has_faults || matches!(decision.verdict, Verdict::Unreachable(_))).then_some(decision)
@@ -275,7 +293,8 @@ impl<'a> Routes<'a> {
     fn backward(&self, graph: &Graph, targets: &[(LocationId, Vec<Conjunction>)]) -> Option<Decision> {
         let plan = Plan { backward: Some(graph), goal: Some(self.question.start), ..Plan::exact(self.techniques) };
         let cover = OnceCell::new();
-        let is_wide = self.techniques.symmetry_at_once || targets.iter().map(|(_, pieces)| pieces.len()).sum::<usize>() > SYMMETRY_FROM_SEEDS;
+        let is_wide = self.techniques.symmetry_at_once
+            || targets.iter().map(|(_, pieces)| pieces.len()).sum::<usize>() > SYMMETRY_FROM_SEEDS;
         let swaps = is_wide.then(|| self.swaps(self.question.start)).flatten().unwrap_or_default();
         let mut searches = vec![(Search::new(self.system, Plan { swaps, ..plan.clone() }), targets.iter(), None)];
         let mut round = FIRST_BACKWARD_ROUND;
@@ -309,7 +328,10 @@ impl<'a> Routes<'a> {
 
     /// A closed set that holds the start, and a convex set around it in each location.
     fn cover(&self) -> (StateSet, Fences) {
-        let mut search = Search::new(self.system, Plan { goal: None, seeks_faults: false, ..self.forward_plan(Precision::coarse()) });
+        let mut search = Search::new(
+            self.system,
+            Plan { goal: None, seeks_faults: false, ..self.forward_plan(Precision::coarse()) },
+        );
         let _ = search.start_from(self.question.start).and_then(|()| search.finish());
         let cover = search.states();
         let fence = |sets: &[Polyhedron]| match sets {

@@ -48,7 +48,8 @@ impl Reach {
 
 fn search(system: &System, plan: Plan, work: u64) -> (StateSet, bool) {
     let mut search = Search::new(system, plan);
-    let is_complete = pace::limited(work, || search.start_from(States::Initial).and_then(|()| search.finish())).is_some();
+    let is_complete =
+        pace::limited(work, || search.start_from(States::Initial).and_then(|()| search.finish())).is_some();
     (search.states(), is_complete)
 }
 
@@ -67,11 +68,14 @@ pub(crate) fn survey(system: &System, techniques: Techniques) -> Option<Survey> 
     let (mut overall, mut by_mode, mut edges) = (nothing(), BTreeMap::new(), BTreeSet::new());
     for (id, sets) in &cover {
         let here = ranges_in(system, *id, sets);
-        let include = |known: &mut Vec<Bounds>| known.iter_mut().zip(&here).for_each(|(known, more)| known.extend(more));
+        let include =
+            |known: &mut Vec<Bounds>| known.iter_mut().zip(&here).for_each(|(known, more)| known.extend(more));
         include(&mut overall);
         for automaton in network.automaton_ids() {
             pace::spend(1);
-            include(by_mode.entry((automaton, system.space.mode(automaton, system.values(*id)))).or_insert_with(nothing));
+            include(
+                by_mode.entry((automaton, system.space.mode(automaton, system.values(*id)))).or_insert_with(nothing),
+            );
         }
         for transition in system.transitions(*id) {
             let fired: Vec<_> = transition.edges.iter().copied().filter(|edge| !edges.contains(edge)).collect();
@@ -81,10 +85,14 @@ pub(crate) fn survey(system: &System, techniques: Techniques) -> Option<Survey> 
         }
     }
     let named = |bounds: Vec<Bounds>| {
-        let known = network.variable_ids().zip(bounds).filter(|(id, _)| !matches!(network.variable(*id).domain, Domain::Mode(_)));
+        let known = network
+            .variable_ids()
+            .zip(bounds)
+            .filter(|(id, _)| !matches!(network.variable(*id).domain, Domain::Mode(_)));
         known.filter_map(|(variable, bounds)| Some(VariableRange { variable, range: bounds.0?.to_string() })).collect()
     };
-    let modes = by_mode.into_iter().map(|((automaton, mode), bounds)| ModeSurvey { automaton, mode, ranges: named(bounds) });
+    let modes =
+        by_mode.into_iter().map(|((automaton, mode), bounds)| ModeSurvey { automaton, mode, ranges: named(bounds) });
     Some(Survey {
         exact: reach.is_complete,
         modes: modes.collect(),

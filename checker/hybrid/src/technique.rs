@@ -6,6 +6,7 @@ use surely_engine::Settings;
 pub const TECHNIQUES: &[(&str, &str)] = &[
     ("filtering", "drop a waiting set of states when a new one contains it"),
     ("boxing", "refute containment by volume and bounding box before the exact test"),
+    ("box-index", "keep one box around each group of sets, to pass over the group at once"),
     ("covering", "drop a new set of states that several known ones cover together"),
     ("factoring", "keep unrelated variables in separate blocks of a polyhedron"),
     ("dead-variables", "forget the values and bounds that nothing will read"),
@@ -23,6 +24,7 @@ pub const TECHNIQUES: &[(&str, &str)] = &[
 pub(crate) struct Techniques {
     pub filtering: bool,
     pub boxing: bool,
+    pub box_index: bool,
     pub covering: bool,
     pub factoring: bool,
     pub dead_variables: bool,
@@ -44,6 +46,7 @@ impl Techniques {
         Self {
             filtering: on("filtering"),
             boxing: on("boxing"),
+            box_index: on("box-index"),
             covering: on("covering"),
             factoring: on("factoring"),
             dead_variables: on("dead-variables"),

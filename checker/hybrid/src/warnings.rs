@@ -20,7 +20,8 @@ pub(crate) fn glance(system: &System, techniques: Techniques) -> Vec<Diagnostic>
         return about(system, &system.list(States::Initial), false, GLANCE);
     }
     let mut search = Search::new(system, Plan::exact(techniques));
-    let is_complete = pace::limited(GLANCE, || search.start_from(States::Initial).and_then(|()| search.finish())).is_some();
+    let is_complete =
+        pace::limited(GLANCE, || search.start_from(States::Initial).and_then(|()| search.finish())).is_some();
     about(system, &search.states(), is_complete, 2 * GLANCE)
 }
 
@@ -35,7 +36,10 @@ pub(crate) fn about(system: &System, reached: &StateSet, is_complete: bool, work
                 }
             }
         }
-        if system.network().time_passes && system.dimension() > 0 && warnings.iter().all(|known| known.code != "contradictory-flows") {
+        if system.network().time_passes
+            && system.dimension() > 0
+            && warnings.iter().all(|known| known.code != "contradictory-flows")
+        {
             warnings.extend(about_time(system, reached, is_complete));
         }
     });
@@ -44,7 +48,8 @@ pub(crate) fn about(system: &System, reached: &StateSet, is_complete: bool, work
 
 fn modes<'a>(system: &'a System, id: LocationId) -> impl Iterator<Item = (AutomatonId, &'a Mode)> {
     let network = system.network();
-    let mode = move |automaton| &network.automaton(automaton).modes[system.space.mode(automaton, system.values(id)).index()];
+    let mode =
+        move |automaton| &network.automaton(automaton).modes[system.space.mode(automaton, system.values(id)).index()];
     network.automaton_ids().map(move |automaton| (automaton, mode(automaton)))
 }
 
@@ -64,7 +69,10 @@ fn about_flows(system: &System, id: LocationId) -> Vec<Diagnostic> {
             let mut spans = flows().map(|flow| flow.span);
             let message = format!("the flows contradict each other{}, so time stops there", place(system, id));
             let first = spans.next().map(|span| Diagnostic::warning("contradictory-flows", span, message));
-            first.map(|first| spans.fold(first, |warning, span| warning.with_label(span, "also active"))).into_iter().collect()
+            first
+                .map(|first| spans.fold(first, |warning, span| warning.with_label(span, "also active")))
+                .into_iter()
+                .collect()
         }
         Time::Convex(flow) | Time::Piecewise(flow, _) => unbounded_clocks(system, flow)
             .filter_map(|real| {
@@ -88,7 +96,9 @@ fn unbounded_clocks<'a>(system: &'a System, flow: &'a Flow) -> impl Iterator<Ite
 
 fn mentions_derivative(flow: &Expr, system: &System, real: usize) -> bool {
     let mut found = false;
-    flow.walk(|part| found |= matches!(*part.kind, ExprKind::Derivative(variable) if variable == system.space.reals[real]));
+    flow.walk(|part| {
+        found |= matches!(*part.kind, ExprKind::Derivative(variable) if variable == system.space.reals[real])
+    });
     found
 }
 
@@ -112,7 +122,8 @@ fn about_time(system: &System, reached: &StateSet, is_complete: bool) -> Option<
     for (id, sets) in reached {
         let waiting = can_wait(system, *id);
         time_passes = time_passes || sets.iter().any(|set| waiting.iter().any(|other| set.intersects(other)));
-        let mut stuck = if lock.is_none() && system.faults(*id).is_empty() { subtract(sets.clone(), &waiting) } else { Vec::new() };
+        let mut stuck =
+            if lock.is_none() && system.faults(*id).is_empty() { subtract(sets.clone(), &waiting) } else { Vec::new() };
         for transition in system.transitions(*id) {
             if !stuck.is_empty() {
                 stuck = subtract(stuck, &system.enabled(transition));
@@ -125,7 +136,9 @@ fn about_time(system: &System, reached: &StateSet, is_complete: bool) -> Option<
             let values = system.space.show(0..system.dimension(), &point);
             (id, format!("time cannot advance and no edge can fire{} at {values}", place(system, id)))
         }
-        None if is_complete && !time_passes => (*reached.keys().next()?, "time cannot advance in any reachable state".into()),
+        None if is_complete && !time_passes => {
+            (*reached.keys().next()?, "time cannot advance in any reachable state".into())
+        }
         None => return None,
     };
     let help = "a check sees only the states up to there, and so may hold for that reason alone";
@@ -146,7 +159,11 @@ impl Job<'_> {
         let ExprKind::Not(premise) = &*operands.first()?.kind else { return None };
         let question = Question { limit: PREMISE_WORK, ..Question::new(States::Initial, States::Where(premise)) };
         matches!(self.decide(question).verdict, Verdict::Unreachable(_)).then(|| {
-            Diagnostic::warning("vacuous", premise.span, "the premise is never met, so the check holds whatever follows it")
+            Diagnostic::warning(
+                "vacuous",
+                premise.span,
+                "the premise is never met, so the check holds whatever follows it",
+            )
         })
     }
 }

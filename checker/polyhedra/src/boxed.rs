@@ -41,6 +41,11 @@ impl BoundingBox {
         self.ends.iter_mut().zip(&other.ends).for_each(|(own, other)| *own = own.max(*other));
     }
 
+    /// Takes the nearer of each two ends, even where they then cross.
+    pub fn narrow(&mut self, other: &Self) {
+        self.ends.iter_mut().zip(&other.ends).for_each(|(own, other)| *own = own.min(*other));
+    }
+
     /// The rounded lower and upper ends. An end is infinite only if the set is unbounded there, or empty.
     pub fn interval(&self, variable: usize) -> (f32, f32) {
         (-self.ends[2 * variable], self.ends[2 * variable + 1])

@@ -46,7 +46,9 @@ impl Checker<'_> {
         let job = Job { system, check, settings, budget };
         let question = Question { needs_invariant: true, ..Question::new(States::Initial, States::Where(&bad)) };
         let prove = || match job.decide(question).verdict {
-            Verdict::Unreachable(invariant) => Ok(claim(&symbols, system, &invariant.ok_or("the proof kept no invariant")?)),
+            Verdict::Unreachable(invariant) => {
+                Ok(claim(&symbols, system, &invariant.ok_or("the proof kept no invariant")?))
+            }
             Verdict::Reached(_) => Err("the bad states are reachable, so there is nothing to certify".to_owned()),
             Verdict::Fault(_, fault) => Err(format!("a run meets an error: {}", fault.message)),
             Verdict::Unknown(reason) => Err(reason),

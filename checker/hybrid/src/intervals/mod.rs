@@ -46,20 +46,30 @@ pub(crate) struct Intervals<'a> {
 
 impl<'a> Intervals<'a> {
     /// Intervals that hold all that `start` reaches, if they miss the targets.
-    pub(crate) fn avoiding(system: &'a System<'a>, graph: &Graph, start: States, targets: &[(LocationId, Vec<Conjunction>)]) -> Option<Self> {
+    pub(crate) fn avoiding(
+        system: &'a System<'a>,
+        graph: &Graph,
+        start: States,
+        targets: &[(LocationId, Vec<Conjunction>)],
+    ) -> Option<Self> {
         let mut template = Template::new(system.dimension());
         let mut guards = FxHashMap::default();
         for id in &graph.locations {
             pace::spend(system.transitions(*id).len() as u64 / 32);
             template.demands(system.invariant(*id).iter().flatten());
             for transition in system.transitions(*id) {
-                guards.entry(Arc::as_ptr(&transition.jump)).or_insert_with(|| template.demands(&transition.jump.guard).into());
+                guards
+                    .entry(Arc::as_ptr(&transition.jump))
+                    .or_insert_with(|| template.demands(&transition.jump.guard).into());
             }
         }
-        let targets: FxHashMap<LocationId, Vec<_>> =
-            targets.iter().map(|(id, pieces)| (*id, pieces.iter().map(|piece| template.demands(piece)).collect())).collect();
+        let targets: FxHashMap<LocationId, Vec<_>> = targets
+            .iter()
+            .map(|(id, pieces)| (*id, pieces.iter().map(|piece| template.demands(piece)).collect()))
+            .collect();
         let (recipes, places, waiting) = Default::default();
-        let mut this = Self { system, count: template.forms.len(), template, guards, recipes, places, waiting, iterations: 0 };
+        let mut this =
+            Self { system, count: template.forms.len(), template, guards, recipes, places, waiting, iterations: 0 };
         for id in system.locations_of(start) {
             for set in system.clip(id, &system.section(start, id).pieces) {
                 this.arrive(id, this.template.around(&set, this.count));
@@ -112,7 +122,10 @@ impl<'a> Intervals<'a> {
                     update if !template.forms[side].terms.iter().any(|term| update.writes(term.0)) => before(side),
                     update => {
                         let recipe = recipes.entry((Arc::as_ptr(&transition.jump), branch, side));
-                        recipe.or_insert_with(|| Some(template.recipe(&updated(&template.forms[side], update)?, *count))).as_ref()?.floor(before)
+                        recipe
+                            .or_insert_with(|| Some(template.recipe(&updated(&template.forms[side], update)?, *count)))
+                            .as_ref()?
+                            .floor(before)
                     }
                 };
                 let known = self.places.get(target).and_then(|place| Some((place.floors.as_ref()?, &place.open)));
@@ -158,16 +171,22 @@ impl<'a> Intervals<'a> {
     /// None if the invariant is false.
     fn place(&mut self, id: LocationId) -> Option<Place> {
         let (system, dimension) = (self.system, self.system.dimension());
-        let pieces = system.invariant(id).iter().map(|piece| Template::floors(&self.template.demands(piece), self.count));
-        let walls = pieces.reduce(|all, next| all.into_iter().zip(next).map(|(left, right)| left.min(right)).collect())?;
+        let pieces =
+            system.invariant(id).iter().map(|piece| Template::floors(&self.template.demands(piece), self.count));
+        let walls =
+            pieces.reduce(|all, next| all.into_iter().zip(next).map(|(left, right)| left.min(right)).collect())?;
         let mut open: Vec<Side> = (0..self.count).collect();
         if let Some(dynamics) = system.dynamics(id) {
             pace::spend(dynamics.len() as u64 / 2);
-            let on_rates = dynamics.iter().filter(|constraint| constraint.form().variables().all(|variable| variable >= dimension));
-            let on_rates: Conjunction = on_rates.map(|constraint| constraint.renamed(|variable| variable - dimension)).collect();
+            let on_rates = dynamics
+                .iter()
+                .filter(|constraint| constraint.form().variables().all(|variable| variable >= dimension));
+            let on_rates: Conjunction =
+                on_rates.map(|constraint| constraint.renamed(|variable| variable - dimension)).collect();
             let rates = Template::floors(&self.template.demands(&on_rates), self.count);
             let never_falls = |rate: Option<Floor>| rate >= Some(Floor { at: Value::Int(0), strict: false });
-            let by_reals = |side: Side| Template::by_reals(&self.template.forms[side]).floor(|part| rates[part].clone());
+            let by_reals =
+                |side: Side| Template::by_reals(&self.template.forms[side]).floor(|part| rates[part].clone());
             open.retain(|side| never_falls(rates[*side].clone()) || never_falls(by_reals(*side)));
         }
         Some(Place { walls, floors: None, open, falls: 0, is_waiting: false })
@@ -182,5 +201,9 @@ fn excludes(floors: &Floors, demands: &[(Side, Floor)]) -> bool {
 fn updated(form: &Form, update: &Update) -> Option<Form> {
     pace::spend(2);
     let Update::Assign(assignments) = update else { return None };
-    Some(form.substituted(|real| assignments.iter().find(|assignment| assignment.0 == real).map(|(_, value)| value.into())))
+    Some(
+        form.substituted(|real| {
+            assignments.iter().find(|assignment| assignment.0 == real).map(|(_, value)| value.into())
+        }),
+    )
 }

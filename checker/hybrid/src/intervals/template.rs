@@ -53,7 +53,8 @@ impl Floor {
     /// Whether no value is left between this floor and one of the opposite side.
     pub(super) fn contradicts(&self, opposite: Option<&Self>) -> bool {
         opposite.is_some_and(|opposite| {
-            Self { at: self.at.clone(), strict: self.strict || opposite.strict } > Self { at: opposite.at.negated(), strict: false }
+            Self { at: self.at.clone(), strict: self.strict || opposite.strict }
+                > Self { at: opposite.at.negated(), strict: false }
         })
     }
 }
@@ -115,7 +116,9 @@ impl Template {
             {
                 let side = self.side(slope);
                 own.push((side, Floor { at: offset.negated(), strict: constraint.relation() == Relation::Above }));
-                own.extend((constraint.relation() == Relation::Equal).then(|| (side ^ 1, Floor { at: offset, strict: false })));
+                own.extend(
+                    (constraint.relation() == Relation::Equal).then(|| (side ^ 1, Floor { at: offset, strict: false })),
+                );
             }
             all.extend(own.iter().cloned());
             self.demands.insert(constraint.clone(), own);
@@ -141,19 +144,25 @@ impl Template {
 
     /// By one of the first `count` sides if it can be, and else real by real.
     pub(super) fn recipe(&self, form: &Form, count: usize) -> Recipe {
-        let whole = direction(form).and_then(|(slope, scale)| Some((*self.sides.get(&slope).filter(|side| **side < count)?, scale)));
-        whole.map_or_else(|| Self::by_reals(form), |part| Recipe { parts: [part].into(), constant: form.constant.clone() })
+        let whole = direction(form)
+            .and_then(|(slope, scale)| Some((*self.sides.get(&slope).filter(|side| **side < count)?, scale)));
+        whole.map_or_else(
+            || Self::by_reals(form),
+            |part| Recipe { parts: [part].into(), constant: form.constant.clone() },
+        )
     }
 
     pub(super) fn by_reals(form: &Form) -> Recipe {
-        let part = |(real, factor): &(usize, Value)| (2 * real + usize::from(*factor != magnitude(factor)), magnitude(factor));
+        let part =
+            |(real, factor): &(usize, Value)| (2 * real + usize::from(*factor != magnitude(factor)), magnitude(factor));
         Recipe { parts: form.terms.iter().map(part).collect(), constant: form.constant.clone() }
     }
 
     /// The tightest floors of the first `count` sides on a set that is not empty.
     pub(super) fn around(&self, set: &Polyhedron, count: usize) -> Floors {
         pace::spend(count as u64);
-        let floor = |form: Linear| set.minimum(&form).map(|least| Floor { at: least.value.into(), strict: !least.attained });
+        let floor =
+            |form: Linear| set.minimum(&form).map(|least| Floor { at: least.value.into(), strict: !least.attained });
         self.forms[..count].iter().map(Form::to_linear).map(floor).collect()
     }
 

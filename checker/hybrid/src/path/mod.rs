@@ -57,14 +57,19 @@ impl Leg<'_> {
             Self::Within(limit) => set.meet(limit).into_iter().collect(),
             Self::Jump(arrow) => {
                 let jump = &system.transitions(arrow.source)[arrow.transition as usize].jump;
-                jump.follow(arrow.branch as usize, set, direction).and_then(|image| image.meet(&[])).into_iter().collect()
+                jump.follow(arrow.branch as usize, set, direction)
+                    .and_then(|image| image.meet(&[]))
+                    .into_iter()
+                    .collect()
             }
             Self::Wait(flow, limit) => {
                 let (later, now) = set.elapse(flow.rates(direction));
                 now.into_iter().chain([later]).filter_map(|set| set.meet(limit)).collect()
             }
             Self::Passage(location, index) => match system.time(location) {
-                Time::Piecewise(flow, passages) => passages[index as usize].follow(set, flow, direction).into_iter().collect(),
+                Time::Piecewise(flow, passages) => {
+                    passages[index as usize].follow(set, flow, direction).into_iter().collect()
+                }
                 _ => Vec::new(),
             },
         }
@@ -122,7 +127,8 @@ impl Path {
     /// None if no run follows the path.
     pub(crate) fn trace(&self, system: &System) -> Option<Trace> {
         let legs = self.legs(system, Direction::Forward);
-        let solved = (system.dimension() >= PROGRAM_FROM_REALS).then(|| self.steps(system, &legs, &program::solve(system, &legs)?));
+        let solved = (system.dimension() >= PROGRAM_FROM_REALS)
+            .then(|| self.steps(system, &legs, &program::solve(system, &legs)?));
         solved.flatten().or_else(|| self.steps(system, &legs, &self.points(system)?))
     }
 
@@ -175,7 +181,10 @@ fn duration(flow: &Flow, from: &[Rational], to: &[Rational]) -> Option<Rational>
     let moves: Vec<Rational> = from.iter().zip(to).map(|(from, to)| to - from).collect();
     for constraint in &flow.constraints {
         let change = constraint.form().terms().map(|(real, factor)| factor * &moves[real]).sum();
-        times.add_constraint(&Constraint::new(Linear::new([(0, constraint.form().offset())], change), constraint.relation()));
+        times.add_constraint(&Constraint::new(
+            Linear::new([(0, constraint.form().offset())], change),
+            constraint.relation(),
+        ));
     }
     times.point()?.pop()
 }

@@ -30,8 +30,11 @@ pub(super) fn solve(system: &System, legs: &[Leg]) -> Option<Vec<Vec<Rational>>>
         program.follow(system, *leg);
         states.push((program.unknowns <= MAX_UNKNOWNS).then(|| program.state.clone())?);
     }
-    let solution: Vec<Value> = Simplex::feasible(program.unknowns, &program.constraints)?.point()?.into_iter().map(Value::from).collect();
-    let value = |form: &Form| form.substituted(|unknown| Some(Form::constant(solution[unknown].clone()))).constant.to_rational();
+    let solution: Vec<Value> =
+        Simplex::feasible(program.unknowns, &program.constraints)?.point()?.into_iter().map(Value::from).collect();
+    let value = |form: &Form| {
+        form.substituted(|unknown| Some(Form::constant(solution[unknown].clone()))).constant.to_rational()
+    };
     Some(states.iter().map(|state| state.iter().map(value).collect()).collect())
 }
 
@@ -52,7 +55,8 @@ impl Program {
     /// Past the reals, the variables of `constraints` are the `chosen` values.
     fn restrict(&mut self, constraints: &[Constraint], chosen: &[Form]) {
         for constraint in constraints {
-            let value = |variable: usize| self.state.get(variable).or_else(|| chosen.get(variable - self.state.len())).cloned();
+            let value =
+                |variable: usize| self.state.get(variable).or_else(|| chosen.get(variable - self.state.len())).cloned();
             self.require(Form::from(constraint.form()).substituted(value), constraint.relation());
         }
     }
@@ -101,7 +105,8 @@ impl Program {
         let moves: Vec<Form> = moves.into_iter().map(|known| known.unwrap_or_else(|| self.unknown())).collect();
         for (form, constraint) in forms.iter().zip(&flow.constraints) {
             let change = Form { constant: Value::Int(0), ..form.clone() }.substituted(|real| Some(moves[real].clone()));
-            let relation = if length == Relation::Above { constraint.relation() } else { constraint.closure().relation() };
+            let relation =
+                if length == Relation::Above { constraint.relation() } else { constraint.closure().relation() };
             self.require(change.minus(&time.clone().scaled(&form.constant.negated())), relation);
         }
         for (value, step) in self.state.iter_mut().zip(moves) {

@@ -50,7 +50,12 @@ impl Drift {
     }
 
     /// The sets that `entry` grows into within one piece of the invariant.
-    pub(super) fn apply(&self, mut entry: Polyhedron, piece: &Conjunction, direction: Direction) -> SmallVec<[Polyhedron; 2]> {
+    pub(super) fn apply(
+        &self,
+        mut entry: Polyhedron,
+        piece: &Conjunction,
+        direction: Direction,
+    ) -> SmallVec<[Polyhedron; 2]> {
         let rates = match self {
             Self::Cone(rates, _) => rates,
             Self::Plain(dead, flow) => {
@@ -78,7 +83,11 @@ impl Drift {
         piece.iter().try_fold(set, |set, constraint| {
             pace::spend(2);
             let mut part = set.meet(std::slice::from_ref(constraint))?;
-            constraint.form().variables().filter(is_loose).for_each(|real| part.add_ray(real, needs.0[real] == Needs::UPPER));
+            constraint
+                .form()
+                .variables()
+                .filter(is_loose)
+                .for_each(|real| part.add_ray(real, needs.0[real] == Needs::UPPER));
             Some(part)
         })
     }
@@ -93,7 +102,11 @@ fn keep_leading_rate(derivatives: &mut Polyhedron, real: usize, need: u8) {
         _ => None,
     };
     let Some(leading) = leading else { return };
-    let Some(face) = derivatives.meet(&[Constraint::new(rate.minus(&Linear::constant(leading.value)), Relation::Equal)]) else { return };
+    let Some(face) =
+        derivatives.meet(&[Constraint::new(rate.minus(&Linear::constant(leading.value)), Relation::Equal)])
+    else {
+        return;
+    };
     let mut column = face.clone();
     column.forget(&[real]);
     if column.contains(derivatives) {
@@ -107,7 +120,9 @@ fn cone(system: &System, flow: &Flow, needs: &Needs, dead: &[usize]) -> Option<P
     let slack = needs.0.iter().enumerate().filter_map(|(real, need)| match *need {
         Needs::NONE => None,
         Needs::UPPER => Some(Constraint::new(Linear::variable(real), Relation::AtLeast)),
-        Needs::LOWER => Some(Constraint::new(Linear::new([(real, -Rational::one())], Rational::zero()), Relation::AtLeast)),
+        Needs::LOWER => {
+            Some(Constraint::new(Linear::new([(real, -Rational::one())], Rational::zero()), Relation::AtLeast))
+        }
         _ => Some(Constraint::new(Linear::variable(real), Relation::Equal)),
     });
     let slack = system.universe().meet(&slack.collect::<Vec<_>>())?;

@@ -73,5 +73,11 @@ pub(crate) fn widen(old: &Polyhedron, grown: &Polyhedron, thresholds: impl Itera
         let least = Linear::constant(old.minimum(&form)?.value);
         Some(Constraint::new(form.minus(&least), Relation::AtLeast))
     });
-    old.constraints().into_iter().chain(sides).chain(thresholds).flat_map(halves).filter(|bound| grown.entails(bound)).collect()
+    old.constraints()
+        .into_iter()
+        .chain(sides)
+        .chain(thresholds)
+        .flat_map(halves)
+        .filter(|bound| grown.entails(bound))
+        .collect()
 }

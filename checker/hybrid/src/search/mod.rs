@@ -1,6 +1,7 @@
 //! The fixpoint over sets of states: forwards or backwards, exact or with hulls.
 
 mod drift;
+mod members;
 mod merge;
 mod orbit;
 mod store;
@@ -17,10 +18,12 @@ use self::orbit::Word;
 pub(crate) use self::store::Counters;
 use self::store::{Cell, Node, NodeId, Store};
 use crate::graph::{Arrow, Graph};
-use crate::{lasso, pace};
 use crate::path::{Link, Path, Visit};
-use crate::system::{Conjunction, Direction, Jump, LocationId, Needs, Section, StateSet, States, Swap, System, Time, Translations};
+use crate::system::{
+    Conjunction, Direction, Jump, LocationId, Needs, Section, StateSet, States, Swap, System, Time, Translations,
+};
 use crate::technique::Techniques;
+use crate::{lasso, pace};
 
 /// A hull that still grows after this many widenings is given up for the whole invariant.
 const MAX_WIDENINGS: u32 = 40;
@@ -53,7 +56,17 @@ pub(crate) struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// Finds exactly the reachable states.
     pub(crate) fn exact(techniques: Techniques) -> Self {
-        Self { techniques, backward: None, goal: None, seeks_faults: false, kept: None, translations: None, swaps: Vec::new(), precision: Precision::exact(), fences: None }
+        Self {
+            techniques,
+            backward: None,
+            goal: None,
+            seeks_faults: false,
+            kept: None,
+            translations: None,
+            swaps: Vec::new(),
+            precision: Precision::exact(),
+            fences: None,
+        }
     }
 
     fn fence(&self, id: LocationId) -> Option<&'a [Constraint]> {
@@ -90,6 +103,10 @@ pub(crate) struct Search<'a> {
     next_report: u64,
 }
 
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 impl<'a> Search<'a> {
     pub(crate) fn new(system: &'a System<'a>, plan: Plan<'a>) -> Self {
         let mut store = Store::new(plan.techniques);
@@ -119,7 +136,10 @@ impl<'a> Search<'a> {
         if pace::spent() >= self.next_report {
             self.next_report = pace::spent() + UNITS_PER_REPORT;
             let Counters { depth, states, .. } = self.counters();
-            budget.report(Progress { message: format!("{states} sets of states, depth {depth}"), ..Progress::default() });
+            budget.report(Progress {
+                message: format!("{} of states, depth {depth}", counted(*states, "set")),
+                ..Progress::default()
+            });
         }
     }
 
@@ -146,26 +166,28 @@ impl<'a> Search<'a> {
 
     /// Leaves the next waiting sets unexpanded for as long as they are of no interest.
     pub(crate) fn skip_while(&mut self, is_idle: impl Fn(&Polyhedron) -> bool) {
-        while self.store.waiting.front().is_some_and(|id| self.store.set(*id).is_none_or(|set| is_idle(set.polyhedron()))) {
+        while self
+            .store
+            .waiting
+            .front()
+            .is_some_and(|id| self.store.set(*id).is_none_or(|set| is_idle(set.polyhedron())))
+        {
             self.store.waiting.pop_front();
         }
     }
 
-    /// Some of the newest sets, each with the shifts by which a cycle that ends in it can move it for ever.
-    pub(crate) fn lassos(&self) -> Vec<(LocationId, &Polyhedron, Polyhedron)> {
-        let mut lassos = Vec::new();
-        for (id, last) in self.store.nodes.iter().enumerate().rev().take(LASSO_LENGTH) {
-            let Some(after) = &last.set else { continue };
-            let mut cycle = Vec::new();
-            for (_, node) in self.ancestry(id as NodeId).take(LASSO_LENGTH) {
-                if let Some(before) = node.set.as_ref().filter(|_| !cycle.is_empty() && node.visit.location == last.visit.location) {
-                    let shifts = lasso::shifts(self.system, before.polyhedron(), &cycle, after.polyhedron());
-                    lassos.extend(shifts.map(|shifts| (last.visit.location, before.polyhedron(), shifts)));
-                }
-                cycle.push(node.visit);
-            }
-        }
-        lassos
+    /// Some of the newest sets, each with the shifts by which a cycle from it can move it for ever. Short cycles first.
+    pub(crate) fn lassos(&self) -> impl Iterator<Item = (LocationId, &Polyhedron, Polyhedron)> {
+        let newest = self.store.nodes.len().saturating_sub(LASSO_LENGTH)..self.store.nodes.len();
+        let cycles =
+            (1..LASSO_LENGTH).flat_map(move |length| newest.clone().rev().map(move |id| (length, id as NodeId)));
+        cycles.filter_map(move |(length, id)| {
+            let ((first, start), last) = (self.ancestry(id).nth(length)?, &self.store.nodes[id as usize]);
+            let location = Some(last.visit.location).filter(|location| *location == start.visit.location)?;
+            let (before, after) = (self.store.set(first)?.polyhedron(), self.store.set(id)?.polyhedron());
+            let cycle: Vec<Visit> = self.ancestry(id).take(length).map(|(_, node)| node.visit).collect();
+            Some((location, before, lasso::shifts(self.system, before, &cycle, after)?))
+        })
     }
 
     /// The reals whose bounds were still moving outwards in the deeper half of the search.
@@ -257,7 +279,8 @@ impl<'a> Search<'a> {
             let (mut set, visit) = (set.polyhedron().clone(), node.visit);
             node.is_waiting = false;
             if node.merges > 0 {
-                let grown = self.drift(visit, set.clone()).into_iter().reduce(|all, next| Merge::ConvexHull.join(all, &next));
+                let grown =
+                    self.drift(visit, set.clone()).into_iter().reduce(|all, next| Merge::ConvexHull.join(all, &next));
                 set = grown.unwrap_or(set);
                 set.minimize();
                 self.store.nodes[id as usize].set = Some(Box::new(Boxed::new(set.clone())));
@@ -290,7 +313,14 @@ impl<'a> Search<'a> {
     }
 
     /// Most arrivals are empty or known. The tests that show it without making a polyhedron come first.
-    fn arrive(&mut self, parent: Option<NodeId>, location: LocationId, link: Link, image: &Polyhedron, guard: &[Constraint]) -> Onward {
+    fn arrive(
+        &mut self,
+        parent: Option<NodeId>,
+        location: LocationId,
+        link: Link,
+        image: &Polyhedron,
+        guard: &[Constraint],
+    ) -> Onward {
         let Some(fence) = self.plan.fence(location) else { return Ok(()) };
         for (piece, limit) in (0..).zip(self.system.invariant(location)) {
             pace::spend(1);
@@ -302,7 +332,9 @@ impl<'a> Search<'a> {
             pace::spend(3);
             let entry = if guard.is_empty() { Some(image.clone()) } else { image.meet(guard) };
             let entry = entry.and_then(|set| self.cell(location).drift.clip(set, limit));
-            let Some(entry) = entry.and_then(|set| if fence.is_empty() { Some(set) } else { set.meet(fence) }) else { continue };
+            let Some(entry) = entry.and_then(|set| if fence.is_empty() { Some(set) } else { set.meet(fence) }) else {
+                continue;
+            };
             let visit = Visit { location, piece, link };
             if self.store.holds_entry(visit, limit, &entry) {
                 continue;
@@ -328,7 +360,7 @@ impl<'a> Search<'a> {
         store.cells[id.index()].get_or_insert_with(|| {
             let drift = self.drifts.get(system, id, plan.kept.as_ref());
             store.counters.relaxed_locations += u64::from(!matches!(&*drift, Drift::Plain(dead, _) if dead.is_empty()));
-            Cell { nodes: Vec::new(), drift, goal: None, known_arrivals: 0, outlines: Vec::new() }
+            Cell { members: Default::default(), drift, goal: None, known_arrivals: 0, outlines: Vec::new() }
         })
     }
 
@@ -388,7 +420,12 @@ impl<'a> Search<'a> {
         let merges = (old.merges + u32::from(!old.is_waiting)).max(1);
         let limit = &self.system.invariant(location)[new.visit.piece as usize];
         if let Some(widenings) = merges.checked_sub(self.plan.precision.patience + 1) {
-            let goals = self.store.cell(location).into_iter().flat_map(|cell| &cell.goal).flat_map(|goal| goal.pieces.iter().flatten());
+            let goals = self
+                .store
+                .cell(location)
+                .into_iter()
+                .flat_map(|cell| &cell.goal)
+                .flat_map(|goal| goal.pieces.iter().flatten());
             let guards = self.system.transitions(location).iter().flat_map(|transition| transition.jump.guard.iter());
             let thresholds = goals.chain(guards).flat_map(Constraint::complement);
             let bounds = if widenings < MAX_WIDENINGS { widen(old_set, &grown, thresholds) } else { Vec::new() };
@@ -398,6 +435,7 @@ impl<'a> Search<'a> {
         }
         self.store.counters.hulls += 1;
         let is_waiting = old.is_waiting;
+        self.cell(location).members.ungroup();
         let set = self.cell(location).drift.clip(grown, limit).map(|set| Box::new(Boxed::new(set)));
         if is_waiting {
             let old = &mut self.store.nodes[id as usize];
@@ -422,7 +460,9 @@ impl<'a> Search<'a> {
 
     fn test_goal(&self, node: NodeId) -> Onward {
         let location = self.store.nodes[node as usize].visit.location;
-        let (Some(Cell { goal: Some(goal), .. }), Some(set)) = (self.store.cell(location), self.store.set(node)) else { return Ok(()) };
+        let (Some(Cell { goal: Some(goal), .. }), Some(set)) = (self.store.cell(location), self.store.set(node)) else {
+            return Ok(());
+        };
         let Section { pieces, faults } = goal;
         let faults = faults.iter().map(|fault| (&fault.region, Some(&fault.diagnostic)));
         let mut goals = faults.chain(pieces.iter().map(|piece| (piece, None)));
@@ -448,10 +488,12 @@ impl<'a> Search<'a> {
             return Some((self.path(&hit), hit));
         }
         let words = |id| self.ancestry(id).map(|(id, _)| &self.words[id as usize]);
-        let restored = |(id, node): (NodeId, &Node)| orbit::restore(self.system, &self.plan.swaps, node.visit.location, words(id));
+        let restored =
+            |(id, node): (NodeId, &Node)| orbit::restore(self.system, &self.plan.swaps, node.visit.location, words(id));
         let locations: Vec<LocationId> = self.ancestry(hit.node).map(restored).collect();
         let fences = locations.iter().map(|id| (*id, Conjunction::new())).collect();
-        let mut search = Search::new(self.system, Plan { swaps: Vec::new(), fences: Some(&fences), ..self.plan.clone() });
+        let mut search =
+            Search::new(self.system, Plan { swaps: Vec::new(), fences: Some(&fences), ..self.plan.clone() });
         let seed = std::slice::from_ref(self.seed_of(&hit));
         let hit = search.seed(*locations.last()?, seed).and_then(|()| search.finish()).err()?;
         Some((search.path(&hit), hit))

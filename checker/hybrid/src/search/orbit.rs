@@ -16,7 +16,12 @@ pub(super) type Word = Vec<u32>;
 /// Tells a real from its twins in a set: its bounds, and its weight in the constraints.
 type Rank = (f32, f32, f32);
 
-pub(super) fn normalize(system: &System, swaps: &[Swap], id: LocationId, set: &Polyhedron) -> (LocationId, Polyhedron, Word) {
+pub(super) fn normalize(
+    system: &System,
+    swaps: &[Swap],
+    id: LocationId,
+    set: &Polyhedron,
+) -> (LocationId, Polyhedron, Word) {
     let mut values = system.values(id).to_vec();
     let mut sources: Vec<usize> = (0..system.dimension()).collect();
     let (ranks, mut word) = (std::cell::LazyCell::new(|| ranks(set)), Word::new());
@@ -50,11 +55,20 @@ fn ranks(set: &Polyhedron) -> Vec<Rank> {
             weights[real] += factor.numer().signum().to_f32().unwrap_or_default();
         }
     }
-    weights.into_iter().enumerate().map(|(real, weight)| (bounds.interval(real).0, bounds.interval(real).1, weight)).collect()
+    weights
+        .into_iter()
+        .enumerate()
+        .map(|(real, weight)| (bounds.interval(real).0, bounds.interval(real).1, weight))
+        .collect()
 }
 
 /// The location that the swaps of `words`, the latest first, turned into `id`.
-pub(super) fn restore<'a>(system: &System, swaps: &[Swap], id: LocationId, words: impl Iterator<Item = &'a Word>) -> LocationId {
+pub(super) fn restore<'a>(
+    system: &System,
+    swaps: &[Swap],
+    id: LocationId,
+    words: impl Iterator<Item = &'a Word>,
+) -> LocationId {
     let mut values = system.values(id).to_vec();
     for word in words {
         pace::spend(word.len() as u64 / 16);

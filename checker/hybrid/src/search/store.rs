@@ -6,6 +6,7 @@ use std::sync::Arc;
 use surely_polyhedra::{BoundingBox, Boxed, Constraint, Containment, Polyhedron};
 
 use super::drift::Drift;
+use super::members::Members;
 use crate::pace;
 use crate::path::Visit;
 use crate::system::{Conjunction, LocationId, Section, StateSet};
@@ -37,7 +38,7 @@ pub(super) struct Node {
 
 /// What a search keeps for one location.
 pub(super) struct Cell {
-    pub nodes: Vec<NodeId>,
+    pub members: Members,
     pub drift: Arc<Drift>,
     /// Found when the first set comes.
     pub goal: Option<Section>,
@@ -56,6 +57,7 @@ pub(crate) struct Counters {
     pub containment_checks: u64,
     pub refuted_by_volume: u64,
     pub refuted_by_box: u64,
+    pub box_groups: u64,
     pub filtered: u64,
     pub covered: u64,
     pub hulls: u64,
@@ -80,6 +82,7 @@ impl Counters {
             ("containment_checks", self.containment_checks),
             ("refuted_by_volume", self.refuted_by_volume),
             ("refuted_by_box", self.refuted_by_box),
+            ("box_groups", self.box_groups),
             ("filtered", self.filtered),
             ("covered", self.covered),
             ("hulls", self.hulls),
@@ -127,7 +130,7 @@ impl Store {
     }
 
     pub(super) fn members(&self, id: LocationId) -> &[NodeId] {
-        self.cell(id).map_or(&[], |cell| &cell.nodes)
+        self.cell(id).map_or(&[], |cell| &cell.members.ids)
     }
 
     pub(super) fn set(&self, node: NodeId) -> Option<&Boxed> {
@@ -135,7 +138,13 @@ impl Store {
     }
 
     /// Whether a known set plainly holds the part of `image` within `guard` and the invariant's piece.
-    pub(super) fn holds_arrival(&mut self, id: LocationId, piece: u32, image: &Polyhedron, guard: &[Constraint]) -> bool {
+    pub(super) fn holds_arrival(
+        &mut self,
+        id: LocationId,
+        piece: u32,
+        image: &Polyhedron,
+        guard: &[Constraint],
+    ) -> bool {
         let is_met = |constraint: &Constraint| guard.contains(constraint) || image.entails(constraint);
         let mut outlines = self.cell(id).into_iter().flat_map(|cell| &cell.outlines);
         outlines.any(|(own_piece, outline)| *own_piece == piece && outline.iter().all(is_met))
@@ -144,8 +153,9 @@ impl Store {
     /// A cheap look at the newest sets, before time has passed and the box is known.
     pub(super) fn holds_entry(&mut self, visit: Visit, limit: &[Constraint], entry: &Polyhedron) -> bool {
         let Some(Some(cell)) = self.cells.get_mut(visit.location.index()) else { return false };
-        let depth = if cell.nodes.len() <= FEW_SETS { FEW_SETS } else { 1 };
-        let mut known = cell.nodes.iter().rev().take(depth).filter_map(|node| self.nodes[*node as usize].set.as_ref());
+        let depth = if cell.members.ids.len() <= FEW_SETS { FEW_SETS } else { 1 };
+        let mut known =
+            cell.members.ids.iter().rev().take(depth).filter_map(|node| self.nodes[*node as usize].set.as_ref());
         let Some(holder) = known.find(|known| {
             self.counters.containment_checks += 1;
             known.polyhedron().contains(entry)
@@ -167,9 +177,11 @@ impl Store {
 
     pub(super) fn holds(&mut self, id: LocationId, set: &Boxed) -> bool {
         let Some(Some(cell)) = self.cells.get(id.index()) else { return false };
-        pace::spend(cell.nodes.len() as u64 / 64);
-        let mut known = cell.nodes.iter().rev().filter_map(|node| self.nodes[*node as usize].set.as_ref());
-        known.any(|known| self.counters.contains(self.techniques.boxing, known, set)) || self.covers(id, set)
+        let is_held = cell.members.scan(|group| group.outer.may_contain(set.bounding_box())).any(|node| {
+            let known = &self.nodes[node as usize].set;
+            known.as_ref().is_some_and(|known| self.counters.contains(self.techniques.boxing, known, set))
+        });
+        is_held || self.covers(id, set)
     }
 
     fn covers(&mut self, id: LocationId, set: &Boxed) -> bool {
@@ -177,9 +189,13 @@ impl Store {
         if !self.techniques.covering || self.members(id).len() < COVER_FROM || start < self.next_cover {
             return false;
         }
-        let known = self.members(id).iter().rev().filter_map(|node| self.set(*node));
-        let near: Vec<&Boxed> =
-            known.filter(|known| known.bounding_box().may_intersect(set.bounding_box())).take(MAX_COVERING_SETS).collect();
+        let Some(cell) = self.cell(id) else { return false };
+        let known = cell.members.scan(|group| group.outer.may_intersect(set.bounding_box()));
+        let known = known.filter_map(|node| self.set(node));
+        let near: Vec<&Boxed> = known
+            .filter(|known| known.bounding_box().may_intersect(set.bounding_box()))
+            .take(MAX_COVERING_SETS)
+            .collect();
         let around = near.iter().map(|known| known.bounding_box().clone()).reduce(|mut joined: BoundingBox, next| {
             joined.join(&next);
             joined
@@ -200,19 +216,27 @@ impl Store {
     pub(super) fn insert(&mut self, node: Node) -> NodeId {
         let id = self.nodes.len() as NodeId;
         if let (Some(Some(cell)), Some(set)) = (self.cells.get_mut(node.visit.location.index()), &node.set) {
+            let before = self.counters.states;
             if self.techniques.filtering {
-                cell.nodes.retain(|other| {
-                    let other = &mut self.nodes[*other as usize];
-                    let dropped = other.set.take_if(|other| self.counters.contains(self.techniques.boxing, set, other));
-                    self.counters.filtered += u64::from(dropped.is_some() && other.is_waiting);
-                    self.counters.states -= u64::from(dropped.is_some());
-                    dropped.is_none()
-                });
+                for other in cell.members.scan(|group| set.bounding_box().may_contain(&group.inner)) {
+                    let other = &mut self.nodes[other as usize];
+                    if other.set.take_if(|other| self.counters.contains(self.techniques.boxing, set, other)).is_some() {
+                        self.counters.filtered += u64::from(other.is_waiting);
+                        self.counters.states -= 1;
+                    }
+                }
             }
-            self.counters.locations += u64::from(cell.nodes.capacity() == 0);
+            if self.counters.states < before {
+                cell.members.ids.retain(|other| self.nodes[*other as usize].set.is_some());
+            }
+            if self.techniques.box_index {
+                let grouped = cell.members.group(|other| Some(self.nodes[other as usize].set.as_ref()?.bounding_box()));
+                self.counters.box_groups += u64::from(grouped.is_some());
+            }
+            self.counters.locations += u64::from(cell.members.ids.capacity() == 0);
             self.counters.states += 1;
             self.counters.blocks = self.counters.blocks.max(set.polyhedron().block_count() as u64);
-            cell.nodes.push(id);
+            cell.members.ids.push(id);
         }
         self.counters.depth = self.counters.depth.max(node.depth.into());
         self.nodes.push(node);
@@ -224,7 +248,7 @@ impl Store {
         let node = &mut self.nodes[id as usize];
         self.counters.states -= u64::from(node.set.take().is_some());
         if let Some(Some(cell)) = self.cells.get_mut(node.visit.location.index()) {
-            cell.nodes.retain(|other| *other != id);
+            cell.members.ids.retain(|other| *other != id);
         }
     }
 

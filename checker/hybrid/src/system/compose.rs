@@ -73,7 +73,12 @@ impl Composer {
     }
 
     /// Also gives the discrete variables on which the meaning is known to depend.
-    pub(super) fn mode(&mut self, space: &Space, automaton: AutomatonId, values: &[i64]) -> (Arc<ModeMeaning>, &[usize]) {
+    pub(super) fn mode(
+        &mut self,
+        space: &Space,
+        automaton: AutomatonId,
+        values: &[i64],
+    ) -> (Arc<ModeMeaning>, &[usize]) {
         let mode = space.mode(automaton, values).index();
         let memo = &mut self.automata[automaton.index()].modes[mode];
         let statements = &space.network.automaton(automaton).modes[mode];
@@ -91,7 +96,9 @@ impl Composer {
             let relation = branch.relation.as_ref().map_or(0, |relation| relation.formula.key());
             *self.founders.entry((automaton, edge.trigger.action(), edge.guard.key(), relation)).or_insert(id)
         });
-        let shared = founder.filter(|founder| rest_of(&edges[founder.index()]) == rest_of(edge)).and_then(|founder| classes[founder.index()]);
+        let shared = founder
+            .filter(|founder| rest_of(&edges[founder.index()]) == rest_of(edge))
+            .and_then(|founder| classes[founder.index()]);
         *classes[id.index()].insert(shared.unwrap_or_else(|| {
             self.edges.push(Memo::default());
             self.edges.len() as Class - 1
@@ -127,9 +134,17 @@ impl Composer {
                     };
                     match trigger.action().filter(is_joint) {
                         Some(action) => {
-                            offers.push(Offer { action, automaton, edge, emits: trigger == Trigger::Emit(action), meaning });
+                            offers.push(Offer {
+                                action,
+                                automaton,
+                                edge,
+                                emits: trigger == Trigger::Emit(action),
+                                meaning,
+                            });
                         }
-                        None => jumps.extend(meaning.cases.iter().filter_map(|case| self.join(space, trigger.action(), &[(edge, case)]))),
+                        None => jumps.extend(
+                            meaning.cases.iter().filter_map(|case| self.join(space, trigger.action(), &[(edge, case)])),
+                        ),
                     }
                 }
             }
@@ -160,8 +175,12 @@ impl Composer {
                 let receiving = || offers.iter().filter(|offer| !offer.emits);
                 let mut abstaining: Parts = smallvec::smallvec![SmallVec::new()];
                 for offer in receiving() {
-                    let pairs = abstaining.iter().flat_map(|cases| offer.meaning.abstentions.iter().map(move |last| (cases, last)));
-                    abstaining = pairs.map(|(cases, last)| cases.iter().copied().chain([(offer.edge, last)]).collect()).collect();
+                    let pairs = abstaining
+                        .iter()
+                        .flat_map(|cases| offer.meaning.abstentions.iter().map(move |last| (cases, last)));
+                    abstaining = pairs
+                        .map(|(cases, last)| cases.iter().copied().chain([(offer.edge, last)]).collect())
+                        .collect();
                     pace::spend(abstaining.len() as u64);
                 }
                 parts.push(firing(receiving()).into_iter().chain(abstaining).collect());
@@ -181,7 +200,12 @@ impl Composer {
         }
     }
 
-    fn join(&mut self, space: &Space, action: Option<ActionId>, parts: &[(EdgeId, &EdgeCase)]) -> Option<(Arc<Jump>, Edges)> {
+    fn join(
+        &mut self,
+        space: &Space,
+        action: Option<ActionId>,
+        parts: &[(EdgeId, &EdgeCase)],
+    ) -> Option<(Arc<Jump>, Edges)> {
         let jump = self.jumps.entry(parts.iter().map(|(_, case)| case.key).collect()).or_insert_with(|| {
             let cases: SmallVec<[&EdgeCase; 4]> = parts.iter().map(|(_, case)| *case).collect();
             Jump::join(space, action, &cases, &mut self.guards).map(Arc::new)

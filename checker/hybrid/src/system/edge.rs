@@ -76,7 +76,8 @@ impl Linearizer<'_> {
                 }
             }
             for Failure { region, diagnostic } in self.failures.drain(..) {
-                let failing = |guard: &Vec<_>| case(joined(guard, &region), Vec::new(), Some(diagnostic.clone().into()));
+                let failing =
+                    |guard: &Vec<_>| case(joined(guard, &region), Vec::new(), Some(diagnostic.clone().into()));
                 cases.extend(guards.iter().map(failing));
             }
         }
@@ -96,7 +97,12 @@ impl Linearizer<'_> {
             let mut options = Vec::new();
             for (condition, weight) in self.constants(branch.weight.as_ref().unwrap_or(&one)) {
                 if weight.compare(&Value::Int(0)).is_lt() {
-                    self.fail(&condition, "bad-probability", branch.span, format!("the probability {weight} is negative"));
+                    self.fail(
+                        &condition,
+                        "bad-probability",
+                        branch.span,
+                        format!("the probability {weight} is negative"),
+                    );
                 } else if weight.is_true() {
                     let found = self.under(std::slice::from_ref(&condition), |this| this.branch(branch, index, weight));
                     options.extend(found.into_iter().map(|(more, outcomes)| (joined(&condition, &more), outcomes)));
@@ -109,7 +115,12 @@ impl Linearizer<'_> {
         choices.retain(|(condition, outcomes)| {
             let sum = outcomes.iter().fold(Value::Int(0), |sum, outcome| sum.plus(&outcome.probability));
             if sum != Value::Int(1) {
-                self.fail(condition, "bad-distribution", edge.span, format!("the probabilities sum to {sum}, not to 1"));
+                self.fail(
+                    condition,
+                    "bad-distribution",
+                    edge.span,
+                    format!("the probabilities sum to {sum}, not to 1"),
+                );
             }
             sum == Value::Int(1)
         });
@@ -117,8 +128,10 @@ impl Linearizer<'_> {
     }
 
     fn branch(&mut self, branch: &Branch, index: u32, probability: Value) -> Vec<Choice> {
-        let relations: Cases = branch.relation.as_ref().map_or_else(always, |relation| self.cases(&relation.formula, true));
-        let outcome = |relation| Outcome { branch: index, probability: probability.clone(), writes: Vec::new(), relation };
+        let relations: Cases =
+            branch.relation.as_ref().map_or_else(always, |relation| self.cases(&relation.formula, true));
+        let outcome =
+            |relation| Outcome { branch: index, probability: probability.clone(), writes: Vec::new(), relation };
         let mut choices: Vec<Choice> = relations.into_iter().map(|atoms| (Vec::new(), vec![outcome(atoms)])).collect();
         for assignment in &branch.assignments {
             let mut options = Vec::new();
@@ -214,7 +227,12 @@ impl Linearizer<'_> {
                 self.fail(condition, "limit", assignment.span, message);
             }
         } else if matches!(assignment.value, NewValue::Uniform(..)) {
-            self.fail(condition, "empty-range", assignment.span, format!("the range {}..{} is empty", ends[0], ends[1]));
+            self.fail(
+                condition,
+                "empty-range",
+                assignment.span,
+                format!("the range {}..{} is empty", ends[0], ends[1]),
+            );
         }
         range.into_iter().flat_map(|(low, high)| low..=high).map(move |number| {
             pace::spend(1);
@@ -229,9 +247,19 @@ impl Linearizer<'_> {
         match value.to_int() {
             Some(number) if (low..=high).contains(&number) => return Some(number),
             None if !value.to_rational().is_integer() => {
-                self.fail(condition, "not-an-integer", span, format!("`{name}` is an integer, but gets the fraction {value}"));
+                self.fail(
+                    condition,
+                    "not-an-integer",
+                    span,
+                    format!("`{name}` is an integer, but gets the fraction {value}"),
+                );
             }
-            _ => self.fail(condition, "out-of-range", span, format!("`{name}` gets {value}, outside its range {low}..{high}")),
+            _ => self.fail(
+                condition,
+                "out-of-range",
+                span,
+                format!("`{name}` gets {value}, outside its range {low}..{high}"),
+            ),
         }
         None
     }

@@ -98,7 +98,10 @@ impl Form {
 
 impl From<&Linear> for Form {
     fn from(linear: &Linear) -> Self {
-        Self { terms: linear.terms().map(|(variable, factor)| (variable, factor.into())).collect(), constant: linear.offset().into() }
+        Self {
+            terms: linear.terms().map(|(variable, factor)| (variable, factor.into())).collect(),
+            constant: linear.offset().into(),
+        }
     }
 }
 

@@ -77,7 +77,12 @@ impl Update {
 
 impl Jump {
     /// None when the cases plainly cannot fire together.
-    pub(super) fn join(space: &Space, action: Option<ActionId>, cases: &[&EdgeCase], guards: &mut Guards) -> Option<Self> {
+    pub(super) fn join(
+        space: &Space,
+        action: Option<ActionId>,
+        cases: &[&EdgeCase],
+        guards: &mut Guards,
+    ) -> Option<Self> {
         let mut guard: Vec<Atom> = cases.iter().flat_map(|case| &case.guard).cloned().collect();
         pace::spend(2 + guard.len() as u64 / 4);
         let mut failure = cases.iter().find_map(|case| case.failure.clone());
@@ -85,7 +90,8 @@ impl Jump {
         let mut branches = SmallVec::new();
         let mut picks: SmallVec<[usize; 4]> = smallvec::smallvec![0; firing.len()];
         while failure.is_none() {
-            let parts: SmallVec<[_; 4]> = firing.iter().zip(&picks).map(|(case, pick)| (*case, &case.outcomes[*pick])).collect();
+            let parts: SmallVec<[_; 4]> =
+                firing.iter().zip(&picks).map(|(case, pick)| (*case, &case.outcomes[*pick])).collect();
             match Branch::join(space, &parts, &mut guard) {
                 Ok(branch) => branches.push(branch),
                 Err(diagnostic) => failure = Some(diagnostic),
@@ -156,7 +162,9 @@ impl Branch {
         written.sort_unstable();
         if let Some([(variable, first), (_, second)]) = written.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             let message = format!("`{}` is written twice in one transition", network.variable(*variable).name);
-            return Err(Diagnostic::error("write-conflict", *second, message).with_label(*first, "also written here").into());
+            return Err(Diagnostic::error("write-conflict", *second, message)
+                .with_label(*first, "also written here")
+                .into());
         }
         for (real, variable) in space.reals.iter().enumerate() {
             if let Domain::Real { frame: Frame::Controlled(controllers), .. } = &network.variable(*variable).domain
@@ -249,8 +257,9 @@ impl RealChanges {
             Some(real) => dimension + written.partition_point(|other| *other < real),
             None => variable,
         };
-        let equations = assigned
-            .map(|(real, form)| Constraint::new(Form::variable(dimension + real).minus(form).to_linear(), Relation::Equal));
+        let equations = assigned.map(|(real, form)| {
+            Constraint::new(Form::variable(dimension + real).minus(form).to_linear(), Relation::Equal)
+        });
         let relation = self.relation.iter().map(Atom::to_constraint).chain(equations);
         let relation = relation.map(|constraint| constraint.renamed(renumbered)).collect();
         Update::Relate { written, relation }

@@ -92,7 +92,8 @@ impl<'a> Linearizer<'a> {
         let mut result = always();
         for (position, operand) in operands.iter().enumerate() {
             if let ([atoms], ExprKind::Compare(comparison, left, right)) = (result.as_mut_slice(), &*operand.kind)
-                && let Some(atom) = self.plain_atom(if wanted { *comparison } else { comparison.negated() }, left, right)
+                && let Some(atom) =
+                    self.plain_atom(if wanted { *comparison } else { comparison.negated() }, left, right)
             {
                 match atom.truth() {
                     Some(true) => {}
@@ -191,7 +192,8 @@ impl<'a> Linearizer<'a> {
 
     fn plain_difference(&mut self, left: &Expr, right: &Expr) -> Option<Form> {
         let mut difference = Form::constant(Value::Int(0));
-        let is_plain = self.accumulate(left, &Value::Int(1), &mut difference) && self.accumulate(right, &Value::Int(-1), &mut difference);
+        let is_plain = self.accumulate(left, &Value::Int(1), &mut difference)
+            && self.accumulate(right, &Value::Int(-1), &mut difference);
         difference.normalize();
         is_plain.then_some(difference)
     }
@@ -331,7 +333,8 @@ impl<'a> Linearizer<'a> {
             _ => self.cases(expr, false),
         };
         self.failures.truncate(before);
-        let valued = |cases: Cases, value| cases.into_iter().map(move |atoms| (atoms, Form::constant(Value::Int(value))));
+        let valued =
+            |cases: Cases, value| cases.into_iter().map(move |atoms| (atoms, Form::constant(Value::Int(value))));
         valued(ones, 1).chain(valued(zeros, 0)).collect()
     }
 
@@ -375,7 +378,9 @@ impl<'a> Linearizer<'a> {
             Ok(whole(Form::constant(value.map_err(|error| arithmetic(error, span))?)))
         };
         match (function, arguments) {
-            (Function::Min | Function::Max, _) => self.fold(arguments, |left, right| Ok(extreme(function, left, right))),
+            (Function::Min | Function::Max, _) => {
+                self.fold(arguments, |left, right| Ok(extreme(function, left, right)))
+            }
             (_, [argument]) => {
                 let mut result = Pieces::new();
                 for (condition, form) in self.pieces(argument) {

@@ -245,17 +245,25 @@ impl<'a> System<'a> {
     /// As in "`Tank in filling`, `Pump in off`". Automata with one mode are left out.
     pub(crate) fn mode_names(&self, id: LocationId) -> String {
         let network = self.network();
-        let names = network.automaton_ids().zip(&network.automata).filter(|(_, automaton)| automaton.modes.len() > 1).map(
-            |(index, automaton)| {
-                format!("`{} in {}`", automaton.name, automaton.modes[self.space.mode(index, self.values(id)).index()].name)
-            },
-        );
+        let names =
+            network.automaton_ids().zip(&network.automata).filter(|(_, automaton)| automaton.modes.len() > 1).map(
+                |(index, automaton)| {
+                    format!(
+                        "`{} in {}`",
+                        automaton.name,
+                        automaton.modes[self.space.mode(index, self.values(id)).index()].name
+                    )
+                },
+            );
         names.collect::<Vec<_>>().join(", ")
     }
 
     fn modes(&self, id: LocationId) -> Vec<Arc<ModeMeaning>> {
         pace::locked(&self.composer, |composer| {
-            self.network().automaton_ids().map(|automaton| composer.mode(&self.space, automaton, self.values(id)).0).collect()
+            self.network()
+                .automaton_ids()
+                .map(|automaton| composer.mode(&self.space, automaton, self.values(id)).0)
+                .collect()
         })
     }
 

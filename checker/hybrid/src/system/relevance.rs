@@ -111,7 +111,8 @@ impl System<'_> {
     /// `kept`, and what the automata need in the location.
     pub(crate) fn needs(&self, id: LocationId, kept: &Needs) -> Needs {
         let relevance = cached(&self.relevance, || {
-            let analyze = |automaton| pace::locked(&self.composer, |composer| analyze(&self.space, composer, automaton));
+            let analyze =
+                |automaton| pace::locked(&self.composer, |composer| analyze(&self.space, composer, automaton));
             pace::limited(MAX_WORK, || Relevance(self.network().automaton_ids().map(analyze).collect()))
         });
         let Some(Relevance(automata)) = relevance else { return Needs(vec![Needs::BOTH; self.dimension()]) };
@@ -131,10 +132,17 @@ fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs
     let automaton = space.network.automaton(id);
     let mut needs = vec![Needs::none(space); automaton.modes.len()];
     for (mode, needs) in needs.iter_mut().enumerate() {
-        let is_listed = meanings(space, id, mode, composer, |composer, values| composer.mode(space, id, values), |meaning, _| {
-            let faults = meaning.faults.iter().map(|fault| &fault.region);
-            meaning.invariant.iter().chain(faults).for_each(|piece| needs.constraints(piece));
-        });
+        let is_listed = meanings(
+            space,
+            id,
+            mode,
+            composer,
+            |composer, values| composer.mode(space, id, values),
+            |meaning, _| {
+                let faults = meaning.faults.iter().map(|fault| &fault.region);
+                meaning.invariant.iter().chain(faults).for_each(|piece| needs.constraints(piece));
+            },
+        );
         if is_listed.is_none() {
             automaton.modes[mode].invariants.iter().for_each(|invariant| needs.expr(space, invariant));
         }
@@ -163,17 +171,24 @@ fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs
 
 fn use_of(space: &Space, composer: &mut Composer, id: AutomatonId, edge: EdgeId, source: usize) -> Use {
     let (mut needs, mut overwrites, mut is_fixed) = (Needs::none(space), Vec::new(), true);
-    let is_listed = meanings(space, id, source, composer, |composer, values| composer.edge(space, id, edge, values), |meaning, read| {
-        let EdgeMeaning { cases, abstentions, guard_failures } = meaning;
-        is_fixed &= read.is_empty();
-        guard_failures.iter().for_each(|failure| needs.atoms(&failure.region));
-        for case in cases.iter().chain(abstentions) {
-            needs.atoms(&case.guard);
-            for outcome in &case.outcomes {
-                overwrites.push((outcome.branch as usize, effect(space, id, edge, outcome, &mut needs).into()));
+    let is_listed = meanings(
+        space,
+        id,
+        source,
+        composer,
+        |composer, values| composer.edge(space, id, edge, values),
+        |meaning, read| {
+            let EdgeMeaning { cases, abstentions, guard_failures } = meaning;
+            is_fixed &= read.is_empty();
+            guard_failures.iter().for_each(|failure| needs.atoms(&failure.region));
+            for case in cases.iter().chain(abstentions) {
+                needs.atoms(&case.guard);
+                for outcome in &case.outcomes {
+                    overwrites.push((outcome.branch as usize, effect(space, id, edge, outcome, &mut needs).into()));
+                }
             }
-        }
-    });
+        },
+    );
     if is_listed.is_none() {
         let statement = &space.network.automaton(id).edges[edge.index()];
         edge_exprs(statement).for_each(|expr| needs.expr(space, expr));
@@ -191,7 +206,8 @@ fn propagate(mut needs: Vec<Needs>, links: &[Link]) -> Vec<Needs> {
     while let Some(mode) = pending.pop() {
         let later = needs[mode].clone();
         for link in &entering[mode] {
-            let passed = later.0.iter().zip(&*link.overwritten).map(|(need, gone)| if *gone { Needs::NONE } else { *need });
+            let passed =
+                later.0.iter().zip(&*link.overwritten).map(|(need, gone)| if *gone { Needs::NONE } else { *need });
             if needs[link.source].include(passed) {
                 pending.push(link.source);
             }

@@ -69,7 +69,8 @@ impl System<'_> {
         let network = self.network();
         let span = network.initial.span;
         let fixed = network.variable_ids().zip(&network.variables).filter_map(|(id, variable)| {
-            let (current, first) = (Expr::new(ExprKind::Var(id), variable.domain.ty(), span), variable.initial.clone()?);
+            let (current, first) =
+                (Expr::new(ExprKind::Var(id), variable.domain.ty(), span), variable.initial.clone()?);
             Some(Expr::compare(Comparison::Eq, current, Expr::constant(first, span), span))
         });
         match states {
@@ -119,7 +120,8 @@ impl System<'_> {
 
     /// The states of `states` that satisfy the invariants.
     pub(crate) fn list(&self, states: States) -> StateSet {
-        let sections = self.locations_of(states).into_iter().map(|id| (id, self.clip(id, &self.section(states, id).pieces)));
+        let sections =
+            self.locations_of(states).into_iter().map(|id| (id, self.clip(id, &self.section(states, id).pieces)));
         sections.filter(|(_, sets)| !sets.is_empty()).collect()
     }
 

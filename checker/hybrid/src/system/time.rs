@@ -80,7 +80,8 @@ impl System<'_> {
 
     fn stands(&self, id: LocationId) -> bool {
         let (network, values) = (self.network(), self.values(id));
-        let is_urgent = |automaton| network.automaton(automaton).modes[self.space.mode(automaton, values).index()].urgent;
+        let is_urgent =
+            |automaton| network.automaton(automaton).modes[self.space.mode(automaton, values).index()].urgent;
         !network.time_passes || network.automaton_ids().any(is_urgent)
     }
 
@@ -91,8 +92,10 @@ impl System<'_> {
 
     fn flow(&self, modes: &[Arc<ModeMeaning>]) -> Option<Arc<Flow>> {
         let (dynamics, dimension) = (flow_constraints(&self.space, modes)?, self.dimension());
-        let on_rates = dynamics.iter().filter(|constraint| constraint.form().variables().all(|variable| variable >= dimension));
-        let constraints: Conjunction = on_rates.map(|constraint| constraint.renamed(|variable| variable - dimension)).collect();
+        let on_rates =
+            dynamics.iter().filter(|constraint| constraint.form().variables().all(|variable| variable >= dimension));
+        let constraints: Conjunction =
+            on_rates.map(|constraint| constraint.renamed(|variable| variable - dimension)).collect();
         pace::spend(constraints.len() as u64 / 4);
         if let Some(known) = pace::locked(&self.flows, |flows| flows.get(&constraints).cloned()) {
             return known;

@@ -36,7 +36,9 @@ impl System<'_> {
         let mut observer = Observer::new(&self.space, cached(&self.shifts, || Shifts::of(&self.space)).clone());
         observed.iter().for_each(|expr| observer.keep(expr));
         let Shifts(basis) = observer.shifts;
-        let lines = basis.iter().map(|shift| Rates::new(&Polyhedron::from_point(&shift.iter().map(Value::to_rational).collect::<Vec<_>>())));
+        let lines = basis.iter().map(|shift| {
+            Rates::new(&Polyhedron::from_point(&shift.iter().map(Value::to_rational).collect::<Vec<_>>()))
+        });
         (!basis.is_empty()).then(|| Translations(lines.collect()))
     }
 }
@@ -55,7 +57,8 @@ impl Translations {
 impl Shifts {
     fn of(space: &Space) -> Self {
         let (network, dimension) = (space.network, space.dimension());
-        let can_move = |real: &usize| dimension <= MAX_REALS && network.variable(space.reals[*real]).domain != Domain::Parameter;
+        let can_move =
+            |real: &usize| dimension <= MAX_REALS && network.variable(space.reals[*real]).domain != Domain::Parameter;
         let axis = |real| (0..dimension).map(|other| Value::Int((other == real).into())).collect();
         let mut observer = Observer::new(space, Self((0..dimension).filter(can_move).map(axis).collect()));
         for automaton in &network.automata {
@@ -76,7 +79,9 @@ impl Shifts {
 
     /// Keeps the shifts along which `slope` is level.
     fn level(&mut self, slope: &Form) {
-        let rise = |shift: &[Value]| slope.terms.iter().fold(Value::Int(0), |sum, (real, factor)| sum.plus(&factor.times(&shift[*real])));
+        let rise = |shift: &[Value]| {
+            slope.terms.iter().fold(Value::Int(0), |sum, (real, factor)| sum.plus(&factor.times(&shift[*real])))
+        };
         let Some(position) = self.0.iter().position(|shift| rise(shift).is_true()) else { return };
         pace::spend(self.0.len() as u64 / 4);
         let pivot = self.0.swap_remove(position);
@@ -151,11 +156,16 @@ impl<'a> Observer<'a> {
         match &*expr.kind {
             ExprKind::Neg(operand) => self.add_slope(operand, &factor.negated(), sum),
             ExprKind::Sum(operands) => operands.iter().for_each(|operand| self.add_slope(operand, factor, sum)),
-            ExprKind::Product(operands) if operands.iter().filter(|operand| operand.as_const().is_none()).count() == 1 => {
-                let factor = operands.iter().filter_map(Expr::as_const).fold(factor.clone(), |all, next| all.times(next));
+            ExprKind::Product(operands)
+                if operands.iter().filter(|operand| operand.as_const().is_none()).count() == 1 =>
+            {
+                let factor =
+                    operands.iter().filter_map(Expr::as_const).fold(factor.clone(), |all, next| all.times(next));
                 operands.iter().for_each(|operand| self.add_slope(operand, &factor, sum));
             }
-            ExprKind::Divide(left, right) if let Some(Ok(factor)) = right.as_const().map(|right| factor.over(right)) => {
+            ExprKind::Divide(left, right)
+                if let Some(Ok(factor)) = right.as_const().map(|right| factor.over(right)) =>
+            {
                 self.add_slope(left, &factor, sum);
             }
             ExprKind::Compare(_, left, right) => {

@@ -33,7 +33,8 @@ pub(super) fn meanings<T>(
         let mut found = Vec::new();
         let mut picks = vec![0; slots.len()];
         loop {
-            let read: Vec<_> = slots.iter().zip(&picks).map(|(slot, pick)| (*slot, range(*slot).0 + *pick as i64)).collect();
+            let read: Vec<_> =
+                slots.iter().zip(&picks).map(|(slot, pick)| (*slot, range(*slot).0 + *pick as i64)).collect();
             read.iter().for_each(|(slot, value)| values[*slot] = *value);
             let (meaning, reads) = evaluate(composer, &values);
             if reads.len() > slots.len() {

@@ -24,7 +24,18 @@ const HEADER: &str = "model hybrid;\n";
 /// Each leaves one route on.
 const ROUTES: [&[&str]; 4] = [
     &["constraint-hull", "convex-hull", "location-graph", "intervals", "backward"],
-    &["constraint-hull", "convex-hull", "location-graph", "intervals", "backward", "translation", "symmetry", "dead-variables", "covering", "factoring"],
+    &[
+        "constraint-hull",
+        "convex-hull",
+        "location-graph",
+        "intervals",
+        "backward",
+        "translation",
+        "symmetry",
+        "dead-variables",
+        "covering",
+        "factoring",
+    ],
     &["forward", "intervals", "location-graph", "backward"],
     &["forward", "intervals", "constraint-hull", "location-graph", "backward"],
 ];

@@ -38,7 +38,8 @@ fn a_projection_has_the_corners_of_the_reachable_set() {
     let model = read("clock t; real x = 0; automaton A { invariant t <= 2; flow x' in [1, 2]; } check a: never x > 5;");
     let Property::Never(bad) = &model.checks[0].property else { panic!("the check is a `never`") };
     let axes = ["t", "x"].map(|name| variable(&model, name));
-    let picture = Checker::new(&model).project(NetworkId(0), axes, Some(bad), &Budget::new(None)).expect("it has states");
+    let picture =
+        Checker::new(&model).project(NetworkId(0), axes, Some(bad), &Budget::new(None)).expect("it has states");
     let mut corners = picture.layers[0].polygons[0].clone();
     corners.sort_by(|left, right| left.partial_cmp(right).expect("corners are numbers"));
     assert_eq!(corners, [[0.0, 0.0], [2.0, 2.0], [2.0, 4.0]]);

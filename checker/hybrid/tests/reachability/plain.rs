@@ -16,7 +16,7 @@ use crate::{answers, read, read_as, summary};
 /// The switches that are on in each run. With none, the search is the plain one.
 const RUNS: &[&[&str]] = &[
     &[],
-    &["filtering", "boxing", "covering", "factoring"],
+    &["filtering", "boxing", "box-index", "covering", "factoring"],
     &["dead-variables"],
     &["translation"],
     &["symmetry"],
@@ -72,7 +72,14 @@ fn native() -> impl Strategy<Value = String> {
     let triggers = one_of("when | when | when | when | on all when | emit shout when | on shout when");
     let edge = (triggers, vec(one_of(guards), 1..=2), one_of(updates), 0..3);
     let mode = (prop::bool::weighted(0.1), one_of(invariants), one_of(flows), vec(edge, 1..=2));
-    let parts = (vec(mode, 3), one_of("real g = 0 | clock g | real g in [0, 1]"), one_of(targets), one_of(values), 2..=3, any::<bool>());
+    let parts = (
+        vec(mode, 3),
+        one_of("real g = 0 | clock g | real g in [0, 1]"),
+        one_of(targets),
+        one_of(values),
+        2..=3,
+        any::<bool>(),
+    );
     parts.prop_map(|(modes, shared, target, value, fuel, is_endless)| {
         let mut text = format!("{shared}; var n: 0..3 = 0; param p in [1, 2]; action all; broadcast action shout;\n");
         text += &format!("automaton P[i in 1..2] {{ real x = 0; real y = 0; var fuel: 0..{fuel} = {fuel};\n");
@@ -95,7 +102,8 @@ fn phaver() -> impl Strategy<Value = String> {
     let jumps = "X' == X & Y' == Y | X' == 0 & Y' == Y | X' == X & Y' == 0 | X' <= X & Y' == Y | X' == Y & Y' == X \
         | X' >= 0 & X' <= 1 & Y' == Y | X' == U & Y' == Y | X' == U' & Y' == 0 | X' == X & X' <= 1 & Y' == Y \
         | X' + Y' == X & Y' >= 0 & X' >= 0 | X' == X & Y' == Y & U' >= 1 | X' == X + 1 & Y' == Y + 1 | X' == X & Y' == X'";
-    let flows = "X' == 1 & Y' == 1 | X' == 1 & Y' == 0 | X' >= 1 & X' <= 2 & Y' == 1 | X' == 1 | X' == Y' & Y' > 0 | false";
+    let flows =
+        "X' == 1 & Y' == 1 | X' == 1 & Y' == 0 | X' >= 1 & X' <= 2 & Y' == 1 | X' == 1 | X' == Y' & Y' > 0 | false";
     let invariants = "true | true | X <= 2 | X <= 3 & Y <= 2 | X - U <= 1 | Y >= 0";
     let urgency = prop::bool::weighted(0.05);
     let edge = (one_of(guards), urgency, one_of("L | L | all"), one_of(jumps), 0..3);
@@ -108,12 +116,17 @@ fn phaver() -> impl Strategy<Value = String> {
             for (index, (invariant, flow, edges)) in modes.iter().enumerate() {
                 part += &format!("loc m{index}: while {invariant} wait {{ {flow} }};\n");
                 for (guard, is_urgent, label, jump, to) in edges {
-                    part += &format!("  when {guard} {}sync {label} do {{ {jump} }} goto m{to};\n", if *is_urgent { "ASAP " } else { "" });
+                    part += &format!(
+                        "  when {guard} {}sync {label} do {{ {jump} }} goto m{to};\n",
+                        if *is_urgent { "ASAP " } else { "" }
+                    );
                 }
             }
             part += "initially: m0 & X == 0 & Y == 0;\nend\n";
             let names = [('X', "x", own), ('Y', "y", own), ('U', "x", 1 - own), ('L', "own", own)];
-            text += &names.iter().fold(part, |part, (letter, name, number)| part.replace(*letter, &format!("{name}{number}")));
+            text += &names
+                .iter()
+                .fold(part, |part, (letter, name, number)| part.replace(*letter, &format!("{name}{number}")));
         }
         text + &format!("s = a0 & a1; bad = s.{{ {target} }}; r = s.reachable; r.intersection_assign(bad); r.is_empty;")
     })

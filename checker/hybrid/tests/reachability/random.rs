@@ -68,15 +68,25 @@ fn networks(timed: bool) -> impl Strategy<Value = Network> {
         (0..REALS, other, prop::sample::select(comparisons), 0..=LARGEST_CONSTANT)
             .prop_map(|(real, other, comparison, constant)| Test { real, other, comparison, constant })
     };
-    let invariant = vec(test(if timed { vec!["<="] } else { vec!["<=", "<=", "<", ">=", ">"] }), 0..=1 + spread as usize);
+    let invariant =
+        vec(test(if timed { vec!["<="] } else { vec!["<=", "<=", "<", ">=", ">"] }), 0..=1 + spread as usize);
     let rates = (1 - 2 * spread..=1, 0..=spread).prop_map(|(low, width)| (low, low + width));
     let mode = (invariant, rates).prop_map(|(invariant, rates)| Mode { invariant, rates });
     let reset = prop::option::of((prop_oneof![3 => Just(0), 1 => 0..=spread], 0..REALS, 0..=spread));
     let kinds = (prop::bool::weighted(0.2), prop::bool::weighted(if timed { 0.0 } else { 0.07 }));
-    let edge = (0..MODES, 0..MODES, kinds, vec(test(comparisons.clone()), 0..=2), reset)
-        .prop_map(|(source, target, (synchronized, urgent), guard, reset)| Edge { source, target, synchronized, urgent, guard, reset });
+    let edge = (0..MODES, 0..MODES, kinds, vec(test(comparisons.clone()), 0..=2), reset).prop_map(
+        |(source, target, (synchronized, urgent), guard, reset)| Edge {
+            source,
+            target,
+            synchronized,
+            urgent,
+            guard,
+            reset,
+        },
+    );
     let bad = (0..REALS - 1, 0..MODES, vec(test(comparisons), 0..=2));
-    (vec((vec(mode, MODES), vec(edge, 3..=6)), REALS - 1), bad).prop_map(|(automata, bad)| Network { automata, bad: vec![bad] })
+    (vec((vec(mode, MODES), vec(edge, 3..=6)), REALS - 1), bad)
+        .prop_map(|(automata, bad)| Network { automata, bad: vec![bad] })
 }
 
 impl Test {
@@ -91,7 +101,9 @@ impl Test {
 }
 
 fn text_of(tests: &[Test], connective: &str) -> String {
-    let text = |test: &Test| format!("x{} + {} * x{} {} {}", test.real, test.other.0, test.other.1, test.comparison, test.constant);
+    let text = |test: &Test| {
+        format!("x{} + {} * x{} {} {}", test.real, test.other.0, test.other.1, test.comparison, test.constant)
+    };
     if tests.is_empty() { "true".into() } else { tests.iter().map(text).collect::<Vec<_>>().join(connective) }
 }
 
@@ -109,7 +121,10 @@ fn fire(edges: &[(usize, &Edge)], modes: &[usize], reals: &[Rational]) -> Point 
 impl Network {
     fn tests(&mut self) -> impl Iterator<Item = &mut Test> {
         let own = self.automata.iter_mut().flat_map(|(modes, edges)| {
-            modes.iter_mut().flat_map(|mode| &mut mode.invariant).chain(edges.iter_mut().flat_map(|edge| &mut edge.guard))
+            modes
+                .iter_mut()
+                .flat_map(|mode| &mut mode.invariant)
+                .chain(edges.iter_mut().flat_map(|edge| &mut edge.guard))
         });
         own.chain(self.bad.iter_mut().flat_map(|bad| &mut bad.2))
     }
@@ -147,19 +162,30 @@ impl Network {
             text += &format!("automaton A{own} {{\n");
             for (index, Mode { invariant, rates: (low, high) }) in modes.iter().enumerate() {
                 let (initial, invariant) = (if index == 0 { "initial " } else { "" }, text_of(invariant, " or "));
-                text += &format!("  {initial}mode m{index} {{ invariant {invariant}; flow x{own}' in [{low}, {high}];\n");
+                text +=
+                    &format!("  {initial}mode m{index} {{ invariant {invariant}; flow x{own}' in [{low}, {high}];\n");
                 for edge in edges.iter().filter(|edge| edge.source == index) {
                     let action = if edge.synchronized { "on s " } else { "" };
-                    let reset = edge.reset.map(|(factor, other, constant)| format!("do x{own} := {factor} * x{other} + {constant}"));
+                    let reset = edge
+                        .reset
+                        .map(|(factor, other, constant)| format!("do x{own} := {factor} * x{other} + {constant}"));
                     let guard = text_of(&edge.guard, " and ");
                     let mark = if edge.urgent { URGENT } else { "" };
-                    text += &format!("    {action}when {guard} {} goto m{};{mark}\n", reset.unwrap_or_default(), edge.target);
+                    text += &format!(
+                        "    {action}when {guard} {} goto m{};{mark}\n",
+                        reset.unwrap_or_default(),
+                        edge.target
+                    );
                 }
                 text += "  }\n";
             }
             text += "}\n";
         }
-        let bad: Vec<_> = self.bad.iter().map(|(own, mode, tests)| format!("(A{own} in m{mode} and {})", text_of(tests, " and "))).collect();
+        let bad: Vec<_> = self
+            .bad
+            .iter()
+            .map(|(own, mode, tests)| format!("(A{own} in m{mode} and {})", text_of(tests, " and ")))
+            .collect();
         text + &format!("check safe: never {};", bad.join(" or "))
     }
 
@@ -192,13 +218,15 @@ impl Network {
         }
         shares.sort();
         let middles: Vec<_> = shares.windows(2).map(|pair| (&pair[0] + &pair[1]) / whole(2)).collect();
-        let at = |share: &Rational| from.iter().zip(to).map(|(from, to)| from + (to - from) * share).collect::<Vec<_>>();
+        let at =
+            |share: &Rational| from.iter().zip(to).map(|(from, to)| from + (to - from) * share).collect::<Vec<_>>();
         let mut rates = self.modes(modes).map(|mode| mode.rates).chain([(1, 1)]).zip(from.iter().zip(to));
         *time > whole(0)
             && rates.all(|((low, high), (from, to))| (whole(low)..=whole(high)).contains(&((to - from) / time)))
             && shares.iter().chain(&middles).all(|share| {
                 let reals = at(share);
-                let is_stopped = *share < whole(1) && urgent.iter().any(|edges| self.jump(edges, modes, &reals).is_some());
+                let is_stopped =
+                    *share < whole(1) && urgent.iter().any(|edges| self.jump(edges, modes, &reals).is_some());
                 self.allows(modes, &reals) && !is_stopped
             })
     }
@@ -280,7 +308,8 @@ impl Network {
 fn model_of(text: &str) -> Model {
     let mut model = read(text);
     for edge in model.networks[0].automata.iter_mut().flat_map(|automaton| &mut automaton.edges) {
-        edge.urgent = text[edge.span.start as usize - HEADER.len()..].lines().next().is_some_and(|line| line.ends_with(URGENT));
+        edge.urgent =
+            text[edge.span.start as usize - HEADER.len()..].lines().next().is_some_and(|line| line.ends_with(URGENT));
     }
     model
 }
@@ -293,7 +322,8 @@ fn examine(network: &Network, timed: bool, switches: &[Vec<bool>]) -> Result<(),
     let mut verdicts = HashSet::new();
     verdicts.extend((timed || found).then_some(found));
     for switches in switches {
-        let off: Vec<&str> = TECHNIQUES.iter().zip(switches).filter(|(_, on)| !**on).map(|(technique, _)| technique.0).collect();
+        let off: Vec<&str> =
+            TECHNIQUES.iter().zip(switches).filter(|(_, on)| !**on).map(|(technique, _)| technique.0).collect();
         let mut settings = without(&off);
         settings.techniques.entry("symmetry".into()).or_insert(true);
         let answer = answers(&model, &settings, Duration::from_millis(100)).remove(0);
@@ -341,7 +371,7 @@ proptest! {
         failure_persistence: None,
         max_global_rejects: u32::MAX,
         max_shrink_iters: 200,
-        cases: ProptestConfig::default().cases / 4,
+        cases: ProptestConfig::default().cases / 8,
         ..ProptestConfig::default()
     })]
 

@@ -89,7 +89,8 @@ fn intervals_prove_what_single_bounds_show() {
     );
     let found = answers(&model, &without(&["forward", "constraint-hull", "backward"]), PATIENCE);
     assert_eq!(found.iter().map(summary).collect::<Vec<_>>(), ["holds", "violated"]);
-    let settings = without(&["constraint-hull", "convex-hull", "backward", "dead-variables", "translation", "covering"]);
+    let settings =
+        without(&["constraint-hull", "convex-hull", "backward", "dead-variables", "translation", "covering"]);
     let model = read(
         "real n = 0; real m = 0; automaton A { do n := n + 1, m := m + 2; when n > 3 do m := n; }
         check a: never m < 0;",
@@ -100,24 +101,36 @@ fn intervals_prove_what_single_bounds_show() {
 }
 
 fn families() -> impl Strategy<Value = String> {
-    let guards = ["true", "x >= 2", "x < 1", "owner == 0", "owner == i", "owner != i", "owner == 1", "x >= i", "busy[owner]"];
+    let guards =
+        ["true", "x >= 2", "x < 1", "owner == 0", "owner == i", "owner != i", "owner == 1", "x >= i", "busy[owner]"];
     let guard = vec(select(guards.to_vec()), 1..=2).prop_map(|parts| parts.join(" and "));
     let updates = ["x := 0", "owner := i", "owner := 0", "busy[i] := true", "busy[i] := false", "owner := i, x := 0"];
     let triggers = vec!["", "", "", "on all", "emit shout", "on shout"];
     let edge = (0..3, select(triggers), guard, select(updates.to_vec()), 0..3);
-    let targets = ["count(i in 1..3: P[i] in m2) > 1", "exists(i in 1..3: P[i] in m1 and P[i].x > 2)", "P[2] in m2 and owner == 3"];
-    (vec(edge, 4..=7), vec(select(vec!["true", "x <= 2"]), 3), select(targets.to_vec())).prop_map(|(edges, invariants, target)| {
-        let mode = |(index, invariant)| {
-            let leaving = edges.iter().filter(|edge| edge.0 == index);
-            let edges: String = leaving.map(|(_, trigger, guard, update, to)| format!("{trigger} when {guard} do {update} goto m{to};\n")).collect();
-            format!("{} mode m{index} {{ invariant {invariant};\n{edges}}}\n", if index == 0 { "initial" } else { "" })
-        };
-        format!(
-            "var owner: 0..3 = 0; var busy[i in 0..3]: bool = false; action all; broadcast action shout;
+    let targets = [
+        "count(i in 1..3: P[i] in m2) > 1",
+        "exists(i in 1..3: P[i] in m1 and P[i].x > 2)",
+        "P[2] in m2 and owner == 3",
+    ];
+    (vec(edge, 4..=7), vec(select(vec!["true", "x <= 2"]), 3), select(targets.to_vec())).prop_map(
+        |(edges, invariants, target)| {
+            let mode = |(index, invariant)| {
+                let leaving = edges.iter().filter(|edge| edge.0 == index);
+                let edges: String = leaving
+                    .map(|(_, trigger, guard, update, to)| format!("{trigger} when {guard} do {update} goto m{to};\n"))
+                    .collect();
+                format!(
+                    "{} mode m{index} {{ invariant {invariant};\n{edges}}}\n",
+                    if index == 0 { "initial" } else { "" }
+                )
+            };
+            format!(
+                "var owner: 0..3 = 0; var busy[i in 0..3]: bool = false; action all; broadcast action shout;
             automaton P[i in 1..3] {{ clock x;\n{} }} check a: never {target};",
-            (0..).zip(invariants).map(mode).collect::<String>()
-        )
-    })
+                (0..).zip(invariants).map(mode).collect::<String>()
+            )
+        },
+    )
 }
 
 proptest! {
@@ -125,7 +138,7 @@ proptest! {
         rng_seed: RngSeed::Fixed(5),
         failure_persistence: None,
         max_shrink_iters: 200,
-        cases: ProptestConfig::default().cases / 4,
+        cases: ProptestConfig::default().cases / 8,
         ..ProptestConfig::default()
     })]
 

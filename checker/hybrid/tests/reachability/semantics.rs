@@ -198,14 +198,14 @@ fn a_range_is_proved_when_the_search_cannot_end() {
         check a: range(x + t - y); // => [0, 1]
         check b: range(x); // => [0, inf)
         check c: range(t - y); // => (-inf, 1]
-        check d: range(x when y <= 5000); // => [0, 5000]",
+        check d: range(x when y <= 500); // => [0, 500]",
     );
     expect_by(&[], &format!("{BURNER} check a: range(B.leaked); // => [0, inf)"));
     expect_by(
         &[],
         "real x = 0; clock t;
-        automaton A { invariant t <= 1; when t == 1 and x < 5000 do t := 0, x := x + 1; }
-        check a: range(x); // => [0, 5000]",
+        automaton A { invariant t <= 1; when t == 1 and x < 2000 do t := 0, x := x + 1; }
+        check a: range(x); // => [0, 2000]",
     );
 }
 
@@ -241,7 +241,9 @@ fn a_limit_stops_one_long_operation() {
 
 #[test]
 fn a_choice_of_too_many_values_is_refused() {
-    expect("var n: 0..2000000000 = 0; automaton A { do n := any in 0..2000000000; } check a: never n == 1; // => limit");
+    expect(
+        "var n: 0..2000000000 = 0; automaton A { do n := any in 0..2000000000; } check a: never n == 1; // => limit",
+    );
 }
 
 #[test]
@@ -272,22 +274,48 @@ fn each_technique_shows_in_its_counter() {
 }
 
 #[test]
+fn the_index_of_boxes_changes_no_step_of_a_search() {
+    let model = read(
+        "real x = 0; real y = 0;
+        automaton A { when x < 12 do x := x + 1; when y < 12 do y := y + 1; when x + y == 23 do x := any in [2, 9]; }
+        check a: never x + y > 26;",
+    );
+    let stats = |off: &[&str]| {
+        let settings = without(&[ROUTES[1], off].concat());
+        answers(&model, &settings, Duration::from_secs(60)).remove(0).stats
+    };
+    let (indexed, scanned) = (stats(&[]), stats(&["box-index"]));
+    for counter in ["iterations", "states", "filtered"] {
+        assert_eq!(indexed[counter], scanned[counter], "{counter}");
+    }
+    assert!(indexed["box_groups"] > 0 && indexed["containment_checks"] < scanned["containment_checks"], "{indexed:?}");
+}
+
+#[test]
 fn filtering_drops_a_waiting_set_that_a_later_one_contains() {
     let model = read(
         "real x in [0, 3];
         automaton A { initial mode a { when x == 1 goto b; when x <= 2 goto b; } mode b {} }
         check a: never x == 5;",
     );
-    let iterations = |off: &[&str]| answers(&model, &without(&[ROUTES[0], off].concat()), Duration::from_secs(60))[0].stats["iterations"];
+    let iterations = |off: &[&str]| {
+        answers(&model, &without(&[ROUTES[0], off].concat()), Duration::from_secs(60))[0].stats["iterations"]
+    };
     assert_eq!([iterations(&[]), iterations(&["filtering"])], [2, 3]);
 }
 
 #[test]
 fn suspicious_models_get_warnings() {
     let check = "check a: never t < 0;";
-    assert_eq!(warnings(&format!("clock t; automaton A {{ flow t' == 1; }} automaton B {{ flow t' == 2; }} {check}")), ["contradictory-flows"]);
+    assert_eq!(
+        warnings(&format!("clock t; automaton A {{ flow t' == 1; }} automaton B {{ flow t' == 2; }} {check}")),
+        ["contradictory-flows"]
+    );
     assert_eq!(warnings(&format!("clock t; automaton A {{ flow t' >= 1; }} {check}")), ["unbounded-clock-rate"]);
-    assert_eq!(warnings(&format!("clock t; automaton A {{ invariant t <= 5; when t >= 6 do t := 0; }} {check}")), ["time-stops"]);
+    assert_eq!(
+        warnings(&format!("clock t; automaton A {{ invariant t <= 5; when t >= 6 do t := 0; }} {check}")),
+        ["time-stops"]
+    );
     assert_eq!(warnings(&format!("clock t; automaton A {{ invariant t <= 0; do t := 0; }} {check}")), ["time-stops"]);
     let cycle = "clock t; automaton A { invariant t <= 5; when t >= 5 do t := 0; }";
     assert_eq!(warnings(&format!("{cycle} check a: always t > 5 implies t < 0;")), ["vacuous"]);

@@ -33,7 +33,13 @@ pub(super) struct Diagrams<'a> {
 
 impl<'a> Diagrams<'a> {
     pub(super) fn new(space: &'a Space<'a>) -> Self {
-        Self { space, nodes: Vec::new(), ids: FxHashMap::default(), constraints: Vec::new(), built: FxHashMap::default() }
+        Self {
+            space,
+            nodes: Vec::new(),
+            ids: FxHashMap::default(),
+            constraints: Vec::new(),
+            built: FxHashMap::default(),
+        }
     }
 
     fn intern(&mut self, node: Node) -> Id {
@@ -89,7 +95,12 @@ impl<'a> Diagrams<'a> {
     }
 
     /// Rebuilds a diagram from its leaves upwards.
-    fn fold(&mut self, id: Id, done: &mut FxHashMap<Id, Id>, rebuild: &mut dyn FnMut(&mut Self, Node) -> Option<Id>) -> Option<Id> {
+    fn fold(
+        &mut self,
+        id: Id,
+        done: &mut FxHashMap<Id, Id>,
+        rebuild: &mut dyn FnMut(&mut Self, Node) -> Option<Id>,
+    ) -> Option<Id> {
         if let Some(known) = done.get(&id) {
             return Some(*known);
         }
@@ -141,10 +152,18 @@ impl<'a> Diagrams<'a> {
                 Some(self.ask(slot, children))
             }
             ExprKind::Not(operand) => self.of(operand).and_then(|operand| self.choose(operand, no, yes)),
-            ExprKind::And(exprs) => operands(exprs)?.into_iter().try_rfold(yes, |rest, first| self.choose(first, rest, no)),
-            ExprKind::Or(exprs) => operands(exprs)?.into_iter().try_rfold(no, |rest, first| self.choose(first, yes, rest)),
-            ExprKind::Sum(exprs) => operands(exprs)?.into_iter().try_rfold(no, |rest, first| self.combine(first, rest, Value::plus)),
-            ExprKind::Product(exprs) => operands(exprs)?.into_iter().try_rfold(yes, |rest, first| self.combine(first, rest, Value::times)),
+            ExprKind::And(exprs) => {
+                operands(exprs)?.into_iter().try_rfold(yes, |rest, first| self.choose(first, rest, no))
+            }
+            ExprKind::Or(exprs) => {
+                operands(exprs)?.into_iter().try_rfold(no, |rest, first| self.choose(first, yes, rest))
+            }
+            ExprKind::Sum(exprs) => {
+                operands(exprs)?.into_iter().try_rfold(no, |rest, first| self.combine(first, rest, Value::plus))
+            }
+            ExprKind::Product(exprs) => {
+                operands(exprs)?.into_iter().try_rfold(yes, |rest, first| self.combine(first, rest, Value::times))
+            }
             ExprKind::Neg(operand) => self.of(operand).and_then(|operand| self.combine(no, operand, Value::minus)),
             ExprKind::If(condition, then, otherwise) => {
                 let (condition, then, otherwise) = (self.of(condition)?, self.of(then)?, self.of(otherwise)?);
@@ -152,10 +171,14 @@ impl<'a> Diagrams<'a> {
             }
             ExprKind::Select { index, first, items } => {
                 let index = self.of(index)?;
-                self.graft(index, |this, value| this.of(items.get(usize::try_from(value.to_int()?.checked_sub(*first)?).ok()?)?))
+                self.graft(index, |this, value| {
+                    this.of(items.get(usize::try_from(value.to_int()?.checked_sub(*first)?).ok()?)?)
+                })
             }
             ExprKind::Compare(comparison, left, right) => match self.of(left).zip(self.of(right)) {
-                Some((left, right)) => self.combine(left, right, |left, right| Value::Bool(comparison.accepts(left.compare(right)))),
+                Some((left, right)) => {
+                    self.combine(left, right, |left, right| Value::Bool(comparison.accepts(left.compare(right))))
+                }
                 None => self.on_reals(expr, [no, yes]),
             },
             _ => None,
@@ -168,7 +191,9 @@ impl<'a> Diagrams<'a> {
         let cases = linearizer.cases(comparison, true);
         (linearizer.reads.is_empty() && linearizer.failures.is_empty()).then(|| {
             cases.iter().fold(no, |otherwise, atoms| {
-                atoms.iter().fold(yes, |then, atom| self.test(atom.to_constraint(), smallvec::smallvec![otherwise, then]))
+                atoms
+                    .iter()
+                    .fold(yes, |then, atom| self.test(atom.to_constraint(), smallvec::smallvec![otherwise, then]))
             })
         })
     }
@@ -180,7 +205,9 @@ impl<'a> Diagrams<'a> {
             if let Some(position) = question.checked_sub(this.space.discretes.len()) {
                 return Some(this.test(this.constraints[position].renamed(|real| swap.reals[real]), children));
             }
-            let Some(image) = swap.slots.iter().find(|image| image.slot == question) else { return Some(this.ask(question, children)) };
+            let Some(image) = swap.slots.iter().find(|image| image.slot == question) else {
+                return Some(this.ask(question, children));
+            };
             let (low, _) = this.space.network.discrete_range(this.space.discretes[question])?;
             Some(this.ask(image.partner, image.values.iter().map(|value| children[(value - low) as usize]).collect()))
         })

@@ -103,16 +103,34 @@ impl Facts {
         let mut list = writer.declarations();
         for (id, automaton) in space.network.automaton_ids().zip(&space.network.automata) {
             for (mode, statement) in automaton.modes.iter().enumerate() {
-                meanings(space, id, mode, composer, |composer, values| composer.mode(space, id, values), |meaning, read| {
-                    let kind = if statement.urgent { "urgent mode" } else { "mode" };
-                    list.push(writer.group(kind, [writer.place(id, mode, read), writer.mode(meaning)]));
-                })?;
+                meanings(
+                    space,
+                    id,
+                    mode,
+                    composer,
+                    |composer, values| composer.mode(space, id, values),
+                    |meaning, read| {
+                        let kind = if statement.urgent { "urgent mode" } else { "mode" };
+                        list.push(writer.group(kind, [writer.place(id, mode, read), writer.mode(meaning)]));
+                    },
+                )?;
             }
             for (edge, statement) in (0..).map(EdgeId).zip(&automaton.edges) {
                 for source in statement.source.map_or(0..automaton.modes.len(), |mode| mode.index()..mode.index() + 1) {
-                    meanings(space, id, source, composer, |composer, values| composer.edge(space, id, edge, values), |meaning, read| {
-                        list.extend(writer.edge(id, statement, meaning).map(|edge| writer.group("edge", [writer.place(id, source, read), edge])));
-                    })?;
+                    meanings(
+                        space,
+                        id,
+                        source,
+                        composer,
+                        |composer, values| composer.edge(space, id, edge, values),
+                        |meaning, read| {
+                            list.extend(
+                                writer
+                                    .edge(id, statement, meaning)
+                                    .map(|edge| writer.group("edge", [writer.place(id, source, read), edge])),
+                            );
+                        },
+                    )?;
                 }
             }
         }
@@ -161,7 +179,8 @@ impl Writer<'_> {
     /// Each point is in one of these, under a role that tells its kind.
     fn declarations(&self) -> Vec<Fact> {
         let network = self.space.network;
-        let automata = |list: &[AutomatonId]| self.group("automata", list.iter().map(|id| self.point("automaton", id.index())));
+        let automata =
+            |list: &[AutomatonId]| self.group("automata", list.iter().map(|id| self.point("automaton", id.index())));
         let actions = network.actions.iter().enumerate().map(|(index, action)| {
             let kind = if action.broadcast { "broadcast" } else { "action" };
             self.group(kind, [self.point("action", self.points.first_action + index), automata(&action.participants)])
@@ -189,13 +208,19 @@ impl Writer<'_> {
     fn place(&self, automaton: AutomatonId, mode: usize, read: &[(usize, i64)]) -> Fact {
         pace::spend(2);
         let source = self.value("in", self.space.network.automaton(automaton).mode_variable, mode as i64);
-        self.group("place", read.iter().map(|(slot, value)| self.value("reads", self.space.discretes[*slot], *value)).chain([source]))
+        self.group(
+            "place",
+            read.iter().map(|(slot, value)| self.value("reads", self.space.discretes[*slot], *value)).chain([source]),
+        )
     }
 
     fn sum(&self, kind: &'static str, terms: impl Iterator<Item = (usize, Value)>, constant: Value) -> Fact {
         let dimension = self.space.dimension();
         let term = |(variable, factor): (usize, Value)| {
-            Fact::Point(self.label(if variable < dimension { "times" } else { "times primed" }, factor), self.points.first_real + variable % dimension)
+            Fact::Point(
+                self.label(if variable < dimension { "times" } else { "times primed" }, factor),
+                self.points.first_real + variable % dimension,
+            )
         };
         Fact::group(self.label(kind, constant), terms.map(term))
     }
@@ -210,9 +235,12 @@ impl Writer<'_> {
 
     /// The sign of an equality depends on the order of its reals, so it is written with both.
     fn constraints(&self, name: &'static str, constraints: &[Constraint]) -> Fact {
-        let write = |form: &Linear, relation| self.sum(symbol(relation), form.terms().map(|(real, factor)| (real, factor.into())), form.offset().into());
+        let write = |form: &Linear, relation| {
+            self.sum(symbol(relation), form.terms().map(|(real, factor)| (real, factor.into())), form.offset().into())
+        };
         let sides = constraints.iter().flat_map(|constraint| {
-            let opposite = (constraint.relation() == Relation::Equal).then(|| write(&constraint.form().negated(), Relation::Equal));
+            let opposite = (constraint.relation() == Relation::Equal)
+                .then(|| write(&constraint.form().negated(), Relation::Equal));
             opposite.into_iter().chain([write(constraint.form(), constraint.relation())])
         });
         self.group(name, sides)
@@ -222,11 +250,19 @@ impl Writer<'_> {
         let pieces = invariant.iter().map(|piece: &Conjunction| self.constraints("piece", piece));
         let faults = faults.iter().map(|fault| self.constraints("fault", &fault.region));
         let mentioned = derivatives.iter().map(|real| self.point("mentions", self.points.first_real + real));
-        self.group("statements", pieces.chain(faults).chain(mentioned).chain(flow.iter().map(|atoms| self.atoms("flow", atoms))))
+        self.group(
+            "statements",
+            pieces.chain(faults).chain(mentioned).chain(flow.iter().map(|atoms| self.atoms("flow", atoms))),
+        )
     }
 
     /// None if the edge has no effect.
-    fn edge(&self, automaton: AutomatonId, edge: &Edge, EdgeMeaning { cases, abstentions, guard_failures }: &EdgeMeaning) -> Option<Fact> {
+    fn edge(
+        &self,
+        automaton: AutomatonId,
+        edge: &Edge,
+        EdgeMeaning { cases, abstentions, guard_failures }: &EdgeMeaning,
+    ) -> Option<Fact> {
         let role = if matches!(edge.trigger, Trigger::Emit(_)) { "emits" } else { "on" };
         let trigger = edge.trigger.action().map(|action| self.point(role, self.points.first_action + action.index()));
         if trigger.is_none() && cases.is_empty() && guard_failures.is_empty() {
@@ -234,11 +270,17 @@ impl Writer<'_> {
         }
         let case = |case: &EdgeCase| {
             let outcomes = case.outcomes.iter().map(|outcome| self.outcome(automaton, edge, outcome));
-            self.group(if case.failure.is_some() { "failing case" } else { "case" }, outcomes.chain([self.atoms("guard", &case.guard)]))
+            self.group(
+                if case.failure.is_some() { "failing case" } else { "case" },
+                outcomes.chain([self.atoms("guard", &case.guard)]),
+            )
         };
         let abstentions = abstentions.iter().map(|case| self.atoms("abstains", &case.guard));
         let faults = guard_failures.iter().map(|failure| self.atoms("fault", &failure.region));
-        Some(self.group(if edge.urgent { "urgent" } else { "lazy" }, cases.iter().map(case).chain(abstentions).chain(faults).chain(trigger)))
+        Some(self.group(
+            if edge.urgent { "urgent" } else { "lazy" },
+            cases.iter().map(case).chain(abstentions).chain(faults).chain(trigger),
+        ))
     }
 
     fn outcome(&self, automaton: AutomatonId, edge: &Edge, outcome: &Outcome) -> Fact {
@@ -246,10 +288,15 @@ impl Writer<'_> {
         let writes = outcome.writes.iter().map(|(variable, write, _)| match write {
             Write::Discrete(value) => self.value("writes", *variable, *value),
             Write::Real(form) => self.group("assigns", [self.variable("to", *variable), self.form("value", form)]),
-            Write::Between(low, high) => self.group("picks", [self.variable("to", *variable), self.form("low", low), self.form("high", high)]),
+            Write::Between(low, high) => {
+                self.group("picks", [self.variable("to", *variable), self.form("low", low), self.form("high", high)])
+            }
         });
-        let target = branch.target.map(|mode| self.value("goto", self.space.network.automaton(automaton).mode_variable, mode.0.into()));
-        let releases = branch.relation.iter().flat_map(|relation| &relation.releases).map(|real| self.variable("releases", *real));
+        let target = branch
+            .target
+            .map(|mode| self.value("goto", self.space.network.automaton(automaton).mode_variable, mode.0.into()));
+        let releases =
+            branch.relation.iter().flat_map(|relation| &relation.releases).map(|real| self.variable("releases", *real));
         let members = writes.chain(target).chain(releases).chain([self.atoms("relation", &outcome.relation)]);
         Fact::group(self.label("outcome", outcome.probability.clone()), members)
     }

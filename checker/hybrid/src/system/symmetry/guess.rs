@@ -22,14 +22,18 @@ fn mix(left: u64, right: u64) -> u64 {
 fn shade(fact: &Fact, colours: &[u64]) -> u64 {
     match fact {
         Fact::Point(label, point) => mix(colours[*point], (*label).into()),
-        Fact::Group(label, members) => mix(members.iter().fold(0, |sum, member| shade(member, colours).wrapping_add(sum)), (*label).into()),
+        Fact::Group(label, members) => {
+            mix(members.iter().fold(0, |sum, member| shade(member, colours).wrapping_add(sum)), (*label).into())
+        }
     }
 }
 
 fn spread(fact: &Fact, context: u64, colours: &mut [u64]) {
     match fact {
         Fact::Point(label, point) => colours[*point] = colours[*point].wrapping_add(mix(context, (*label).into())),
-        Fact::Group(label, members) => members.iter().for_each(|member| spread(member, context.rotate_left(7) ^ u64::from(*label), colours)),
+        Fact::Group(label, members) => {
+            members.iter().for_each(|member| spread(member, context.rotate_left(7) ^ u64::from(*label), colours))
+        }
     }
 }
 
@@ -67,8 +71,21 @@ impl<'a> Guesser<'a> {
     }
 
     /// A permutation of the points that exchanges a pair of `members`, for which `told_apart` was found.
-    pub(super) fn exchange(&self, told_apart: &[u64], members: &[usize], [left, right]: [usize; 2]) -> Option<Vec<usize>> {
-        let other = |member: &usize| if *member == left { right } else if *member == right { left } else { *member };
+    pub(super) fn exchange(
+        &self,
+        told_apart: &[u64],
+        members: &[usize],
+        [left, right]: [usize; 2],
+    ) -> Option<Vec<usize>> {
+        let other = |member: &usize| {
+            if *member == left {
+                right
+            } else if *member == right {
+                left
+            } else {
+                *member
+            }
+        };
         let exchanged = self.tell_apart(&members.iter().map(other).collect::<Vec<_>>());
         let mut renaming = vec![0; exchanged.len()];
         for ((colour, point), (image_colour, image)) in ranking(told_apart).into_iter().zip(ranking(&exchanged)) {

@@ -67,7 +67,8 @@ impl System<'_> {
         let target = diagrams.of(target)?;
         let guesser = Guesser::new(&facts);
         let mut lookalikes: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
-        (0..self.network().automata.len()).for_each(|automaton| lookalikes.entry(guesser.colour(automaton)).or_default().push(automaton));
+        (0..self.network().automata.len())
+            .for_each(|automaton| lookalikes.entry(guesser.colour(automaton)).or_default().push(automaton));
         let mut swaps = Vec::new();
         for members in lookalikes.values().filter(|members| members.len() > 1) {
             let told_apart = guesser.tell_apart(members);
