@@ -73,7 +73,11 @@ impl Server {
             }
             STOP => {
                 let target: Target = argument(arguments)?;
-                self.for_target(&target, |group, _| Ok(group.stop(target.check.as_deref()))).await?;
+                self.for_target(&target, |group, _| {
+                    group.stop(target.check.as_deref());
+                    Ok(())
+                })
+                .await?;
             }
             EXPERIMENT if self.declared().views => self.show_view(View::Experiment, argument(arguments)?).await,
             OPEN_REPORT => self.open_report(argument(arguments)?),

@@ -40,8 +40,9 @@ impl Checks {
     }
 }
 
-/// For each file its version and its diagnostics.
-type Marks = BTreeMap<Url, (Option<i32>, Vec<Diagnostic>)>;
+type Marks = BTreeMap<Url, FileMarks>;
+/// The version of a file, and its diagnostics.
+type FileMarks = (Option<i32>, Vec<Diagnostic>);
 
 struct Picture {
     marks: Marks,
@@ -150,7 +151,7 @@ fn merged<'a>(pictures: impl Iterator<Item = &'a Picture>) -> Marks {
     for (uri, marks) in pictures.flat_map(|picture| &picture.marks) {
         by_file.entry(uri).or_default().push(marks);
     }
-    let merge = |(uri, opinions): (&Url, Vec<&(Option<i32>, Vec<Diagnostic>)>)| {
+    let merge = |(uri, opinions): (&Url, Vec<&FileMarks>)| {
         let newest = opinions.iter().map(|(version, _)| *version).max().flatten();
         let current =
             opinions.iter().filter(|(version, _)| *version == newest).flat_map(|(_, diagnostics)| diagnostics);

@@ -17,11 +17,14 @@ use crate::print::{Printer, printer};
 use crate::status::Status;
 use crate::texts::Texts;
 
+/// For each check, a shard's part, or why it has none.
+type Parts = Vec<Result<Part, String>>;
+
 /// The shards of one run, all there and each once.
 struct Shards<'a> {
     first: File,
-    /// By index: each shard's file, and its part of each check.
-    parts: BTreeMap<u32, (&'a Path, Vec<Result<Part, String>>)>,
+    /// By index: each shard's file, and its parts.
+    parts: BTreeMap<u32, (&'a Path, Parts)>,
 }
 
 impl<'a> Shards<'a> {

@@ -117,7 +117,8 @@ impl Template {
                 let side = self.side(slope);
                 own.push((side, Floor { at: offset.negated(), strict: constraint.relation() == Relation::Above }));
                 own.extend(
-                    (constraint.relation() == Relation::Equal).then(|| (side ^ 1, Floor { at: offset, strict: false })),
+                    (constraint.relation() == Relation::Equal)
+                        .then_some((side ^ 1, Floor { at: offset, strict: false })),
                 );
             }
             all.extend(own.iter().cloned());

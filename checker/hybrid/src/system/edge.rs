@@ -14,6 +14,9 @@ use crate::pace;
 /// The most values that `any` or `uniform` picks from. Each is a jump or a branch of its own.
 const MAX_CHOICES: u64 = 100_000;
 
+/// One of the scheduler's options for an assignment: where it is open, and its equally likely results.
+type WriteOption = (Vec<Atom>, Vec<(VarId, Write)>);
+
 pub(super) struct EdgeMeaning {
     pub cases: Vec<EdgeCase>,
     /// The cases in which the edge lets a broadcast go by. They have no outcome.
@@ -167,8 +170,7 @@ impl Linearizer<'_> {
         }
     }
 
-    /// The scheduler's options for one assignment, each with its equally likely results.
-    fn writes(&mut self, variable: VarId, assignment: &Assignment) -> Vec<(Vec<Atom>, Vec<(VarId, Write)>)> {
+    fn writes(&mut self, variable: VarId, assignment: &Assignment) -> Vec<WriteOption> {
         let is_real = matches!(self.space.slot(variable), Slot::Real(_));
         let mut options = Vec::new();
         match &assignment.value {

@@ -219,12 +219,13 @@ const LARGEST_CONSTANT: u32 = 3;
 type Guard = Vec<(usize, &'static str, u32)>;
 /// A weight, the clocks that are reset, and the target.
 type Branch = (u32, [bool; 2], usize);
+type Edge = (Guard, Vec<Branch>);
 
 /// The last mode is the goal, and the one before it a trap.
 #[derive(Clone, Debug)]
 struct Timed {
     /// A ceiling on the first clock, and the edges.
-    modes: Vec<(Option<u32>, Vec<(Guard, Vec<Branch>)>)>,
+    modes: Vec<(Option<u32>, Vec<Edge>)>,
     deadline: Option<u32>,
 }
 

@@ -37,6 +37,9 @@ struct Reported;
 
 type Lowered<T = Term> = Result<T, Reported>;
 
+/// A definition, the instance that has this copy of it, and the arguments.
+type Use = (SymbolId, Option<AutomatonId>, Vec<Argument>);
+
 struct Lowering<'a, 'r> {
     text: &'a str,
     names: &'a Names<'a>,
@@ -51,7 +54,7 @@ struct Lowering<'a, 'r> {
     /// What each declaration has become, in each instance that has a copy of it.
     declared: FxHashMap<(SymbolId, Option<AutomatonId>), Slot>,
     /// The uses of definitions that are already expanded. Each keeps its arguments alive, as the key holds addresses.
-    expansions: FxHashMap<(SymbolId, Option<AutomatonId>, Vec<Argument>), (Option<Term>, Vec<Term>)>,
+    expansions: FxHashMap<Use, (Option<Term>, Vec<Term>)>,
     literals: FxHashMap<&'a str, Value>,
     enumerations: members::Enumerations,
     descriptions: Vec<Description>,

@@ -145,9 +145,8 @@ impl Accelerator {
         let count = self.history.len();
         let mut rows = [[1.0; MAX_HISTORY + 1]; MAX_HISTORY];
         for (later, step) in self.history.iter().enumerate() {
-            for earlier in later..count {
-                (rows[later][earlier], rows[earlier][later]) =
-                    (step.products[earlier - later], step.products[earlier - later]);
+            for (earlier, &product) in (later..count).zip(&step.products) {
+                (rows[later][earlier], rows[earlier][later]) = (product, product);
             }
             rows[later][later] *= 1.0 + 1e-13;
         }

@@ -147,10 +147,11 @@ impl<T: Field, const N: usize> Elimination<T, N> {
         let mut values: Vec<[T; N]> = self.equations.iter().map(|equation| equation.constants.clone()).collect();
         for &state in order.iter().rev() {
             for (target, weight) in &self.equations[state].terms {
-                for lane in 0..N {
-                    let share = weight.times(&values[*target as usize][lane])?;
+                let [sums, known] = values.get_disjoint_mut([state, *target as usize]).ok()?;
+                for (sum, value) in sums.iter_mut().zip(known) {
+                    let share = weight.times(value)?;
                     *work = work.checked_sub(share.cost())?;
-                    Field::add(&mut values[state][lane], &share);
+                    Field::add(sum, &share);
                 }
             }
         }
