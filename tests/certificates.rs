@@ -16,7 +16,7 @@ check low: never x > 3;\n";
 const EXACT: &str = "--without constraint-hull,convex-hull,location-graph,backward,dead-variables";
 
 /// Each is safe, and between them they use every kind of obligation. No two locations have the same states.
-const MODELS: [(&str, &str); 4] = [
+const MODELS: [(&str, &str); 6] = [
     (
         "partners.sure",
         "model hybrid;
@@ -52,6 +52,18 @@ const MODELS: [(&str, &str); 4] = [
         loc m: while true wait { x' == 0 };
         initially: l & x == 0; end
         r = a.reachable; s = a.{ $ & x > 2 }; r.is_intersecting(s);",
+    ),
+    (
+        "step.sure",
+        "model hybrid; clock x; real y = 1;
+        automaton A { invariant x <= 5 or y <= (if x < 1 then 10 else 0); }
+        check c: never x > 5;",
+    ),
+    (
+        "ledge.sure",
+        "model hybrid; clock x; clock y;
+        automaton A { invariant (if y < 4 then x else 0) <= 3; }
+        check c: never x > 3;",
     ),
 ];
 
@@ -139,11 +151,13 @@ fn balanced(line: &str) -> &str {
 
 #[test]
 fn z3_refutes_an_invariant_that_a_delay_leaves() {
-    let folder = Folder::with(&[("ramp.sure", RAMP), MODELS[2], MODELS[3]]);
-    for (name, limit) in [("ramp.sure", "1.9"), ("gap.sure", "1.0"), ("urgent.pha", "1.9")] {
+    let folder = Folder::with(&[("ramp.sure", RAMP), MODELS[2], MODELS[3], MODELS[4]]);
+    let limits =
+        [("ramp.sure", "<=", 1.9), ("gap.sure", "<=", 1.0), ("urgent.pha", "<=", 1.9), ("step.sure", "<", 1.0)];
+    for (name, sign, limit) in limits {
         let proof = certificate(&folder, &format!("{name} {EXACT}"));
         let [before, claim, after] = around_claim(&proof);
-        assert!(!z3_accepts(&folder, &format!("{before}(and {claim} (<= |x@0| {limit})){after}")), "{name}");
+        assert!(!z3_accepts(&folder, &format!("{before}(and {claim} ({sign} |x@0| {limit:.1})){after}")), "{name}");
     }
 }
 

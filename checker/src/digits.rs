@@ -88,6 +88,6 @@ mod tests {
     fn sampled_bounds_are_covered_by_what_is_shown() {
         assert_eq!(sampled(Some(0.16742), 0.15742, 0.17743, 0.99), "0.167 ± 0.011 (99% confidence)");
         assert_eq!(sampled(Some(0.0), 0.0, 0.01, 0.999), "between 0 and 0.01 (99.9% confidence)");
-        assert_eq!(sampled(Some(3.5), 3.41239, f64::INFINITY, 0.99), "at least 3.41239 (99% confidence)");
+        assert_eq!(sampled(Some(3.5), 3.412396, f64::INFINITY, 0.99), "at least 3.41239 (99% confidence)");
     }
 }

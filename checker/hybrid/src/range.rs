@@ -24,6 +24,11 @@ struct Measurement<'a> {
     found: Bounds,
 }
 
+/// No state satisfies it, but it fails wherever the value does.
+fn probe(value: &Expr) -> Expr {
+    Expr::compare(Comparison::Lt, value.clone(), value.clone(), value.span)
+}
+
 impl Job<'_> {
     /// Searches forwards in ever longer rounds. Between them, it tries to prove that the values found are all.
     pub(crate) fn range(&self, value: &Expr, when: &Expr) -> Answer {
@@ -31,11 +36,7 @@ impl Job<'_> {
             return error;
         }
         let techniques = Techniques::new(self.settings);
-        // No state satisfies it, but it fails wherever the value does.
-        let probe = Expr::and(
-            vec![when.clone(), Expr::compare(Comparison::Lt, value.clone(), value.clone(), value.span)],
-            value.span,
-        );
+        let probe = Expr::and(vec![when.clone(), probe(value)], value.span);
         let goal = States::Where(&probe);
         let kept = techniques.dead_variables.then(|| self.system.needs_of(goal));
         let translations = techniques.translation.then(|| self.system.translations(&[value, when])).flatten();
@@ -124,7 +125,7 @@ impl Measurement<'_> {
         }
     }
 
-    /// The states whose value has not been seen.
+    /// The states whose value has not been seen, or is an error.
     fn beyond(&self) -> Expr {
         let Some(Interval { low, high }) = &self.found.0 else { return self.when.clone() };
         let span = self.value.span;
@@ -134,6 +135,7 @@ impl Measurement<'_> {
             Some(Expr::compare(if *is_open { open } else { closed }, self.value.clone(), limit, span))
         };
         let sides = [past(low, Comparison::Lt, Comparison::Le), past(high, Comparison::Gt, Comparison::Ge)];
-        Expr::and(vec![self.when.clone(), Expr::or(sides.into_iter().flatten().collect(), span)], span)
+        let news = sides.into_iter().flatten().chain([probe(self.value)]);
+        Expr::and(vec![self.when.clone(), Expr::or(news.collect(), span)], span)
     }
 }

@@ -1,4 +1,4 @@
-//! One convex set in each cell, such that together they hold every reachable state.
+//! A few convex sets in each cell, such that together they hold every reachable state.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -51,6 +51,8 @@ pub(super) struct Sweep {
     pub rates: Option<Rates>,
     /// No true delay within the cell leaves it.
     pub reached: Polyhedron,
+    /// Some arrival was dropped because `reached` held it.
+    has_absorbed: bool,
     parent: Option<SweepId>,
 }
 
@@ -74,14 +76,16 @@ impl Cover {
         search.cover
     }
 
-    /// The last sweep of each cell, which holds the earlier ones.
-    pub(super) fn latest(&self) -> impl Iterator<Item = (SweepId, &Sweep)> {
-        self.slots.values().filter_map(|slot| slot.latest).map(|id| (id, &self.sweeps[id]))
+    /// The sweeps that together hold every reachable state. A cell's last sweep starts from all that its earlier ones
+    /// did, but may have tighter rates, and so miss an arrival that one of them absorbed.
+    pub(super) fn standing(&self) -> impl Iterator<Item = (SweepId, &Sweep)> {
+        let sweeps = self.sweeps.iter().enumerate();
+        sweeps.filter(|(id, sweep)| sweep.has_absorbed || self.slots[&sweep.cell].latest == Some(*id))
     }
 
     pub(super) fn states(&self, problem: &Problem, cells: &Cells) -> StateSet {
         let mut states = StateSet::new();
-        for (_, sweep) in self.latest() {
+        for (_, sweep) in self.standing() {
             let location = cells[sweep.cell].location;
             states.entry(location).or_default().extend(sweep.allowed(problem, location));
         }
@@ -141,9 +145,11 @@ impl Search<'_, '_> {
         pace::spend(8);
         let Cover { slots, sweeps } = &mut self.cover;
         if let Some(slot) = slots.get_mut(&cell) {
-            if slot.latest.is_some_and(|id| sweeps[id].reached.contains(&arrival.set))
-                || slot.entry.contains(&arrival.set)
-            {
+            if slot.entry.contains(&arrival.set) {
+                return;
+            }
+            if let Some(id) = slot.latest.filter(|id| sweeps[*id].reached.contains(&arrival.set)) {
+                sweeps[id].has_absorbed = true;
                 return;
             }
             slot.entry.hull(&arrival.set);
@@ -227,7 +233,8 @@ impl Search<'_, '_> {
         let entry = slot.entry.clone();
         let passed = self.cells[cell].room.and_then(|_| pass_time(&entry, whole, &limits, stage));
         let (reached, rates) = passed.map_or_else(|| (entry.clone(), None), |(reached, rates)| (reached, Some(rates)));
-        Some(Sweep { cell, arrivals: slot.arrivals.len(), entry, is_widened: widenings > 0, rates, reached, parent })
+        let (arrivals, is_widened) = (slot.arrivals.len(), widenings > 0);
+        Some(Sweep { cell, arrivals, entry, is_widened, rates, reached, has_absorbed: false, parent })
     }
 }
 

@@ -38,7 +38,7 @@ impl Suspects {
     /// None if the cover touches no goal.
     pub(super) fn find(problem: &Problem, cells: &Cells, cover: &Cover) -> Option<Self> {
         let mut doomed: BTreeMap<SweepId, Polyhedron> = BTreeMap::new();
-        for (id, sweep) in cover.latest() {
+        for (id, sweep) in cover.standing() {
             let location = cells[sweep.cell].location;
             for goal in &problem.stage(location).goals {
                 pace::spend(2);

@@ -146,7 +146,7 @@ fn inner_points(symbols: &Symbols<'_>) -> Result<Vec<Smt>, String> {
     for (left, right) in
         borders.into_iter().filter(|(left, right)| reads_reals(left, network) || reads_reals(right, network))
     {
-        let side = |sign, moment| symbols.render(&Expr::compare(sign, left.clone(), right.clone(), left.span), moment);
+        let side = |sign, end| symbols.render_limit(&Expr::compare(sign, left.clone(), right.clone(), left.span), end);
         for (from, to) in [(Comparison::Lt, Comparison::Gt), (Comparison::Gt, Comparison::Lt)] {
             let crossing = all([side(from, Moment::Now)?, side(to, Moment::Next)?]);
             conditions.extend(seen.insert(crossing.clone()).then(|| not(&crossing)));

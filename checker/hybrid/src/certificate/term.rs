@@ -144,12 +144,21 @@ impl<'a> Symbols<'a> {
 
     /// A comparison of derivatives is multiplied through by the duration, which keeps it linear.
     pub(super) fn render_step(&self, expr: &Expr, before: Moment, after: Moment) -> Result<Smt, String> {
+        self.render_with(expr, before, after, before)
+    }
+
+    /// At an end of a segment, as it is approached from inside: each `if` goes the way that it goes in the middle.
+    pub(super) fn render_limit(&self, expr: &Expr, end: Moment) -> Result<Smt, String> {
+        self.render_with(expr, end, Moment::Next, Moment::Middle)
+    }
+
+    fn render_with(&self, expr: &Expr, before: Moment, after: Moment, choosing: Moment) -> Result<Smt, String> {
         let (mut seen, mut shared) = (FxHashSet::default(), FxHashSet::default());
         expr.walk(|parent| {
             parent.for_each_operand(|operand| shared.extend((!seen.insert(operand.key())).then_some(operand.key())))
         });
         let mut renderer =
-            Renderer { symbols: self, before, after, shared, bound: FxHashMap::default(), lets: Vec::new() };
+            Renderer { symbols: self, before, after, choosing, shared, bound: FxHashMap::default(), lets: Vec::new() };
         let body = renderer.term(expr)?;
         Ok(format!("{}{body}{}", renderer.lets.concat(), ")".repeat(renderer.lets.len())))
     }
@@ -159,6 +168,8 @@ struct Renderer<'a> {
     symbols: &'a Symbols<'a>,
     before: Moment,
     after: Moment,
+    /// When the condition of an `if` is read.
+    choosing: Moment,
     /// Nodes with several parents are written once, in a `let`.
     shared: FxHashSet<usize>,
     bound: FxHashMap<usize, Smt>,
@@ -246,7 +257,12 @@ impl Renderer<'_> {
             ExprKind::Neg(operand) => format!("(- {})", rule(self, operand)?),
             ExprKind::Divide(left, right) => format!("(/ {} {})", rule(self, left)?, self.term(right)?),
             ExprKind::If(condition, then, otherwise) => {
-                format!("(ite {} {} {})", self.term(condition)?, rule(self, then)?, rule(self, otherwise)?)
+                let condition = if self.choosing == self.before {
+                    self.term(condition)?
+                } else {
+                    self.symbols.render(condition, self.choosing)?
+                };
+                format!("(ite {condition} {} {})", rule(self, then)?, rule(self, otherwise)?)
             }
             _ => return Err("the model has an expression that SMT-LIB cannot state".into()),
         })

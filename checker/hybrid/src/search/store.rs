@@ -6,6 +6,7 @@ use std::sync::Arc;
 use surely_polyhedra::{BoundingBox, Boxed, Constraint, Containment, Polyhedron};
 
 use super::drift::Drift;
+use super::lineage::LASSO_LENGTH;
 use super::members::Members;
 use crate::pace;
 use crate::path::Visit;
@@ -117,12 +118,14 @@ pub(super) struct Store {
     pub waiting: VecDeque<NodeId>,
     pub counters: Counters,
     next_cover: u64,
+    /// The last expanded sets that filtering has dropped, since a cycle may start from one.
+    outgrown: VecDeque<(NodeId, Box<Boxed>)>,
 }
 
 impl Store {
     pub(super) fn new(techniques: Techniques) -> Self {
-        let (nodes, cells, waiting, counters) = Default::default();
-        Self { techniques, nodes, cells, waiting, counters, next_cover: 0 }
+        let (nodes, cells, waiting, counters, outgrown) = Default::default();
+        Self { techniques, nodes, cells, waiting, counters, next_cover: 0, outgrown }
     }
 
     pub(super) fn cell(&self, id: LocationId) -> Option<&Cell> {
@@ -131,6 +134,10 @@ impl Store {
 
     pub(super) fn members(&self, id: LocationId) -> &[NodeId] {
         self.cell(id).map_or(&[], |cell| &cell.members.ids)
+    }
+
+    pub(super) fn set_even_if_outgrown(&self, node: NodeId) -> Option<&Boxed> {
+        self.set(node).or_else(|| self.outgrown.iter().find(|(id, _)| *id == node).map(|(_, set)| &**set))
     }
 
     pub(super) fn set(&self, node: NodeId) -> Option<&Boxed> {
@@ -219,10 +226,14 @@ impl Store {
             let before = self.counters.states;
             if self.techniques.filtering {
                 for other in cell.members.scan(|group| set.bounding_box().may_contain(&group.inner)) {
-                    let other = &mut self.nodes[other as usize];
-                    if other.set.take_if(|other| self.counters.contains(self.techniques.boxing, set, other)).is_some() {
-                        self.counters.filtered += u64::from(other.is_waiting);
-                        self.counters.states -= 1;
+                    let Node { set: known, is_waiting, .. } = &mut self.nodes[other as usize];
+                    let is_held = |known: &mut Box<Boxed>| self.counters.contains(self.techniques.boxing, set, known);
+                    let Some(dropped) = known.take_if(is_held) else { continue };
+                    self.counters.filtered += u64::from(*is_waiting);
+                    self.counters.states -= 1;
+                    if !*is_waiting {
+                        self.outgrown.truncate(LASSO_LENGTH);
+                        self.outgrown.push_front((other, dropped));
                     }
                 }
             }

@@ -60,6 +60,20 @@ fn the_thermostat_switches_when_its_exponentials_say() {
     assert_close(&[delays, vec![clock]].concat(), &[first, phase, phase]);
 }
 
+/// The state with `x == 70` comes in between two sweeps of its cell, of which the second has the tighter rates.
+#[test]
+fn a_state_that_an_early_sweep_took_in_is_not_lost() {
+    expect(
+        "real x = 1; real y = 0; clock t;
+        automaton A {
+          initial urgent mode s { goto m; goto p; }
+          urgent mode p { do x := 70, t := 1 goto m; do y := 0.001 goto m; }
+          mode m { invariant 0 <= t <= 1 and 0 <= x <= 100 and y <= 1000; flow x' == 0.8 * x and y' == 0.1 * y; }
+        }
+        check c: never A in m and x >= 60; // => violated",
+    );
+}
+
 #[test]
 fn the_ball_bounces_as_its_parabolas_say() {
     let (fall, apex) = ((2.0 * 10.0 / 9.81_f64).sqrt(), 0.8 * 0.8 * 10.0);

@@ -190,6 +190,16 @@ fn other_routes_end_where_the_forward_search_does_not() {
 }
 
 #[test]
+fn a_range_with_no_ends_still_meets_an_error_in_its_value() {
+    expect_by(
+        &[],
+        "var n: 0..1 = 1; real x = 0; real y = 0;
+        automaton A { flow x' in [-1, 1]; do y := y + 1; when y == 2000 do n := 0; }
+        check a: range(x + 1 / n); // => division-by-zero",
+    );
+}
+
+#[test]
 fn a_range_is_proved_when_the_search_cannot_end() {
     expect_by(
         &[],
