@@ -1,6 +1,7 @@
 //! Errors that only a run shows.
 
 use std::fmt::Display;
+use std::ops::RangeInclusive;
 
 use surely_model::{Diagnostic, Span, VarId};
 
@@ -11,6 +12,13 @@ pub type Fault = Box<Diagnostic>;
 
 /// The most successors of one state that are ever listed.
 pub(crate) const MAX_SUCCESSORS: usize = 1 << 22;
+
+/// Within these, a product of rates that underflows is too small a share of its state's total to matter.
+pub const TOTAL_RATES: RangeInclusive<f64> = 1e-100..=1e100;
+
+pub fn past_total_rates() -> String {
+    format!("the total rate of a state is past the limits of {:e} and {:e}", TOTAL_RATES.start(), TOTAL_RATES.end())
+}
 
 pub(crate) fn fault(code: &'static str, span: Span, message: impl Into<String>) -> Fault {
     Box::new(Diagnostic::error(code, span, message))

@@ -1,5 +1,6 @@
 //! Expressions and rewards that are read in many states.
 
+use num_traits::Signed;
 use rustc_hash::FxHashMap;
 use surely_model::{Comparison, Earned, Expr, ModelKind, Rational, RewardItem, RewardSource, Span};
 
@@ -7,6 +8,9 @@ use crate::analysis::mentions_deadlock;
 use crate::compile::{self, Kernel};
 use crate::fault::fault;
 use crate::{Chain, Expander, Fault, Scalar};
+
+/// Sums of such rewards, and their squares, stay finite.
+const MAX_REWARD: f64 = 1e100;
 
 /// An expression with no operator in it.
 pub struct Formula {
@@ -47,6 +51,7 @@ impl Items {
         let mut sum = [0];
         if !(deadlocked && self.mentions_deadlock)
             && self.kernel.run(chain, state, &mut sum, || compile::reward(chain, &self.items)).is_some()
+            && f64::from_bits(sum[0]) <= MAX_REWARD
         {
             return Ok(f64::from_bits(sum[0]));
         }
@@ -62,7 +67,16 @@ impl Items {
             let value = here.value(&item.value)?;
             let flaw = match value.to_f64() {
                 _ if value.compare(Comparison::Lt, &Scalar::int(0)) => "negative",
-                number if number.is_finite() => return Ok(sum + number),
+                // An exact reward too small for a double still counts.
+                0.0 if value.is_true() => return Ok(sum + f64::MIN_POSITIVE),
+                number if sum + number <= MAX_REWARD => return Ok(sum + number),
+                number if number.is_finite() => {
+                    return Err(fault(
+                        "limit",
+                        item.value.span,
+                        format!("a reward is past the limit of {MAX_REWARD:e}"),
+                    ));
+                }
                 _ => "not finite",
             };
             Err(fault("bad-reward", item.value.span, format!("the reward {value} is {flaw}")))
@@ -131,12 +145,15 @@ impl Chain<'_> {
         rewards
     }
 
-    /// `Expander::reward` with no rounding, if it is rational.
+    /// `Expander::reward` with no rounding, if it is rational. Where rounding decides whether an item is 0, it stays.
     pub fn exact_reward(&self, rewards: &Rewards, earned: Earned, state: &[u64]) -> Option<Rational> {
         let mut sum = Rational::default();
         for item in &rewards.items(earned).items {
             if self.at(state).truth(&item.guard).ok()? {
-                sum += self.evaluate_exactly(&item.value, state)?;
+                let (exact, rounded) =
+                    (self.evaluate_exactly(&item.value, state)?, self.at(state).value(&item.value).ok()?);
+                let agrees = exact.is_positive() == rounded.is_true() && !exact.is_negative();
+                sum += if agrees { exact } else { Rational::from_float(rounded.to_f64())? };
             }
         }
         Some(sum)

@@ -29,7 +29,7 @@ use plan::Plan;
 
 pub use evaluate::Operators;
 pub use expand::{Choice, Expander, Successors};
-pub use fault::Fault;
+pub use fault::{Fault, TOTAL_RATES, past_total_rates};
 pub use formula::{Formula, Rewards};
 pub use initial::NoStart;
 pub use layout::Layout;

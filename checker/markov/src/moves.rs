@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use surely_model::{ActionId, NewValue, Span, VarId};
+use surely_model::{ActionId, ModelKind, NewValue, Span, VarId};
 
 use crate::conditions::PER_WORD;
+use crate::fault::{TOTAL_RATES, fault, past_total_rates};
 use crate::plan::BranchPlan;
 use crate::{Chain, Fault, compile};
 
@@ -168,6 +169,18 @@ impl<'a> Moves<'a> {
     pub(crate) fn sum_over(&self, way: &Way, factor: impl Fn(f64) -> f64) -> f64 {
         let sum = |party| self.party_branches(party).map(|(_, weight)| factor(weight)).sum::<f64>();
         way.parties.clone().map(sum).product()
+    }
+
+    /// The sum of all ways' weights.
+    pub(crate) fn total_weight(&self) -> Result<f64, Fault> {
+        let total = self.ways.iter().map(|way| self.weight(way)).sum();
+        match self.ways.first() {
+            Some(way) if self.chain.network.kind == ModelKind::Ctmc && !TOTAL_RATES.contains(&total) => {
+                let leader = self.members[self.parties[way.parties.start].start];
+                Err(fault("limit", self.chain.plan.edges[leader].edge.span, past_total_rates()))
+            }
+            _ => Ok(total),
+        }
     }
 
     /// The total rate or, in a dtmc, the number of choices.

@@ -7,5 +7,6 @@
       <invariant>4 &lt;= x</invariant>
       <flow>x' == 1 - 2 * 1</flow>
     </location>
+    <transition source="1" target="1"><assignment>x := 9</assignment></transition>
   </component>
 </sspaceex>

@@ -1,7 +1,9 @@
 //! Brings every measure into one form, which the solvers in doubles and in rationals both read.
 
-use num_traits::ToPrimitive;
-use surely_model::{Expr, Horizon, Measure, ModelKind, Optimum, Path, PathKind, RewardSource, Window, WindowEnd};
+use num_traits::{Signed, ToPrimitive};
+use surely_model::{
+    Expr, Horizon, Measure, ModelKind, Optimum, Path, PathKind, Rational, RewardSource, Window, WindowEnd,
+};
 
 use crate::build::{Space, Until};
 use crate::evaluate::Evaluator;
@@ -146,14 +148,17 @@ impl Evaluator<'_> {
         self.chain.network().kind == ModelKind::Ctmc
     }
 
-    /// The difference of two constants, rounded once.
+    /// The difference of two constants, rounded once, and never to 0.
     fn between(&self, from: Option<&Expr>, to: &Expr) -> Work<f64> {
         let rough = self.chain.constant(to)?.to_f64()
             - from.map_or(Ok(0.0), |from| self.chain.constant(from).map(|at| at.to_f64()))?;
         let exact = |expr| self.chain.evaluate_exactly(expr, &[]);
-        let exact =
-            exact(to).zip(from.map_or(Some(Default::default()), exact)).and_then(|(to, from)| (to - from).to_f64());
-        Ok(exact.unwrap_or(rough))
+        let exact = exact(to).zip(from.map_or(Some(Default::default()), exact)).map(|(to, from)| to - from);
+        let keeping_sign = |exact: Rational| match exact.to_f64()? {
+            0.0 => Some(f64::MIN_POSITIVE * exact.signum().to_f64()?),
+            nearest => Some(nearest),
+        };
+        Ok(exact.and_then(keeping_sign).unwrap_or(rough))
     }
 
     fn duration(&self, end: &Expr) -> Work<Run> {

@@ -1,10 +1,13 @@
 //! What a check asks of the sampler, or why it cannot be sampled.
 
+use std::cmp::Ordering;
 use std::ops::ControlFlow;
 
 use surely_engine::{Answer, Budget};
 use surely_markov::{Chain, Experiment, Halt, NoStart, PathId};
-use surely_model::{Check, Comparison, Expr, ExprKind, Measure, ModelKind, Operator, Optimum, Options, Property};
+use surely_model::{
+    Check, Comparison, Expr, ExprKind, Measure, ModelKind, Operator, Optimum, Options, Property, Rational, Value,
+};
 
 const DEFAULT_EPSILON: f64 = 0.01;
 const DEFAULT_DELTA: f64 = 0.01;
@@ -43,12 +46,22 @@ pub(crate) enum Kind {
 pub(crate) struct Threshold {
     pub(crate) comparison: Comparison,
     pub(crate) at: f64,
+    /// How `at` compares with the number that was rounded to it.
+    rounding: Ordering,
 }
 
 impl Threshold {
+    fn new(chain: &Chain, comparison: Comparison, number: &Expr) -> Result<Self, Halt> {
+        let (rough, exact) = (chain.constant(number)?.to_f64(), chain.evaluate_exactly(number, &[]));
+        let at = exact.clone().map_or(rough, |exact| Value::from(exact).to_f64());
+        let rounding = Rational::from_float(at).zip(exact).map_or(Ordering::Equal, |(at, exact)| at.cmp(&exact));
+        Ok(Self { comparison, at, rounding })
+    }
+
     /// The truth of the comparison, if it is the same for all values from `low` to `high`.
     pub(crate) fn settled(self, (low, high): (f64, f64)) -> Option<bool> {
-        let holds = |value: f64| value.partial_cmp(&self.at).is_some_and(|order| self.comparison.accepts(order));
+        let accepts = |order: Ordering| self.comparison.accepts(order.then(self.rounding));
+        let holds = |value: f64| value.partial_cmp(&self.at).is_some_and(accepts);
         (holds(low) == holds(high) && holds(low) == holds(self.at.max(low).min(high))).then(|| holds(low))
     }
 }
@@ -128,10 +141,7 @@ fn pose<'a>(chain: &'a Chain<'a>, property: &Property) -> Result<(Kind, Experime
         let optimum = if *optimum == Some(Optimum::Min) { "minimum" } else { "maximum" };
         return refuse(&format!("the {optimum} over the schedulers of an mdp, as random choices give neither extreme"));
     }
-    let threshold = match threshold {
-        Some((comparison, at)) => Some(Threshold { comparison: *comparison, at: chain.constant(at)?.to_f64() }),
-        None => None,
-    };
+    let threshold = threshold.as_ref().map(|(comparison, at)| Threshold::new(chain, *comparison, at)).transpose()?;
     match measure {
         Measure::Probability(path) => Ok((Kind::Probability, Experiment::formula(chain, path)?, threshold)),
         Measure::LongRun(_) => refuse("a long-run share (`longrun`, `S`), which no finite path settles"),

@@ -10,6 +10,8 @@ use crate::tally::{Group, Tally};
 
 /// A reward may take this many times the paths of a probability, as its values lie further apart.
 const MAX_FACTOR: f64 = 64.0;
+/// A ceiling is worked out in doubles, so a path may earn more by a few roundings.
+const PAST_ROUNDING: f64 = 1.0 + 1e-12;
 
 pub(crate) fn paths(question: &Question, ceiling: Option<f64>) -> Work<u64> {
     // Past this ceiling, even the most paths would seldom bring the bounds within epsilon.
@@ -40,7 +42,7 @@ fn bounds(tally: &Tally, ceiling: Option<f64>, delta: f64) -> (f64, f64) {
         Some(ceiling) => {
             let look = looks(tally.paths()).count() as f64;
             let radius = |moments: Moments| moments.bernstein_radius(ceiling, delta / (4.0 * look * (look + 1.0)));
-            ((least.mean() - radius(least)).max(0.0), (most.mean() + radius(most)).min(ceiling))
+            ((least.mean() - radius(least)).max(0.0), (most.mean() + radius(most)).min(ceiling * PAST_ROUNDING))
         }
     }
 }

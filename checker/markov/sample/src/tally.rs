@@ -77,7 +77,8 @@ impl Tally {
         (group.paths, group.steps, group.longest) = (group.paths + 1, group.steps + steps, group.longest.max(steps));
         if let Some(reward) = reward {
             group.rewards.add(reward);
-            group.squares.add(reward * reward);
+            // A square that underflowed would hide the variance.
+            group.squares.add(if reward > 0.0 { (reward * reward).max(f64::MIN_POSITIVE) } else { 0.0 });
         }
         match verdict {
             Some(truth) => self.consider(Example { value: reward.map_or(truth.into(), f64::to_bits), steps, index }),

@@ -255,7 +255,7 @@ impl Menus {
             return Ok(id);
         }
         moves.find(state, conditions)?;
-        Ok(self.add_menu(family, hash, conditions, state, moves, dirty))
+        self.add_menu(family, hash, conditions, state, moves, dirty)
     }
 
     #[cold]
@@ -283,7 +283,8 @@ impl Menus {
         state: &[u64],
         moves: &Moves,
         dirty: &[u64],
-    ) -> MenuId {
+    ) -> Result<MenuId, Fault> {
+        let mean_stay = moves.total_weight()?.recip();
         let (id, all_read) = (self.menus.len() as MenuId, self.words.len());
         let reads = self.families[family as usize].key + conditions.len();
         for (position, word) in state.iter().enumerate() {
@@ -309,7 +310,7 @@ impl Menus {
             likely,
             first_slot: first_slot as u32,
             slots: (self.slots.len() - first_slot) as u32,
-            mean_stay: moves.ways.iter().map(|way| moves.weight(way)).sum::<f64>().recip(),
+            mean_stay,
             quiet: u64::MAX,
             seen_in: [state[0], state[1]],
             family,
@@ -317,7 +318,7 @@ impl Menus {
             all_read: all_read as u32,
             deadlock: moves.ways.is_empty(),
         });
-        id
+        Ok(id)
     }
 
     /// Adds a slot for each way in which the remaining parties can complete `slot`.

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use surely_engine::{Budget, Progress, Trace};
-use surely_markov::{Chain, NoStart};
+use surely_markov::{Chain, NoStart, TOTAL_RATES, past_total_rates};
 use surely_model::RewardSource;
 
 use self::batch::Recipe;
@@ -186,6 +186,9 @@ impl Space {
             return Err(Halt::Refused(format!(
                 "a transition has a probability below {LEAST_PROBABILITY:e}, the limit of the numerical engine"
             )));
+        }
+        if !self.rows.exit_rates.iter().all(|rate| TOTAL_RATES.contains(rate)) {
+            return Err(Halt::Refused(past_total_rates()));
         }
         let mut roundings = Roundings { chain, states: &self.store.states, budget, witnesses: Default::default() };
         // A weight, and a sum of them, are divided by a sum of them.

@@ -32,7 +32,8 @@ struct Sweep {
 impl Task<'_> {
     pub(super) fn solve_system(&self, system: &System, epsilon: f64) -> Work<Vec<Bounds>> {
         let (matrix, count) = (&system.matrix, system.matrix.state_count());
-        let nothing_known = || Ok(vec![Bounds { low: 0.0, high: self.cap }; count]);
+        // Not the task's cap: a system on the way to a probability may have any values.
+        let nothing_known = || Ok(vec![Bounds { low: 0.0, high: f64::INFINITY }; count]);
         if system.finite_constants().any(|constant| constant.high == f64::INFINITY) {
             return nothing_known();
         }

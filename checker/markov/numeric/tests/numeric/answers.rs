@@ -152,4 +152,14 @@ fn what_is_not_solved_is_refused_by_name() {
     assert!(reason(&timed, "P=? [F<=1e15 x=4]").contains("limit"));
     let rare = "dtmc module m x : [0..1]; [] x=0 -> 1e-120:(x'=1) + 1:true; endmodule";
     assert!(reason(rare, "P=? [F<=3 x=1]").contains("1e-100"));
+    let slow =
+        "ctmc module a x : [0..1]; [go] x=0 -> 1e-200:(x'=1); endmodule module b [go] true -> 1e-200:true; endmodule";
+    assert!(reason(slow, "P=? [F x=1]").contains("total rate"));
+}
+
+#[test]
+fn a_reward_that_rounding_makes_positive_is_so_in_value_and_verdict() {
+    let model = COUNTER.replace("true : 1;", "true : 1 - 0.7 - 0.3;");
+    assert!(holds(&model, "R>0 [C<=1]"));
+    assert_encloses(&answer(&model, "R=? [C<=1]"), 1.0 - 0.7 - 0.3);
 }

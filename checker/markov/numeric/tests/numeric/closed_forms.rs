@@ -40,6 +40,18 @@ fn slow_convergence_fools_nothing() {
     }
 }
 
+/// Elimination underflows on the way past 6, so the time between two visits to 0 is not found, though the time in 0 is.
+#[test]
+fn a_long_run_that_doubles_cannot_solve_is_not_guessed() {
+    let model = "dtmc module m s : [0..12];
+        [] s=0 -> 0.4:(s'=1) + 0.4:(s'=2) + 0.2:(s'=3); [] s=1 | s=2 -> (s'=0);
+        [] s=3 -> 1e-20:(s'=4) + 1e-80:(s'=6) + 1-1e-20-1e-80:(s'=0);
+        [] s=4 -> (s'=5); [] s=5 -> 1e-20:(s'=0) + 1-1e-20:(s'=4);
+        [] s>=6 & s<12 -> 1e-80:(s'=s+1) + 1-1e-80:(s'=0); [] s=12 -> (s'=4); endmodule";
+    let estimate = answer(model, "S=? [s=0]").estimate.unwrap();
+    assert!(estimate.low <= 5.0 / 12.0 && 5.0 / 12.0 <= estimate.high, "{estimate:?}");
+}
+
 #[test]
 fn independent_queues_have_a_product_form() {
     let model = "ctmc module a x : [0..12]; [] x<12 -> 1:(x'=x+1); [] x>0 -> 2:(x'=x-1); endmodule

@@ -175,3 +175,27 @@ fn a_path_can_refute_never_and_cannot_prove_it() {
     assert_eq!(ask(0.1, "reachable side == heads").trace.unwrap().steps.len(), 1);
     assert_eq!(truth(&ask(0.0, "always side != heads")), None);
 }
+
+#[test]
+fn rounding_settles_no_threshold() {
+    let verdict = |text: &str| truth(&ask(text, accuracy(0.1, 0.01)));
+    let steady = "model ctmc; automaton A { var x: 0..1 = 0; rate 1 do x := 1 - x; } reward r { when true: 3; }";
+    assert_eq!(verdict(&format!("{steady} check it: expected(r within 0.7) >= 2.1;")), None);
+    assert_eq!(verdict(&coin(1.0, "probability(eventually side == heads) <= 1 - 1e-18")), None);
+    assert_eq!(verdict(&coin(0.0, "probability(eventually side == heads) >= 1e-400")), None);
+}
+
+#[test]
+fn numbers_at_the_edge_of_the_doubles_give_no_wrong_bounds() {
+    let tiny = coin(0.5, "expected(prize within 2)").replace(": 3;", ": 1e-170;");
+    for seed in 0..20 {
+        let answer = ask(&tiny, Options { relative: Some(true), seed: Some(seed), ..accuracy(0.2, 1e-3) });
+        assert!(encloses(&answer, 5e-171), "{answer:?}");
+    }
+    let slow = "ctmc module M x : [0..1]; [a] x = 0 -> 1e-200 : (x' = 1); endmodule
+        module N [a] true -> 1e-200 : true; endmodule --- P=? [ F x=1 ]";
+    for text in [slow, &coin(0.5, "expected(prize within 5)").replace(": 3;", ": 1e308;")] {
+        let answer = ask(text, accuracy(0.1, 0.01));
+        assert!(matches!(&answer.finding, Finding::Fault(fault) if fault.code == "limit"), "{answer:?}");
+    }
+}

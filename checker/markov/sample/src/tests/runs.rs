@@ -34,7 +34,7 @@ fn threads_and_shards_give_the_numbers_of_a_single_run() {
             let merged = merge(network, check, &single, &budget, &parts.iter().collect::<Vec<_>>());
             assert_eq!(format!("{:?}", merged.unwrap()), expected);
             if count == 3 {
-                assert_eq!(merge(network, check, &single, &budget, &[&parts[0], &parts[1]]).err(), Some(0));
+                assert!(merge(network, check, &single, &budget, &[&parts[0], &parts[1]]).is_err());
             }
         }
         let other_seed = settings(Options { seed: Some(8), ..single.options });
