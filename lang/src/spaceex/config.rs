@@ -21,13 +21,13 @@ pub(super) struct Config {
 }
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\u{A0}]+")]
+#[logos(skip r"[^\S\r\n]+")]
 enum Kind {
     #[regex(r"#[^\r\n]*", allow_greedy = true)]
     Comment,
     #[regex(r#""[^"]*""#)]
     Quoted,
-    #[regex(r##"[^ \t\r\n\u{A0}"#=]+"##)]
+    #[regex(r##"[^\s"#=]+"##)]
     Word,
     #[token("=")]
     Equal,
