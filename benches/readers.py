@@ -40,7 +40,7 @@ def ending(done: Run) -> str:
         return "read"
     if done.status != 2:
         return f"status {done.status}"
-    limit = re.search(r"\blimit(?: of ([^\n\"]*)|, which is none)", done.output + done.errors)
+    limit = re.search(r"\blimit(?: of ([^\n\"(]*[^\n\"( ])|, which is none)", done.output + done.errors)
     return f"limit: {limit[1] or 'no entities'}" if limit else "error"
 
 

@@ -6,7 +6,8 @@ use anstyle::{AnsiColor, Style};
 use surely_checker::{Outcome, Verdict};
 use surely_model::{Check, Span};
 
-use super::{Printer, Said, complain, diagnostics, printable, remark, setting};
+use super::snippet::Rationed;
+use super::{Printer, Said, complain, printable, remark, setting};
 use crate::check::{Event, Input};
 
 /// Of a longer trace, the start and the end are shown.
@@ -18,6 +19,7 @@ const BOLD: Style = Style::new().bold();
 #[derive(Default)]
 pub(super) struct Human {
     said: Said,
+    snippets: Rationed,
     verdicts: Vec<Verdict>,
     has_spoken: bool,
 }
@@ -32,7 +34,7 @@ impl Printer for Human {
                 if !input.varied.is_empty() && new.iter().any(|diagnostic| diagnostic.is_error()) {
                     remark(&format!("With {}:", setting(input)));
                 }
-                diagnostics(&input.texts, &new);
+                self.snippets.diagnostics(&input.texts, &new);
                 self.has_spoken |= new.iter().any(|diagnostic| diagnostic.is_error());
                 return Ok(());
             }

@@ -7,7 +7,7 @@ use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
 use surely_model::{Diagnostic, Span};
 
 use super::{printable, remark};
-use crate::texts::Texts;
+use crate::texts::{Place, Texts};
 
 const MOST_SHOWN: usize = 50;
 /// A generated file may repeat one oddity in every mode.
@@ -65,6 +65,28 @@ pub(crate) fn diagnostics(texts: &Texts, diagnostics: &[Diagnostic]) {
     }
     if shown.len() < diagnostics.len() {
         remark(&format!("and {} more, which --format json lists", diagnostics.len() - shown.len()));
+    }
+}
+
+/// For diagnostics that come a few at a time, as those of properties do. Each drawing indexes the whole text anew.
+#[derive(Default)]
+pub(super) struct Rationed {
+    drawings_by_file: HashMap<String, usize>,
+}
+
+impl Rationed {
+    pub(super) fn diagnostics(&mut self, texts: &Texts, batch: &[Diagnostic]) {
+        let Some(first) = batch.first() else { return };
+        let drawings = self.drawings_by_file.entry(texts.source(first.span.file).name.clone()).or_default();
+        *drawings += 1;
+        if *drawings <= MOST_SHOWN {
+            return diagnostics(texts, batch);
+        }
+        for diagnostic @ Diagnostic { code, message, span, .. } in batch {
+            let Place { file, line, column } = texts.start(*span);
+            let word = if diagnostic.is_error() { "error" } else { "warning" };
+            remark(&format!("{file}:{line}:{column}: {word}[{code}]: {message}"));
+        }
     }
 }
 

@@ -89,6 +89,16 @@ fn a_very_long_line_is_not_printed() {
 }
 
 #[test]
+fn past_fifty_broken_properties_each_gets_one_line() {
+    let properties: String = (1..=60).map(|number| format!("P=? [ F gone{number} ];\n")).collect();
+    let folder =
+        Folder::with(&[("m.pm", "dtmc module M x : bool; [] true -> true; endmodule"), ("m.props", &properties)]);
+    let run = folder.run("check m.pm m.props");
+    assert_eq!(run.stderr.matches("── here").count(), 50, "{}", run.stderr);
+    assert!(run.stderr.contains("m.props:60:9: error[unknown-name]: "), "{}", run.stderr);
+}
+
+#[test]
 fn sarif_places_a_violation_and_its_steps() {
     let folder = Folder::with(&[("my models/m.sure", &example("fischer.sure"))]);
     let output = folder.command("check --format sarif --const WAIT=2").arg("./my models/m.sure").output().unwrap();
