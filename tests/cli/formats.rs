@@ -94,7 +94,7 @@ fn past_fifty_broken_properties_each_gets_one_line() {
     let folder =
         Folder::with(&[("m.pm", "dtmc module M x : bool; [] true -> true; endmodule"), ("m.props", &properties)]);
     let run = folder.run("check m.pm m.props");
-    assert_eq!(run.stderr.matches("── here").count(), 50, "{}", run.stderr);
+    assert_eq!(run.stderr.matches("[ m.props:").count(), 50, "{}", run.stderr);
     assert!(run.stderr.contains("m.props:60:9: error[unknown-name]: "), "{}", run.stderr);
 }
 
