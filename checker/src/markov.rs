@@ -1,10 +1,7 @@
 //! Solves a check of a Markov model, or samples it if solving is past a limit.
 
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
-
-use surely_engine::{Answer, Budget, Finding, Settings, Stop};
-use surely_model::{Check, Diagnostic, EngineChoice, ExprKind, Network, Property};
+use surely_engine::{Answer, Budget, Finding, Settings};
+use surely_model::{Check, Diagnostic, EngineChoice, Network, Property};
 use surely_numeric::Solver;
 
 /// The part of a time limit that solving gets when sampling can take over.
@@ -22,9 +19,8 @@ pub(crate) fn solve_or_sample(
     let can_sample = solver.can_sample(&check.property);
     let seconds = settings.options.timeout.filter(|_| is_auto && can_sample);
     let solving = budget.child();
-    let solved = stopping_after(seconds.map(|seconds| seconds * SOLVING_SHARE), &solving, || {
-        solver.check(check, settings, &solving)
-    });
+    let share = seconds.map(|seconds| seconds * SOLVING_SHARE);
+    let solved = solving.stopping_after(share, || solver.check(check, settings, &solving));
     let may_sample = is_auto && can_sample && budget.poll().is_ok();
     // Random paths may find such a state, though they cannot show that there is none.
     let seeks_a_state = matches!(check.property, Property::Never(_) | Property::Always(_) | Property::Reachable(_));
@@ -58,24 +54,8 @@ pub(crate) fn solve_or_sample(
 /// For an `always A implies B` that holds.
 fn idle_premise(solver: &mut Solver, check: &Check, settings: &Settings, budget: &Budget) -> Option<Diagnostic> {
     let Property::Always(claim) = &check.property else { return None };
-    let ExprKind::Or(operands) = &*claim.kind else { return None };
-    let ExprKind::Not(premise) = &*operands.first()?.kind else { return None };
-    let question = Check { property: Property::Never(premise.clone()), ..check.clone() };
-    let answer = solver.check(&question, settings, budget).ok()?;
-    let message = "the premise is never met, so the check holds whatever follows it";
-    matches!(answer.finding, Finding::Holds).then(|| Diagnostic::warning("vacuous", premise.span, message))
-}
-
-fn stopping_after<T>(seconds: Option<f64>, budget: &Budget, work: impl FnOnce() -> T) -> T {
-    let Some(limit) = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()) else { return work() };
-    std::thread::scope(|scope| {
-        // Dropping the sender wakes the timer.
-        let (_working, timer) = channel::<()>();
-        scope.spawn(move || {
-            if timer.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) {
-                budget.stop(Stop::Time);
-            }
-        });
-        work()
+    surely_engine::idle_premise(claim, |premise| {
+        let question = Check { property: Property::Never(premise.clone()), ..check.clone() };
+        solver.check(&question, settings, budget).is_ok_and(|answer| matches!(answer.finding, Finding::Holds))
     })
 }

@@ -34,9 +34,8 @@ pub(crate) fn diagnostics(texts: &Texts, diagnostics: &[Diagnostic]) {
     let all = texts.sources.iter().map(|source| (printable(&source.name).into_owned(), printable(&source.text)));
     let mut cache = ariadne::sources(all);
     for diagnostic in &shown {
-        let Diagnostic { code, message, span, labels, help, .. } = diagnostic;
-        let (word, color) = if diagnostic.is_error() { ("error", Color::Red) } else { ("warning", Color::Yellow) };
-        let heading = format!("{word}[{code}]");
+        let Diagnostic { message, span, labels, help, .. } = diagnostic;
+        let (heading, color) = (heading(diagnostic), if diagnostic.is_error() { Color::Red } else { Color::Yellow });
         let mut report = Report::build(ReportKind::Custom(&heading, color), (name(*span), span.range()))
             .with_config(Config::default().with_index_type(IndexType::Byte))
             .with_message(printable(message));
@@ -82,12 +81,15 @@ impl Rationed {
         if *drawings <= MOST_SHOWN {
             return diagnostics(texts, batch);
         }
-        for diagnostic @ Diagnostic { code, message, span, .. } in batch {
-            let Place { file, line, column } = texts.start(*span);
-            let word = if diagnostic.is_error() { "error" } else { "warning" };
-            remark(&format!("{file}:{line}:{column}: {word}[{code}]: {message}"));
+        for diagnostic in batch {
+            let Place { file, line, column } = texts.start(diagnostic.span);
+            remark(&format!("{file}:{line}:{column}: {}: {}", heading(diagnostic), diagnostic.message));
         }
     }
+}
+
+fn heading(diagnostic: &Diagnostic) -> String {
+    format!("{}[{}]", if diagnostic.is_error() { "error" } else { "warning" }, diagnostic.code)
 }
 
 /// The part of a span on its first line, unless that line is too long to show.

@@ -57,10 +57,13 @@ impl Editor {
     }
 
     pub(crate) fn with(files: &[(&str, &str)]) -> Self {
-        let mut editor = Self::new();
-        files.iter().for_each(|(name, text)| editor.write(name, text));
-        files.iter().for_each(|(name, text)| editor.open(name, text));
-        editor
+        Self::new().opening(files)
+    }
+
+    pub(crate) fn opening(mut self, files: &[(&str, &str)]) -> Self {
+        files.iter().for_each(|(name, text)| self.write(name, text));
+        files.iter().for_each(|(name, text)| self.open(name, text));
+        self
     }
 
     /// With a model of each language open, and its companion.

@@ -11,10 +11,7 @@ const MARKUP: &str = "<img src=x onerror=alert(1)>";
 fn editor_with(files: &[(&str, &str)]) -> Editor {
     let mut capabilities = everything();
     capabilities["experimental"]["surelyViews"] = true.into();
-    let mut editor = Editor::start(capabilities, json!({ "threads": 2 }));
-    files.iter().for_each(|(name, text)| editor.write(name, text));
-    files.iter().for_each(|(name, text)| editor.open(name, text));
-    editor
+    Editor::start(capabilities, json!({ "threads": 2 })).opening(files)
 }
 
 /// `press` is a button, or empty.

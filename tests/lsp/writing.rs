@@ -7,7 +7,7 @@ use crate::{COIN, COIN_PROPERTIES, GATE};
 
 /// Asks with `typed` in place of `old`, where `^` is the cursor, and then puts `old` back.
 fn while_typing(editor: &mut Editor, feature: &str, file: &str, old: &str, typed: &str) -> Value {
-    let marked = format!("/**/{typed}").replace("/**/", if file.starts_with("coin") { "\t" } else { "/**/" });
+    let marked = format!("{}{typed}", if file.starts_with("coin") { "\t" } else { "/**/" });
     editor.replace(file, old, &marked.replace('^', ""));
     let answer = editor.ask_at(feature, file, &marked);
     editor.replace(file, &marked.replace('^', ""), old);

@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -74,6 +76,21 @@ impl Budget {
     /// The first cause stays.
     pub fn stop(&self, cause: Stop) {
         let _ = self.stop.compare_exchange(0, cause as u8, Ordering::Relaxed, Ordering::Relaxed);
+    }
+
+    /// Does the work, and stops this budget if that takes longer than `seconds`.
+    pub fn stopping_after<T>(&self, seconds: Option<f64>, work: impl FnOnce() -> T) -> T {
+        let Some(limit) = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()) else { return work() };
+        std::thread::scope(|scope| {
+            // Dropping the sender wakes the timer.
+            let (_working, timer) = channel::<()>();
+            scope.spawn(move || {
+                if timer.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) {
+                    self.stop(Stop::Time);
+                }
+            });
+            work()
+        })
     }
 
     pub fn report(&self, progress: Progress) {

@@ -3,12 +3,14 @@
 mod answer;
 mod budget;
 pub mod float;
+mod premise;
 mod settings;
 mod survey;
 mod trace;
 
 pub use answer::*;
 pub use budget::*;
+pub use premise::*;
 pub use settings::*;
 pub use survey::*;
 pub use trace::*;

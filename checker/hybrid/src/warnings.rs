@@ -155,15 +155,9 @@ fn culprit(system: &System, id: LocationId) -> Option<Span> {
 impl Job<'_> {
     /// For an `always A implies B` that holds.
     pub(crate) fn idle_premise(&self, claim: &Expr) -> Option<Diagnostic> {
-        let ExprKind::Or(operands) = &*claim.kind else { return None };
-        let ExprKind::Not(premise) = &*operands.first()?.kind else { return None };
-        let question = Question { limit: PREMISE_WORK, ..Question::new(States::Initial, States::Where(premise)) };
-        matches!(self.decide(question).verdict, Verdict::Unreachable(_)).then(|| {
-            Diagnostic::warning(
-                "vacuous",
-                premise.span,
-                "the premise is never met, so the check holds whatever follows it",
-            )
+        surely_engine::idle_premise(claim, |premise| {
+            let question = Question { limit: PREMISE_WORK, ..Question::new(States::Initial, States::Where(premise)) };
+            matches!(self.decide(question).verdict, Verdict::Unreachable(_))
         })
     }
 }

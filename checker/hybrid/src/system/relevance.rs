@@ -14,7 +14,7 @@ use surely_polyhedra::{Constraint, Relation};
 use super::compose::Composer;
 use super::edge::{EdgeMeaning, Outcome, Write};
 use super::form::{Atom, Form};
-use super::valuations::meanings;
+use super::valuations::{edge_meanings, mode_meanings};
 use super::{LocationId, Slot, Space, States, System, cached};
 use crate::pace;
 
@@ -132,17 +132,10 @@ fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs
     let automaton = space.network.automaton(id);
     let mut needs = vec![Needs::none(space); automaton.modes.len()];
     for (mode, needs) in needs.iter_mut().enumerate() {
-        let is_listed = meanings(
-            space,
-            id,
-            mode,
-            composer,
-            |composer, values| composer.mode(space, id, values),
-            |meaning, _| {
-                let faults = meaning.faults.iter().map(|fault| &fault.region);
-                meaning.invariant.iter().chain(faults).for_each(|piece| needs.constraints(piece));
-            },
-        );
+        let is_listed = mode_meanings(space, composer, id, mode, |meaning, _| {
+            let faults = meaning.faults.iter().map(|fault| &fault.region);
+            meaning.invariant.iter().chain(faults).for_each(|piece| needs.constraints(piece));
+        });
         if is_listed.is_none() {
             automaton.modes[mode].invariants.iter().for_each(|invariant| needs.expr(space, invariant));
         }
@@ -171,24 +164,17 @@ fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs
 
 fn use_of(space: &Space, composer: &mut Composer, id: AutomatonId, edge: EdgeId, source: usize) -> Use {
     let (mut needs, mut overwrites, mut is_fixed) = (Needs::none(space), Vec::new(), true);
-    let is_listed = meanings(
-        space,
-        id,
-        source,
-        composer,
-        |composer, values| composer.edge(space, id, edge, values),
-        |meaning, read| {
-            let EdgeMeaning { cases, abstentions, guard_failures } = meaning;
-            is_fixed &= read.is_empty();
-            guard_failures.iter().for_each(|failure| needs.atoms(&failure.region));
-            for case in cases.iter().chain(abstentions) {
-                needs.atoms(&case.guard);
-                for outcome in &case.outcomes {
-                    overwrites.push((outcome.branch as usize, effect(space, id, edge, outcome, &mut needs).into()));
-                }
+    let is_listed = edge_meanings(space, composer, id, edge, source, |meaning, read| {
+        let EdgeMeaning { cases, abstentions, guard_failures } = meaning;
+        is_fixed &= read.is_empty();
+        guard_failures.iter().for_each(|failure| needs.atoms(&failure.region));
+        for case in cases.iter().chain(abstentions) {
+            needs.atoms(&case.guard);
+            for outcome in &case.outcomes {
+                overwrites.push((outcome.branch as usize, effect(space, id, edge, outcome, &mut needs).into()));
             }
-        },
-    );
+        }
+    });
     if is_listed.is_none() {
         let statement = &space.network.automaton(id).edges[edge.index()];
         edge_exprs(statement).for_each(|expr| needs.expr(space, expr));

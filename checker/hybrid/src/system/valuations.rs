@@ -2,17 +2,46 @@
 
 use std::sync::Arc;
 
-use surely_model::AutomatonId;
+use surely_model::{AutomatonId, EdgeId};
 
 use super::Space;
-use super::compose::Composer;
+use super::compose::{Composer, ModeMeaning};
+use super::edge::EdgeMeaning;
 use super::jump::advance;
 
 /// The most values of the discrete variables that are tried for one edge or mode.
 const MAX_VALUATIONS: i128 = 512;
 
+pub(super) fn mode_meanings(
+    space: &Space,
+    composer: &mut Composer,
+    automaton: AutomatonId,
+    mode: usize,
+    visit: impl FnMut(&ModeMeaning, &[(usize, i64)]),
+) -> Option<()> {
+    meanings(space, automaton, mode, composer, |composer, values| composer.mode(space, automaton, values), visit)
+}
+
+pub(super) fn edge_meanings(
+    space: &Space,
+    composer: &mut Composer,
+    automaton: AutomatonId,
+    edge: EdgeId,
+    source: usize,
+    visit: impl FnMut(&EdgeMeaning, &[(usize, i64)]),
+) -> Option<()> {
+    meanings(
+        space,
+        automaton,
+        source,
+        composer,
+        |composer, values| composer.edge(space, automaton, edge, values),
+        visit,
+    )
+}
+
 /// Visits each meaning, with the values that give it, while the automaton is in `mode`. None if they are too many.
-pub(super) fn meanings<T>(
+fn meanings<T>(
     space: &Space,
     automaton: AutomatonId,
     mode: usize,

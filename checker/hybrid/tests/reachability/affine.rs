@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use surely_engine::{Budget, Event, Finding, Settings};
 use surely_hybrid::Checker;
 use surely_model::{Model, NetworkId, Value};
@@ -222,13 +221,7 @@ fn peak(rows: &[[f64; 3]; 2], mut state: [f64; 2]) -> f64 {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(8),
-        failure_persistence: None,
-        max_shrink_iters: 0,
-        cases: ProptestConfig::default().cases / 32,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(8, 32, 0))]
 
     #[test]
     fn verdicts_agree_with_an_integration(rows in [[-3..=3, -3..=3, -3..=3], [-3..=3, -3..=3, -3..=3]], start in [-2..=2, -2..=2]) {

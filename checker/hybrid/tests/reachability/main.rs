@@ -14,6 +14,7 @@ mod synthesis;
 
 use std::time::Duration;
 
+use proptest::test_runner::{Config, RngSeed};
 use surely_engine::{Answer, Budget, Finding, Progress, Settings, Stop};
 use surely_hybrid::Checker;
 use surely_lang::{Language, Request, Source};
@@ -40,6 +41,13 @@ const ROUTES: [&[&str]; 4] = [
     &["forward", "intervals", "constraint-hull", "location-graph", "backward"],
 ];
 
+/// Runs one in `thinning` of the cases that `PROPTEST_CASES` asks for.
+fn seeded(seed: u64, thinning: u32, max_shrink_iters: u32) -> Config {
+    let usual = Config::default();
+    let cases = usual.cases / thinning;
+    Config { rng_seed: RngSeed::Fixed(seed), failure_persistence: None, max_shrink_iters, cases, ..usual }
+}
+
 fn read(text: &str) -> Model {
     read_as(Language::Sure, format!("{HEADER}{text}"))
 }
@@ -60,15 +68,7 @@ fn answers(model: &Model, settings: &Settings, patience: Duration) -> Vec<Answer
     let mut checker = Checker::new(model);
     let answer = |check| {
         let budget = Budget::new(None);
-        let (done, finished) = std::sync::mpsc::channel::<()>();
-        let watched = budget.clone();
-        std::thread::spawn(move || {
-            let _ = finished.recv_timeout(patience);
-            watched.stop(Stop::Time);
-        });
-        let answer = checker.check(check, settings, &budget);
-        drop(done);
-        answer
+        budget.stopping_after(Some(patience.as_secs_f64()), || checker.check(check, settings, &budget))
     };
     model.checks.iter().map(answer).collect()
 }

@@ -5,7 +5,6 @@ use std::time::Duration;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Select, select};
-use proptest::test_runner::RngSeed;
 use surely_engine::{Finding, Settings};
 use surely_hybrid::TECHNIQUES;
 use surely_lang::Language;
@@ -133,13 +132,7 @@ fn phaver() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        max_shrink_iters: 100,
-        cases: ProptestConfig::default().cases / 16,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(7, 16, 100))]
 
     #[test]
     fn families_get_the_answers_of_the_plain_search(text in native()) {

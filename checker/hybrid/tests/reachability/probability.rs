@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 use surely_engine::Finding;
 
 use crate::synthesis::{RANGES, models, quickly, region};
@@ -328,13 +327,7 @@ impl Timed {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(8),
-        failure_persistence: None,
-        max_shrink_iters: 200,
-        cases: ProptestConfig::default().cases / 2,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(8, 2, 200))]
 
     #[test]
     fn timed_automata_get_the_value_of_whole_delays(automaton in timed_automata()) {
@@ -346,13 +339,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(8),
-        failure_persistence: None,
-        max_shrink_iters: 50,
-        cases: ProptestConfig::default().cases / 8,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(8, 8, 50))]
 
     /// The parameters are picked before a coin names the goal, so both goals count only if some value is unsafe for both.
     #[test]

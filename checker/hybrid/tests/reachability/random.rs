@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use surely_engine::{Answer, Event, Finding, State, Trace};
 use surely_hybrid::TECHNIQUES;
 use surely_model::{Model, Rational};
@@ -366,14 +365,7 @@ fn switches() -> impl Strategy<Value = Vec<Vec<bool>>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(3),
-        failure_persistence: None,
-        max_global_rejects: u32::MAX,
-        max_shrink_iters: 200,
-        cases: ProptestConfig::default().cases / 8,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig { max_global_rejects: u32::MAX, ..crate::seeded(3, 8, 200) })]
 
     #[test]
     fn timed_automata_get_the_verdict_of_whole_delays(network in networks(true), switches in switches()) {

@@ -5,7 +5,6 @@ use std::time::Duration;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 use surely_engine::Answer;
 
 use crate::{ROUTES, answers, expect_by, read, summary, without};
@@ -134,13 +133,7 @@ fn families() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(5),
-        failure_persistence: None,
-        max_shrink_iters: 200,
-        cases: ProptestConfig::default().cases / 8,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(5, 8, 200))]
 
     /// A bad state and a write conflict may be equally near, so both count as found.
     #[test]

@@ -5,7 +5,6 @@ use std::time::Duration;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 use surely_engine::{Answer, Finding, Region};
 use surely_model::Rational;
 
@@ -170,13 +169,7 @@ fn weakenings(predicate: &str) -> impl Iterator<Item = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(8),
-        failure_persistence: None,
-        max_shrink_iters: 50,
-        cases: ProptestConfig::default().cases / 8,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(8, 8, 50))]
 
     #[test]
     fn points_inside_outside_and_on_borders_get_the_matching_verdict(model in models(), lines in vec(0..18usize, 2)) {

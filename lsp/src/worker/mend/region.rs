@@ -1,14 +1,11 @@
 //! All values that mend a safety check of a hybrid `.sure` model, by reading the constant as a parameter.
 
-use std::time::Duration;
-
 use surely_checker::Verdict;
-use surely_engine::{Budget, Settings, Stop};
+use surely_engine::{Budget, Settings};
 use surely_lang::{Language, Source};
 use surely_model::Property;
 
 use super::{Input, Mend, answer, precisions, replaced, rounded, unit};
-use crate::worker::runner::spawn;
 
 impl Mend {
     /// None if the search takes longer, or the constant cannot be a parameter, as one that sets a size or a rate.
@@ -21,12 +18,7 @@ impl Mend {
             _ => return None,
         };
         let share = budget.child();
-        let timed = share.clone();
-        spawn(move || {
-            std::thread::sleep(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
-            timed.stop(Stop::Time);
-        });
-        let outcome = answer(&model, self.check, &input.settings, &share);
+        let outcome = share.stopping_after(Some(seconds), || answer(&model, self.check, &input.settings, &share));
         outcome.exact.filter(|_| outcome.verdict == Verdict::Value)
     }
 

@@ -9,7 +9,7 @@ use crate::pace;
 use crate::system::compose::{Composer, ModeMeaning};
 use crate::system::edge::{EdgeCase, EdgeMeaning, Outcome, Write};
 use crate::system::form::{Atom, Form};
-use crate::system::valuations::meanings;
+use crate::system::valuations::{edge_meanings, mode_meanings};
 use crate::system::{Conjunction, Slot, Space};
 
 const MAX_POINTS: i64 = 20_000;
@@ -103,34 +103,20 @@ impl Facts {
         let mut list = writer.declarations();
         for (id, automaton) in space.network.automaton_ids().zip(&space.network.automata) {
             for (mode, statement) in automaton.modes.iter().enumerate() {
-                meanings(
-                    space,
-                    id,
-                    mode,
-                    composer,
-                    |composer, values| composer.mode(space, id, values),
-                    |meaning, read| {
-                        let kind = if statement.urgent { "urgent mode" } else { "mode" };
-                        list.push(writer.group(kind, [writer.place(id, mode, read), writer.mode(meaning)]));
-                    },
-                )?;
+                mode_meanings(space, composer, id, mode, |meaning, read| {
+                    let kind = if statement.urgent { "urgent mode" } else { "mode" };
+                    list.push(writer.group(kind, [writer.place(id, mode, read), writer.mode(meaning)]));
+                })?;
             }
             for (edge, statement) in (0..).map(EdgeId).zip(&automaton.edges) {
                 for source in statement.source.map_or(0..automaton.modes.len(), |mode| mode.index()..mode.index() + 1) {
-                    meanings(
-                        space,
-                        id,
-                        source,
-                        composer,
-                        |composer, values| composer.edge(space, id, edge, values),
-                        |meaning, read| {
-                            list.extend(
-                                writer
-                                    .edge(id, statement, meaning)
-                                    .map(|edge| writer.group("edge", [writer.place(id, source, read), edge])),
-                            );
-                        },
-                    )?;
+                    edge_meanings(space, composer, id, edge, source, |meaning, read| {
+                        list.extend(
+                            writer
+                                .edge(id, statement, meaning)
+                                .map(|edge| writer.group("edge", [writer.place(id, source, read), edge])),
+                        );
+                    })?;
                 }
             }
         }
