@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use line_index::{LineCol, LineIndex, WideEncoding};
-use surely_lang::{Language, Source};
+use surely_lang::{Language, Source, without_lone_returns};
 use surely_model::{FileId, Span};
 
 pub(crate) struct Texts {
@@ -22,7 +22,9 @@ pub(crate) struct Place<'a> {
 impl Texts {
     pub(crate) fn load(files: &[PathBuf], language: Language) -> Result<Self, String> {
         let source = |file: &PathBuf| match surely_project::load(file) {
-            Ok(text) => Ok(Source { name: file.display().to_string(), language, text }),
+            Ok(text) => {
+                Ok(Source { name: file.display().to_string(), language, text: without_lone_returns(&text).into() })
+            }
             Err(error) => Err(format!("cannot read {}: {error}", file.display())),
         };
         files.iter().map(source).collect::<Result<_, _>>().map(Self::new)

@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -18,4 +20,13 @@ pub struct Source {
     pub name: String,
     pub language: Language,
     pub text: String,
+}
+
+/// Editors end a line at a lone CR too, so each becomes an LF. No offset moves.
+pub fn without_lone_returns(text: &str) -> Cow<'_, str> {
+    let mut lines = Cow::Borrowed(text);
+    for (at, _) in text.match_indices('\r').filter(|(at, _)| !text[*at..].starts_with("\r\n")) {
+        lines.to_mut().replace_range(at..=at, "\n");
+    }
+    lines
 }

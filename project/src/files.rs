@@ -46,7 +46,7 @@ pub fn language(path: &Path, text: &str) -> Option<Language> {
     Some(match role(path)? {
         Role::Model(language) => language,
         Role::Properties => Language::Prism,
-        Role::Configuration if text.lines().any(names_system) => Language::SpaceEx,
+        Role::Configuration if text.split(['\n', '\r']).any(names_system) => Language::SpaceEx,
         Role::Configuration => Language::Phaver,
     })
 }

@@ -60,6 +60,7 @@ fn byte_order_marks() {
 #[test]
 fn line_ends_and_tabs() {
     may_replace(&[("\n", "\r\n")]);
+    may_replace(&[("\n", "\r")]);
     may_replace(&[("\n", " \t\n"), ("  ", "\t")]);
     changes_nothing(|_, text| text.trim_end().into());
 }

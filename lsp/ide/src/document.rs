@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use line_index::{LineIndex, TextSize, WideEncoding, WideLineCol};
 use lsp_types::{Position, TextDocumentContentChangeEvent, Url};
-use surely_lang::{Language, Source, Token, TokenClass};
+use surely_lang::{Language, Source, Token, TokenClass, without_lone_returns};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -58,7 +58,8 @@ impl Document {
 
     /// What a reader gets: a byte order mark becomes blanks, so that offsets stay the same.
     fn readable(&self) -> Cow<'_, str> {
-        let Some(rest) = self.text.strip_prefix(BYTE_ORDER_MARK) else { return self.text.as_str().into() };
+        let text = without_lone_returns(&self.text);
+        let Some(rest) = text.strip_prefix(BYTE_ORDER_MARK) else { return text };
         // XML allows no blank before its declaration.
         let (first, rest) = rest.strip_prefix("<?xml").map_or(("", rest), |rest| ("<?xml", rest));
         format!("{first}{:1$}{rest}", "", BYTE_ORDER_MARK.len_utf8()).into()
@@ -96,15 +97,7 @@ impl Document {
     }
 
     fn lines(&self) -> &LineIndex {
-        self.lines.get_or_init(|| {
-            // The protocol ends a line at a lone CR too, and the index knows only LF.
-            let lone = |(at, _): &(usize, &str)| self.text.as_bytes().get(at + 1) != Some(&b'\n');
-            let mut text = Cow::Borrowed(self.text.as_str());
-            for (at, _) in self.text.match_indices('\r').filter(lone) {
-                text.to_mut().replace_range(at..=at, "\n");
-            }
-            LineIndex::new(&text)
-        })
+        self.lines.get_or_init(|| LineIndex::new(&without_lone_returns(&self.text)))
     }
 
     /// The bytes of a line, without its line break.
