@@ -365,7 +365,7 @@ fn switches() -> impl Strategy<Value = Vec<Vec<bool>>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { max_global_rejects: u32::MAX, ..crate::seeded(3, 8, 200) })]
+    #![proptest_config(ProptestConfig { max_global_rejects: u32::MAX, ..crate::seeded(3, 4, 200) })]
 
     #[test]
     fn timed_automata_get_the_verdict_of_whole_delays(network in networks(true), switches in switches()) {

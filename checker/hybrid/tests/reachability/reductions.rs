@@ -133,7 +133,7 @@ fn families() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(5, 8, 200))]
+    #![proptest_config(crate::seeded(5, 4, 200))]
 
     /// A bad state and a write conflict may be equally near, so both count as found.
     #[test]

@@ -208,14 +208,14 @@ fn a_range_is_proved_when_the_search_cannot_end() {
         check a: range(x + t - y); // => [0, 1]
         check b: range(x); // => [0, inf)
         check c: range(t - y); // => (-inf, 1]
-        check d: range(x when y <= 500); // => [0, 500]",
+        check d: range(x when y <= 5000); // => [0, 5000]",
     );
     expect_by(&[], &format!("{BURNER} check a: range(B.leaked); // => [0, inf)"));
     expect_by(
         &[],
         "real x = 0; clock t;
-        automaton A { invariant t <= 1; when t == 1 and x < 2000 do t := 0, x := x + 1; }
-        check a: range(x); // => [0, 2000]",
+        automaton A { invariant t <= 1; when t == 1 and x < 5000 do t := 0, x := x + 1; }
+        check a: range(x); // => [0, 5000]",
     );
 }
 

@@ -12,7 +12,7 @@ const DELTA: f64 = 0.1;
 const HEADS: &str = "probability(eventually side == heads)";
 const CHANCES: [f64; 6] = [0.0, 1e-4, 0.1, 0.5, 0.97, 1.0];
 /// An optimised build has time for more.
-const SEEDS: u64 = if cfg!(debug_assertions) { 100 } else { 400 };
+const SEEDS: u64 = if cfg!(debug_assertions) { 100 } else { 1000 };
 
 fn answers(p: f64, property: &str, options: Options, seeds: u64) -> Vec<Answer> {
     with_each_seed(&coin(p, property), &options, seeds)

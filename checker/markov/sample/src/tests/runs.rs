@@ -12,6 +12,8 @@ const QUEUE: &str =
 
 #[test]
 fn threads_and_shards_give_the_numbers_of_a_single_run() {
+    // The queue overflows on some paths.
+    let overflowing = "P=? [ F<=20 n<0 ]";
     let properties = [
         ("P=? [ F<=3 n=3 ]", None),
         ("P=? [ F n=5 ]", Some(20)),
@@ -19,8 +21,7 @@ fn threads_and_shards_give_the_numbers_of_a_single_run() {
         ("R=? [ C<=1 ]", None),
         ("R>1 [ C<=1 ]", None),
         ("R=? [ F n=3 ]", Some(10)),
-        // The queue overflows on some paths.
-        ("P=? [ F<=20 n<0 ]", None),
+        (overflowing, None),
     ];
     for (property, depth) in properties {
         let model = read(&format!("{QUEUE} {property}"));
@@ -34,7 +35,9 @@ fn threads_and_shards_give_the_numbers_of_a_single_run() {
             let merged = merge(network, check, &single, &budget, &parts.iter().collect::<Vec<_>>());
             assert_eq!(format!("{:?}", merged.unwrap()), expected);
             if count == 3 {
-                assert!(merge(network, check, &single, &budget, &[&parts[0], &parts[1]]).is_err());
+                // The first part halts at the overflow, and a halted part fits a share of any size.
+                let misfit = usize::from(property == overflowing);
+                assert_eq!(merge(network, check, &single, &budget, &[&parts[0], &parts[1]]).err(), Some(misfit));
             }
         }
         let other_seed = settings(Options { seed: Some(8), ..single.options });
