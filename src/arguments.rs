@@ -82,6 +82,9 @@ pub(crate) struct CheckArguments {
     /// Set constants, as in N=3,P=0.5, or sweep them, as in N=2:10, P=0.1:0.1:0.9 or K=1,4,16
     #[arg(long = "const", value_name = "VALUES")]
     pub constants: Vec<String>,
+    /// Answer for a hybrid model in which time stops, although a check then sees only the states up to there
+    #[arg(long)]
+    allow_timelock: bool,
 
     #[arg(long, value_enum, default_value = "human", help_heading = "Output")]
     pub format: Format,
@@ -149,6 +152,7 @@ fn techniques() -> PossibleValuesParser {
 impl CheckArguments {
     pub(crate) fn options(&self) -> Options {
         let Self { engine, epsilon, delta, depth, seed, timeout, .. } = *self;
-        Options { engine, epsilon, delta, depth, seed, timeout, relative: self.relative.then_some(true) }
+        let (relative, allow_timelock) = (self.relative.then_some(true), self.allow_timelock.then_some(true));
+        Options { engine, epsilon, delta, depth, seed, timeout, relative, allow_timelock }
     }
 }

@@ -48,6 +48,8 @@ pub struct Outcome {
     /// For `Error`, with its place.
     pub error: Option<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
+    /// What limits the answer. The summary ends with them.
+    pub caveats: Vec<String>,
     pub notes: Vec<String>,
     /// It has been replayed.
     pub trace: Option<Trace>,
@@ -65,7 +67,7 @@ impl Outcome {
     }
 
     pub(crate) fn new(answer: Answer, network: &Network) -> Self {
-        let Answer { finding, estimate, trace, notes, warnings, stats } = answer;
+        let Answer { finding, estimate, trace, caveats, notes, warnings, stats } = answer;
         let mut outcome = Self {
             value: estimate.as_ref().map(|estimate| estimate.value),
             bounds: estimate.as_ref().map(|estimate| (estimate.low, estimate.high)),
@@ -75,6 +77,7 @@ impl Outcome {
             stats: stats.into_iter().map(|(name, count)| (name.to_owned(), count)).collect(),
             verdict: Verdict::Value,
             trace,
+            caveats,
             notes,
             warnings,
             ..Self::default()
@@ -113,8 +116,12 @@ impl Outcome {
         outcome
     }
 
-    /// One line, such as `holds`, `violated after 7 steps` or `0.1666667`.
+    /// One line, such as `holds, up to time 6`, `violated after 7 steps` or `0.1666667`.
     pub fn summary(&self) -> String {
+        [&[self.headline()], self.caveats.as_slice()].concat().join(", ")
+    }
+
+    fn headline(&self) -> String {
         let (verdict, number) = (self.verdict, self.number());
         match (verdict, self.reason.as_deref().unwrap_or_default()) {
             (Verdict::Unknown, reason) if let Some(number) = &number => format!("unknown, {number}: {reason}"),

@@ -40,7 +40,7 @@ pub(crate) fn sample(
     if let (Err(reason), Err(_)) = (&part, budget.poll()) {
         return Err(reason.clone());
     }
-    let options = Options { engine: None, timeout: None, ..settings.options.clone() };
+    let options = Options { engine: None, timeout: None, allow_timelock: None, ..settings.options.clone() };
     Ok(Sampled { position, name: model.checks[position].name.clone(), options, part })
 }
 

@@ -16,6 +16,8 @@ pub struct Answer {
     /// For `Never`, `Always` and `Reachable` it ends in the state in question, and for a `Fault` in the state whose
     /// evaluation fails. Otherwise it is an example that a note explains.
     pub trace: Option<Trace>,
+    /// What limits the answer, as phrases that follow it in the summary: "up to time 6".
+    pub caveats: Vec<String>,
     /// Sentences for the user, such as which route was taken.
     pub notes: Vec<String>,
     pub warnings: Vec<Diagnostic>,
@@ -78,7 +80,8 @@ pub struct Region {
 
 impl Answer {
     pub fn new(finding: Finding) -> Self {
-        Self { finding, estimate: None, trace: None, notes: Vec::new(), warnings: Vec::new(), stats: BTreeMap::new() }
+        let (caveats, notes, warnings, stats) = Default::default();
+        Self { finding, estimate: None, trace: None, caveats, notes, warnings, stats }
     }
 
     pub fn unknown(reason: impl Into<String>) -> Self {

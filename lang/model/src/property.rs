@@ -162,6 +162,9 @@ pub struct Options {
     pub relative: Option<bool>,
     /// In seconds.
     pub timeout: Option<f64>,
+    /// Accepts a hybrid model in which time stops. Left out when unset, so that shard files keep their format.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allow_timelock: Option<bool>,
 }
 
 impl Options {
@@ -175,6 +178,7 @@ impl Options {
             seed: self.seed.or(weaker.seed),
             relative: self.relative.or(weaker.relative),
             timeout: self.timeout.or(weaker.timeout),
+            allow_timelock: self.allow_timelock.or(weaker.allow_timelock),
         }
     }
 
