@@ -1,6 +1,7 @@
 //! Picks an engine, keeps the budget, replays traces and returns an outcome.
 
 mod confirm;
+mod dead_modes;
 mod digits;
 mod lints;
 mod markov;

@@ -1,7 +1,7 @@
 //! Solves a check of a Markov model, or samples it if solving is past a limit.
 
 use surely_engine::{Answer, Budget, Finding, Settings};
-use surely_model::{Check, Diagnostic, EngineChoice, Network, Property};
+use surely_model::{Check, EngineChoice, Network, Property};
 use surely_numeric::Solver;
 
 /// The part of a time limit that solving gets when sampling can take over.
@@ -29,12 +29,7 @@ pub(crate) fn solve_or_sample(
             Ok(()) => format!("it cannot be solved: {reason}"),
             Err(_) => "solving would overrun the time limit".into(),
         },
-        Ok(mut answer) => {
-            if matches!(answer.finding, Finding::Holds) {
-                answer.warnings.extend(idle_premise(solver, check, settings, budget));
-            }
-            return ("numeric", answer);
-        }
+        Ok(answer) => return ("numeric", answer),
         Err(too_large) if is_auto && (can_sample || seeks_a_state) => too_large.to_string(),
         Err(too_large) if can_sample => {
             return ("numeric", Answer::unknown(format!("{too_large}; allow more memory, or sample instead")));
@@ -49,13 +44,4 @@ pub(crate) fn solve_or_sample(
         _ => answer.notes.insert(0, format!("Sampled, because {obstacle}.")),
     }
     ("sample", answer)
-}
-
-/// For an `always A implies B` that holds.
-fn idle_premise(solver: &mut Solver, check: &Check, settings: &Settings, budget: &Budget) -> Option<Diagnostic> {
-    let Property::Always(claim) = &check.property else { return None };
-    surely_engine::idle_premise(claim, |premise| {
-        let question = Check { property: Property::Never(premise.clone()), ..check.clone() };
-        solver.check(&question, settings, budget).is_ok_and(|answer| matches!(answer.finding, Finding::Holds))
-    })
 }

@@ -2,13 +2,19 @@
 
 use std::time::Instant;
 
-use surely_engine::{Answer, Budget, Projection, Settings, Survey};
-use surely_model::{Check, EngineChoice, Expr, Model, ModelKind, Network, NetworkId, Property, VarId};
+use surely_engine::{Answer, Budget, Finding, Projection, Settings, Survey, premises_of, vacuity};
+use surely_model::{
+    Check, Diagnostic, EngineChoice, Expr, Model, ModelKind, Network, NetworkId, Options, Property, Span, VarId,
+};
 use surely_numeric::Solver;
 
 use crate::Outcome;
 use crate::confirm::confirm;
+use crate::dead_modes::{DeadModes, in_mode};
 use crate::markov::solve_or_sample;
+
+/// The most that the states of a Markov model may grow to for a question on the side.
+const SIDE_BYTES: usize = 48 << 20;
 
 /// Answers questions about one model, and keeps what the engines built for later ones. Needs a stack of
 /// `surely_model::STACK_BYTES`.
@@ -49,13 +55,49 @@ impl<'a> Session<'a> {
             return (None, Answer::fault(mistake.as_ref().clone(), None));
         }
         if network.kind == ModelKind::Hybrid {
-            return (Some("polyhedra"), self.hybrid.check(check, settings, budget));
+            let mut answer = self.hybrid.check(check, settings, budget);
+            answer.warnings.extend(ignored_engine(check, settings));
+            return (Some("polyhedra"), answer);
         }
         if settings.options.engine == Some(EngineChoice::Sample) {
             return (Some("sample"), surely_sample::check(network, check, settings, budget));
         }
-        let (engine, answer) = solve_or_sample(self.solver(network), network, check, settings, budget);
+        let (engine, mut answer) = solve_or_sample(self.solver(network), network, check, settings, budget);
+        let premises = premises_of(network, &check.property, &answer);
+        let is_never_met = |premise: &Expr| self.is_never_met(check.network, premise, budget);
+        answer.warnings.extend(vacuity(&check.property, &answer, &premises, is_never_met));
         (Some(engine), answer)
+    }
+
+    /// Whether the states of a Markov model are known to miss a predicate.
+    fn is_never_met(&mut self, network: NetworkId, predicate: &Expr, budget: &Budget) -> bool {
+        let property = Property::Never(predicate.clone());
+        let question =
+            Check { name: String::new(), network, property, options: Options::default(), span: predicate.span };
+        let answer =
+            self.solver(self.network(network)).check(&question, &Settings::default(), &budget.with_memory(SIDE_BYTES));
+        answer.is_ok_and(|answer| matches!(answer.finding, Finding::Holds))
+    }
+
+    /// Modes that no run reaches, and edges that another automaton's invariant keeps shut. It is quicker, and may
+    /// search further, after the checks.
+    pub fn dead_parts(&mut self, budget: &Budget) -> Vec<Diagnostic> {
+        let mut dead = DeadModes::new(self.model);
+        let mut warnings = Vec::new();
+        for id in dead.networks() {
+            let (network, suspects) = (self.network(id), dead.suspects(id));
+            if network.kind == ModelKind::Hybrid {
+                let found = self.hybrid.dead_parts(id, suspects, budget);
+                warnings.extend(found.warnings);
+                dead.confine(id, &found.modes);
+            } else {
+                let is_dead = |mode: &Span| self.is_never_met(id, &in_mode(network, *mode), budget);
+                dead.confine(id, &suspects.into_iter().filter(is_dead).collect());
+            }
+        }
+        warnings.extend(dead.warnings());
+        warnings.sort_by_key(|warning| warning.span);
+        warnings
     }
 
     /// SMT-LIB that proves a safety check of a hybrid model, or why there is none.
@@ -97,6 +139,16 @@ impl<'a> Session<'a> {
     fn solver(&mut self, network: &'a Network) -> &mut Solver<'a> {
         self.solver.get_or_insert_with(|| Solver::new(network, &self.planned))
     }
+}
+
+fn ignored_engine(check: &Check, settings: &Settings) -> Option<Diagnostic> {
+    let name = match settings.options.engine? {
+        EngineChoice::Auto => return None,
+        EngineChoice::Numeric => "numeric",
+        EngineChoice::Sample => "sample",
+    };
+    let message = format!("the engine `{name}` is for Markov models, so this hybrid one is checked with polyhedra");
+    Some(Diagnostic::warning("ignored-engine", check.span, message))
 }
 
 impl Outcome {

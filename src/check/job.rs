@@ -88,6 +88,8 @@ impl Job {
             }
         }
         outputs.deliver(&mut bench, None);
+        let dead_parts = bench.run("the modes", &Options::default(), |session, _, budget| session.dead_parts(budget));
+        bench.report(dead_parts.unwrap_or_default());
         if let Some(Err(problem)) = certificate.map(|certificate| certificate.write(&bench)) {
             bench.say(Event::Problem(problem));
         }

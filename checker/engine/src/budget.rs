@@ -58,6 +58,11 @@ impl Budget {
         Self { stop: Arc::default(), parent: Some(Arc::new(self.clone())), ..self.clone() }
     }
 
+    /// A child that asks an engine to plan for no more than `bytes`.
+    pub fn with_memory(&self, bytes: usize) -> Self {
+        Self { memory_bytes: Some(self.memory_bytes.map_or(bytes, |limit| limit.min(bytes))), ..self.child() }
+    }
+
     /// The limit on the process's memory, for an engine that wants to refuse a large allocation beforehand.
     pub fn memory_bytes(&self) -> Option<usize> {
         self.memory_bytes

@@ -1,12 +1,12 @@
 //! `never`, `always` and `reachable`.
 
 use surely_engine::{Answer, Budget, Finding, Settings};
-use surely_model::{Check, Diagnostic, Expr};
+use surely_model::{Check, Expr};
 use surely_polyhedra::Polyhedron;
 
-use crate::pace;
 use crate::parameters::Parameters;
 use crate::safety::{Decision, Question, Verdict, decide};
+use crate::start;
 use crate::system::{States, System, subtract};
 
 /// One check, with all that is needed to answer it.
@@ -23,20 +23,10 @@ impl Job<'_> {
         decide(self.system, question, self.settings, self.budget)
     }
 
-    /// The error of a network that has no initial state, or whose initial condition cannot be evaluated.
+    /// The error of a network with no start, or with a declared one that is not real.
     pub(crate) fn bad_start(&self) -> Option<Answer> {
-        let system = self.system;
-        let mut has_state = false;
-        for id in system.locations_of(States::Initial) {
-            let section = system.section(States::Initial, id);
-            if let Some(fault) = section.faults.iter().find(|fault| system.universe().meet(&fault.region).is_some()) {
-                return Some(Answer::fault(fault.diagnostic.as_ref().clone(), None));
-            }
-            has_state = has_state || !system.clip(id, &section.pieces).is_empty();
-        }
-        let diagnostic = Diagnostic::error("no-initial-state", self.check.span, "the model has no initial state")
-            .with_help("the initial values must satisfy the invariants of the initial modes");
-        (!has_state).then(|| Answer::fault(diagnostic, None))
+        let false_start = || start::false_starts(self.system).into_iter().next().map(|start| start.error);
+        start::no_start(self.system, self.check.span).or_else(false_start).map(|error| Answer::fault(error, None))
     }
 
     pub(crate) fn never(&self, bad: &Expr) -> Answer {
@@ -44,14 +34,6 @@ impl Job<'_> {
             let decision = self.decide(Question::new(States::Initial, States::Where(bad)));
             decision.into_answer(self.system, self.budget, Finding::Violated, Finding::Holds)
         })
-    }
-
-    pub(crate) fn always(&self, claim: &Expr) -> Answer {
-        let mut answer = self.never(&claim.negated());
-        if matches!(answer.finding, Finding::Holds) {
-            answer.warnings.extend(pace::run(self.budget, || self.idle_premise(claim)).ok().flatten());
-        }
-        answer
     }
 
     /// Tries one value of the parameters at a time. Each run that it finds settles all values that can follow its path.
@@ -64,7 +46,7 @@ impl Job<'_> {
         let mut open = parameters.declared();
         let mut witness = None;
         while let Some(point) = open.last().and_then(Polyhedron::point) {
-            let start = parameters.start(&parameters.values_in(Polyhedron::from_point(&point)));
+            let start = parameters.start(&[parameters.values_in(Polyhedron::from_point(&point))]);
             let decision = self.decide(Question::new(States::Listed(&start), States::Where(target)));
             let Verdict::Reached(path) = &decision.verdict else {
                 let mut answer = decision.into_answer(system, self.budget, Finding::Holds, Finding::Violated);

@@ -4,31 +4,40 @@ mod affine;
 mod bounds;
 mod certificate;
 mod check;
+mod dead;
 mod graph;
 mod intervals;
 mod lasso;
+mod obstacle;
 mod pace;
 mod parameters;
 mod path;
 mod probability;
+mod probe;
 mod projection;
 mod range;
 mod safety;
 mod script;
+mod scrutiny;
 mod search;
+mod start;
 mod stepper;
 mod survey;
 mod synthesis;
 mod system;
 mod technique;
+mod timelock;
 mod warnings;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use surely_engine::{Answer, Budget, Projection, Settings, Survey};
-use surely_model::{Check, Diagnostic, Expr, Model, NetworkId, Property, VarId};
+use surely_model::{Check, Diagnostic, Expr, Model, NetworkId, Property, Span, VarId};
 
 pub use crate::certificate::is_safety_check;
 use crate::check::Job;
+pub use crate::dead::DeadParts;
+pub use crate::script::query_target;
+use crate::scrutiny::Effort;
 pub use crate::stepper::Stepper;
 use crate::system::System;
 pub use crate::technique::TECHNIQUES;
@@ -40,12 +49,17 @@ pub struct Checker<'a> {
     /// By network, and by whether the polyhedra are factored.
     systems: FxHashMap<(NetworkId, bool), System<'a>>,
     warnings: FxHashMap<NetworkId, Vec<Diagnostic>>,
+    /// With the work that was allowed for each.
+    fates: FxHashMap<NetworkId, (timelock::Fate, u64)>,
     findings: script::Findings,
+    /// What the checks so far took, without the questions on the side.
+    work: u64,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(model: &'a Model) -> Self {
-        Self { model, systems: FxHashMap::default(), warnings: FxHashMap::default(), findings: Default::default() }
+        let (systems, warnings, fates, findings) = Default::default();
+        Self { model, systems, warnings, fates, findings, work: 0 }
     }
 
     fn system(&mut self, network: NetworkId, settings: &Settings) -> &System<'a> {
@@ -56,22 +70,29 @@ impl<'a> Checker<'a> {
             .or_insert_with(|| System::new(&model.networks[network.index()], factoring))
     }
 
+    /// For what must depend on no switch.
+    fn usual_system(&mut self, network: NetworkId) -> &System<'a> {
+        self.system(network, &Settings::default())
+    }
+
     pub fn check(&mut self, check: &Check, settings: &Settings, budget: &Budget) -> Answer {
+        let before = pace::spent();
         let answer = pace::run(budget, || self.dispatch(check, settings, budget));
         let mut answer = answer.unwrap_or_else(|stop| Answer::unknown(stop.to_string()));
+        let own_work = pace::spent() - before;
+        self.work += own_work;
+        self.scrutinize(check, &mut answer, settings.options.or(&check.options).allow_timelock, own_work, budget);
         if !matches!(check.property, Property::Query(_) | Property::Invalid(_)) {
             answer.warnings.extend(pace::run(budget, || self.warnings(check.network)).unwrap_or_default());
         }
         answer
     }
 
-    /// They are found with the usual techniques, so that they depend on no switch.
     fn warnings(&mut self, network: NetworkId) -> Vec<Diagnostic> {
         if let Some(known) = self.warnings.get(&network) {
             return known.clone();
         }
-        let settings = Settings::default();
-        let found = warnings::glance(self.system(network, &settings), Techniques::new(&settings));
+        let found = warnings::glance(self.usual_system(network), Techniques::usual());
         self.warnings.entry(network).or_insert(found).clone()
     }
 
@@ -82,7 +103,7 @@ impl<'a> Checker<'a> {
             Property::Query(query) => self.query(*query, check, settings, budget),
             _ if job.system.is_affine => job.affine(),
             Property::Never(bad) => job.never(bad),
-            Property::Always(good) => job.always(good),
+            Property::Always(good) => job.never(&good.negated()),
             Property::Reachable(target) => job.reachable(target),
             Property::Range { value, when } => job.range(value, when),
             Property::Synthesize { bad } => job.synthesize(bad),
@@ -90,10 +111,19 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Those of `modes` that no run reaches, and the edges that other automata keep shut, as far as an effort in
+    /// proportion to that of the checks so far can tell.
+    pub fn dead_parts(&mut self, network: NetworkId, modes: FxHashSet<Span>, budget: &Budget) -> DeadParts {
+        let effort = Effort::of(&self.model.networks[network.index()]).work(self.work / 4) / 2;
+        pace::run(budget, || dead::dead_parts(self.usual_system(network), Techniques::usual(), modes, effort))
+            .unwrap_or_default()
+    }
+
     /// None if not even an over-approximation is found with a bounded effort.
     pub fn survey(&mut self, network: NetworkId, budget: &Budget) -> Option<Survey> {
-        let settings = Settings::default();
-        pace::run(budget, || survey::survey(self.system(network, &settings), Techniques::new(&settings))).ok()?
+        // Where there are checks, they tell of the end of time.
+        let weighs_time = self.model.checks.is_empty();
+        pace::run(budget, || survey::survey(self.usual_system(network), weighs_time, budget)).ok()?
     }
 
     /// The reachable states that a bounded effort finds, and the `bad` ones.
@@ -104,8 +134,7 @@ impl<'a> Checker<'a> {
         bad: Option<&Expr>,
         budget: &Budget,
     ) -> Result<Projection, String> {
-        let settings = Settings::default();
-        let project = || projection::project(self.system(network, &settings), Techniques::new(&settings), axes, bad);
+        let project = || projection::project(self.usual_system(network), Techniques::usual(), axes, bad);
         pace::run(budget, project).map_err(|stop| stop.to_string())?
     }
 }

@@ -39,9 +39,11 @@ impl<'a> Parameters<'a> {
     }
 
     /// The initial states with these values.
-    pub(crate) fn start(&self, values: &Polyhedron) -> StateSet {
-        let constraints = values.constraints();
-        let narrowed = |sets: &[Polyhedron]| sets.iter().filter_map(|set| set.meet(&constraints)).collect();
+    pub(crate) fn start(&self, values: &[Polyhedron]) -> StateSet {
+        let pieces: Vec<_> = values.iter().map(Polyhedron::constraints).collect();
+        let narrowed = |sets: &[Polyhedron]| {
+            sets.iter().flat_map(|set| pieces.iter().filter_map(|piece| set.meet(piece))).collect()
+        };
         self.initial.iter().map(|(id, sets)| (*id, narrowed(sets))).collect()
     }
 

@@ -64,13 +64,8 @@ impl<'a> Stepper<'a> {
     }
 
     fn position(&self, state: &State) -> Position {
-        let space = &self.0.space;
-        let values: Vec<i64> =
-            space.discretes.iter().map(|id| state[id.index()].to_int().unwrap_or_default()).collect();
-        Position {
-            location: self.0.locate(&values),
-            point: space.reals.iter().map(|id| state[id.index()].to_rational()).collect(),
-        }
+        let (location, point) = self.0.position(state);
+        Position { location, point }
     }
 
     /// Where straight delays end, with their length as one more variable.

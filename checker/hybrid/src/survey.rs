@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use surely_engine::{End, Interval, ModeSurvey, Survey, VariableRange};
-use surely_model::{Domain, Value};
+use surely_engine::{Budget, End, Interval, ModeSurvey, Survey, VariableRange};
+use surely_model::{Diagnostic, Domain, Severity, Value};
 use surely_polyhedra::{Linear, Polyhedron};
 
 use crate::bounds::Bounds;
 use crate::search::{Plan, Precision, Search};
 use crate::system::{LocationId, Slot, StateSet, States, System};
 use crate::technique::Techniques;
-use crate::{pace, warnings};
+use crate::timelock::{self, Ends, Fate};
+use crate::{dead, pace, warnings};
 
 const EXACT_WORK: u64 = 250_000;
 const HULL_WORK: u64 = 1_500_000;
@@ -53,8 +54,8 @@ fn search(system: &System, plan: Plan, work: u64) -> (StateSet, bool) {
     (search.states(), is_complete)
 }
 
-pub(crate) fn survey(system: &System, techniques: Techniques) -> Option<Survey> {
-    let network = system.network();
+pub(crate) fn survey(system: &System, weighs_time: bool, budget: &Budget) -> Option<Survey> {
+    let (network, techniques) = (system.network(), Techniques::usual());
     let reach = Reach::explore(system, techniques);
     let cover = reach.cover(system, techniques)?;
     // What lies behind an error is unknown, and with no initial state all would seem dead.
@@ -93,13 +94,28 @@ pub(crate) fn survey(system: &System, techniques: Techniques) -> Option<Survey> 
     };
     let modes =
         by_mode.into_iter().map(|((automaton, mode), bounds)| ModeSurvey { automaton, mode, ranges: named(bounds) });
+    let mut warnings = warnings::about(system, &reach.found, WARNING_WORK);
+    warnings.extend(pace::limited(WARNING_WORK, || dead::warnings(system, &cover)).unwrap_or_default());
+    warnings.extend(weighs_time.then(|| end_of_time(system, budget)).flatten());
     Some(Survey {
         exact: reach.is_complete,
         modes: modes.collect(),
         ranges: named(overall),
         edges: edges.into_iter().collect(),
-        warnings: warnings::about(system, &reach.found, reach.is_complete, WARNING_WORK),
+        warnings,
     })
+}
+
+fn end_of_time(system: &System, budget: &Budget) -> Option<Diagnostic> {
+    let ends = system.network().time_passes.then(|| Ends::of(system))?;
+    match timelock::fate(system, States::Initial, &ends, WARNING_WORK, budget) {
+        Fate::Stuck(witness) => {
+            let error = timelock::explain(system, &ends, witness.answer(system, budget).trace?.last_state());
+            Some(Diagnostic { severity: Severity::Warning, ..error })
+        }
+        Fate::Zeno(zeno) => Some(zeno.warning),
+        Fate::Diverges | Fate::Unsettled => None,
+    }
 }
 
 /// One for each variable.

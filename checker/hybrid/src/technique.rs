@@ -41,6 +41,10 @@ pub(crate) struct Techniques {
 }
 
 impl Techniques {
+    pub(crate) fn usual() -> Self {
+        Self::new(&Settings::default())
+    }
+
     pub(crate) fn new(settings: &Settings) -> Self {
         let on = |name| settings.techniques.get(name).copied().unwrap_or(true);
         Self {

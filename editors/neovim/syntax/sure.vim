@@ -3,7 +3,7 @@ if exists('b:current_syntax')
 endif
 
 syntax keyword sureDeclaration model const param var real clock action broadcast def reward automaton mode initial urgent check
-syntax keyword sureKeyword invariant flow on emit when do goto choose skip for where with any uniform
+syntax keyword sureKeyword assume invariant flow on emit when do goto choose skip for where with any uniform
 syntax keyword sureKeyword if then else and or not implies in
 syntax keyword sureProperty never always reachable synthesize eventually next until within
 syntax keyword sureType hybrid dtmc ctmc mdp bool

@@ -1,11 +1,14 @@
 //! What a model text means: networks of automata, properties and source spans. Plain data.
 
 mod diagnostic;
+mod effects;
 mod expr;
 mod network;
+mod partial;
 mod property;
 mod script;
 mod span;
+mod strictness;
 mod value;
 
 pub use diagnostic::*;
@@ -14,6 +17,7 @@ pub use network::*;
 pub use property::*;
 pub use script::*;
 pub use span::*;
+pub use strictness::*;
 pub use value::*;
 
 /// All that one group of files says: a model and its companions.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Expr, Span, Type, Value};
+use crate::{Expr, Span, Strictness, Type, Value};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
@@ -62,6 +62,7 @@ pub struct Network {
     pub rewards: Vec<Reward>,
     /// False when a PHAVer program turns time off and leaves only jumps.
     pub time_passes: bool,
+    pub strictness: Strictness,
 }
 
 #[derive(Clone, Debug)]

@@ -177,6 +177,7 @@ impl Reader<'_> {
             ),
             rewards: Vec::new(),
             time_passes: self.options.time_passes,
+            strictness: surely_model::Strictness::Lenient,
         }
     }
 

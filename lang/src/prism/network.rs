@@ -68,6 +68,7 @@ impl<'a> Lowering<'a> {
             initial: initial.unwrap_or_else(|| Expr::truth(true, Span::default())),
             rewards,
             time_passes: true,
+            strictness: surely_model::Strictness::Lenient,
         }
     }
 

@@ -54,6 +54,7 @@ pub(super) fn build<'t>(
         initial,
         rewards: Vec::new(),
         time_passes: true,
+        strictness: surely_model::Strictness::Lenient,
     };
     Some((network, bad.unwrap_or_else(|| Expr::truth(false, top.id.span))))
 }

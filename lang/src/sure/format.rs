@@ -99,7 +99,7 @@ fn spelling<'t>(token: &Token<'t>) -> &'t str {
 /// Whether the word may be a keyword before an expression, and may as well be a name.
 fn is_two_faced(kind: Kind) -> bool {
     use Kind::*;
-    matches!(kind, Invariant | Flow | Rate | Never | Always | Reachable | Eventually | Next | Until | Within)
+    matches!(kind, Assume | Invariant | Flow | Rate | Never | Always | Reachable | Eventually | Next | Until | Within)
 }
 
 fn ends_operand(kind: Kind) -> bool {
@@ -126,7 +126,7 @@ fn is_spaced(tokens: &[Token<'_>], position: usize) -> bool {
         (_, CloseBrace) => !in_members(),
         (Minus, _) if is_two_faced(earlier) => as_written,
         (Minus, _) => ends_operand(earlier),
-        (Invariant | Flow, OpenParen) if matches!(earlier, Semicolon | OpenBrace | CloseBrace) => true,
+        (Assume | Invariant | Flow, OpenParen) if matches!(earlier, Semicolon | OpenBrace | CloseBrace) => true,
         (_, OpenParen | OpenBracket) if is_two_faced(left) => as_written,
         (_, OpenParen | OpenBracket) => !ends_operand(left),
         // A fraction such as `1/3` may stay as it is.

@@ -21,14 +21,14 @@ pub(super) fn at_most(real: usize, value: &Rational) -> Constraint {
 }
 
 /// An equality as two inequalities.
-pub(super) fn halves(constraint: &Constraint) -> Vec<Constraint> {
+pub(crate) fn halves(constraint: &Constraint) -> Vec<Constraint> {
     match constraint.relation() {
         Relation::Equal => constraint.complement().iter().map(Constraint::closure).collect(),
         _ => vec![constraint.clone()],
     }
 }
 
-pub(super) fn weighted_sum<'a>(
+pub(crate) fn weighted_sum<'a>(
     parts: impl IntoIterator<Item = (Rational, &'a Linear)>,
     mut constant: Rational,
 ) -> Linear {
@@ -40,7 +40,7 @@ pub(super) fn weighted_sum<'a>(
     Linear::new(terms, constant)
 }
 
-pub(super) fn coefficient(form: &Linear, variable: usize) -> Option<Rational> {
+pub(crate) fn coefficient(form: &Linear, variable: usize) -> Option<Rational> {
     form.terms().find(|term| term.0 == variable).map(|term| term.1)
 }
 
@@ -51,7 +51,7 @@ pub(super) fn range(set: &Polyhedron, real: usize) -> [Option<Rational>; 2] {
 }
 
 /// A number with few decimal digits in the closed range.
-pub(super) fn round_between(low: &Rational, high: &Rational) -> Rational {
+pub(crate) fn round_between(low: &Rational, high: &Rational) -> Rational {
     if low >= high {
         return low.clone();
     }

@@ -19,6 +19,7 @@ use surely_model::{Domain, Expr, ExprKind, Network, Property};
 
 use self::cells::Cells;
 use self::cover::Cover;
+pub(crate) use self::forms::{coefficient, halves, round_between, weighted_sum};
 use self::refine::Suspects;
 use self::run::{Run, Seeker};
 use self::stage::Problem;
@@ -47,20 +48,23 @@ pub(crate) fn is_affine(network: &Network) -> bool {
 
 /// The finest set around the reachable states that about `work` finds. None if a run may meet an error.
 pub(crate) fn cover(system: &System, start: States, work: u64) -> Option<StateSet> {
-    let (problem, mut cells, mut finest) = (Problem::new(system, start, None), Cells::default(), None);
-    pace::limited(work.min(MAX_COVER_WORK), || {
-        for round in 0.. {
-            let (cover, cuts) = (Cover::new(&problem, &mut cells, 2 * FIRST_PATIENCE), cells.cuts);
-            if Suspects::find(&problem, &cells, &cover).is_none() {
-                finest = Some(cover.states(&problem, &cells));
-            }
-            Suspects::everything(&cover).cut(&problem, &mut cells, &cover, round);
-            if cells.cuts == cuts {
-                break;
-            }
-        }
-    });
+    let mut finest = None;
+    pace::limited(work.min(MAX_COVER_WORK), || covers(system, start).flatten().for_each(|cover| finest = Some(cover)));
     finest
+}
+
+/// Ever finer sets around the reachable states, each closed under delays and jumps. None for one that meets an error.
+pub(crate) fn covers<'a>(system: &'a System, start: States) -> impl Iterator<Item = Option<StateSet>> + use<'a> {
+    let (problem, mut cells, mut previous) = (Problem::new(system, start, None), Cells::default(), None::<Cover>);
+    (0..).map_while(move |round: usize| {
+        if let Some(cover) = &previous {
+            let cuts = cells.cuts;
+            Suspects::everything(cover).cut(&problem, &mut cells, cover, round - 1);
+            (cells.cuts > cuts).then_some(())?;
+        }
+        let cover = previous.insert(Cover::new(&problem, &mut cells, 2 * FIRST_PATIENCE));
+        Some(Suspects::find(&problem, &cells, cover).is_none().then(|| cover.states(&problem, &cells)))
+    })
 }
 
 impl Job<'_> {
@@ -98,14 +102,14 @@ impl Job<'_> {
 
     pub(crate) fn affine_safety(&self, target: &Expr, reached: Finding, unreachable: Finding) -> Answer {
         let work = if self.settings.options.timeout.is_some() { u64::MAX } else { MAX_WORK };
-        decide(self.system, target, work, self.budget, [reached, unreachable])
+        decide(self.system, States::Where(target), work, self.budget, [reached, unreachable])
     }
 }
 
 /// The first finding if a run leads from the initial states to `target`, and the second if none does.
 pub(crate) fn decide(
     system: &System,
-    target: &Expr,
+    target: States,
     work: u64,
     budget: &Budget,
     [reached, unreachable]: [Finding; 2],
@@ -141,7 +145,7 @@ pub(crate) fn decide(
 }
 
 /// Ends with a run, or with none when there is a proof.
-fn refine(system: &System, target: &Expr, budget: &Budget, tally: &mut Tally) -> Option<Run> {
+fn refine(system: &System, target: States, budget: &Budget, tally: &mut Tally) -> Option<Run> {
     let (problem, mut cells) = (Problem::new(system, States::Initial, Some(target)), Cells::default());
     let (mut seeker, mut patience, mut search) = (Seeker::new(&problem), FIRST_PATIENCE, FIRST_SEARCH);
     loop {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use num_traits::{Signed, Zero};
 use rustc_hash::FxHashMap;
-use surely_model::{Diagnostic, Expr, Rational};
+use surely_model::{Diagnostic, Rational};
 use surely_polyhedra::{Constraint, Linear, Polyhedron, Relation};
 
 use super::cells::Wall;
@@ -18,7 +18,7 @@ pub(super) struct Problem<'a> {
     pub system: &'a System<'a>,
     pub start: StateSet,
     /// With none, all reachable states are wanted.
-    target: Option<&'a Expr>,
+    target: Option<States<'a>>,
     stages: RefCell<FxHashMap<LocationId, Rc<Stage>>>,
 }
 
@@ -53,7 +53,7 @@ pub(super) struct Stage {
 }
 
 impl<'a> Problem<'a> {
-    pub(super) fn new(system: &'a System<'a>, start: States, target: Option<&'a Expr>) -> Self {
+    pub(super) fn new(system: &'a System<'a>, start: States, target: Option<States<'a>>) -> Self {
         Self { system, start: system.list(start), target, stages: RefCell::default() }
     }
 
@@ -97,7 +97,7 @@ impl<'a> Problem<'a> {
 
     fn dead(&self, id: LocationId) -> Vec<usize> {
         let (system, Some(target)) = (self.system, self.target) else { return Vec::new() };
-        let mut kept = system.needs_of(States::Where(target));
+        let mut kept = system.needs_of(target);
         let modes = system.network().automata.iter().flat_map(|automaton| &automaton.modes);
         modes.flat_map(|mode| &mode.flows).for_each(|flow| kept.expr(&system.space, flow));
         let needs = system.needs(id, &kept);
@@ -105,7 +105,7 @@ impl<'a> Problem<'a> {
     }
 
     fn goals(&self, id: LocationId) -> Vec<Goal> {
-        let section = self.target.map(|target| self.system.section(States::Where(target), id)).unwrap_or_default();
+        let section = self.target.map(|target| self.system.section(target, id)).unwrap_or_default();
         let faults = section.faults.iter().chain(self.system.faults(id));
         let faults = faults.map(|fault| Goal { region: fault.region.clone(), fault: Some(fault.diagnostic.clone()) });
         faults.chain(section.pieces.iter().map(|piece| Goal { region: piece.clone(), fault: None })).collect()

@@ -11,8 +11,7 @@ use std::collections::BTreeMap;
 use num_traits::{One, ToPrimitive, Zero};
 use surely_engine::{Answer, Estimate, Finding, Progress};
 use surely_model::{
-    Comparison, DefaultRate, Domain, Expr, ExprKind, Frame, Measure, Operator, Optimum, PathKind, Rational, Type,
-    Value, VarId, Variable, Window, WindowEnd,
+    Comparison, Expr, ExprKind, Measure, Operator, Optimum, PathKind, Rational, Type, VarId, Window, WindowEnd,
 };
 use surely_polyhedra::{Constraint, Linear, Relation};
 
@@ -25,7 +24,7 @@ use crate::pace;
 use crate::path::Link;
 use crate::safety::{Decision, Question, Verdict};
 use crate::synthesis::errors_of;
-use crate::system::{Needs, States, System};
+use crate::system::{Needs, States, System, with_clock};
 use crate::technique::Techniques;
 
 const DEFAULT_EPSILON: f64 = 1e-6;
@@ -66,10 +65,8 @@ impl Job<'_> {
             return error;
         }
         let Some(WindowEnd { at, strict }) = deadline else { return self.estimate(goal, &[], threshold) };
-        let mut network = self.system.network().clone();
-        let (count, span) = (network.variables.len(), at.span);
-        let domain = Domain::Real { default_rate: DefaultRate::One, frame: Frame::Assigned };
-        network.variables.push(Variable { name: "time".into(), domain, initial: Some(Value::Int(0)), span });
+        let (count, span) = (self.system.network().variables.len(), at.span);
+        let network = with_clock(self.system.network(), span);
         let system = System::new(&network, Techniques::new(self.settings).factoring);
         let (comparison, relation) =
             if *strict { (Comparison::Lt, Relation::Above) } else { (Comparison::Le, Relation::AtLeast) };

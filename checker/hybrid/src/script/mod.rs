@@ -8,9 +8,9 @@ mod text;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use surely_engine::{Answer, Budget, Finding, Settings};
-use surely_model::{Check, Expr, Query, Script, SetId, SetKind};
+use surely_model::{Check, Expr, NetworkId, Query, Script, SetId, SetKind};
 
 use self::estimate::{Estimator, Side};
 
@@ -69,8 +69,31 @@ impl Checker<'_> {
 }
 
 /// The states that a query asks to reach from the initial ones, if it is such a question. Only then has it a trace.
-pub(crate) fn query_target(script: &Script, query: Query) -> Option<Expr> {
+pub fn query_target(script: &Script, query: Query) -> Option<Expr> {
     Safety::of(script, core(script, query.set)).map(|safety| safety.target)
+}
+
+/// The networks whose runs from their own initial states bear on a query.
+pub(crate) fn searched_networks(script: &Script, query: Query) -> Vec<NetworkId> {
+    let (mut pending, mut seen, mut networks) = (vec![query.set], FxHashSet::default(), Vec::new());
+    while let Some(id) = pending.pop() {
+        match &script.set(id).kind {
+            _ if !seen.insert(id) => {}
+            SetKind::Formula(_) => {}
+            SetKind::Reachable { from, within } if from.is_empty() && within.is_empty() => {
+                networks.push(script.set(id).network)
+            }
+            SetKind::Reachable { from, within } => pending.extend(from.iter().chain(within)),
+            SetKind::Intersection(left, right) | SetKind::Difference(left, right) => pending.extend([left, right]),
+            SetKind::Projection(inner)
+            | SetKind::Renaming(inner)
+            | SetKind::LocationUnion(inner)
+            | SetKind::LocationIntersection(inner) => pending.push(*inner),
+        }
+    }
+    networks.sort_unstable();
+    networks.dedup();
+    networks
 }
 
 /// The set whose emptiness decides that of `set`.

@@ -60,7 +60,7 @@ impl Printer<'_, '_> {
         let system = checker.system(key.0, settings);
         let outcome = if system.is_affine {
             Outcome::of_answer(
-                &affine::decide(system, &target, effort, budget, [true, false].map(Finding::Truth)),
+                &affine::decide(system, States::Where(&target), effort, budget, [true, false].map(Finding::Truth)),
                 false,
             )
         } else {

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use surely_model::Rational;
 use surely_polyhedra::{Constraint, Linear, Polyhedron, Rates, Relation};
 
+use super::Plan;
 use crate::pace;
 use crate::system::{Conjunction, Direction, Flow, LocationId, Needs, System, Time};
 
@@ -26,13 +27,19 @@ pub(super) enum Drift {
 pub(super) struct Drifts(FxHashMap<(usize, Needs), Arc<Drift>>);
 
 impl Drifts {
-    pub(super) fn get(&mut self, system: &System, id: LocationId, kept: Option<&Needs>) -> Arc<Drift> {
+    pub(super) fn get(&mut self, system: &System, id: LocationId, plan: &Plan) -> Arc<Drift> {
         let flow = match system.time(id) {
             Time::Convex(flow) => Some(flow),
             _ => None,
         };
-        let Some(kept) = kept else { return Arc::new(Drift::Plain(Vec::new(), flow.cloned())) };
-        let key = (flow.map_or(0, |flow| Arc::as_ptr(flow).addr()), system.needs(id, kept));
+        let Some(kept) = &plan.kept else { return Arc::new(Drift::Plain(Vec::new(), flow.cloned())) };
+        let mut needs = system.needs(id, kept);
+        needs
+            .0
+            .iter_mut()
+            .filter(|need| plan.is_two_sided && **need != Needs::NONE)
+            .for_each(|need| *need = Needs::BOTH);
+        let key = (flow.map_or(0, |flow| Arc::as_ptr(flow).addr()), needs);
         self.0.entry(key).or_insert_with_key(|(_, needs)| Arc::new(Drift::new(system, flow, needs))).clone()
     }
 }

@@ -6,7 +6,7 @@ use super::store::{Node, NodeId};
 use super::{Hit, Plan, Search, orbit};
 use crate::lasso;
 use crate::path::{Link, Path, Visit};
-use crate::system::{Conjunction, Direction, LocationId};
+use crate::system::{Conjunction, Direction, LocationId, StateSet, States};
 
 pub(super) const LASSO_LENGTH: usize = 64;
 
@@ -23,6 +23,23 @@ impl Search<'_> {
 
     /// The way to the hit of an exact search. Where sets were renamed, it is found again in the locations that it crossed.
     pub(crate) fn retrace(&self, hit: Hit) -> Option<(Path, Hit)> {
+        self.retrace_to(hit, self.plan.goal)
+    }
+
+    /// The way to some states of a node or, where sets were renamed, to their twins. Under a relaxation, no run need
+    /// follow it.
+    pub(crate) fn way_to(&self, node: NodeId, states: &Polyhedron) -> Option<Path> {
+        let hit = Hit { node, region: states.constraints(), fault: None };
+        let words = || self.ancestry(node).filter_map(|(id, _)| self.words.get(id as usize));
+        let location =
+            orbit::restore(self.system, &self.plan.swaps, self.store.nodes[node as usize].visit.location, words());
+        let swaps = words().flat_map(|word| word.iter().rev()).map(|position| &self.plan.swaps[*position as usize]);
+        let twins =
+            StateSet::from([(location, vec![swaps.fold(states.clone(), |set, swap| set.project(&swap.reals))])]);
+        self.retrace_to(hit, Some(States::Listed(&twins))).map(|(path, _)| path)
+    }
+
+    fn retrace_to(&self, hit: Hit, goal: Option<States>) -> Option<(Path, Hit)> {
         if self.plan.swaps.is_empty() {
             return Some((self.path(&hit), hit));
         }
@@ -32,7 +49,7 @@ impl Search<'_> {
         let locations: Vec<LocationId> = self.ancestry(hit.node).map(restored).collect();
         let fences = locations.iter().map(|id| (*id, Conjunction::new())).collect();
         let mut search =
-            Search::new(self.system, Plan { swaps: Vec::new(), fences: Some(&fences), ..self.plan.clone() });
+            Search::new(self.system, Plan { goal, swaps: Vec::new(), fences: Some(&fences), ..self.plan.clone() });
         let seed = std::slice::from_ref(self.seed_of(&hit));
         let hit = search.seed(*locations.last()?, seed).and_then(|()| search.finish()).err()?;
         Some((search.path(&hit), hit))

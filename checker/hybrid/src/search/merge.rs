@@ -33,6 +33,10 @@ impl Precision {
         Self { usual: Merge::ConstraintHull, patience: 2, ..Self::exact() }
     }
 
+    pub(crate) fn convex() -> Self {
+        Self { usual: Merge::ConvexHull, patience: 4, ..Self::exact() }
+    }
+
     /// None if both hulls are off.
     pub(crate) fn coarsest(techniques: Techniques) -> Option<Self> {
         let finer = if techniques.convex_hull { Merge::ConvexHull } else { Merge::Never };

@@ -44,6 +44,8 @@ pub(crate) struct Plan<'a> {
     pub seeks_faults: bool,
     /// Forwards, all else is relaxed wherever the automata do not need it. With none, the sets are exact.
     pub kept: Option<Needs>,
+    /// With `kept`, a real is only ever forgotten whole. Then each added state can do all that some true one can.
+    pub is_two_sided: bool,
     /// Forwards, the sets also hold their states shifted by these.
     pub translations: Option<Translations>,
     /// With any, a set stands for all its renamings, and the way to a hit is known only by `retrace`.
@@ -62,6 +64,7 @@ impl<'a> Plan<'a> {
             goal: None,
             seeks_faults: false,
             kept: None,
+            is_two_sided: false,
             translations: None,
             swaps: Vec::new(),
             precision: Precision::exact(),
@@ -155,8 +158,21 @@ impl<'a> Search<'a> {
 
     /// The sets that were found since the last call with this `cursor`, which starts at 0.
     pub(crate) fn news(&self, cursor: &mut usize) -> impl Iterator<Item = (LocationId, &Boxed)> + use<'_> {
-        let nodes = &self.store.nodes[std::mem::replace(cursor, self.store.nodes.len())..];
-        nodes.iter().filter_map(|node| Some((node.visit.location, node.set.as_deref()?)))
+        self.numbered_news(cursor).map(|(_, id, set)| (id, set))
+    }
+
+    pub(crate) fn numbered_news(
+        &self,
+        cursor: &mut usize,
+    ) -> impl Iterator<Item = (NodeId, LocationId, &Boxed)> + use<'_> {
+        let first = std::mem::replace(cursor, self.store.nodes.len());
+        let nodes = (first as NodeId..).zip(&self.store.nodes[first..]);
+        nodes.filter_map(|(id, node)| Some((id, node.visit.location, node.set.as_deref()?)))
+    }
+
+    /// None once a larger set has taken its place.
+    pub(crate) fn set_of(&self, node: NodeId) -> Option<&Polyhedron> {
+        self.store.set(node).map(Boxed::polyhedron)
     }
 
     /// The sets that have yet to be expanded.
@@ -344,7 +360,7 @@ impl<'a> Search<'a> {
             store.cells.resize_with(id.index() + 1, || None);
         }
         store.cells[id.index()].get_or_insert_with(|| {
-            let drift = self.drifts.get(system, id, plan.kept.as_ref());
+            let drift = self.drifts.get(system, id, plan);
             store.counters.relaxed_locations += u64::from(!matches!(&*drift, Drift::Plain(dead, _) if dead.is_empty()));
             Cell { members: Default::default(), drift, goal: None, known_arrivals: 0, outlines: Vec::new() }
         })

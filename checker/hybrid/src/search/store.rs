@@ -23,7 +23,7 @@ const COVER_SHARE: u64 = 16;
 const FEW_SETS: usize = 10;
 const OUTLINE_AFTER: usize = 3;
 
-pub(super) type NodeId = u32;
+pub(crate) type NodeId = u32;
 
 pub(super) struct Node {
     /// Linked to the parent's visit.

@@ -5,6 +5,9 @@
 //! routes may end where the forward search does not.
 
 mod predicate;
+mod stuck;
+
+use std::collections::BTreeMap;
 
 use num_traits::{Signed, Zero};
 use rustc_hash::FxHashMap;
@@ -14,13 +17,13 @@ use surely_polyhedra::{Constraint, Linear, Polyhedron, Relation};
 
 use self::predicate::{Predicate, coalesce};
 use crate::check::Job;
-use crate::pace;
 use crate::parameters::Parameters;
 use crate::projection::{Shapes, picture};
 use crate::safety::{Decision, Question, Verdict, unfinished};
 use crate::search::{Hit, Plan, Search};
-use crate::system::{Conjunction, LocationId, Needs, States, subtract};
+use crate::system::{Conjunction, LocationId, Needs, StateSet, States, subtract};
 use crate::technique::Techniques;
+use crate::{pace, start};
 
 const FIRST_ROUND: u64 = 20_000;
 /// Less work is not worth a question to the safety checker.
@@ -54,8 +57,8 @@ type Faulty<T = ()> = Result<T, Box<Decision>>;
 
 impl Job<'_> {
     pub(crate) fn synthesize(&self, bad: &Expr) -> Answer {
-        if let Some(error) = self.bad_start() {
-            return error;
+        if let Some(error) = start::no_start(self.system, self.check.span) {
+            return Answer::fault(error, None);
         }
         let (system, techniques) = (self.system, Techniques::new(self.settings));
         let parameters = Parameters::new(system);
@@ -63,8 +66,13 @@ impl Job<'_> {
         parameters.reals.iter().for_each(|real| kept.0[*real] = Needs::BOTH);
         let errors = errors_of(bad);
         let (goal, kept) = (Some(States::Where(&errors)), techniques.dead_variables.then_some(kept));
-        let startable = coalesce(parameters.startable());
-        let unstartable = !subtract(parameters.declared(), &startable).is_empty();
+        let false_starts = start::false_starts(system);
+        let spoilt: Vec<_> = false_starts.iter().map(|start| parameters.values_in(start.set.clone())).collect();
+        let startable = coalesce(subtract(parameters.startable(), &spoilt));
+        if let (true, Some(first)) = (startable.is_empty(), false_starts.first()) {
+            return Answer::fault(first.error.clone(), None);
+        }
+        let (before, start) = (pace::spent(), parameters.start(&startable));
         let mut synthesis = Synthesis {
             job: *self,
             bad,
@@ -75,19 +83,20 @@ impl Job<'_> {
             parts: Parts { open: startable.clone(), ..Parts::default() },
             probes: 0,
         };
-        let outcome = pace::run(self.budget, || synthesis.run(&startable));
+        let outcome = pace::run(self.budget, || synthesis.run(&start, &startable));
         if let Ok(Err(decision)) = outcome {
             let unknown = || Finding::Unknown("the predicate has no single meaning in some state".into());
             return decision.into_answer(system, self.budget, unknown(), unknown());
         }
-        let mut answer = pace::overtime(|| synthesis.answer());
+        let remarks = synthesis.exclude_stuck(pace::spent() - before);
+        let mut answer = Answer { finding: pace::overtime(|| synthesis.region()), stats: synthesis.stats(), ..remarks };
         if let (Err(stop), false) = (outcome, synthesis.parts.open.is_empty()) {
             answer.notes.push(format!("It stopped because {}.", unfinished(Some(stop), &synthesis.search)));
         }
-        if unstartable {
-            answer
-                .notes
-                .push("Some declared values have no initial state, and count as neither safe nor unsafe.".into());
+        if !false_starts.is_empty() {
+            answer.notes.push(
+                "Some declared values have a start that is not real, and count as neither safe nor unsafe.".into(),
+            );
         }
         answer
     }
@@ -127,8 +136,8 @@ impl Parts {
 }
 
 impl Synthesis<'_> {
-    fn run(&mut self, startable: &[Polyhedron]) -> Faulty {
-        self.search.start_from(States::Initial).map_err(|hit| self.error_at(hit))?;
+    fn run(&mut self, start: &StateSet, startable: &[Polyhedron]) -> Faulty {
+        self.search.start_from(States::Listed(start)).map_err(|hit| self.error_at(hit))?;
         let mut round = FIRST_ROUND;
         while self.advance(round)? {
             self.parts.open = coalesce(self.parts.open.clone());
@@ -199,7 +208,7 @@ impl Synthesis<'_> {
     }
 
     fn probe_piece(&mut self, piece: Polyhedron, units: u64) -> Faulty {
-        let (start, before) = (self.parameters.start(&piece), pace::spent());
+        let (start, before) = (self.parameters.start(std::slice::from_ref(&piece)), pace::spent());
         let question = Question { limit: units / 5, ..Question::new(States::Listed(&start), States::Where(self.bad)) };
         let decision = self.job.decide(question);
         self.probes += 1;
@@ -242,7 +251,7 @@ impl Synthesis<'_> {
         self.job.budget.report(Progress { message, ..Progress::default() });
     }
 
-    fn answer(&self) -> Answer {
+    fn region(&self) -> Finding {
         let reals = &self.parameters.reals;
         let names: Vec<&str> = reals.iter().map(|real| self.job.system.space.real_name(*real)).collect();
         let describe = |name: &str, sets: &[Polyhedron]| {
@@ -259,14 +268,17 @@ impl Synthesis<'_> {
         let mut layers = vec![safe.1, violating.1, undecided.1];
         layers.retain(|layer| !layer.sets.is_empty());
         let axes = <[&str; 2]>::try_from(names.as_slice()).ok();
-        let region = Region {
+        Finding::Region(Region {
             safe: safe.0,
             violating: violating.0,
             undecided: (!open.is_empty()).then_some(undecided.0),
             plot: axes.map(|axes| picture(axes.map(String::from), &layers, open.is_empty())),
-        };
+        })
+    }
+
+    fn stats(&self) -> BTreeMap<&'static str, u64> {
         let mut stats = self.search.counters().to_stats();
         stats.insert("probes", self.probes);
-        Answer { stats, ..Answer::new(Finding::Region(region)) }
+        stats
     }
 }

@@ -19,7 +19,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use surely_engine::{Event, Firing, State};
-use surely_model::{AutomatonId, Diagnostic, ModeId, Network, Rational, VarId};
+use surely_model::{
+    AutomatonId, DefaultRate, Diagnostic, Domain, Frame, Mode, ModeId, Network, Rational, Span, Value, VarId, Variable,
+};
 use surely_polyhedra::{Constraint, Polyhedron};
 
 use self::compose::{Composer, Edges, ModeMeaning};
@@ -167,6 +169,14 @@ pub(crate) struct System<'a> {
     shifts: OnceLock<Shifts>,
 }
 
+/// The network with a last real, which keeps the time since the start.
+pub(crate) fn with_clock(network: &Network, span: Span) -> Network {
+    let (mut network, domain) =
+        (network.clone(), Domain::Real { default_rate: DefaultRate::One, frame: Frame::Assigned });
+    network.variables.push(Variable { name: "time".into(), domain, initial: Some(Value::Int(0)), span });
+    network
+}
+
 /// Unlike `get_or_init` it never blocks, so `compute` may wait for its turn.
 fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> T) -> &T {
     cell.get().unwrap_or_else(|| {
@@ -242,6 +252,12 @@ impl<'a> System<'a> {
         self.network().variable_ids().map(value).collect()
     }
 
+    pub(crate) fn position(&self, state: &State) -> (LocationId, Vec<Rational>) {
+        let values: Vec<i64> =
+            self.space.discretes.iter().map(|id| state[id.index()].to_int().unwrap_or_default()).collect();
+        (self.locate(&values), self.space.reals.iter().map(|id| state[id.index()].to_rational()).collect())
+    }
+
     /// As in "`Tank in filling`, `Pump in off`". Automata with one mode are left out.
     pub(crate) fn mode_names(&self, id: LocationId) -> String {
         let network = self.network();
@@ -256,6 +272,34 @@ impl<'a> System<'a> {
                 },
             );
         names.collect::<Vec<_>>().join(", ")
+    }
+
+    /// As in " with `Tank in filling`", or nothing if no automaton has modes.
+    pub(crate) fn with_modes(&self, id: LocationId) -> String {
+        let names = self.mode_names(id);
+        if names.is_empty() { names } else { format!(" with {names}") }
+    }
+
+    pub(crate) fn active_modes(&self, id: LocationId) -> impl Iterator<Item = (AutomatonId, &'a Mode)> + use<'_, 'a> {
+        let network = self.network();
+        let mode = move |owner| &network.automaton(owner).modes[self.space.mode(owner, self.values(id)).index()];
+        network.automaton_ids().map(move |owner| (owner, mode(owner)))
+    }
+
+    pub(crate) fn invariants_by_automaton(&self, id: LocationId) -> Vec<(AutomatonId, Vec<Conjunction>)> {
+        self.network()
+            .automaton_ids()
+            .zip(self.modes(id))
+            .map(|(owner, mode)| (owner, mode.invariant.clone()))
+            .collect()
+    }
+
+    pub(crate) fn within_invariant(&self, id: LocationId, set: &Polyhedron) -> impl Iterator<Item = Polyhedron> {
+        self.invariant(id).iter().filter_map(|piece| set.meet(piece))
+    }
+
+    pub(crate) fn has_urgent_edges(&self) -> bool {
+        self.has_urgent_edges
     }
 
     fn modes(&self, id: LocationId) -> Vec<Arc<ModeMeaning>> {
@@ -318,6 +362,13 @@ impl<'a> System<'a> {
             }
             Moves { transitions: transitions.into(), faults: faults.into() }
         })
+    }
+
+    /// The transitions as their guards allow them, also where an invariant would fail after some branch.
+    pub(crate) fn offers(&self, id: LocationId) -> Vec<Transition> {
+        let jumps =
+            pace::locked(&self.composer, |composer| composer.jumps(&self.space, self.values(id), &mut Vec::new()));
+        self.aim(self.values(id), jumps, &mut Vec::new())
     }
 
     /// Finds the locations to which the jumps lead from `values`.

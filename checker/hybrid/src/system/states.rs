@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
 use surely_model::{Comparison, Expr, ExprKind, Value};
 use surely_polyhedra::{Linear, Polyhedron, Relation};
 
 use super::form::{Atom, Form, constraints};
 use super::linearize::Linearizer;
-use super::{Conjunction, Fault, LocationId, Slot, Space, System};
+use super::{Conjunction, Fault, LocationId, Slot, System};
 use crate::pace;
 
 /// A union of polyhedra in each location.
@@ -64,17 +63,21 @@ impl System<'_> {
         }
     }
 
-    /// The predicate that picks `states`, if one does.
-    pub(crate) fn predicate(&self, states: States) -> Option<Expr> {
-        let network = self.network();
-        let span = network.initial.span;
-        let fixed = network.variable_ids().zip(&network.variables).filter_map(|(id, variable)| {
+    /// An equation for each variable that is declared with its initial value.
+    pub(crate) fn fixed_values(&self) -> impl Iterator<Item = Expr> {
+        let (network, span) = (self.network(), self.network().initial.span);
+        network.variable_ids().zip(&network.variables).filter_map(move |(id, variable)| {
             let (current, first) =
                 (Expr::new(ExprKind::Var(id), variable.domain.ty(), span), variable.initial.clone()?);
             Some(Expr::compare(Comparison::Eq, current, Expr::constant(first, span), span))
-        });
+        })
+    }
+
+    /// The predicate that picks `states`, if one does.
+    pub(crate) fn predicate(&self, states: States) -> Option<Expr> {
+        let initial = &self.network().initial;
         match states {
-            States::Initial => Some(Expr::and(fixed.chain([network.initial.clone()]).collect(), span)),
+            States::Initial => Some(Expr::and(self.fixed_values().chain([initial.clone()]).collect(), initial.span)),
             States::Where(predicate) => Some(predicate.clone()),
             States::Listed(_) => None,
         }
@@ -95,27 +98,27 @@ impl System<'_> {
             States::Where(predicate) => (predicate, false),
         };
         let fixed = |id| network.variable(id).initial.as_ref().and_then(Value::to_int).filter(|_| is_initial);
-        let known = self.space.discretes.iter().copied().map(fixed).collect();
+        let mut known: Vec<_> = self.space.discretes.iter().copied().map(fixed).collect();
         let mut found = Vec::new();
-        self.enumerate(predicate, &mut Partial { space: &self.space, known, seen: FxHashMap::default() }, &mut found);
+        self.enumerate(predicate, &mut known, &mut found);
         found
     }
 
-    fn enumerate(&self, predicate: &Expr, partial: &mut Partial, found: &mut Vec<LocationId>) {
+    fn enumerate(&self, predicate: &Expr, known: &mut [Option<i64>], found: &mut Vec<LocationId>) {
         pace::spend(1);
-        partial.seen.clear();
-        if partial.value(predicate) == Some(0) {
+        let value = |variable| if let Slot::Discrete(slot) = self.space.slot(variable) { known[slot] } else { None };
+        if predicate.value_given(value) == Some(0) {
             return;
         }
-        let Some(slot) = partial.known.iter().position(Option::is_none) else {
-            return found.push(self.locate(&partial.known.iter().flatten().copied().collect::<Vec<_>>()));
+        let Some(slot) = known.iter().position(Option::is_none) else {
+            return found.push(self.locate(&known.iter().flatten().copied().collect::<Vec<_>>()));
         };
         let (low, high) = self.network().discrete_range(self.space.discretes[slot]).unwrap_or_default();
         for value in low..=high {
-            partial.known[slot] = Some(value);
-            self.enumerate(predicate, partial, found);
+            known[slot] = Some(value);
+            self.enumerate(predicate, known, found);
         }
-        partial.known[slot] = None;
+        known[slot] = None;
     }
 
     /// The states of `states` that satisfy the invariants.
@@ -129,57 +132,5 @@ impl System<'_> {
     pub(crate) fn clip(&self, id: LocationId, pieces: &[Conjunction]) -> Vec<Polyhedron> {
         let pairs = pieces.iter().flat_map(|piece| self.invariant(id).iter().map(move |limit| [piece, limit]));
         pairs.filter_map(|[piece, limit]| self.universe().meet(piece)?.meet(limit)).collect()
-    }
-}
-
-/// Evaluates a predicate while only some discrete variables have a value.
-struct Partial<'a> {
-    space: &'a Space<'a>,
-    known: Vec<Option<i64>>,
-    seen: FxHashMap<usize, Option<i64>>,
-}
-
-impl Partial<'_> {
-    /// None where the value may depend on the rest.
-    fn value(&mut self, expr: &Expr) -> Option<i64> {
-        match &*expr.kind {
-            ExprKind::Const(value) => value.to_int(),
-            ExprKind::Var(variable) => match self.space.slot(*variable) {
-                Slot::Discrete(slot) => self.known[slot],
-                Slot::Real(_) => None,
-            },
-            ExprKind::Not(operand) => Some(1 - self.value(operand)?),
-            ExprKind::And(operands) => self.junction(operands, 0),
-            ExprKind::Or(operands) => self.junction(operands, 1),
-            ExprKind::Compare(comparison, left, right) => {
-                Some(comparison.accepts(self.value(left)?.cmp(&self.value(right)?)).into())
-            }
-            ExprKind::Select { index, first, items } => {
-                if let Some(known) = self.seen.get(&expr.key()) {
-                    return *known;
-                }
-                let value = match self.value(index) {
-                    Some(index) => self.value(items.get(usize::try_from(index.checked_sub(*first)?).ok()?)?),
-                    None => {
-                        let common = self.value(items.first()?);
-                        common.filter(|_| items.iter().all(|item| self.value(item) == common))
-                    }
-                };
-                *self.seen.entry(expr.key()).or_insert(value)
-            }
-            _ => None,
-        }
-    }
-
-    fn junction(&mut self, operands: &[Expr], decisive: i64) -> Option<i64> {
-        let mut result = Some(1 - decisive);
-        for operand in operands {
-            match self.value(operand) {
-                Some(value) if value == decisive => return Some(decisive),
-                Some(_) => {}
-                None => result = None,
-            }
-        }
-        result
     }
 }

@@ -7,10 +7,12 @@ mod plain;
 mod probability;
 mod random;
 mod reductions;
+mod regions;
 mod scripts;
 mod semantics;
 mod spaceex;
 mod synthesis;
+mod timelock;
 
 use std::time::Duration;
 
@@ -18,8 +20,9 @@ use proptest::test_runner::{Config, RngSeed};
 use surely_engine::{Answer, Budget, Finding, Progress, Settings, Stop};
 use surely_hybrid::Checker;
 use surely_lang::{Language, Request, Source};
-use surely_model::Model;
+use surely_model::{Model, Options};
 
+const PATIENCE: Duration = Duration::from_secs(3_600);
 const HEADER: &str = "model hybrid;\n";
 
 /// Each leaves one route on.
@@ -58,9 +61,14 @@ fn read_as(language: Language, text: String) -> Model {
     reading.model.unwrap_or_else(|| panic!("{:?} in\n{text}", reading.diagnostics))
 }
 
+/// Most models here are about something else than the end of time.
+fn lenient() -> Settings {
+    Settings { options: Options { allow_timelock: Some(true), ..Options::default() }, ..Settings::default() }
+}
+
 fn without(techniques: &[&str]) -> Settings {
     let techniques = techniques.iter().map(|name| (name.to_string(), false)).collect();
-    Settings { techniques, threads: Some(1), ..Settings::default() }
+    Settings { techniques, threads: Some(1), ..lenient() }
 }
 
 /// Stops a search that does not end.
@@ -102,7 +110,7 @@ fn summary(answer: &Answer) -> String {
 }
 
 fn usual(text: &str) -> Vec<Answer> {
-    answers(&read(text), &Settings::default(), Duration::from_secs(60))
+    answers(&read(text), &lenient(), Duration::from_secs(60))
 }
 
 /// Each check is followed by `// => ` and its answer.

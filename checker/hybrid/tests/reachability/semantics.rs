@@ -322,11 +322,6 @@ fn suspicious_models_get_warnings() {
         ["contradictory-flows"]
     );
     assert_eq!(warnings(&format!("clock t; automaton A {{ flow t' >= 1; }} {check}")), ["unbounded-clock-rate"]);
-    assert_eq!(
-        warnings(&format!("clock t; automaton A {{ invariant t <= 5; when t >= 6 do t := 0; }} {check}")),
-        ["time-stops"]
-    );
-    assert_eq!(warnings(&format!("clock t; automaton A {{ invariant t <= 0; do t := 0; }} {check}")), ["time-stops"]);
     let cycle = "clock t; automaton A { invariant t <= 5; when t >= 5 do t := 0; }";
     assert_eq!(warnings(&format!("{cycle} check a: always t > 5 implies t < 0;")), ["vacuous"]);
     assert_eq!(warnings(&format!("{cycle} check a: always t > 4 implies t > 3;")), [""; 0]);

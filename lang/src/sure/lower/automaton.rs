@@ -40,6 +40,7 @@ impl<'a> Lowering<'a, '_> {
             modes.push(mode);
             Ok(())
         });
+        self.global_invariants.extend_from_slice(&everywhere.invariants);
         if modes.is_empty() {
             modes.push(everywhere);
         } else if self.grow(repeated_size.saturating_mul(modes.len() - 1), span).is_ok() {

@@ -11,7 +11,7 @@ use crate::suggest::did_you_mean;
 use crate::sure::syntax::tree::{self, ExprKind as Written, Item, Name, Quantifier, Temporal};
 use crate::sure::{listed, one_line};
 
-const OPTIONS: [&str; 7] = ["engine", "epsilon", "delta", "depth", "seed", "relative", "timeout"];
+const OPTIONS: [&str; 8] = ["engine", "epsilon", "delta", "depth", "seed", "relative", "timeout", "allow_timelock"];
 const ENGINES: [(&str, EngineChoice); 3] =
     [("auto", EngineChoice::Auto), ("numeric", EngineChoice::Numeric), ("sample", EngineChoice::Sample)];
 
@@ -29,10 +29,22 @@ impl<'a> Lowering<'a, '_> {
         self.condition(predicate, Use::Property)
     }
 
+    /// The predicate of a safety check, which asks nothing if it is the constant `safe`. That is meant in a claim on
+    /// constants, but not where the constants cut a part off.
+    fn claim(&mut self, written: &'a tree::Expr<'a>, safe: bool) -> Lowered<Expr> {
+        self.void_premise = None;
+        let predicate = self.predicate(written)?;
+        let is_void = predicate.as_const().is_some_and(|value| value.is_true() == safe);
+        if let Some(warning) = self.void_premise.take().filter(|_| is_void) {
+            self.report.add(warning);
+        }
+        Ok(predicate)
+    }
+
     fn property(&mut self, property: &'a tree::Property<'a>, span: Span) -> Lowered<Property> {
         Ok(match property {
-            tree::Property::Never(bad) => Property::Never(self.predicate(bad)?),
-            tree::Property::Always(good) => Property::Always(self.predicate(good)?),
+            tree::Property::Never(bad) => Property::Never(self.claim(bad, false)?),
+            tree::Property::Always(good) => Property::Always(self.claim(good, true)?),
             tree::Property::Reachable(goal) => Property::Reachable(self.predicate(goal)?),
             tree::Property::Range(value, when) => {
                 let reach = if when.is_some() { Reach::Guarded } else { Reach::Certain };
@@ -40,7 +52,7 @@ impl<'a> Lowering<'a, '_> {
                 Property::Range { value: self.expr(value, Use::Property, reach)?, when }
             }
             tree::Property::Synthesize { never, predicate } => {
-                let predicate = self.predicate(predicate)?;
+                let predicate = self.claim(predicate, !*never)?;
                 Property::Synthesize { bad: if *never { predicate } else { predicate.negated() } }
             }
             tree::Property::Measure { optimum, measure, threshold } => {
@@ -186,6 +198,7 @@ impl<'a> Lowering<'a, '_> {
             "depth" => option.depth = Some(self.natural(name, value)?),
             "seed" => option.seed = Some(self.natural(name, value)?),
             "relative" => option.relative = Some(self.constant(value)?.is_true()),
+            "allow_timelock" => option.allow_timelock = Some(self.constant(value)?.is_true()),
             unknown => {
                 let error = Diagnostic::error("bad-option", name.span, format!("there is no option `{unknown}`"));
                 let error = error.with_help(format!("the options are {}", listed(&OPTIONS, "and")));

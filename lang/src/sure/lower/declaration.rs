@@ -7,7 +7,7 @@ use surely_model::{
     VarId, Variable,
 };
 
-use super::expression::{Reach, Use, not_whole};
+use super::expression::not_whole;
 use super::members::Coding;
 use super::place::Grid;
 use super::term::{Term, Traits};
@@ -297,28 +297,6 @@ impl<'a> Lowering<'a, '_> {
             self.holds_initially(equation)?;
         }
         Ok(real)
-    }
-
-    fn starts_within(&mut self, variable: &Term, interval: &'a Interval<'a>) -> Lowered<()> {
-        let (low, high) = (self.term(&interval.low)?, self.term(&interval.high)?);
-        if let (Some(low), Some(high)) = (low.value(), high.value())
-            && low.compare(high).is_gt()
-        {
-            return self.fail(Diagnostic::error("empty-range", interval.span(), format!("[{low}, {high}] is empty")));
-        }
-        for (comparison, end) in [(Comparison::Ge, low), (Comparison::Le, high)] {
-            let bound = self.compare(comparison, variable.clone(), end, variable.expr.span.to(interval.span()))?;
-            self.holds_initially(bound)?;
-        }
-        Ok(())
-    }
-
-    fn holds_initially(&mut self, condition: Term) -> Lowered<()> {
-        if condition.value() != Some(&Value::Bool(true)) {
-            let condition = self.admit(condition, Use::Model, Reach::Certain)?;
-            self.initial.push(condition);
-        }
-        Ok(())
     }
 
     fn new_instance(&mut self, symbol: SymbolId, name: String, span: Span) -> Lowered<Grid> {

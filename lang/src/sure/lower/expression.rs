@@ -90,8 +90,11 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn junction(&mut self, mut junction: Junction, operands: &'a [tree::Expr<'a>], span: Span) -> Lowered {
-        for operand in operands {
+        for (position, operand) in operands.iter().enumerate() {
             if !junction.push(self.term(operand)?) {
+                if position + 1 < operands.len() {
+                    self.note_void(operand.span, "with these constants, this settles the check whatever follows it");
+                }
                 break;
             }
         }
@@ -102,8 +105,32 @@ impl<'a> Lowering<'a, '_> {
         let mut junction = Junction::any();
         if junction.push(self.term(premise)?.not(premise.span)) {
             junction.push(self.term(conclusion)?);
+        } else {
+            self.note_void(premise.span, "with these constants the premise is false, so the check asks nothing");
         }
         Ok(junction.finish(span))
+    }
+
+    fn note_void(&mut self, span: Span, message: &str) {
+        self.void_premise.get_or_insert_with(|| Diagnostic::warning("vacuous", span, message));
+    }
+
+    /// Like `each`, for the binders of an expression.
+    fn each_term(
+        &mut self,
+        binders: &'a tree::Binders<'a>,
+        span: Span,
+        visit: &mut dyn FnMut(&mut Self) -> Lowered<bool>,
+    ) -> Lowered<()> {
+        let mut is_empty = true;
+        self.each(binders, &mut |this| {
+            is_empty = false;
+            visit(this)
+        })?;
+        if is_empty {
+            self.note_void(span, "this ranges over nothing, so the check asks nothing");
+        }
+        Ok(())
     }
 
     fn conditional(
@@ -165,12 +192,12 @@ impl<'a> Lowering<'a, '_> {
     ) -> Lowered {
         if let Quantifier::Forall | Quantifier::Exists = quantifier {
             let mut junction = if quantifier == Quantifier::Forall { Junction::all() } else { Junction::any() };
-            self.each(binders, &mut |this| Ok(junction.push(this.term(body)?)))?;
+            self.each_term(binders, span, &mut |this| Ok(junction.push(this.term(body)?)))?;
             return Ok(junction.finish(span));
         }
         let mut sum = super::arithmetic::Sum::default();
         let (zero, one) = (Term::constant(Value::Int(0), span), Term::constant(Value::Int(1), span));
-        self.each(binders, &mut |this| {
+        self.each_term(binders, span, &mut |this| {
             let term = this.term(body)?;
             let term = match term.value() {
                 _ if quantifier == Quantifier::Sum => term,

@@ -9,13 +9,15 @@ mod expression;
 mod flow;
 mod members;
 mod place;
+mod start;
 mod term;
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use surely_model::{
-    Arithmetic, AutomatonId, Diagnostic, Expr, Model, ModelKind, Network, RewardId, Script, Span, Value, VarId,
+    Arithmetic, AutomatonId, Diagnostic, Expr, Model, ModelKind, Network, RewardId, Script, Span, StartInterval,
+    Strictness, Value, VarId,
 };
 
 pub(super) use self::declaration::Description;
@@ -48,6 +50,10 @@ struct Lowering<'a, 'r> {
     network: Network,
     /// The conjuncts of `Network::initial`.
     initial: Vec<Expr>,
+    start_intervals: Vec<StartInterval>,
+    global_invariants: Vec<Expr>,
+    /// The first premise or range of a binder that the constants make void, since the last check began.
+    void_premise: Option<Diagnostic>,
     /// By `AutomatonId`.
     instances: Vec<Instance>,
     rewards: FxHashMap<SymbolId, RewardId>,
@@ -103,6 +109,7 @@ pub(super) fn model<'a>(
         initial: Expr::truth(true, Span::default()),
         rewards: Vec::new(),
         time_passes: true,
+        strictness: Strictness::Lenient,
     };
     let mut lowering = Lowering {
         text,
@@ -111,6 +118,9 @@ pub(super) fn model<'a>(
         report,
         network,
         initial: Vec::new(),
+        start_intervals: Vec::new(),
+        global_invariants: Vec::new(),
+        void_premise: None,
         instances: Vec::new(),
         rewards: FxHashMap::default(),
         declared: FxHashMap::default(),
@@ -124,6 +134,7 @@ pub(super) fn model<'a>(
         size: 0,
     };
     lowering.declare_all(items);
+    lowering.assumptions(items);
     lowering.automata();
     lowering.rewards(items);
     let checks = items.iter().filter_map(|item| match &item.kind {
@@ -131,7 +142,8 @@ pub(super) fn model<'a>(
         _ => None,
     });
     let checks = checks.collect();
-    let Lowering { mut network, initial, descriptions, .. } = lowering;
+    let Lowering { mut network, initial, start_intervals, global_invariants, descriptions, .. } = lowering;
+    network.strictness = Strictness::Strict { start_intervals, global_invariants };
     if let Some(span) = initial.first().map(|first| first.span) {
         network.initial = Expr::and(initial, span);
     }

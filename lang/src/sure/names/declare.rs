@@ -241,6 +241,7 @@ fn misplacement(item: &Item<'_>, level: Level) -> Option<&'static str> {
         _ if level == Level::Unknown => return None,
         ItemKind::Model(_) => (level == Level::File, "the `model` statement comes first in the file"),
         ItemKind::Check(_) => (level == Level::File, "a check belongs at the top level, outside any automaton"),
+        ItemKind::Assume(_) => (level == Level::File, "an assumption belongs at the top level, outside any automaton"),
         ItemKind::Declarations(declarations) => match declarations.first()?.form {
             Form::Broken { .. } => return None,
             Form::Param(_) | Form::Action { .. } | Form::Reward | Form::Automaton => {

@@ -49,7 +49,9 @@ impl<'a> Resolver<'a, '_> {
             }
             ItemKind::Mode { name, .. } => self.parent = name.symbol.get(),
             ItemKind::For(binders) => self.binders(binders, item.span),
-            ItemKind::Invariant(expr) | ItemKind::Flow(expr) | ItemKind::Broken(expr) => self.expr(expr),
+            ItemKind::Assume(expr) | ItemKind::Invariant(expr) | ItemKind::Flow(expr) | ItemKind::Broken(expr) => {
+                self.expr(expr)
+            }
             ItemKind::Edge(edge) => {
                 edge.action.iter().for_each(|action| self.action(action));
                 edge.guard.iter().chain(&edge.rate).for_each(|expr| self.expr(expr));

@@ -248,7 +248,7 @@ impl<'t> Reader<'t, '_> {
         match token.kind() {
             Model | Const | Param | Var | Real | Clock | Action | Broadcast | Def | Reward | Automaton | Check
             | Initial | Urgent | Mode | On | Emit => next_is_name,
-            Invariant | Flow => next_is_name || position >= failure,
+            Assume | Invariant | Flow => next_is_name || position >= failure,
             When | For => position >= failure,
             // These also go on with an edge, so they start one only where they did not fit.
             Do | Goto | Choose | Rate | Skip => position == failure,

@@ -34,6 +34,7 @@ impl<'t> Grammar<'t> {
             block(container(&rules)),
             repeat.clone(),
             simple(check(&rules)),
+            simple(after(Kind::Assume, &rules.expr).map(ItemKind::Assume).boxed()),
             simple(token(Kind::Model).ignore_then(name()).map(ItemKind::Model).boxed()),
         ];
         let branch = rules.expr.clone().then_ignore(token(Kind::Colon)).then(effect);

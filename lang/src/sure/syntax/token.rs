@@ -73,9 +73,9 @@ kinds! {
     contextual {
         Model "model" Const "const" Param "param" Var "var" Real "real" Clock "clock" Action "action"
         Broadcast "broadcast" Def "def" Reward "reward" Automaton "automaton" Check "check" With "with"
-        Initial "initial" Urgent "urgent" Mode "mode" Invariant "invariant" Flow "flow" On "on" Emit "emit"
-        Rate "rate" Skip "skip" Any "any" Uniform "uniform" Bool "bool" Forall "forall" Exists "exists"
-        Count "count" Sum "sum" Never "never" Always "always" Reachable "reachable" Range "range"
+        Assume "assume" Initial "initial" Urgent "urgent" Mode "mode" Invariant "invariant" Flow "flow" On "on"
+        Emit "emit" Rate "rate" Skip "skip" Any "any" Uniform "uniform" Bool "bool" Forall "forall"
+        Exists "exists" Count "count" Sum "sum" Never "never" Always "always" Reachable "reachable" Range "range"
         Synthesize "synthesize" Probability "probability" Expected "expected" Longrun "longrun" Min "min" Max "max"
         Eventually "eventually" Next "next" Until "until" Within "within"
     }

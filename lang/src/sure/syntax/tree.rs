@@ -31,6 +31,7 @@ pub(crate) enum ItemKind<'s> {
     Declarations(Vec<Declaration<'s>>),
     Mode { name: Name<'s>, initial: Option<Span>, urgent: Option<Span> },
     For(Binders<'s>),
+    Assume(Expr<'s>),
     Invariant(Expr<'s>),
     Flow(Expr<'s>),
     Edge(Box<Edge<'s>>),

@@ -31,6 +31,10 @@ impl<'a> Checker<'a, '_> {
                 self.only_in(&[Hybrid], item.head, "an invariant");
                 self.expect(condition, &Type::Bool);
             }
+            ItemKind::Assume(condition) => {
+                self.only_in(&[Hybrid], item.head, "an assumption");
+                self.expect(condition, &Type::Bool);
+            }
             ItemKind::Flow(flow) => {
                 if self.only_in(&[Hybrid], item.head, "a flow") {
                     self.expect(flow, &Type::Bool);
@@ -234,7 +238,7 @@ impl<'a> Checker<'a, '_> {
         }
         for (name, value) in &check.options {
             match name.text {
-                "relative" => _ = self.expect(value, &Type::Bool),
+                "relative" | "allow_timelock" => _ = self.expect(value, &Type::Bool),
                 "epsilon" | "delta" | "depth" | "seed" | "timeout" => _ = self.numbers([value]),
                 _ => {}
             }

@@ -19,7 +19,7 @@ fn offer_at(place: &Place<'_>) -> Offer {
         return match (second, last) {
             (_, "{" | ",") => offer(Names::None, &[OPTIONS]),
             ("engine", ":") => offer(Names::None, &[ENGINES]),
-            ("relative", ":") => offer(Names::None, &[TRUTHS]),
+            ("relative" | "allow_timelock", ":") => offer(Names::None, &[TRUTHS]),
             _ => NOTHING,
         };
     }
@@ -75,6 +75,7 @@ fn ends_operand(text: &str) -> bool {
         "where",
         "when",
         "rate",
+        "assume",
         "invariant",
         "flow",
         "never",
@@ -94,6 +95,7 @@ const TOP: &[Word] = &[
     snippet("automaton", "automaton A { … }", "An automaton, or a family of them. All run in parallel.", "automaton ${1:Name} {\n\tinitial mode ${2:start} {\n\t\t$0\n\t}\n}"),
     snippet("check", "check name: property;", "A question about the model.", "check ${1:name}: $0;"),
     snippet("param", "param d in [0, 5];", "An unknown constant of a hybrid model.", "param ${1:name} in [${2:0}, ${3:10}];"),
+    snippet("assume", "assume low <= high;", "Narrows the starts and the parameters of a hybrid model.", "assume $0;"),
     snippet("action", "action send, ack;", "Labels on which edges fire together.", "action ${1:name};"),
     snippet("broadcast", "broadcast action alarm;", "An action whose sender waits for no one.", "broadcast action ${1:name};"),
     snippet("reward", "reward energy { … }", "What a run earns in states and on actions.", "reward ${1:name} {\n\twhen ${2:true}: ${3:1};\n}"),
@@ -223,6 +225,7 @@ const OPTIONS: &[Word] = &[
     snippet("seed", "seed: 1", "The same seed gives the same samples.", "seed: ${1:1}"),
     snippet("relative", "relative: true", "Makes the error of sampling relative to the value.", "relative: ${1:true}"),
     snippet("timeout", "timeout: 60", "The time limit in seconds.", "timeout: ${1:60}"),
+    snippet("allow_timelock", "allow_timelock: true", "Accepts a hybrid model in which time stops.", "allow_timelock: ${1:true}"),
 ];
 
 const ENGINES: &[Word] = &[

@@ -9,7 +9,7 @@
 
 ((identifier) @keyword.control
   (#any-of? @keyword.control
-    "invariant" "flow" "on" "emit" "when" "rate" "do" "goto" "choose" "skip" "for" "where" "with" "any"
+    "assume" "invariant" "flow" "on" "emit" "when" "rate" "do" "goto" "choose" "skip" "for" "where" "with" "any"
     "uniform" "if" "then" "else"))
 
 ((identifier) @keyword.operator

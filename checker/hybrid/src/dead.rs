@@ -1,0 +1,148 @@
+//! Modes that no run reaches, and edges that another automaton's invariant keeps shut.
+
+use rustc_hash::FxHashSet;
+use surely_model::{AutomatonId, Diagnostic, EdgeId, Expr, Network, Span, VarId};
+use surely_polyhedra::Polyhedron;
+
+use crate::obstacle::obstacle;
+use crate::search::{Plan, Precision, Search};
+use crate::system::{LocationId, Needs, StateSet, States, System};
+use crate::technique::Techniques;
+use crate::{affine, pace};
+
+/// So many rounds of cuts are tried under affine flows.
+const AFFINE_COVERS: usize = 3;
+
+/// One place in the text stands for each instance of a family, and is alive if any of them is.
+#[derive(Default)]
+pub struct DeadParts {
+    /// The names of modes.
+    pub modes: FxHashSet<Span>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// The parts that have not been seen alive.
+struct Unseen {
+    modes: FxHashSet<Span>,
+    edges: FxHashSet<Span>,
+}
+
+/// Finds those of `modes` that are certainly dead, as far as `effort` goes.
+pub(crate) fn dead_parts(system: &System, techniques: Techniques, modes: FxHashSet<Span>, effort: u64) -> DeadParts {
+    let mut unseen = Unseen { modes, edges: meddling_edges(system.network()) };
+    if unseen.is_empty() {
+        return DeadParts::default();
+    }
+    let kept = Some(Needs(vec![Needs::NONE; system.dimension()]));
+    let plan = Plan { kept, is_two_sided: true, seeks_faults: true, ..Plan::exact(techniques) };
+    let exact = || {
+        let (mut search, mut cursor) = (Search::new(system, plan.clone()), 0);
+        search.start_from(States::Initial).ok()?;
+        loop {
+            search.news(&mut cursor).for_each(|(id, set)| unseen.strike(system, id, set.polyhedron()));
+            if unseen.is_empty() || !search.step().ok()? {
+                return Some(search.states());
+            }
+        }
+    };
+    let cover = match system.is_affine {
+        true => pace::limited(effort, || affine::covers(system, States::Initial).take(AFFINE_COVERS).last()?),
+        false => pace::limited(effort / 2, exact).or_else(|| {
+            let mut search = Search::new(system, Plan { precision: Precision::convex(), ..plan.clone() });
+            pace::limited(effort / 2, || {
+                search.start_from(States::Initial).and_then(|()| search.finish()).ok().map(|()| search.states())
+            })
+        }),
+    };
+    let conclude = |cover: StateSet| {
+        unseen.strike_all(system, &cover);
+        DeadParts { warnings: blocked_edges(system, &cover, unseen.edges), modes: unseen.modes }
+    };
+    // With no initial state, or behind an error, all would seem dead.
+    let cover = cover.flatten().filter(|cover| !cover.is_empty());
+    cover.and_then(|cover| pace::limited(effort, || conclude(cover))).unwrap_or_default()
+}
+
+/// `cover` holds every reachable state.
+pub(crate) fn warnings(system: &System, cover: &StateSet) -> Vec<Diagnostic> {
+    let mut unseen = Unseen { modes: FxHashSet::default(), edges: meddling_edges(system.network()) };
+    unseen.strike_all(system, cover);
+    blocked_edges(system, cover, unseen.edges)
+}
+
+impl Unseen {
+    fn is_empty(&self) -> bool {
+        self.modes.is_empty() && self.edges.is_empty()
+    }
+
+    fn strike(&mut self, system: &System, id: LocationId, set: &Polyhedron) {
+        pace::spend(1);
+        system.active_modes(id).for_each(|(_, mode)| _ = self.modes.remove(&mode.span));
+        for transition in if self.edges.is_empty() { &[] } else { system.transitions(id) } {
+            let spans = || transition.edges.iter().map(|edge| span_of(system, *edge));
+            if spans().any(|span| self.edges.contains(&span)) && system.fires(transition, set) {
+                spans().for_each(|span| _ = self.edges.remove(&span));
+            }
+        }
+    }
+
+    fn strike_all(&mut self, system: &System, cover: &StateSet) {
+        for (id, set) in cover.iter().flat_map(|(id, sets)| sets.iter().map(move |set| (*id, set))) {
+            if !self.is_empty() {
+                self.strike(system, id, set);
+            }
+        }
+    }
+}
+
+fn span_of(system: &System, (automaton, edge): (AutomatonId, EdgeId)) -> Span {
+    system.network().automaton(automaton).edges[edge.index()].span
+}
+
+/// The edges that change what an invariant of another automaton reads, or take such an automaton along.
+fn meddling_edges(network: &Network) -> FxHashSet<Span> {
+    let mut readers: Vec<Vec<AutomatonId>> = vec![Vec::new(); network.variables.len()];
+    for (id, automaton) in network.automaton_ids().zip(&network.automata) {
+        let invariants = automaton.modes.iter().flat_map(|mode| &mode.invariants);
+        let read: FxHashSet<VarId> = invariants.flat_map(Expr::variables).collect();
+        read.into_iter().for_each(|variable| readers[variable.index()].push(id));
+    }
+    let has_invariants: FxHashSet<AutomatonId> = readers.iter().flatten().copied().collect();
+    let mut found = FxHashSet::default();
+    for (id, automaton) in network.automaton_ids().zip(&network.automata) {
+        for edge in &automaton.edges {
+            let partners = edge.trigger.action().into_iter().flat_map(|it| &network.actions[it.index()].participants);
+            let written = automaton.written_by(edge);
+            let upset = written.iter().flat_map(|variable| &readers[variable.index()]);
+            let mut others = partners.filter(|partner| has_invariants.contains(partner)).chain(upset);
+            found.extend(others.any(|other| *other != id).then_some(edge.span));
+        }
+    }
+    found
+}
+
+/// `dead` edges fire from no state of `cover`.
+fn blocked_edges(system: &System, cover: &StateSet, mut dead: FxHashSet<Span>) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for (id, sets) in cover {
+        for offer in if dead.is_empty() { Vec::new() } else { system.offers(*id) } {
+            for &(mover, edge) in &offer.edges {
+                let span = span_of(system, (mover, edge));
+                let obstacles =
+                    sets.iter().filter(|_| dead.contains(&span)).filter_map(|set| obstacle(system, &offer, set, mover));
+                let Some(found) = obstacles.into_iter().find(|found| found.owner != mover) else { continue };
+                let owner = &system.network().automaton(found.owner).name;
+                let message =
+                    format!("this edge never fires, because an invariant of `{owner}` would not hold after it");
+                let help = "an invariant forbids every jump that would break it, so no check sees this one";
+                warnings.push(
+                    Diagnostic::warning("blocked-edge", span, message)
+                        .with_label(found.invariant, "the invariant")
+                        .with_help(help),
+                );
+                dead.remove(&span);
+            }
+        }
+    }
+    warnings
+}

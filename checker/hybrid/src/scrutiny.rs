@@ -1,0 +1,181 @@
+//! Asks whether an answer that speaks of all runs holds for a poor reason: time stops, or a premise is never met.
+
+use surely_engine::{Answer, Budget, Finding, Premise, premises, vacuity};
+use surely_model::{
+    Check, Comparison, Diagnostic, ExprKind, Network, NetworkId, Operator, Property, Severity, Strictness,
+};
+
+use crate::probe::{Probe, Witness, probe};
+use crate::script::{query_target, searched_networks};
+use crate::system::{States, System};
+use crate::timelock::{Ends, Fate, explain, fate};
+use crate::{Checker, pace, start};
+
+pub(crate) const UNSETTLED: &str =
+    "It is not settled whether time can always go on: the search for a timelock gave up without finding one.";
+const MAY_GET_STUCK: &str = "It is not settled whether a run also gets stuck.";
+
+/// How much a question on the side may cost.
+#[derive(Clone, Copy)]
+pub(crate) enum Effort {
+    /// The verdict depends on it.
+    Thorough,
+    /// It only adds a remark.
+    Slight,
+}
+
+impl Effort {
+    pub(crate) fn of(network: &Network) -> Self {
+        if let Strictness::Lenient = network.strictness { Self::Slight } else { Self::Thorough }
+    }
+
+    /// The timelock of a model that may have one only adds a remark.
+    pub(crate) fn for_time(network: &Network, allow_timelock: Option<bool>) -> Self {
+        if allow_timelock == Some(true) { Self::Slight } else { Self::of(network) }
+    }
+
+    /// Examining a search's states costs about as much as finding them, and the search may have to be made twice.
+    pub(crate) fn work(self, own_work: u64) -> u64 {
+        match self {
+            Self::Thorough => own_work.saturating_mul(4).saturating_add(300_000),
+            Self::Slight => own_work / 12 + 1_500,
+        }
+    }
+}
+
+/// Whether the answer could change if runs went on for longer.
+fn speaks_of_all_runs(check: &Check, answer: &Answer) -> bool {
+    let claims_at_least = match &check.property {
+        Property::Value(query) => matches!(
+            &*query.kind,
+            ExprKind::Operator(Operator::Measure { threshold: Some((Comparison::Ge | Comparison::Gt, _)), .. })
+        ),
+        _ => false,
+    };
+    match answer.finding {
+        _ if answer.trace.is_some() => false,
+        Finding::Holds => !claims_at_least,
+        Finding::Violated => claims_at_least || !is_upper_threshold(check),
+        Finding::Truth(_) | Finding::Number | Finding::Range(_) => true,
+        // Synthesis takes the values that get stuck out of its region.
+        Finding::Region(_) | Finding::Unknown(_) | Finding::Fault(_) => false,
+    }
+}
+
+fn is_upper_threshold(check: &Check) -> bool {
+    let Property::Value(query) = &check.property else { return false };
+    matches!(
+        &*query.kind,
+        ExprKind::Operator(Operator::Measure { threshold: Some((Comparison::Le | Comparison::Lt, _)), .. })
+    )
+}
+
+impl Checker<'_> {
+    /// `own_work` is what the answer took.
+    pub(crate) fn scrutinize(
+        &mut self,
+        check: &Check,
+        answer: &mut Answer,
+        allow_timelock: Option<bool>,
+        own_work: u64,
+        budget: &Budget,
+    ) {
+        let networks = match check.property {
+            Property::Query(query) => searched_networks(&self.model.script, query),
+            _ => vec![check.network],
+        };
+        if let Property::Query(_) = check.property {
+            let warnings =
+                pace::run(budget, || networks.iter().filter_map(|id| self.no_start(*id)).collect::<Vec<_>>());
+            if let Some(warnings) = warnings.ok().filter(|warnings| !warnings.is_empty()) {
+                answer.caveats.push("though nothing starts".into());
+                return answer.warnings.extend(warnings);
+            }
+        }
+        if speaks_of_all_runs(check, answer) {
+            for id in networks.into_iter().filter(|id| self.model.networks[id.index()].time_passes) {
+                let effort = Effort::for_time(&self.model.networks[id.index()], allow_timelock);
+                if pace::run(budget, || self.weigh_time(id, answer, effort, own_work, budget)).is_err() {
+                    answer.notes.push(UNSETTLED.into());
+                }
+            }
+            answer.notes.dedup();
+            answer.caveats.dedup();
+        }
+        let warnings = pace::run(budget, || self.vacuity(check, answer, own_work, budget));
+        answer.warnings.extend(warnings.unwrap_or_default());
+    }
+
+    fn no_start(&mut self, id: NetworkId) -> Option<Diagnostic> {
+        let system = self.usual_system(id);
+        let error = start::no_start(system, system.network().automata.first()?.span)?;
+        let message = format!("`{}` has no initial state, so it reaches nothing", system.network().name);
+        let help =
+            "the states after `initially` must satisfy the invariants of their locations, in all automata at once";
+        Some(Diagnostic { severity: Severity::Warning, message, ..error }.with_help(help))
+    }
+
+    fn weigh_time(&mut self, id: NetworkId, answer: &mut Answer, effort: Effort, own_work: u64, budget: &Budget) {
+        let work = effort.work(own_work);
+        let is_final = |(fate, spent): &(Fate, u64)| !matches!(fate, Fate::Unsettled) || work <= 2 * spent;
+        let known = self.fates.get(&id).filter(|known| is_final(known)).cloned();
+        let system = self.usual_system(id);
+        let ends = Ends::of(system);
+        let (fate, spent) = known.unwrap_or_else(|| (fate(system, States::Initial, &ends, work, budget), work));
+        match &fate {
+            Fate::Stuck(witness) => report_stuck(system, &ends, witness, effort, answer, budget),
+            _ => remark(system, &ends, &fate, effort, answer),
+        }
+        if budget.poll().is_ok() {
+            self.fates.insert(id, (fate, spent));
+        }
+    }
+
+    fn vacuity(&mut self, check: &Check, answer: &Answer, own_work: u64, budget: &Budget) -> Vec<Diagnostic> {
+        let network = &self.model.networks[check.network.index()];
+        let premises: Vec<Premise> = match (&check.property, &answer.finding) {
+            (Property::Query(query), Finding::Truth(truth)) if *truth == query.answer_if_empty => {
+                query_target(&self.model.script, *query).map(|bad| premises(network, &bad)).unwrap_or_default()
+            }
+            _ => surely_engine::premises_of(network, &check.property, answer),
+        };
+        let work = Effort::of(network).work(own_work) / premises.len().max(1) as u64;
+        let system = self.usual_system(check.network);
+        vacuity(&check.property, answer, &premises, |premise| {
+            matches!(probe(system, States::Initial, States::Where(premise), work, budget), Probe::NeverMet)
+        })
+    }
+}
+
+/// Adds to an answer that stands what is known of the end of time.
+pub(crate) fn remark(system: &System, ends: &Ends, fate: &Fate, effort: Effort, answer: &mut Answer) {
+    match fate {
+        Fate::Diverges | Fate::Stuck(_) => answer.caveats.extend(ends.caveat(system)),
+        Fate::Unsettled => {
+            answer.caveats.extend(ends.caveat(system));
+            answer.notes.push(UNSETTLED.into());
+        }
+        Fate::Zeno(zeno) => {
+            answer.caveats.push("though time is bounded".into());
+            answer.notes.extend(zeno.may_get_stuck.then(|| MAY_GET_STUCK.into()));
+            answer.warnings.extend(matches!(effort, Effort::Thorough).then(|| zeno.warning.clone()));
+        }
+    }
+}
+
+fn report_stuck(system: &System, ends: &Ends, witness: &Witness, effort: Effort, answer: &mut Answer, budget: &Budget) {
+    if let Effort::Slight = effort {
+        answer.caveats.push("though time stops".into());
+        if let Witness::Path(path) = witness {
+            let modes = system.mode_names(path.last_location());
+            answer.notes.extend((!modes.is_empty()).then(|| format!("Time stops with {modes}.")));
+        }
+        return;
+    }
+    let run = witness.answer(system, budget);
+    let finding = match &run.trace {
+        Some(trace) => Finding::Fault(Box::new(pace::overtime(|| explain(system, ends, trace.last_state())))),
+        None => Finding::Unknown("time stops in this model, and there was no time left to show where".into()),
+    };
+    *answer = Answer { finding, stats: std::mem::take(&mut answer.stats), ..run };
+}

@@ -1,0 +1,129 @@
+//! The two ways to end time on purpose: a horizon, and an urgent mode with no edge.
+
+use rustc_hash::FxHashSet;
+use surely_model::{
+    AutomatonId, DefaultRate, Domain, Expr, ExprKind, ModeId, Network, Rational, Strictness, Target, VarId,
+};
+use surely_polyhedra::{Constraint, Polyhedron};
+
+use crate::affine::halves;
+use crate::system::{Conjunction, LocationId, States, System};
+
+/// An upper bound, outside any mode, on a clock that nothing resets. It may read parameters.
+struct Horizon {
+    wall: Constraint,
+    clock: VarId,
+    /// No flow mentions the clock, so its rate is 1.
+    keeps_time: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Ends {
+    horizons: Vec<Horizon>,
+    final_modes: Vec<(AutomatonId, ModeId)>,
+}
+
+impl Ends {
+    pub(crate) fn of(system: &System) -> Self {
+        let network = system.network();
+        let Strictness::Strict { global_invariants, .. } = &network.strictness else { return Self::default() };
+        let Some(&anywhere) = system.locations_of(States::Initial).first() else { return Self::default() };
+        let (assigned, steered) = (assigned(network), steered(network));
+        let horizon = |wall: Constraint| {
+            let variables = wall.form().terms().map(|(real, factor)| (system.space.reals[real], factor));
+            let moving: Vec<_> =
+                variables.filter(|(id, _)| network.variable(*id).domain != Domain::Parameter).collect();
+            let [(clock, factor)] = moving.as_slice() else { return None };
+            let is_clock =
+                matches!(network.variable(*clock).domain, Domain::Real { default_rate: DefaultRate::One, .. });
+            let is_horizon = is_clock && !assigned.contains(clock) && *factor < Rational::default();
+            is_horizon.then(|| Horizon { wall, clock: *clock, keeps_time: !steered.contains(clock) })
+        };
+        let mut horizons = Vec::new();
+        for bound in global_invariants.iter().flat_map(conjuncts).filter(|bound| reads_only_reals(network, bound)) {
+            if let [only] = system.section(States::Where(bound), anywhere).pieces.as_slice() {
+                horizons.extend(only.iter().flat_map(halves).filter_map(horizon));
+            }
+        }
+        Self { horizons, final_modes: final_modes(network) }
+    }
+
+    pub(super) fn is_horizon(&self, wall: &Constraint) -> bool {
+        self.horizons.iter().any(|horizon| horizon.wall.form() == wall.form())
+    }
+
+    pub(super) fn is_final(&self, system: &System, id: LocationId) -> bool {
+        self.final_modes.iter().any(|(automaton, mode)| system.space.mode(*automaton, system.values(id)) == *mode)
+    }
+
+    /// The states of a location in which a run has ended, on purpose or in an error.
+    pub(super) fn regions(&self, system: &System, id: LocationId) -> Vec<Conjunction> {
+        if self.is_final(system, id) {
+            return vec![Conjunction::new()];
+        }
+        let horizons = self.horizons.iter().map(|horizon| vec![super::stops::reached(&horizon.wall)]);
+        horizons.chain(system.faults(id).iter().map(|fault| fault.region.clone())).collect()
+    }
+
+    /// Whether no run from `set` gets to a horizon within `time`. With none, that time is not known.
+    pub(super) fn lie_beyond(&self, set: &Polyhedron, time: Option<&Rational>) -> bool {
+        self.horizons.iter().all(|Horizon { wall, keeps_time, .. }| {
+            let speed = wall.form().terms().map(|(_, factor)| -factor).max().unwrap_or_default();
+            let slack = set.minimum(wall.form()).zip(time);
+            *keeps_time && slack.is_some_and(|(least, time)| least.value > speed * time)
+        })
+    }
+
+    /// As in "up to time 6".
+    pub(crate) fn caveat(&self, system: &System) -> Option<String> {
+        let network = system.network();
+        let time = |Horizon { wall, clock, keeps_time }: &Horizon| {
+            let [(_, factor)] = <[_; 1]>::try_from(wall.form().terms().collect::<Vec<_>>()).ok()?;
+            let start = network.variable(*clock).initial.as_ref().filter(|_| *keeps_time)?;
+            Some(-wall.form().offset() / factor - start.to_rational())
+        };
+        match self.horizons.iter().find(|horizon| time(horizon).is_none()) {
+            Some(open) => Some(format!("up to the time that bounds `{}`", network.variable(open.clock).name)),
+            None => self.horizons.iter().filter_map(time).min().map(|time| format!("up to time {time}")),
+        }
+    }
+}
+
+fn conjuncts(predicate: &Expr) -> Vec<&Expr> {
+    match &*predicate.kind {
+        ExprKind::And(parts) => parts.iter().flat_map(conjuncts).collect(),
+        _ => vec![predicate],
+    }
+}
+
+fn reads_only_reals(network: &Network, expr: &Expr) -> bool {
+    expr.variables().into_iter().all(|id| network.variable(id).domain.is_continuous())
+}
+
+fn assigned(network: &Network) -> FxHashSet<VarId> {
+    let branches = network.automata.iter().flat_map(|automaton| &automaton.edges).flat_map(|edge| &edge.branches);
+    branches.flat_map(|branch| &branch.assignments).map(|it| &it.target).flat_map(Target::variables).collect()
+}
+
+fn steered(network: &Network) -> FxHashSet<VarId> {
+    let mut steered = FxHashSet::default();
+    for flow in network.automata.iter().flat_map(|automaton| &automaton.modes).flat_map(|mode| &mode.flows) {
+        flow.walk(|part| {
+            if let ExprKind::Derivative(id) = *part.kind {
+                steered.insert(id);
+            }
+        });
+    }
+    steered
+}
+
+fn final_modes(network: &Network) -> Vec<(AutomatonId, ModeId)> {
+    let mut found = Vec::new();
+    for (id, automaton) in network.automaton_ids().zip(&network.automata) {
+        let sources: FxHashSet<Option<ModeId>> = automaton.edges.iter().map(|edge| edge.source).collect();
+        let urgent = (0..).map(ModeId).zip(&automaton.modes).filter(|(_, mode)| mode.urgent);
+        let has_no_edge = |mode: &ModeId| !sources.contains(&None) && !sources.contains(&Some(*mode));
+        found.extend(urgent.map(|(mode, _)| mode).filter(has_no_edge).map(|mode| (id, mode)));
+    }
+    found
+}

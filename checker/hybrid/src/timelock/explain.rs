@@ -1,0 +1,192 @@
+//! Says what holds up time in a stuck state, and why each way out is shut.
+
+use surely_engine::State;
+use surely_model::{AutomatonId, Diagnostic, Edge, EdgeId, Expr, Rational, Span, Trigger};
+use surely_polyhedra::{Polyhedron, Rates};
+
+use super::ends::Ends;
+use super::escape::{Goal, meet_goal};
+use super::stops::{Layouts, Wall, has_wall};
+use crate::obstacle::obstacle;
+use crate::system::{Conjunction, LocationId, States, System, Time, Transition};
+
+const MAX_EDGES: usize = 12;
+
+/// A statement that keeps time from going on.
+struct Holder {
+    owner: AutomatonId,
+    span: Span,
+    /// As in "this invariant".
+    what: &'static str,
+}
+
+struct Scene<'a> {
+    system: &'a System<'a>,
+    location: LocationId,
+    point: Vec<Rational>,
+    offers: Vec<Transition>,
+}
+
+/// The invariants of a location that have the wall.
+pub(super) fn blame(system: &System, id: LocationId, wall: &Wall) -> Vec<(AutomatonId, Span)> {
+    let invariants =
+        system.active_modes(id).flat_map(|(owner, mode)| mode.invariants.iter().map(move |it| (owner, it)));
+    let blamed =
+        invariants.filter(|(_, invariant)| has_wall(&system.section(States::Where(invariant), id).pieces, wall));
+    blamed.map(|(owner, invariant)| (owner, invariant.span)).collect()
+}
+
+pub(crate) fn explain(system: &System, ends: &Ends, state: &State) -> Diagnostic {
+    let (location, point) = system.position(state);
+    let mut scene = Scene { system, location, point, offers: system.offers(location) };
+    let mut layouts = Layouts::new(system, ends, Vec::new());
+    let (layout, here) = (layouts.at(location), Polyhedron::from_point(&scene.point));
+    let is_dead_end = meet_goal(&layouts, &layout, &here, Goal::MayWait).is_some();
+    let holders = if is_dead_end { scene.advance_to_wall(&mut layouts) } else { scene.holders(&mut layouts) };
+
+    let place = system.with_modes(location);
+    let what = holders.first().map_or("an urgent edge", |holder| holder.what);
+    let message = match is_dead_end {
+        true => format!("time stops{place}: it cannot get to the end of {what}, and no edge can fire before"),
+        false => format!("time stops{place}: {what} allows no further delay, and no edge leads on"),
+    };
+    let span = holders.first().map(|holder| holder.span).or(system.network().automata.first().map(|it| it.span));
+    let mut error = Diagnostic::error("time-stops", span.unwrap_or_default(), message);
+    for holder in holders.iter().skip(1).filter(|holder| Some(holder.span) != span) {
+        error = error.with_label(holder.span, format!("so does {}", holder.what));
+    }
+    let ways = scene.ways_out(&holders);
+    for (owner, id, edge) in ways.iter().take(MAX_EDGES) {
+        let (span, reason) = scene.why_shut(*owner, *id, edge);
+        if !error.labels.iter().any(|label| label.span == span && label.message == reason) {
+            error = error.with_label(span, reason);
+        }
+    }
+    let lack = match holders.first() {
+        Some(holder) if ways.is_empty() => {
+            format!("`{}` has no edge here; ", system.network().automaton(holder.owner).name)
+        }
+        _ => String::new(),
+    };
+    error.with_help(format!(
+        "{lack}a check would hold only because nothing comes after this state. Give the model a way on, or accept it \
+         with `allow_timelock`"
+    ))
+}
+
+impl<'a> Scene<'a> {
+    fn satisfies(&self, region: &Conjunction) -> bool {
+        region.iter().all(|side| side.holds_at(&self.point))
+    }
+
+    fn invariants(&self, walls: &[Wall]) -> Vec<Holder> {
+        let blamed = walls.iter().flat_map(|wall| blame(self.system, self.location, wall));
+        blamed.map(|(owner, span)| Holder { owner, span, what: "this invariant" }).collect()
+    }
+
+    fn holders(&self, layouts: &mut Layouts) -> Vec<Holder> {
+        let (modes, layout) = (self.system.active_modes(self.location), layouts.at(self.location));
+        let flows = |(owner, mode): (_, &'a surely_model::Mode)| {
+            mode.flows.iter().map(move |flow| Holder { owner, span: flow.span, what: "this flow" })
+        };
+        if let Time::Stands = self.system.time(self.location) {
+            let urgent = modes.filter(|(_, mode)| mode.urgent);
+            return urgent.map(|(owner, mode)| Holder { owner, span: mode.span, what: "this urgent mode" }).collect();
+        }
+        let blocks = layout.rooms.iter().flat_map(|room| &room.blocks).filter(|block| self.satisfies(&block.region));
+        let walls: Vec<Wall> = blocks.flat_map(|block| block.walls.iter().cloned()).collect();
+        if walls.is_empty() && self.system.urgent_states(self.location).is_empty() {
+            return modes.flat_map(flows).collect();
+        }
+        self.invariants(&walls)
+    }
+
+    /// In a dead end, the guards are read where time runs out.
+    fn advance_to_wall(&mut self, layouts: &mut Layouts) -> Vec<Holder> {
+        let (layout, here) = (layouts.at(self.location), Polyhedron::from_point(&self.point));
+        let Some(flow) = self.system.time(self.location).flow() else { return Vec::new() };
+        let later = [here.elapse_positive(&Rates::new(&flow.derivatives)), here];
+        for room in &layout.rooms {
+            for stop in &room.stops {
+                let end =
+                    later.iter().find_map(|later| later.meet(&room.inside)?.meet(layouts.region(stop.id))?.point());
+                if let Some(end) = end {
+                    if !self.system.is_affine {
+                        self.point = end;
+                    }
+                    return self.invariants(&stop.walls);
+                }
+            }
+        }
+        Vec::new()
+    }
+
+    fn edges_from(&self, owner: AutomatonId) -> impl Iterator<Item = (EdgeId, &'a Edge)> + use<'a> {
+        let mode = self.system.space.mode(owner, self.system.values(self.location));
+        let edges = (0..).map(EdgeId).zip(&self.system.network().automaton(owner).edges);
+        edges.filter(move |(_, edge)| edge.source.is_none_or(|source| source == mode))
+    }
+
+    /// The edges of the automata that hold up time, and those of others that assign what their invariants read.
+    fn ways_out(&self, holders: &[Holder]) -> Vec<(AutomatonId, EdgeId, &'a Edge)> {
+        let network = self.system.network();
+        let invariants = self.system.active_modes(self.location).flat_map(|(_, mode)| &mode.invariants);
+        let holding = invariants.filter(|invariant| holders.iter().any(|holder| holder.span == invariant.span));
+        let read: Vec<_> = holding.flat_map(Expr::variables).collect();
+        let is_holder = |owner| holders.iter().any(|holder| holder.owner == owner);
+        let all =
+            network.automaton_ids().flat_map(|owner| self.edges_from(owner).map(move |(id, edge)| (owner, id, edge)));
+        let matters = |(owner, _, edge): &(AutomatonId, EdgeId, &Edge)| {
+            is_holder(*owner)
+                || network.automaton(*owner).written_by(edge).iter().any(|variable| read.contains(variable))
+        };
+        let mut ways: Vec<_> = all.filter(matters).collect();
+        ways.sort_by_key(|(owner, ..)| !is_holder(*owner));
+        ways
+    }
+
+    fn allows(&self, edge: &Edge) -> bool {
+        self.system.section(States::Where(&edge.guard), self.location).pieces.iter().any(|piece| self.satisfies(piece))
+    }
+
+    fn name(&self, automaton: AutomatonId, location: LocationId) -> String {
+        let name = &self.system.network().automaton(automaton).name;
+        match self.system.active_modes(location).nth(automaton.index()).map(|(_, mode)| mode.name.as_str()) {
+            None | Some("") => format!("`{name}`"),
+            Some(mode) => format!("`{name} in {mode}`"),
+        }
+    }
+
+    fn why_shut(&self, owner: AutomatonId, id: EdgeId, edge: &Edge) -> (Span, String) {
+        if !self.allows(edge) {
+            return (edge.span, "the guard is false".into());
+        }
+        let here = Polyhedron::from_point(&self.point);
+        let offers =
+            self.offers.iter().filter(|offer| offer.edges.contains(&(owner, id)) && self.satisfies(&offer.jump.guard));
+        let obstacles: Vec<_> = offers.map(|offer| obstacle(self.system, offer, &here, owner)).collect();
+        let reason = match obstacles.first() {
+            None => self.missing_partner(owner, edge).unwrap_or_else(|| "its assignments have no outcome".into()),
+            Some(Some(found)) if obstacles.iter().all(Option::is_some) => {
+                format!("after it, an invariant of {} would not hold", self.name(found.owner, found.target))
+            }
+            Some(_) => "it can fire, but time stops after it too".into(),
+        };
+        (edge.span, reason)
+    }
+
+    fn missing_partner(&self, owner: AutomatonId, edge: &Edge) -> Option<String> {
+        let Trigger::On(id) = edge.trigger else { return None };
+        let action = &self.system.network().actions[id.index()];
+        if action.broadcast {
+            return Some(format!("no automaton can emit `{}`", action.name));
+        }
+        action.participants.iter().filter(|partner| **partner != owner).find_map(|&partner| {
+            let edges: Vec<_> = self.edges_from(partner).filter(|(_, other)| other.trigger == edge.trigger).collect();
+            let lack = if edges.is_empty() { "has no edge for it" } else { "has a guard for it that is false" };
+            let is_ready = edges.iter().any(|(_, other)| self.allows(other));
+            (!is_ready)
+                .then(|| format!("`{}` waits for {}, which {lack}", action.name, self.name(partner, self.location)))
+        })
+    }
+}

@@ -1,0 +1,170 @@
+//! Whether time can grow without bound from every reachable state.
+//!
+//! `structure` tries to show that from the text. Otherwise searches give sets of states, and `divergence` examines
+//! them. A state that it finds no escape for may be `stuck`, which counts once a run is found to get there. Where the
+//! escapes may follow each other ever faster, `zeno` tries to bound the time.
+
+mod bounce;
+mod divergence;
+mod ends;
+mod escape;
+mod explain;
+mod forward;
+mod motion;
+mod stops;
+mod structure;
+mod stuck;
+mod zeno;
+
+use surely_engine::Budget;
+use surely_polyhedra::Polyhedron;
+
+use self::divergence::{Case, Divergence};
+pub(crate) use self::ends::Ends;
+pub(crate) use self::explain::explain;
+use self::forward::{Advance, Forward, Relaxation};
+use self::stops::Layouts;
+use self::stuck::stuck_states;
+pub(crate) use self::zeno::Zeno;
+use crate::parameters::Parameters;
+use crate::probe::{Probe, Witness, probe};
+use crate::search::{Plan, Precision, Search};
+use crate::system::{Needs, StateSet, States, System, subtract};
+use crate::technique::Techniques;
+use crate::{affine, pace};
+
+const FIRST_ROUND: u64 = 2_000;
+
+#[derive(Clone)]
+pub(crate) enum Fate {
+    /// From every reachable state, some run lets time grow without bound or ends on purpose.
+    Diverges,
+    Stuck(Witness),
+    Zeno(Zeno),
+    Unsettled,
+}
+
+struct Analysis<'a> {
+    system: &'a System<'a>,
+    start: States<'a>,
+    ends: &'a Ends,
+    parameters: &'a Parameters<'a>,
+    effort: u64,
+    budget: &'a Budget,
+    zeno: Option<Zeno>,
+}
+
+/// Does about `effort` work at most. With affine flows, `start` must be the initial states.
+pub(crate) fn fate(system: &System, start: States, ends: &Ends, effort: u64, budget: &Budget) -> Fate {
+    let Some(parameters) = pace::limited(effort, || Parameters::new(system)) else { return Fate::Unsettled };
+    let mut analysis = Analysis { system, start, ends, parameters: &parameters, effort, budget, zeno: None };
+    pace::limited(effort, || analysis.run()).flatten().or(analysis.zeno.map(Fate::Zeno)).unwrap_or(Fate::Unsettled)
+}
+
+/// A forward search that keeps the parameters and the given real, and of the others what the automata need.
+fn relaxed_plan<'a>(system: &System, parameters: &Parameters, real: Option<usize>) -> Plan<'a> {
+    let mut kept = Needs(vec![Needs::NONE; system.dimension()]);
+    parameters.reals.iter().copied().chain(real).for_each(|real| kept.0[real] = Needs::BOTH);
+    Plan { kept: Some(kept), ..Plan::exact(Techniques::usual()) }
+}
+
+/// One convex hull in each location, around all that `start` reaches.
+fn hulls(system: &System, start: States, plan: Plan) -> StateSet {
+    let mut search = Search::new(system, Plan { precision: Precision::convex(), ..plan });
+    let _ = search.start_from(start).and_then(|()| search.finish());
+    search.states()
+}
+
+fn states_of(cases: &[Case]) -> StateSet {
+    let mut states = StateSet::new();
+    cases.iter().for_each(|case| states.entry(case.location).or_default().push(case.set.clone()));
+    states
+}
+
+impl<'a> Analysis<'a> {
+    fn run(&mut self) -> Option<Fate> {
+        if pace::limited(self.effort / 3, || self.follows_from_structure()) == Some(true) {
+            return Some(Fate::Diverges);
+        }
+        if self.system.is_affine {
+            return affine::covers(self.system, self.start).flatten().find_map(|cover| self.judge(&cover));
+        }
+        let (mut forward, mut has_hulls) = (self.forward(Relaxation::OneSided), false);
+        let mut round = FIRST_ROUND;
+        loop {
+            match forward.advance(round) {
+                Advance::Stuck(path) => return Some(Fate::Stuck(Witness::Path(path))),
+                Advance::Diverges => return Some(Fate::Diverges),
+                Advance::TooCoarse => forward = self.forward(Relaxation::Exact),
+                Advance::Complete(cover) => return self.judge(&cover),
+                Advance::Going => round = round.saturating_mul(2),
+            }
+            let plan = Plan { is_two_sided: true, ..relaxed_plan(self.system, self.parameters, None) };
+            if !has_hulls && let Some(cover) = pace::limited(round / 4, || hulls(self.system, self.start, plan)) {
+                has_hulls = true;
+                if let Some(Some(fate)) = pace::limited(self.effort / 2, || self.judge(&cover)) {
+                    return Some(fate);
+                }
+            }
+        }
+    }
+
+    fn forward(&self, relaxation: Relaxation) -> Forward<'a> {
+        Forward::new(self.system, self.start, self.ends, self.parameters, relaxation)
+    }
+
+    fn follows_from_structure(&self) -> bool {
+        let starts = self.system.list(self.start).into_values().flatten().map(|set| self.parameters.values_in(set));
+        let values = starts.reduce(|mut hull, set| (hull.hull(&set), hull).1);
+        values.is_none_or(|values| {
+            structure::lets_time_pass(self.system, self.ends, self.parameters, &values.constraints())
+        })
+    }
+
+    fn probe(&self, target: &StateSet) -> Probe {
+        if target.values().all(Vec::is_empty) {
+            return Probe::NeverMet;
+        }
+        probe(self.system, self.start, States::Listed(target), self.effort / 5, self.budget)
+    }
+
+    /// `cover` holds every reachable state and is closed under delays and jumps.
+    fn judge(&mut self, cover: &StateSet) -> Option<Fate> {
+        let system = self.system;
+        let mut divergence = Divergence::new(Layouts::new(system, self.ends, Vec::new()), self.parameters);
+        let clipped = cover
+            .iter()
+            .flat_map(|(id, sets)| sets.iter().flat_map(|set| system.within_invariant(*id, set)).map(|set| (*id, set)));
+        let sets: Vec<_> = clipped.collect();
+        (0..).zip(&sets).for_each(|(origin, (id, set))| divergence.examine(origin, *id, set));
+        let recurrent = divergence.recurrent();
+        let Divergence { mut layouts, trapped, .. } = divergence;
+        if recurrent.is_empty() && trapped.is_empty() {
+            return Some(Fate::Diverges);
+        }
+        self.bound_time(&mut layouts, cover, &recurrent);
+        let mut stuck = StateSet::new();
+        for case in &trapped {
+            let around = || cover[&case.location].iter().cloned().reduce(|mut hull, set| (hull.hull(&set), hull).1);
+            let found = stuck_states(&mut layouts, case, &sets[case.origin as usize].1, around);
+            let out_of_reach: &[Polyhedron] = self.zeno.as_ref().map_or(&[], |zeno| zeno.limit.as_slice());
+            stuck.entry(case.location).or_default().extend(subtract(found, out_of_reach));
+        }
+        let gets_stuck = self.probe(&stuck);
+        if let Probe::Met(witness) = gets_stuck {
+            return Some(Fate::Stuck(witness));
+        }
+        let is_unstuck = matches!(gets_stuck, Probe::NeverMet);
+        if is_unstuck && recurrent.is_empty() && matches!(self.probe(&states_of(&trapped)), Probe::NeverMet) {
+            return Some(Fate::Diverges);
+        }
+        self.bound_time(&mut layouts, cover, &trapped);
+        self.zeno.clone().filter(|_| is_unstuck).map(|zeno| Fate::Zeno(Zeno { may_get_stuck: false, ..zeno }))
+    }
+
+    fn bound_time(&mut self, layouts: &mut Layouts, cover: &StateSet, suspects: &[Case]) {
+        if self.zeno.is_none() && !suspects.is_empty() {
+            self.zeno = pace::limited(self.effort / 3, || self.zeno(layouts, cover, suspects)).flatten();
+        }
+    }
+}

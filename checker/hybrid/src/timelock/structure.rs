@@ -1,0 +1,179 @@
+//! Proves from the text alone that time can always go on, one group of automata at a time.
+//!
+//! A group must get out of each of its stops by itself, from any state that satisfies its invariants and whatever the
+//! other automata have done. It may use only the edges that need no other automaton, and that change nothing which
+//! another's invariants or flows read. Then no group holds up another, and each needs only finitely many escapes in a
+//! bounded time. That takes a few small polyhedra for each mode, however large the network is.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use surely_model::{
+    Automaton, AutomatonId, Comparison, DefaultRate, Domain, Edge, Expr, ExprKind, Mode, Network, Span, Value, VarId,
+};
+use surely_polyhedra::Polyhedron;
+
+use super::divergence::Divergence;
+use super::ends::Ends;
+use super::stops::Layouts;
+use crate::pace;
+use crate::parameters::Parameters;
+use crate::system::{Conjunction, States, System};
+
+/// The most values of the discrete variables that are tried for one group.
+const MAX_LOCATIONS: i128 = 2_000;
+
+/// By variable, the automata whose invariants or flows mention it.
+type Watchers = FxHashMap<VarId, Vec<AutomatonId>>;
+
+/// For each automaton, the first of its group.
+struct Groups(Vec<usize>);
+
+impl Groups {
+    fn join(&mut self, members: impl IntoIterator<Item = AutomatonId>) {
+        let groups: FxHashSet<usize> = members.into_iter().map(|member| self.0[member.index()]).collect();
+        if let Some(first) = groups.iter().min().filter(|_| groups.len() > 1) {
+            pace::spend(self.0.len() as u64 / 64);
+            self.0.iter_mut().filter(|group| groups.contains(group)).for_each(|group| *group = *first);
+        }
+    }
+}
+
+/// `values` holds the values that the parameters may have.
+pub(super) fn lets_time_pass(system: &System, ends: &Ends, parameters: &Parameters, values: &Conjunction) -> bool {
+    let network = system.network();
+    if system.has_urgent_edges() {
+        return false;
+    }
+    let (watchers, steered) = watchers(network);
+    let mut groups = Groups((0..network.automata.len()).collect());
+    for (variable, automata) in &watchers {
+        let is_free =
+            matches!(network.variable(*variable).domain, Domain::Real { default_rate: DefaultRate::Free, .. });
+        if is_free || steered.contains(variable) {
+            groups.join(automata.iter().copied());
+        }
+    }
+    let slicer = Slicer { network, watchers: &watchers, ends, parameters, values };
+    if slicer.proves(&groups) {
+        return true;
+    }
+    let alone = groups.0.clone();
+    for (id, automaton) in network.automaton_ids().zip(&network.automata) {
+        automaton.edges.iter().for_each(|edge| groups.join(slicer.concerned(id, edge)));
+    }
+    groups.0 != alone && slicer.proves(&groups)
+}
+
+/// Also gives the reals whose derivative some flow mentions.
+fn watchers(network: &Network) -> (Watchers, FxHashSet<VarId>) {
+    let (mut watchers, mut steered) = (Watchers::default(), FxHashSet::default());
+    for (id, automaton) in network.automaton_ids().zip(&network.automata) {
+        let mut mentioned = FxHashSet::default();
+        for statement in automaton.modes.iter().flat_map(|mode| mode.invariants.iter().chain(&mode.flows)) {
+            pace::spend(1);
+            statement.walk(|part| match *part.kind {
+                ExprKind::Var(variable) => _ = mentioned.insert(variable),
+                ExprKind::Derivative(real) => _ = (mentioned.insert(real), steered.insert(real)),
+                _ => {}
+            });
+        }
+        mentioned.into_iter().for_each(|variable| watchers.entry(variable).or_default().push(id));
+    }
+    (watchers, steered)
+}
+
+struct Slicer<'a> {
+    network: &'a Network,
+    watchers: &'a Watchers,
+    ends: &'a Ends,
+    parameters: &'a Parameters<'a>,
+    values: &'a Conjunction,
+}
+
+impl Slicer<'_> {
+    /// The automata that must agree to an edge, or that it may upset.
+    fn concerned(&self, id: AutomatonId, edge: &Edge) -> Vec<AutomatonId> {
+        pace::spend(1);
+        let partners = edge.trigger.action().into_iter().flat_map(|it| &self.network.actions[it.index()].participants);
+        let written = self.network.automaton(id).written_by(edge);
+        let watchers = written.iter().filter_map(|variable| self.watchers.get(variable)).flatten();
+        partners.chain(watchers).copied().chain([id]).collect()
+    }
+
+    fn proves(&self, groups: &Groups) -> bool {
+        let is_timed = |mode: &Mode| mode.urgent || !mode.invariants.is_empty() || !mode.flows.is_empty();
+        let timed = groups.0.iter().zip(&self.network.automata).filter(|(_, it)| it.modes.iter().any(is_timed));
+        let mut firsts: Vec<usize> = timed.map(|(group, _)| *group).collect();
+        firsts.sort_unstable();
+        firsts.dedup();
+        firsts.into_iter().all(|first| self.frees_itself(&|member| groups.0[member.index()] == first))
+    }
+
+    fn frees_itself(&self, is_member: &dyn Fn(AutomatonId) -> bool) -> bool {
+        let slice = self.slice(is_member);
+        let Some(valuations) = valuations(&slice, is_member) else { return false };
+        let system = System::new(&slice, true);
+        let mut divergence = Divergence::new(Layouts::new(&system, self.ends, Vec::new()), self.parameters);
+        for id in system.locations_of(States::Where(&valuations)) {
+            let sets: Vec<Polyhedron> = system.clip(id, std::slice::from_ref(self.values));
+            sets.iter().for_each(|set| divergence.examine(0, id, set));
+            if !divergence.trapped.is_empty() {
+                return false;
+            }
+        }
+        divergence.recurrent().is_empty() && divergence.trapped.is_empty()
+    }
+
+    /// The network with the same variables, in which the others do nothing.
+    fn slice(&self, is_member: &dyn Fn(AutomatonId) -> bool) -> Network {
+        let network = self.network;
+        pace::spend((network.variables.len() + network.actions.len()) as u64 / 4);
+        let part = |(id, automaton): (AutomatonId, &Automaton)| {
+            pace::spend(1 + automaton.modes.len() as u64 / 8);
+            let idle = Mode {
+                name: String::new(),
+                urgent: false,
+                invariants: Vec::new(),
+                flows: Vec::new(),
+                span: automaton.span,
+            };
+            let is_own = |edge: &&Edge| self.concerned(id, edge).into_iter().all(is_member);
+            let (modes, edges) = match is_member(id) {
+                true => (automaton.modes.clone(), automaton.edges.iter().filter(is_own).cloned().collect()),
+                false => (vec![idle; automaton.modes.len()], Vec::new()),
+            };
+            Automaton { name: String::new(), modes, edges, ..*automaton }
+        };
+        Network {
+            name: String::new(),
+            variables: network.variables.clone(),
+            actions: network.actions.clone(),
+            automata: network.automaton_ids().zip(&network.automata).map(part).collect(),
+            initial: network.initial.clone(),
+            rewards: Vec::new(),
+            strictness: surely_model::Strictness::Lenient,
+            ..*network
+        }
+    }
+}
+
+/// Fixes the discrete variables that the members do not read. None if the others have too many values.
+fn valuations(slice: &Network, is_member: &dyn Fn(AutomatonId) -> bool) -> Option<Expr> {
+    let mut read = FxHashSet::default();
+    for automaton in slice.automaton_ids().filter(|id| is_member(*id)).map(|id| slice.automaton(id)) {
+        read.insert(automaton.mode_variable);
+        let of_modes = automaton.modes.iter().flat_map(|mode| mode.invariants.iter().chain(&mode.flows));
+        read.extend(of_modes.chain(automaton.edges.iter().flat_map(Edge::expressions)).flat_map(Expr::variables));
+    }
+    let (span, mut pins, mut count) = (Span::default(), Vec::new(), 1);
+    for (id, variable) in slice.variable_ids().zip(&slice.variables) {
+        let Some((low, high)) = slice.discrete_range(id) else { continue };
+        if read.contains(&id) {
+            count = Some(count * (i128::from(high) - i128::from(low) + 1)).filter(|count| *count <= MAX_LOCATIONS)?;
+        } else {
+            let value: Value = variable.initial.clone().unwrap_or_else(|| slice.discrete_value(id, low));
+            let current = Expr::new(ExprKind::Var(id), variable.domain.ty(), span);
+            pins.push(Expr::compare(Comparison::Eq, current, Expr::constant(value, span), span));
+        }
+    }
+    Some(Expr::and(pins, span))
+}

@@ -1,0 +1,65 @@
+//! Tells which of the states that were found no escape are certainly stuck.
+
+use surely_polyhedra::{Constraint, Polyhedron, Rates};
+
+use super::divergence::Case;
+use super::escape::{Goal, Images, Way, escape};
+use super::stops::Layouts;
+use crate::lasso::kept_by_shift;
+use crate::system::{Conjunction, LocationId, subtract};
+
+/// `whole` is the set that the case is from, and under affine flows `around` holds all that the location can reach.
+pub(super) fn stuck_states(
+    layouts: &mut Layouts,
+    case: &Case,
+    whole: &Polyhedron,
+    around: impl FnOnce() -> Option<Polyhedron>,
+) -> Vec<Polyhedron> {
+    let frozen = frozen(layouts, case.location, &case.set);
+    let layout = layouts.at(case.location);
+    let walls = case.stop.into_iter().flat_map(|(room, stop)| &layout.rooms[room].stops[stop].walls);
+    // Against walls that are reached, a dead end leads on to a frozen state.
+    if frozen.is_empty() && walls.into_iter().any(|wall| !wall.is_reached) {
+        return around().and_then(|around| dead_ends(layouts, case.location, whole, &around)).unwrap_or_default();
+    }
+    frozen
+}
+
+/// The states from which no number of jumps leads to a positive delay.
+fn frozen(layouts: &mut Layouts, id: LocationId, set: &Polyhedron) -> Vec<Polyhedron> {
+    let (mut pending, mut frozen) = (vec![set.clone()], Vec::new());
+    while let Some(set) = pending.pop() {
+        let way = match escape(layouts, id, &set, Goal::MayWait, Images::Exact) {
+            Way::TooLong => escape(layouts, id, &set, Goal::MayWait, Images::Blurred),
+            way => way,
+        };
+        match way {
+            Way::Out(escape) => pending.extend(subtract(vec![set], &[escape.source])),
+            Way::Sealed => frozen.push(set),
+            Way::TooLong => {}
+        }
+    }
+    frozen
+}
+
+/// The states from which time is bounded, and no edge can fire now or after any delay.
+fn dead_ends(layouts: &mut Layouts, id: LocationId, set: &Polyhedron, around: &Polyhedron) -> Option<Vec<Polyhedron>> {
+    let (system, layout) = (layouts.system, layouts.at(id));
+    let derivatives = layout.motion.as_ref()?.within(around)?;
+    let closed =
+        |sides: &[Constraint]| system.universe().meet(&sides.iter().map(Constraint::closure).collect::<Vec<_>>());
+    let mut space = system.invariant(id).iter().filter_map(|piece| closed(piece));
+    let space =
+        space.next().map(|first| space.fold(first, |mut hull, piece| (hull.hull(&piece), hull).1))?.constraints();
+    // By Farkas's lemma, some form is then bounded on the invariant and falls at a rate that is bounded away from 0.
+    let staying: Conjunction = space.iter().map(kept_by_shift).collect();
+    if closed(&derivatives.constraints())?.meet(&staying).is_some() {
+        return None;
+    }
+    let enabled = system.transitions(id).iter().flat_map(|transition| system.enabled(transition));
+    let exits = enabled.flat_map(|set| system.clip(id, &[set.constraints()]));
+    let ends = layout.ends.iter().filter_map(|end| system.universe().meet(&[end.as_slice(), &space].concat()));
+    let backwards = Rates::new(&derivatives).reversed();
+    let before = |exit: Polyhedron| [exit.elapse_positive(&backwards), exit];
+    Some(subtract(vec![set.clone()], &exits.chain(ends).flat_map(before).collect::<Vec<_>>()))
+}

@@ -1,0 +1,56 @@
+//! What an edge reads and writes.
+
+use crate::{Automaton, Edge, Expr, ExprKind, NewValue, Target, VarId};
+
+impl Target {
+    /// Those that it may stand for.
+    pub fn variables(&self) -> Vec<VarId> {
+        match self {
+            Self::Var(variable) => vec![*variable],
+            Self::Select { items, .. } => items.iter().flat_map(Self::variables).collect(),
+        }
+    }
+
+    fn indices(&self) -> Vec<&Expr> {
+        match self {
+            Self::Var(_) => Vec::new(),
+            Self::Select { index, items, .. } => items.iter().flat_map(Self::indices).chain([index]).collect(),
+        }
+    }
+}
+
+impl Edge {
+    /// All that firing it may evaluate.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let of_branches = self.branches.iter().flat_map(|branch| {
+            let of_assignments = branch.assignments.iter().flat_map(|assignment| {
+                let values = match &assignment.value {
+                    NewValue::Exactly(value) => [Some(value), None],
+                    NewValue::Any(low, high) | NewValue::Uniform(low, high) => [Some(low), Some(high)],
+                };
+                values.into_iter().flatten().chain(assignment.target.indices())
+            });
+            of_assignments.chain(&branch.weight).chain(branch.relation.iter().map(|relation| &relation.formula))
+        });
+        of_branches.chain(&self.rate).chain([&self.guard])
+    }
+}
+
+impl Automaton {
+    /// The variables that one of its edges assigns or releases, with its own mode if that may change.
+    pub fn written_by(&self, edge: &Edge) -> Vec<VarId> {
+        let mut written = Vec::new();
+        for branch in &edge.branches {
+            written.extend(branch.assignments.iter().flat_map(|assignment| assignment.target.variables()));
+            written.extend((branch.target.is_some() && branch.target != edge.source).then_some(self.mode_variable));
+            let Some(relation) = &branch.relation else { continue };
+            written.extend(&relation.releases);
+            relation.formula.walk(|part| {
+                if let ExprKind::Next(variable) = *part.kind {
+                    written.push(variable);
+                }
+            });
+        }
+        written
+    }
+}
