@@ -7,11 +7,21 @@ use surely_model::{
 
 use crate::analysis::depends_on_state;
 use crate::fault::fault;
-use crate::scalar::{call_on_doubles, nearest_double};
+use crate::scalar::nearest_double;
 use crate::{Chain, Fault, Scalar};
 
 /// Gives the value of an `ExprKind::Operator` in the state at hand.
 pub type Operators<'a> = &'a dyn Fn(&Expr) -> Scalar;
+
+/// Gives the value of an operand.
+pub(crate) type Operands<'a> = &'a mut dyn FnMut(&Expr) -> Result<Scalar, Fault>;
+
+/// What a logarithm or a power stands for when it has no rational value.
+#[derive(Clone, Copy)]
+pub(crate) enum Irrational {
+    HasNoValue,
+    AsDouble,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Evaluator<'a> {
@@ -46,7 +56,7 @@ impl Chain<'_> {
 
     /// An expression's value with no rounding, if it is rational.
     pub fn evaluate_exactly(&self, expr: &Expr, state: &[u64]) -> Option<Rational> {
-        self.at(state).unrounded(expr).map(|value| value.to_rational())
+        self.at(state).unrounded(expr, Irrational::HasNoValue).map(|value| value.to_rational())
     }
 
     pub(crate) fn at<'a>(&'a self, state: &'a [u64]) -> Evaluator<'a> {
@@ -64,16 +74,27 @@ impl Evaluator<'_> {
     }
 
     pub(crate) fn truth(&self, expr: &Expr) -> Result<bool, Fault> {
-        Ok(self.value(expr)?.is_true())
+        Ok(self.rounded(expr)?.is_true())
     }
 
     pub(crate) fn whole(&self, expr: &Expr) -> Result<i64, Fault> {
-        let value = self.value(expr)?;
+        let value = self.rounded(expr)?;
         let message = || format!("this is {value}, where a whole number of at most 64 bits is needed");
         value.to_int().ok_or_else(|| fault("not-an-integer", expr.span, message()))
     }
 
+    /// The value, with each real sum mended that cancels.
     pub(crate) fn value(&self, expr: &Expr) -> Result<Scalar, Fault> {
+        Ok(self.value_and_loss(expr)?.0)
+    }
+
+    /// The value that comparisons and integers see: where the model computes with doubles, each operation rounds.
+    pub(crate) fn rounded(&self, expr: &Expr) -> Result<Scalar, Fault> {
+        self.apply(expr, &mut |operand| self.rounded(operand))
+    }
+
+    /// The outermost operation, on the values that `value_of` gives.
+    pub(crate) fn apply(&self, expr: &Expr, value_of: Operands) -> Result<Scalar, Fault> {
         let value = match &*expr.kind {
             ExprKind::Const(value) if self.is_double(expr) => Scalar::Double(nearest_double(value)),
             ExprKind::Const(value) => Scalar::Exact(value.clone()),
@@ -88,22 +109,22 @@ impl Evaluator<'_> {
             ExprKind::And(operands) => Scalar::truth(!self.any_is(false, operands)?),
             ExprKind::Or(operands) => Scalar::truth(self.any_is(true, operands)?),
             ExprKind::If(condition, then, otherwise) => {
-                self.value(if self.truth(condition)? { then } else { otherwise })?
+                value_of(if self.truth(condition)? { then } else { otherwise })?
             }
             ExprKind::Compare(comparison, left, right) => {
-                Scalar::truth(self.value(left)?.compare(*comparison, &self.value(right)?))
+                Scalar::truth(value_of(left)?.compare(*comparison, &value_of(right)?))
             }
-            ExprKind::Neg(operand) => self.within_32_bits(self.value(operand)?.negated(), expr.span)?,
-            ExprKind::Sum(operands) => self.fold(operands, 0, Scalar::plus, expr.span)?,
-            ExprKind::Product(operands) => self.fold(operands, 1, Scalar::times, expr.span)?,
-            ExprKind::Divide(left, right) => match (self.value(left)?, self.value(right)?) {
+            ExprKind::Neg(operand) => self.within_32_bits(value_of(operand)?.negated(), expr.span)?,
+            ExprKind::Sum(operands) => self.fold(operands, 0, Scalar::plus, expr.span, value_of)?,
+            ExprKind::Product(operands) => self.fold(operands, 1, Scalar::times, expr.span, value_of)?,
+            ExprKind::Divide(left, right) => match (value_of(left)?, value_of(right)?) {
                 (Scalar::Exact(left), Scalar::Exact(right)) if self.is_exact() => {
                     Scalar::Exact(left.over(&right).map_err(|error| arithmetic(error, expr.span))?)
                 }
                 (left, right) => Scalar::Double(left.to_f64() / right.to_f64()),
             },
-            ExprKind::Call(function, arguments) => self.call(*function, arguments, expr)?,
-            ExprKind::Select { index, first, items } => self.value(self.select(index, *first, items)?)?,
+            ExprKind::Call(function, arguments) => self.call(*function, arguments, expr, value_of)?,
+            ExprKind::Select { index, first, items } => value_of(self.select(index, *first, items)?)?,
             ExprKind::Operator(_) if let Some(operators) = self.operators => operators(expr),
             ExprKind::Operator(_) | ExprKind::Deadlock | ExprKind::Derivative(_) | ExprKind::Next(_) => {
                 return Err(fault("unsupported", expr.span, "this has no value here"));
@@ -117,25 +138,35 @@ impl Evaluator<'_> {
 
     /// Real numbers as rationals, even where the model computes with doubles. Conditions and integers keep their
     /// usual meaning, so the same transitions exist.
-    pub(crate) fn unrounded(&self, expr: &Expr) -> Option<Value> {
-        let all =
-            |operands: &[Expr]| operands.iter().map(|operand| self.unrounded(operand)).collect::<Option<Vec<_>>>();
+    pub(crate) fn unrounded(&self, expr: &Expr, irrational: Irrational) -> Option<Value> {
+        let exact = |operand: &Expr| self.unrounded(operand, irrational);
+        let all = |operands: &[Expr]| operands.iter().map(exact).collect::<Option<Vec<_>>>();
         match &*expr.kind {
             ExprKind::Const(value) => Some(value.clone()),
-            _ if !self.is_double(expr) => match self.value(expr).ok()? {
+            _ if !self.is_double(expr) => match self.rounded(expr).ok()? {
                 Scalar::Exact(value) => Some(value),
                 Scalar::Double(_) => None,
             },
             ExprKind::Var(id) => Some(Value::Int(self.chain.layout.get(self.state, *id))),
             ExprKind::If(condition, then, otherwise) => {
-                self.unrounded(if self.truth(condition).ok()? { then } else { otherwise })
+                exact(if self.truth(condition).ok()? { then } else { otherwise })
             }
-            ExprKind::Neg(operand) => Some(self.unrounded(operand)?.negated()),
+            ExprKind::Neg(operand) => Some(exact(operand)?.negated()),
             ExprKind::Sum(operands) => Some(all(operands)?.iter().fold(Value::Int(0), |sum, next| sum.plus(next))),
             ExprKind::Product(operands) => Some(all(operands)?.iter().fold(Value::Int(1), |sum, next| sum.times(next))),
-            ExprKind::Divide(left, right) => self.unrounded(left)?.over(&self.unrounded(right)?).ok(),
-            ExprKind::Call(function, arguments) => Value::call(*function, &all(arguments)?).ok(),
-            ExprKind::Select { index, first, items } => self.unrounded(self.select(index, *first, items).ok()?),
+            ExprKind::Divide(left, right) => exact(left)?.over(&exact(right)?).ok(),
+            ExprKind::Call(function, arguments) => {
+                let arguments = all(arguments)?;
+                match (Value::call(*function, &arguments), irrational) {
+                    (Ok(value), _) => Some(value),
+                    (Err(_), Irrational::HasNoValue) => None,
+                    (Err(_), Irrational::AsDouble) => {
+                        let doubles: Vec<_> = arguments.iter().map(nearest_double).collect();
+                        Rational::from_float(function.on_doubles(&doubles)).map(Value::from)
+                    }
+                }
+            }
+            ExprKind::Select { index, first, items } => exact(self.select(index, *first, items).ok()?),
             _ => None,
         }
     }
@@ -151,12 +182,12 @@ impl Evaluator<'_> {
         self.chain.network.arithmetic == Arithmetic::Exact
     }
 
-    fn is_double(&self, expr: &Expr) -> bool {
+    pub(crate) fn is_double(&self, expr: &Expr) -> bool {
         expr.ty == Type::Real && !self.is_exact()
     }
 
     fn select<'t, T>(&self, index: &Expr, first: i64, items: &'t [T]) -> Result<&'t T, Fault> {
-        let value = self.value(index)?;
+        let value = self.rounded(index)?;
         let position = value.to_int().and_then(|index| usize::try_from(index.checked_sub(first)?).ok());
         position.and_then(|position| items.get(position)).ok_or_else(|| {
             let last = i128::from(first) + items.len() as i128 - 1;
@@ -179,11 +210,11 @@ impl Evaluator<'_> {
         neutral: i64,
         combine: fn(&Scalar, &Scalar) -> Scalar,
         span: Span,
+        value_of: Operands,
     ) -> Result<Scalar, Fault> {
         let Some((first, rest)) = operands.split_first() else { return Ok(Scalar::int(neutral)) };
-        rest.iter().try_fold(self.value(first)?, |so_far, next| {
-            self.within_32_bits(combine(&so_far, &self.value(next)?), span)
-        })
+        rest.iter()
+            .try_fold(value_of(first)?, |so_far, next| self.within_32_bits(combine(&so_far, &value_of(next)?), span))
     }
 
     fn within_32_bits(&self, value: Scalar, span: Span) -> Result<Scalar, Fault> {
@@ -197,15 +228,15 @@ impl Evaluator<'_> {
         }
     }
 
-    fn call(&self, function: Function, arguments: &[Expr], call: &Expr) -> Result<Scalar, Fault> {
+    fn call(&self, function: Function, arguments: &[Expr], call: &Expr, value_of: Operands) -> Result<Scalar, Fault> {
         let span = call.span;
-        let values = arguments.iter().map(|argument| self.value(argument)).collect::<Result<SmallVec<[_; 2]>, _>>()?;
+        let values = arguments.iter().map(value_of).collect::<Result<SmallVec<[_; 2]>, _>>()?;
         let exact = values.iter().map(|value| match value {
             Scalar::Exact(value) if !self.is_double(call) => Some(value.clone()),
             _ => None,
         });
         let Some(exact) = exact.collect::<Option<SmallVec<[_; 2]>>>() else {
-            let result = call_on_doubles(function, &values.iter().map(Scalar::to_f64).collect::<SmallVec<[_; 2]>>());
+            let result = function.on_doubles(&values.iter().map(Scalar::to_f64).collect::<SmallVec<[_; 2]>>());
             return match (call.ty, Scalar::Double(result)) {
                 (Type::Real, result) => Ok(result),
                 (_, result) if let Some(whole) = result.to_int() => self.within_32_bits(Scalar::int(whole), span),

@@ -1,6 +1,7 @@
 //! The compiled next-state function and path monitors of a Markov model.
 
 mod analysis;
+mod cancellation;
 mod compile;
 mod conditions;
 mod enclose;

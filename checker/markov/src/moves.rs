@@ -1,7 +1,10 @@
 //! The ways in which one state can move, kept as factors so that a product of many automata stays small.
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use surely_model::{ActionId, ModelKind, NewValue, Span, VarId};
 
 use crate::conditions::PER_WORD;
@@ -37,6 +40,36 @@ pub(crate) struct Moves<'a> {
     /// For each edge, the round in which it was last weighed, and whether it existed.
     weighed: Vec<(u64, bool)>,
     round: u64,
+    interpreted: InterpretedWeights,
+}
+
+/// The weights that compiled code left to the interpreter. A remainder that is 0 needs rationals, and a path may meet
+/// it at every step.
+#[derive(Default)]
+struct InterpretedWeights {
+    /// By the edge and the values of the variables that its weights read.
+    known: FxHashMap<(usize, SmallVec<[i64; 4]>), Vec<f64>>,
+    words: usize,
+}
+
+impl InterpretedWeights {
+    const MAX_WORDS: usize = 1 << 16;
+
+    #[cold]
+    fn get(&mut self, chain: &Chain, edge: usize, state: &[u64]) -> Result<&[f64], Fault> {
+        if self.words > Self::MAX_WORDS {
+            *self = Self::default();
+        }
+        let plan = &chain.plan.edges[edge];
+        let values = plan.weight_reads.iter().map(|&id| chain.layout.get(state, id)).collect();
+        Ok(match self.known.entry((edge, values)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(gap) => {
+                self.words += plan.weight_reads.len() + plan.branches.len();
+                gap.insert(chain.in_edge(state).weights(plan.edge)?)
+            }
+        })
+    }
 }
 
 /// The positions of the bits that are set.
@@ -52,7 +85,8 @@ pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
 impl<'a> Moves<'a> {
     pub(crate) fn new(chain: &'a Chain<'a>) -> Self {
         let (weights, weighed) = (chain.plan.weights.clone(), vec![(0, false); chain.plan.edges.len()]);
-        Self { chain, ways: Vec::new(), parties: Vec::new(), members: Vec::new(), weights, weighed, round: 0 }
+        let (ways, parties, members, interpreted) = Default::default();
+        Self { chain, ways, parties, members, weights, weighed, round: 0, interpreted }
     }
 
     /// Forgets the last state.
@@ -132,7 +166,7 @@ impl<'a> Moves<'a> {
         if let Some(kernel) = &plan.weights
             && kernel.run(chain, state, weights, || compile::weights(chain, plan.edge, &plan.narrowings)).is_none()
         {
-            for (bits, weight) in weights.iter_mut().zip(chain.in_edge(state).weights(plan.edge)?) {
+            for (bits, weight) in weights.iter_mut().zip(self.interpreted.get(chain, edge, state)?) {
                 *bits = weight.to_bits();
             }
         }

@@ -153,13 +153,16 @@ impl<'a> Plan<'a> {
         self.weights.extend(constant.iter().flatten().map(|weight| weight.to_bits()));
         self.weights.resize(first + edge.branches.len(), 0);
         let varying = weights().filter(|_| constant.is_none()).chain(any_ends.iter().copied());
+        let mut weight_reads: Vec<_> = varying.flat_map(|expr| reads(chain, expr)).collect();
+        weight_reads.sort_unstable();
+        weight_reads.dedup();
         self.edges.push(EdgePlan {
             edge,
             automaton,
             narrowings: narrowings(&guard),
             guard,
             branches: first..first + edge.branches.len(),
-            weight_reads: varying.flat_map(|expr| reads(chain, expr)).collect(),
+            weight_reads,
             weights: constant.is_none().then(Kernel::default),
             offers_any: !any_ends.is_empty(),
         });

@@ -2,16 +2,13 @@
 
 use surely_engine::{Event, Firing, Step};
 use surely_model::{
-    ActionId, Assignment, AutomatonId, Branch, Comparison, Edge, EdgeId, ModelKind, NewValue, Rational, Span, Trigger,
-    Value, VarId,
+    ActionId, Arithmetic, Assignment, AutomatonId, Branch, Comparison, Edge, EdgeId, Expr, ModelKind, NewValue,
+    Rational, Span, Trigger, Value, VarId,
 };
 
-use crate::evaluate::Evaluator;
+use crate::evaluate::{Evaluator, Irrational};
 use crate::fault::{MAX_SUCCESSORS, fault, too_many_successors};
 use crate::{Chain, Fault, Scalar};
-
-/// How far from 1 the doubles of a PRISM distribution may sum.
-pub(crate) const SUM_TOLERANCE: f64 = 1e-6;
 
 /// One choice of a state, with all that a trace or an exact solver needs.
 #[derive(Clone, Debug)]
@@ -184,7 +181,7 @@ impl Evaluator<'_> {
     pub(crate) fn weights(&self, edge: &Edge) -> Result<Vec<f64>, Fault> {
         let is_ctmc = self.chain.network.kind == ModelKind::Ctmc;
         let checked = |expr, noun| {
-            let value = self.value(expr)?;
+            let value = self.weight(expr)?;
             let flaw = match value.to_f64() {
                 _ if value.compare(Comparison::Lt, &Scalar::int(0)) => "negative",
                 number if number.is_nan() => "not a number (NaN)",
@@ -209,22 +206,32 @@ impl Evaluator<'_> {
             weights.push((rate.to_f64() * weight.to_f64()).max(least));
         }
         if edge.weights_are_rates {
-            return if sum.is_true() {
-                Ok(weights)
-            } else {
-                Err(fault("bad-rate", edge.span, "the rates are all zero"))
-            };
+            // PRISM's error. Where its doubles hide that the rates are 0, it has none, and the edge just does not exist.
+            let mut rates = edge.branches.iter().flat_map(|branch| &branch.weight);
+            let is_refused = !sum.is_true() && rates.all(|rate| matches!(self.truth(rate), Ok(false)));
+            return if is_refused { Err(fault("bad-rate", edge.span, "the rates are all zero")) } else { Ok(weights) };
         }
-        let is_one =
-            if self.is_exact() { sum.to_int() == Some(1) } else { (sum.to_f64() - 1.0).abs() <= SUM_TOLERANCE };
+        let is_one = if self.is_exact() {
+            sum.to_int() == Some(1)
+        } else {
+            (sum.to_f64() - 1.0).abs() <= Arithmetic::SUM_TOLERANCE
+        };
         if !is_one {
             return Err(fault("bad-distribution", edge.span, format!("the probabilities sum to {sum}, not to 1")));
         }
         Ok(weights)
     }
 
+    /// Numbers that were printed from doubles can leave a remainder below 0 that no double shows. That is 0.
+    fn weight(&self, expr: &Expr) -> Result<Scalar, Fault> {
+        let (value, zero) = (self.value(expr)?, Scalar::int(0));
+        let is_hidden = value.compare(Comparison::Lt, &zero) && self.rounded(expr)?.compare(Comparison::Ge, &zero);
+        Ok(if is_hidden { zero } else { value })
+    }
+
     fn exact_weights(&self, edge: &Edge) -> Option<Vec<Value>> {
-        let or_one = |expr: Option<_>| expr.map_or(Some(Value::Int(1)), |expr| self.unrounded(expr));
+        let or_one =
+            |expr: Option<_>| expr.map_or(Some(Value::Int(1)), |expr| self.unrounded(expr, Irrational::HasNoValue));
         let rate = or_one(edge.rate.as_ref().filter(|_| self.chain.network.kind == ModelKind::Ctmc))?;
         let weights = edge.branches.iter().map(|branch| or_one(branch.weight.as_ref())).collect::<Option<Vec<_>>>()?;
         let sum = weights.iter().fold(Value::Int(0), |sum, weight| sum.plus(weight));

@@ -108,29 +108,9 @@ pub(crate) fn nearest_double(value: &Value) -> f64 {
 }
 
 pub(crate) extern "C" fn power(base: f64, exponent: f64) -> f64 {
-    if exponent == 2.0 { base * base } else { base.powf(exponent) }
+    Function::Pow.on_doubles(&[base, exponent])
 }
 
 pub(crate) extern "C" fn logarithm(number: f64, base: f64) -> f64 {
-    number.ln() / base.ln()
-}
-
-/// A function on doubles. Those that round give a double too.
-pub(crate) fn call_on_doubles(function: Function, arguments: &[f64]) -> f64 {
-    let first = arguments[0];
-    let extreme = |wanted| {
-        let better = |best: f64, next: f64| next.is_nan() || !best.is_nan() && next.total_cmp(&best) == wanted;
-        arguments.iter().fold(first, |best, &next| if better(best, next) { next } else { best })
-    };
-    match function {
-        Function::Min => extreme(Ordering::Less),
-        Function::Max => extreme(Ordering::Greater),
-        Function::Abs => first.abs(),
-        Function::Floor => first.floor(),
-        Function::Ceil => first.ceil(),
-        Function::Round => (first + 0.5).floor(),
-        Function::Pow => power(first, arguments[1]),
-        Function::Mod => first.rem_euclid(arguments[1]),
-        Function::Log => logarithm(first, arguments[1]),
-    }
+    Function::Log.on_doubles(&[number, base])
 }

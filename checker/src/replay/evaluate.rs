@@ -41,7 +41,7 @@ impl<'a> Moment<'a> {
     }
 
     pub(super) fn truth(&self, expr: &Expr) -> Checked<bool> {
-        Ok(self.value(expr)?.fixed().is_some_and(Value::is_true))
+        Ok(self.rounded(expr)?.fixed().is_some_and(Value::is_true))
     }
 
     pub(super) fn all<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> Checked<bool> {
@@ -69,14 +69,57 @@ impl<'a> Moment<'a> {
     }
 
     pub(super) fn select<'t, T>(&self, index: &Expr, first: i64, items: &'t [T]) -> Checked<&'t T> {
-        let index = self.value(index)?.fixed().and_then(Value::to_int);
+        let index = self.rounded(index)?.fixed().and_then(Value::to_int);
         let position = index.and_then(|index| usize::try_from(index.checked_sub(first)?).ok());
         position
             .and_then(|position| items.get(position))
             .ok_or_else(|| Mismatch::undefined("an index is out of bounds"))
     }
 
+    /// Where doubles cancel they may give a weight the wrong sign, so there the exact value counts.
     pub(super) fn value(&self, expr: &Expr) -> Checked<Number> {
+        let rounded = self.rounded(expr)?;
+        let exact = (self.is_double(expr) && self.cancels(expr)).then(|| self.exact(expr)).flatten();
+        Ok(exact.map_or(rounded, Number::from))
+    }
+
+    /// Some sum in the expression is much smaller than one of its terms.
+    fn cancels(&self, expr: &Expr) -> bool {
+        let size = |part: &Expr| self.rounded(part).map_or(0.0, |number| number.to_f64().abs());
+        let mut found = false;
+        expr.walk(|part| {
+            if let ExprKind::Sum(terms) = &*part.kind {
+                let sum = size(part);
+                found |= self.is_double(part) && terms.iter().any(|term| size(term) > 16.0 * sum);
+            }
+        });
+        found
+    }
+
+    /// A real of a PRISM model in rationals. A logarithm or a root stands for its double.
+    fn exact(&self, expr: &Expr) -> Option<Value> {
+        let all = |operands: &[Expr]| operands.iter().map(|operand| self.exact(operand)).collect::<Option<Vec<_>>>();
+        match &*expr.kind {
+            _ if !self.is_double(expr) => self.rounded(expr).ok()?.fixed().cloned(),
+            ExprKind::Const(value) => Some(value.clone()),
+            ExprKind::If(test, then, otherwise) => self.exact(if self.truth(test).ok()? { then } else { otherwise }),
+            ExprKind::Neg(operand) => Some(self.exact(operand)?.negated()),
+            ExprKind::Sum(terms) => all(terms)?.into_iter().reduce(|sum, term| sum.plus(&term)),
+            ExprKind::Product(factors) => all(factors)?.into_iter().reduce(|product, factor| product.times(&factor)),
+            ExprKind::Divide(left, right) => self.exact(left)?.over(&self.exact(right)?).ok(),
+            ExprKind::Call(function, arguments) => {
+                let arguments = all(arguments)?;
+                Value::call(*function, &arguments).ok().or_else(|| {
+                    let arguments: Vec<_> = arguments.into_iter().map(Number::from).collect();
+                    self.call(*function, &arguments, true).ok()?.to_exact()
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// The value that comparisons and integers see: in a PRISM model, each operation on reals rounds.
+    fn rounded(&self, expr: &Expr) -> Checked<Number> {
         let is_shared = std::sync::Arc::strong_count(&expr.kind) > 1;
         let known = is_shared.then(|| self.shared.borrow().get(&expr.key()).cloned()).flatten();
         let value = match known {
@@ -108,30 +151,30 @@ impl<'a> Moment<'a> {
             ExprKind::Not(operand) => truth(!self.truth(operand)?),
             ExprKind::And(operands) => truth(self.all(operands)?),
             ExprKind::Or(operands) => truth(self.any_is(true, operands)?),
-            ExprKind::If(test, then, otherwise) => self.value(if self.truth(test)? { then } else { otherwise })?,
+            ExprKind::If(test, then, otherwise) => self.rounded(if self.truth(test)? { then } else { otherwise })?,
             ExprKind::Compare(comparison, left, right) => {
-                truth(self.compare(&self.value(left)?, *comparison, &self.value(right)?))
+                truth(self.compare(&self.rounded(left)?, *comparison, &self.rounded(right)?))
             }
-            ExprKind::Neg(operand) => self.value(operand)?.negated(),
+            ExprKind::Neg(operand) => self.rounded(operand)?.negated(),
             ExprKind::Sum(terms) => {
-                terms.iter().try_fold(Number::int(0), |sum, term| Checked::Ok(sum.plus(&self.value(term)?)))?
+                terms.iter().try_fold(Number::int(0), |sum, term| Checked::Ok(sum.plus(&self.rounded(term)?)))?
             }
             ExprKind::Product(factors) => factors.iter().try_fold(Number::int(1), |product, factor| {
-                product.times(&self.value(factor)?).ok_or_else(nonlinear)
+                product.times(&self.rounded(factor)?).ok_or_else(nonlinear)
             })?,
             ExprKind::Divide(left, right) if self.is_double(expr) => {
-                Number::Double(self.value(left)?.to_f64() / self.value(right)?.to_f64())
+                Number::Double(self.rounded(left)?.to_f64() / self.rounded(right)?.to_f64())
             }
             ExprKind::Divide(left, right) => {
-                let inverse = Value::Int(1).over(self.value(right)?.fixed().ok_or_else(nonlinear)?)?;
-                self.value(left)?.times(&inverse.into()).ok_or_else(nonlinear)?
+                let inverse = Value::Int(1).over(self.rounded(right)?.fixed().ok_or_else(nonlinear)?)?;
+                self.rounded(left)?.times(&inverse.into()).ok_or_else(nonlinear)?
             }
             ExprKind::Call(function, arguments) => {
                 let arguments: Vec<_> =
-                    arguments.iter().map(|argument| self.value(argument)).collect::<Checked<_>>()?;
+                    arguments.iter().map(|argument| self.rounded(argument)).collect::<Checked<_>>()?;
                 self.call(*function, &arguments, self.is_double(expr))?
             }
-            ExprKind::Select { index, first, items } => self.value(self.select(index, *first, items)?)?,
+            ExprKind::Select { index, first, items } => self.rounded(self.select(index, *first, items)?)?,
             ExprKind::Operator(_) => return Err(Mismatch::undefined("an operator has no value on a single run")),
         })
     }
@@ -148,16 +191,12 @@ impl<'a> Moment<'a> {
             Function::Max => extreme(Comparison::Gt, arguments),
             Function::Abs => extreme(Comparison::Gt, &[arguments[0].negated()]),
             Function::Pow if gives_double => Number::Double(double(0).powf(double(1))),
-            Function::Log if gives_double => Number::Double(double(0).ln() / double(1).ln()),
-            Function::Round if matches!(arguments[0], Number::Double(_)) => {
-                self.call(Function::Floor, &[Number::Double(double(0) + 0.5)], gives_double)?
+            Function::Log if gives_double => {
+                let is_base = double(1).ln().is_normal();
+                Number::Double(if is_base { double(0).ln() / double(1).ln() } else { f64::NAN })
             }
             _ => {
-                let exact = |argument: &Number| match argument {
-                    Number::Double(number) => surely_model::Rational::from_float(*number).map(Value::from),
-                    _ => argument.fixed().cloned(),
-                };
-                let arguments: Option<Vec<_>> = arguments.iter().map(exact).collect();
+                let arguments: Option<Vec<_>> = arguments.iter().map(Number::to_exact).collect();
                 Value::call(function, &arguments.ok_or_else(|| Mismatch::undefined("a function has no value"))?)?.into()
             }
         })

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use surely_model::Value;
+use surely_model::{Rational, Value};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Number {
@@ -30,6 +30,14 @@ impl Number {
         match self {
             Self::Exact { at, slope: Value::Int(0) } => Some(at),
             _ => None,
+        }
+    }
+
+    /// None if it moves or is not finite.
+    pub(super) fn to_exact(&self) -> Option<Value> {
+        match self {
+            Self::Exact { .. } => self.fixed().cloned(),
+            Self::Double(number) => Rational::from_float(*number).map(Value::from),
         }
     }
 

@@ -8,7 +8,7 @@ use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive, Zero};
 use serde::{Deserialize, Serialize};
 
-use crate::Function;
+use crate::{Arithmetic, Function};
 
 pub type Rational = num_rational::BigRational;
 
@@ -174,6 +174,37 @@ impl Value {
             }),
             Function::Log => return Err(ArithmeticError::Irrational),
         })
+    }
+}
+
+impl Arithmetic {
+    /// How far from 1 the probabilities of a command may sum in `Arithmetic::Double`.
+    pub const SUM_TOLERANCE: f64 = 1e-6;
+}
+
+impl Function {
+    /// The function as PRISM computes it on doubles. Those that round give a double too.
+    #[inline]
+    pub fn on_doubles(self, arguments: &[f64]) -> f64 {
+        let first = arguments[0];
+        let extreme = |wanted| {
+            let better = |best: f64, next: f64| next.is_nan() || !best.is_nan() && next.total_cmp(&best) == wanted;
+            arguments.iter().fold(first, |best, &next| if better(best, next) { next } else { best })
+        };
+        match self {
+            Self::Min => extreme(Ordering::Less),
+            Self::Max => extreme(Ordering::Greater),
+            Self::Abs => first.abs(),
+            Self::Floor => first.floor(),
+            Self::Ceil => first.ceil(),
+            // Adding a half would round once more, and take the largest double below a half up to 1.
+            Self::Round => first.floor() + f64::from(first - first.floor() >= 0.5),
+            Self::Pow if arguments[1] == 2.0 => first * first,
+            Self::Pow => first.powf(arguments[1]),
+            Self::Mod => first.rem_euclid(arguments[1]),
+            Self::Log if arguments[1] <= 0.0 || arguments[1] == 1.0 || arguments[1].is_infinite() => f64::NAN,
+            Self::Log => first.ln() / arguments[1].ln(),
+        }
     }
 }
 

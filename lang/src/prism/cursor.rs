@@ -28,6 +28,8 @@ pub(super) struct Parser<'a, 's> {
     pub in_path: bool,
     /// In a time bound, where `t (b)` is not a call.
     pub in_bound: bool,
+    /// In the operand of `X`, `F` or `G`, with no bracket since.
+    pub in_prefix: bool,
     pub has_model: bool,
 }
 
@@ -84,11 +86,26 @@ impl<'a, 's> Parser<'a, 's> {
         }
         let has_model = lexemes.iter().any(|lexeme| matches!(lexeme.text, "module" | "endmodule"));
         lexemes.push(Lexeme { tok: Tok::End, text: "", span: Span::new(file, end..end), starts_line: true });
-        Self { out, lexemes, position: 0, depth: 0, broken: false, in_path: false, in_bound: false, has_model }
+        Self {
+            out,
+            lexemes,
+            position: 0,
+            depth: 0,
+            broken: false,
+            in_path: false,
+            in_bound: false,
+            in_prefix: false,
+            has_model,
+        }
     }
 
     pub(super) fn ahead(&self, distance: usize) -> Lexeme<'a> {
         self.lexemes[(self.position + distance).min(self.lexemes.len() - 1)]
+    }
+
+    /// The tokens from `start` up to the next one, which is included.
+    pub(super) fn read_from(&self, start: usize) -> &[Lexeme<'a>] {
+        &self.lexemes[start..=self.position]
     }
 
     pub(super) fn peek(&self) -> Lexeme<'a> {

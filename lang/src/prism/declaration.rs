@@ -5,7 +5,8 @@ use surely_model::{Diagnostic, ModelKind, Span, Type};
 use super::cursor::Parser;
 use super::lexer::Tok;
 use super::syntax::{
-    Command, Definition, Join, Module, Name, Node, RewardItem, Rewards, Role, System, Update, Values, Variable,
+    Command, Definition, Join, Module, Name, Node, RewardItem, Rewards, Role, System, SystemBlock, Update, Values,
+    Variable,
 };
 use crate::suggest::did_you_mean;
 
@@ -13,6 +14,8 @@ const OTHER_MODEL_TYPES: [&str; 14] =
     ["pta", "pomdp", "popta", "lts", "ctmdp", "smg", "csg", "tptg", "stpg", "ma", "idtmc", "imdp", "ipomdp", "gsmp"];
 const OPENING_WORDS: [&str; 11] =
     ["dtmc", "ctmc", "mdp", "const", "formula", "label", "global", "module", "rewards", "init", "system"];
+/// Loosest first. The last opens `|[a,b]|`.
+const PARALLEL_SIGNS: [&str; 3] = ["|||", "||", "|"];
 
 impl<'a> Parser<'a, '_> {
     pub(super) fn file(&mut self) {
@@ -63,6 +66,15 @@ impl<'a> Parser<'a, '_> {
             || (self.peek().tok == Tok::Quoted && self.ahead(1).text == ":")
     }
 
+    /// Where reading goes on after a mistake in a property.
+    fn at_next_property(&self) -> bool {
+        let follows_operator = matches!(self.read_from(0), [.., last, _] if last.text == "]");
+        self.at_property()
+            || self.at("multi")
+            || self.storm_operator().is_some()
+            || follows_operator && self.at_expression()
+    }
+
     /// Tells a property with no operator in front from a misspelt keyword or a command outside its module.
     fn at_expression(&self) -> bool {
         let (first, second) = (self.peek(), self.ahead(1));
@@ -85,15 +97,18 @@ impl<'a> Parser<'a, '_> {
         let (start, position, reported) = (self.peek().span, self.position, self.out.diagnostics.len());
         let name = if self.ahead(1).text == ":" { self.quoted().inspect(|_| self.skip()) } else { None };
         let body = self.expression();
-        if !self.peek().starts_line && matches!(self.peek().text, ")" | "]" | "}" | "," | ":" | "U" | "W") {
+        if !self.peek().starts_line && matches!(self.peek().text, ")" | "[" | "]" | "}" | "," | ":" | "U" | "W") {
             self.fail(self.unexpected("the end of the property"));
         }
         let body = Some(self.sealed(body));
         if self.position == position && !self.at(";") {
             self.skip();
         }
-        let span =
-            if self.broken || self.at(";") { self.end_statement(start, Self::at_property) } else { self.since(start) };
+        let span = if self.broken || self.at(";") {
+            self.end_statement(start, Self::at_next_property)
+        } else {
+            self.since(start)
+        };
         let mistake = self.out.diagnostics.drain(reported..).next();
         let name = name.unwrap_or(Name { text: "", span });
         self.out.definitions.push(Definition {
@@ -205,9 +220,9 @@ impl<'a> Parser<'a, '_> {
             let bracket = self.peek().span;
             self.expect("[");
             renames = self.separated(|parser| {
-                let old = parser.name("a variable, constant or action");
+                let old = parser.renamed_name();
                 parser.expect("=");
-                (old, parser.name("a variable, constant or action"))
+                (old, parser.renamed_name())
             });
             self.close("]", bracket);
         }
@@ -227,6 +242,15 @@ impl<'a> Parser<'a, '_> {
         }
         let span = self.end_block("endmodule", opener);
         self.out.modules.push(Module { name, variables, commands, base, renames, span });
+    }
+
+    /// A copy may also swap functions, two of which are keywords.
+    fn renamed_name(&mut self) -> Name<'a> {
+        if self.at("min") || self.at("max") {
+            let function = self.bump();
+            return Name { text: function.text, span: function.span };
+        }
+        self.name("a variable, constant or action")
     }
 
     fn action(&mut self) -> Option<Name<'a>> {
@@ -327,9 +351,9 @@ impl<'a> Parser<'a, '_> {
         let opener = self.bump().span;
         let is_named = matches!(self.ahead(1).tok, Tok::Name | Tok::Quoted) || self.ahead(1).text == "(";
         let name = if is_named { self.quoted() } else { None };
-        let system = self.parallel(&["||", "|||", "|"]);
+        let body = self.parallel(&PARALLEL_SIGNS);
         if !self.broken {
-            self.out.systems.push((name, system));
+            self.out.systems.push(SystemBlock { name, body, span: name.map_or(opener, |name| name.span) });
         }
         self.end_block("endsystem", opener);
     }
@@ -353,6 +377,10 @@ impl<'a> Parser<'a, '_> {
             };
             rest.push((join, self.parallel(tighter)));
         }
+        if *sign == "||" && !rest.is_empty() && self.at("|||") {
+            let error = Diagnostic::error("syntax", self.peek().span, "`|||` after `||` needs parentheses");
+            self.fail(error.with_help("write `(a || b) ||| c` or `a || (b ||| c)`, which differ"));
+        }
         if rest.is_empty() { first } else { System::Parallel(Box::new(first), rest) }
     }
 
@@ -360,7 +388,7 @@ impl<'a> Parser<'a, '_> {
         let (opener, depth) = (self.peek().span, self.depth);
         let mut system = if self.at("(") && self.descend() {
             self.bump();
-            let inner = self.parallel(&["||", "|||", "|"]);
+            let inner = self.parallel(&PARALLEL_SIGNS);
             self.close(")", opener);
             inner
         } else {

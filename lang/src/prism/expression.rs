@@ -2,12 +2,41 @@
 
 use surely_model::{Comparison, Diagnostic, Optimum, Span, Type, Value};
 
-use super::cursor::Parser;
+use super::cursor::{Lexeme, Parser};
+use super::foreign::storm_condition;
+use super::functions::is_function;
 use super::lexer::Tok;
 use super::syntax::{Bounds, Kind, Measure, Name, Node, Op, Question, Temporal};
 use crate::number::decimal;
 
 type Rule<'a, 's> = fn(&mut Parser<'a, 's>) -> Node<'a>;
+
+/// What a reserved word stands for, if it is one that people take for a name.
+fn reserved_for(word: &str) -> Option<&'static str> {
+    Some(match word {
+        "A" => "the operator \"on all paths\"",
+        "C" => "cumulative rewards",
+        "E" => "the operator \"on some path\"",
+        "F" => "the operator \"eventually\"",
+        "G" => "the operator \"always\"",
+        "I" => "instantaneous rewards",
+        "P" => "the probability operator",
+        "R" => "the reward operator",
+        "S" => "the steady-state operator",
+        "U" => "the operator \"until\"",
+        "W" => "the operator \"weak until\"",
+        "X" => "the operator \"next\"",
+        "rate" | "prob" => "declaring constants",
+        _ => return None,
+    })
+}
+
+/// The error for a reserved word that stands where a name would. `lack` says why it is no operator there either.
+fn taken_for_a_name(word: Lexeme<'_>, lack: &str) -> Option<Diagnostic> {
+    let message = format!("`{}` is reserved for {}{lack}", word.text, reserved_for(word.text)?);
+    let help = format!("no variable, constant or formula can be called `{}`", word.text);
+    Some(Diagnostic::error("reserved-word", word.span, message).with_help(help))
+}
 
 impl<'a, 's> Parser<'a, 's> {
     fn node(&self, kind: Kind<'a>, start: Span) -> Node<'a> {
@@ -27,11 +56,22 @@ impl<'a, 's> Parser<'a, 's> {
 
     /// What stands between brackets.
     fn enclosed(&mut self, in_path: bool) -> Node<'a> {
-        let outer = (self.in_path, self.in_bound);
-        (self.in_path, self.in_bound) = (in_path, false);
+        let (start, reported, was_broken) = (self.position, self.out.diagnostics.len(), self.broken);
+        let outer = (self.in_path, self.in_bound, self.in_prefix);
+        (self.in_path, self.in_bound, self.in_prefix) = (in_path, false, false);
         let node = self.nested(Self::until);
-        (self.in_path, self.in_bound) = outer;
+        (self.in_path, self.in_bound, self.in_prefix) = outer;
+        if in_path && !was_broken && self.out.diagnostics.len() > reported {
+            self.refuse_condition(start, reported);
+        }
         node
+    }
+
+    /// Replaces the errors from `reported` on, which would advise `|`, if the text from `start` on has a condition.
+    fn refuse_condition(&mut self, start: usize, reported: usize) {
+        if let Some(refusal) = storm_condition(self.read_from(start)) {
+            self.out.diagnostics.splice(reported.., [refusal]);
+        }
     }
 
     fn until(&mut self) -> Node<'a> {
@@ -49,9 +89,10 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn bound(&mut self) -> Node<'a> {
-        let outer = std::mem::replace(&mut self.in_bound, true);
-        let node = self.nested(Self::sum);
-        self.in_bound = outer;
+        let outer = (self.in_path, self.in_bound);
+        (self.in_path, self.in_bound) = (false, true);
+        let node = self.nested(Self::expression);
+        (self.in_path, self.in_bound) = outer;
         node
     }
 
@@ -206,7 +247,7 @@ impl<'a, 's> Parser<'a, 's> {
                 Kind::Apply(op, vec![path])
             }
             (_, "P" | "Pmin" | "Pmax" | "R" | "Rmin" | "Rmax" | "S") => self.measure(),
-            (_, "Smin" | "Smax") if self.ahead(2).text == "?" => self.measure(),
+            (_, "Smin" | "Smax") if self.ahead(1).text == "=" && self.ahead(2).text == "?" => self.measure(),
             (_, "func" | "filter") => {
                 self.bump();
                 let opener = self.peek().span;
@@ -220,10 +261,9 @@ impl<'a, 's> Parser<'a, 's> {
                 let (inner, arguments) = (Name { text: inner.text, span: inner.span }, self.arguments(opener));
                 if first.text == "func" { Kind::Call(inner, arguments) } else { Kind::Filter(inner, arguments) }
             }
-            (_, "T" | "Tmin" | "Tmax" | "LRA" | "LRAmin" | "LRAmax")
-                if self.ahead(2).text == "?" && self.ahead(1).text == "=" =>
-            {
-                return self.unsupported(&format!("Storm's operator `{}`", first.text));
+            (Tok::Name, _) if let Some(refusal) = self.storm_operator() => {
+                self.fail(refusal);
+                return self.hole();
             }
             (_, "HOA") if self.ahead(1).text == ":" && self.ahead(2).text == "{" => {
                 return self.unsupported("a path formula given as a `HOA` automaton");
@@ -238,8 +278,10 @@ impl<'a, 's> Parser<'a, 's> {
                 Kind::Name(name)
             }
             (_, "<") if self.ahead(1).text == "<" => return self.unsupported("the operator `<<…>>` of games"),
+            (_, "[") if self.ahead(1).text == "[" => return self.unsupported("the operator `[[…]]` of games"),
             _ => {
-                self.fail(self.unexpected("an expression"));
+                let reserved = taken_for_a_name(first, ", which cannot stand here");
+                self.fail(reserved.unwrap_or_else(|| self.unexpected("an expression")));
                 return self.hole();
             }
         };
@@ -252,8 +294,7 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn at_call(&self) -> bool {
-        let is_function = super::functions::FUNCTIONS.iter().any(|(name, _)| self.at(name));
-        self.ahead(1).text == "(" && (is_function || !(self.in_bound || self.ahead(1).starts_line))
+        self.ahead(1).text == "(" && (is_function(self.peek().text) || !(self.in_bound || self.ahead(1).starts_line))
     }
 
     fn arguments(&mut self, opener: Span) -> Vec<Node<'a>> {
@@ -276,12 +317,36 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn prefix_temporal(&mut self) -> Kind<'a> {
-        let (temporal, bounds) = match self.bump().text {
+        let before = self.read_from(0).iter().rev().skip(1).find(|token| token.text != "!");
+        let is_ambiguous = self.in_prefix && before.is_some_and(|token| matches!(token.text, "&" | "|" | "=>" | "<=>"));
+        let letter = self.bump();
+        let reads_as_name =
+            matches!(self.peek().text, "<" | "<=" | ">" | ">=" | "=" | "!=" | "+" | "*" | "/" | "&" | "|");
+        let (temporal, bounds) = match letter.text {
             "X" => (Temporal::Next, Bounds::default()),
             "F" => (Temporal::Eventually, self.bounds()),
             _ => (Temporal::Always, self.bounds()),
         };
-        Kind::Temporal(temporal, vec![self.nested(Self::expression)], Box::new(bounds))
+        if reads_as_name
+            && !self.at_operand()
+            && let Some(error) = taken_for_a_name(letter, ", and no formula follows it")
+        {
+            self.fail(error);
+        }
+        let outer = std::mem::replace(&mut self.in_prefix, true);
+        let operand = self.nested(Self::expression);
+        self.in_prefix = outer;
+        if is_ambiguous && !self.broken {
+            let error = Diagnostic::error("syntax", letter.span, format!("this `{}` needs parentheses", letter.text));
+            self.out.diagnostics.push(error.with_help("write `(F a) & (F b)` or `F (a & (F b))`, which differ"));
+        }
+        Kind::Temporal(temporal, vec![operand], Box::new(bounds))
+    }
+
+    fn at_operand(&self) -> bool {
+        let next = self.peek();
+        matches!(next.tok, Tok::Name | Tok::Number | Tok::Quoted | Tok::Keyword) && !matches!(next.text, "U" | "W")
+            || matches!(next.text, "(" | "!" | "-")
     }
 
     fn braced(&mut self) -> Option<Node<'a>> {
@@ -297,12 +362,24 @@ impl<'a, 's> Parser<'a, 's> {
             "max" => Some(Optimum::Max),
             _ => None,
         };
-        let (letter, suffix) = self.bump().text.split_at(1);
+        let word = self.bump();
+        let (letter, suffix) = word.text.split_at(1);
         let reward = if letter == "R" { self.braced() } else { None };
+        if reward.is_some() && self.at("/") {
+            self.unsupported("a ratio of two rewards");
+        }
         let head = self.here();
         let optimum = optimum_named(suffix).or_else(|| optimum_named(self.peek().text).inspect(|_| self.skip()));
         let threshold = self.order().map(|comparison| (comparison, self.bound()));
-        if threshold.is_none() && !(self.eat("=") && self.eat("?")) {
+        let is_query = threshold.is_none() && self.eat("=") && self.eat("?");
+        // The mistake in `P=1 [F a]` is another.
+        let has_bracket = self.at("[") || self.ahead(1).text == "[";
+        if !(is_query || has_bracket || reward.is_some() || optimum.is_some())
+            && let Some(error) = taken_for_a_name(word, ", and no `[…]` follows it")
+        {
+            self.fail(error);
+        }
+        if threshold.is_none() && !is_query {
             self.fail(self.unexpected(&format!("`=?` or a bound such as `>=0.9` after `{letter}`")));
         }
         let opener = self.peek().span;
@@ -327,6 +404,9 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn reward_question(&mut self) -> (Question, Option<Node<'a>>) {
+        if let Some(refusal) = self.storm_reward() {
+            self.fail(refusal);
+        }
         if self.eat("C") {
             if self.eat("<=") { (Question::RewardWithin, Some(self.bound())) } else { (Question::RewardTotal, None) }
         } else if self.eat("I") {

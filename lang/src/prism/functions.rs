@@ -6,7 +6,7 @@ use super::syntax::{Name, Op};
 use super::typed::{Lowered, Typed, numbers};
 use crate::suggest::did_you_mean;
 
-pub(super) const FUNCTIONS: [(&str, Function); 8] = [
+const FUNCTIONS: [(&str, Function); 8] = [
     ("min", Function::Min),
     ("max", Function::Max),
     ("floor", Function::Floor),
@@ -17,11 +17,14 @@ pub(super) const FUNCTIONS: [(&str, Function); 8] = [
     ("log", Function::Log),
 ];
 
+pub(super) fn is_function(name: &str) -> bool {
+    FUNCTIONS.iter().any(|(known, _)| *known == name)
+}
+
 pub(super) fn arithmetic(op: Op, operands: Vec<Typed>, span: Span) -> Lowered<Typed> {
     let (operands, ty) = numbers(operands)?;
     match op {
-        // An int has no negative zero, and `0 - x` gives none.
-        Op::Neg => Typed::strict(operands, ty, span, |of| Ok(0.0 - of[0]), |of| ExprKind::Neg(of[0].clone())),
+        Op::Neg => Typed::strict(operands, ty, span, |of| Ok(-of[0]), |of| ExprKind::Neg(of[0].clone())),
         Op::Sum => Typed::strict(operands, ty, span, |of| Ok(of.iter().sum()), ExprKind::Sum),
         Op::Product => Typed::strict(operands, ty, span, |of| Ok(of.iter().product()), ExprKind::Product),
         Op::Divide => {
@@ -59,18 +62,10 @@ fn apply(function: Function, arguments: Vec<Typed>, span: Span) -> Lowered<Typed
         _ => common,
     };
     let evaluate = |of: &[f64]| match function {
-        Function::Min => Ok(of.iter().copied().fold(of[0], f64::min)),
-        Function::Max => Ok(of.iter().copied().fold(of[0], f64::max)),
-        Function::Abs => Ok(of[0].abs()),
-        Function::Floor => Ok(of[0].floor()),
-        Function::Ceil => Ok(of[0].ceil()),
-        Function::Round => Ok((of[0] + 0.5).floor()),
         Function::Pow if ty == Type::Int && of[1] < 0.0 => Err("the power of an int has a negative exponent"),
-        Function::Pow if ty == Type::Int => Ok(of[0].powf(of[1]).round()),
-        Function::Pow => Ok(of[0].powf(of[1])),
+        Function::Pow if ty == Type::Int => Ok(function.on_doubles(of).round()),
         Function::Mod if of[1] <= 0.0 => Err("`mod` needs a positive divisor"),
-        Function::Mod => Ok(of[0].rem_euclid(of[1])),
-        Function::Log => Ok(of[0].ln() / of[1].ln()),
+        _ => Ok(function.on_doubles(of)),
     };
     Typed::strict(arguments, ty, span, evaluate, |of| ExprKind::Call(function, of))
 }

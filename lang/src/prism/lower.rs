@@ -7,6 +7,7 @@ use surely_model::{
 
 use super::functions::{arithmetic, call};
 use super::names::{Names, Space};
+use super::property::Schedulers;
 use super::syntax::{Definition, Kind, Name, Node, Op, Role, Syntax};
 use super::typed::{Lowered, Typed, reported, too_deep, too_large, type_name};
 use crate::limits::MAX_EXPANSION;
@@ -60,13 +61,17 @@ impl<'a> Lowering<'a> {
 
     /// An expression of the model, with its mistakes reported.
     pub(super) fn in_model(&mut self, node: &'a Node<'a>, ty: Type) -> Option<Expr> {
+        self.typed_in_model(node, ty).map(|typed| typed.expr)
+    }
+
+    pub(super) fn typed_in_model(&mut self, node: &'a Node<'a>, ty: Type) -> Option<Typed> {
         let typed = self.typed(node, ty);
         let typed = self.or_report(typed)?;
         if typed.extent.observes {
             let message = "labels and operators such as `P` can only be used in properties";
             self.report(Diagnostic::error("misplaced-operator", node.span, message));
         }
-        Some(typed.expr)
+        Some(typed)
     }
 
     pub(super) fn typed(&mut self, node: &'a Node<'a>, ty: Type) -> Lowered<Typed> {
@@ -82,18 +87,14 @@ impl<'a> Lowering<'a> {
             Kind::Quoted(name) => Ok(this.quoted(*name)?.at(span)),
             Kind::Apply(op @ (Op::Exists | Op::ForAll), path) => this.quantified(*op, &path[0], span),
             Kind::Apply(op, operands) => apply(*op, this.expressions(operands)?, span),
-            Kind::Call(name, objectives) if name.text == "multi" => match objectives.as_slice() {
-                [only] => this.expression(only),
-                _ => {
-                    Err(Diagnostic::error("unsupported", span, "`multi` with several objectives is not supported")
-                        .into())
-                }
-            },
-            Kind::Call(name, arguments) => call(*name, this.expressions(arguments)?, span),
+            Kind::Call(name, objectives) if name.text == "multi" => this.multi(objectives, span),
+            Kind::Call(name, arguments) => {
+                call(this.names.renamed(this.renaming, *name), this.expressions(arguments)?, span)
+            }
             Kind::Temporal(..) => {
                 Err(Diagnostic::error("type-mismatch", span, "expected a value, but this is a path formula").into())
             }
-            Kind::Measure(measure) => this.measure(measure, span),
+            Kind::Measure(measure) => this.measure(measure, Schedulers::All, span),
             Kind::Filter(reduction, arguments) => this.filter(*reduction, arguments, span),
         })
     }

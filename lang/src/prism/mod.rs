@@ -3,6 +3,7 @@
 mod cursor;
 mod declaration;
 mod expression;
+mod foreign;
 mod functions;
 mod lexer;
 mod lower;

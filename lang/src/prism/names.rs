@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use surely_model::{Diagnostic, Span, Type, VarId};
 
+use super::functions::is_function;
 use super::syntax::{Join, Kind, Module, Name, Node, Role, Syntax, System, Values, Variable};
 use crate::suggest::did_you_mean;
 use crate::{Reference, Source, Symbol, SymbolId, SymbolIndex, SymbolKind};
@@ -40,8 +41,9 @@ pub(super) struct Names<'a> {
     full_index: bool,
     table: FxHashMap<(Space, &'a str), Entry>,
     pub variables: Vec<DeclaredVariable<'a>>,
-    /// For each module, the one whose text it has: itself or its base. None if the base is wrong.
+    /// For each module, the one whose text it has: itself or the original that it copies. None if a base is wrong.
     pub bodies: Vec<Option<&'a Module<'a>>>,
+    /// For each module, from the names in that text to its own.
     pub renamings: Vec<FxHashMap<&'a str, Name<'a>>>,
     pub index: SymbolIndex,
     /// For each symbol.
@@ -192,56 +194,92 @@ impl<'a> Names<'a> {
         }
         let mut copied = 0;
         for (position, module) in syntax.modules.iter().enumerate() {
+            let base = module.base.and_then(|base| self.base(syntax, base, position));
+            let inherited = base.and_then(|base| self.renamings.get(base));
             let body = match module.base {
-                Some(base) => self.base(syntax, base).filter(|body| self.may_copy(&mut copied, body, module)),
+                Some(_) => base.and_then(|base| self.bodies.get(base).copied().unwrap_or(Some(&syntax.modules[base]))),
                 None => Some(module),
             };
+            let cost = body.map_or(0, |body| body.span.range().len()) + inherited.map_or(0, FxHashMap::len);
+            let body = body.filter(|_| module.base.is_none() || self.may_copy(&mut copied, cost, module));
             self.bodies.push(body);
-            self.declare_members(position, module, body);
+            self.declare_members(position, module, base.filter(|_| body.is_some()));
         }
+        syntax.systems.iter().for_each(|block| self.declare_actions(&block.body));
     }
 
-    fn may_copy(&mut self, copied: &mut usize, body: &Module<'_>, module: &Module<'_>) -> bool {
-        *copied += body.span.range().len();
+    fn may_copy(&mut self, copied: &mut usize, cost: usize, module: &Module<'_>) -> bool {
+        *copied += cost;
         if *copied > 4 * crate::limits::MAX_EXPANSION {
             self.diagnostics.push(super::typed::too_large(module.name.span));
         }
         *copied <= 4 * crate::limits::MAX_EXPANSION
     }
 
-    fn base(&mut self, syntax: &'a Syntax<'a>, name: Name<'a>) -> Option<&'a Module<'a>> {
-        let base = &syntax.modules[self.require(Space::Module, name, false)?.position];
-        if let Some(original) = base.base {
-            let error = Diagnostic::error("bad-renaming", name.span, format!("`{}` is itself a copy", name.text));
-            self.diagnostics.push(error.with_help(format!("copy `{}` instead", original.text)));
+    /// The module that the one at `position` copies. If that is a copy too, it must come first.
+    fn base(&mut self, syntax: &'a Syntax<'a>, name: Name<'a>, position: usize) -> Option<usize> {
+        let base = self.require(Space::Module, name, false)?.position;
+        if syntax.modules[base].base.is_some() && base >= position {
+            let message = format!("`{}` is itself a copy, so it must be declared before it is copied", name.text);
+            self.diagnostics.push(Diagnostic::error("bad-renaming", name.span, message));
+            return None;
         }
-        base.base.is_none().then_some(base)
+        Some(base)
     }
 
-    fn declare_members(&mut self, position: usize, module: &'a Module<'a>, body: Option<&'a Module<'a>>) {
-        let mut renaming: FxHashMap<_, Name<'a>> = FxHashMap::default();
+    fn declare_members(&mut self, position: usize, module: &'a Module<'a>, base: Option<usize>) {
+        let mut renaming = self.written_renaming(module);
+        let inherited = base.and_then(|base| self.renamings.get(base)).cloned().unwrap_or_default();
+        for variable in self.bodies[position].iter().copied().flat_map(|body| &body.variables) {
+            let in_base = inherited.get(variable.name.text).unwrap_or(&variable.name);
+            match renaming.get(in_base.text) {
+                None if module.base.is_some() => {
+                    let message = format!("this copy must rename the variable `{}`", in_base.text);
+                    let error = Diagnostic::error("bad-renaming", module.name.span, message);
+                    self.diagnostics.push(error.with_label(in_base.span, "declared here"));
+                }
+                new => self.declare_variable(*new.unwrap_or(in_base), variable, Some((position, module.name.text))),
+            }
+        }
+        let renamed_again = |(old, new): (&'a str, Name<'a>)| (old, renaming.get(new.text).copied().unwrap_or(new));
+        let composed: Vec<_> = inherited.into_iter().map(renamed_again).collect();
+        renaming.extend(composed);
+        self.renamings.push(renaming);
+    }
+
+    fn written_renaming(&mut self, module: &'a Module<'a>) -> FxHashMap<&'a str, Name<'a>> {
+        let mut renaming = FxHashMap::default();
         for (old, new) in &module.renames {
             if let Some(earlier) = renaming.insert(old.text, *new) {
-                let error = Diagnostic::error("bad-renaming", old.span, format!("`{}` is renamed twice", old.text));
-                self.diagnostics.push(error.with_label(earlier.span, "it already has this name"));
+                self.diagnostics.push(renamed_twice(*old, earlier));
+            }
+            let symbol = self.get(Space::Value, old.text).map(|entry| &self.index.symbols[entry.symbol.0 as usize]);
+            if symbol.is_some_and(|symbol| symbol.kind == SymbolKind::Definition) {
+                let message =
+                    format!("the formula `{}` cannot be renamed, since formulas are expanded first", old.text);
+                let help = "rename the variables and constants inside it, or make it a constant";
+                self.diagnostics.push(Diagnostic::error("bad-renaming", old.span, message).with_help(help));
             }
             if self.refer(Space::Action, *old, false).is_some() {
                 self.mention_action(*new);
             }
         }
-        for variable in body.iter().flat_map(|body| &body.variables) {
-            match renaming.get(variable.name.text) {
-                None if module.base.is_some() => {
-                    let message = format!("this copy must rename the variable `{}`", variable.name.text);
-                    let error = Diagnostic::error("bad-renaming", module.name.span, message);
-                    self.diagnostics.push(error.with_label(variable.name.span, "declared here"));
-                }
-                new => {
-                    self.declare_variable(*new.unwrap_or(&variable.name), variable, Some((position, module.name.text)))
-                }
+        renaming
+    }
+
+    /// The actions that a `system` block gives as new names, which any block may use.
+    fn declare_actions(&mut self, system: &'a System<'a>) {
+        match system {
+            System::Module(_) | System::Named(_) => {}
+            System::Parallel(first, rest) => {
+                self.declare_actions(first);
+                rest.iter().for_each(|(_, part)| self.declare_actions(part));
+            }
+            System::Relabel(inner, changes) => {
+                self.declare_actions(inner);
+                changes.iter().filter_map(|(_, new)| *new).for_each(|new| self.mention_action(new));
             }
         }
-        self.renamings.push(renaming);
     }
 
     fn refer(&mut self, space: Space, name: Name<'a>, writes: bool) -> Option<Entry> {
@@ -310,7 +348,7 @@ impl<'a> Names<'a> {
             variable.initial.iter().for_each(|initial| self.resolve(initial, true));
         }
         syntax.modules.iter().for_each(|module| self.resolve_module(module));
-        syntax.systems.iter().for_each(|(_, system)| self.resolve_system(system));
+        syntax.systems.iter().for_each(|block| self.resolve_system(&block.body));
         for item in syntax.rewards.iter().flat_map(|rewards| &rewards.items) {
             item.action.flatten().map(|action| self.require(Space::Action, action, false));
             self.resolve(&item.guard, true);
@@ -334,7 +372,7 @@ impl<'a> Names<'a> {
                     self.refer(Space::Value, *old, false);
                     self.refer(Space::Value, *new, false);
                 }
-                None if !is_action && !old.text.is_empty() => {
+                None if !is_action && !old.text.is_empty() && !is_function(old.text) => {
                     let message = format!("nothing is called `{}`, so this renaming has no effect", old.text);
                     let declared = self.table.keys().map(|key| key.1).take(10_000);
                     let warning = did_you_mean(Diagnostic::warning("unused", old.span, message), old.text, declared);
@@ -370,10 +408,7 @@ impl<'a> Names<'a> {
             }
             System::Relabel(inner, changes) => {
                 self.resolve_system(inner);
-                for (old, new) in changes {
-                    self.require(Space::Action, *old, false);
-                    new.iter().for_each(|new| self.mention_action(*new));
-                }
+                changes.iter().for_each(|(old, _)| _ = self.require(Space::Action, *old, false));
             }
         }
     }
@@ -397,6 +432,11 @@ impl<'a> Names<'a> {
         let reported = reported && !matches!(node.kind, Kind::Broken(_));
         node.for_each_child(|child| self.resolve(child, reported));
     }
+}
+
+pub(super) fn renamed_twice(old: Name<'_>, earlier: Name<'_>) -> Diagnostic {
+    Diagnostic::error("bad-renaming", old.span, format!("`{}` is renamed twice", old.text))
+        .with_label(earlier.span, "it already has this name")
 }
 
 impl DeclaredVariable<'_> {

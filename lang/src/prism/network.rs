@@ -10,7 +10,7 @@ use super::lower::Lowering;
 use super::names::Space;
 use super::syntax::{Command, Name, Node, Rewards, Update, Values};
 use super::system::Composition;
-use super::typed::{Lowered, reported};
+use super::typed::{Known, Lowered, reported};
 
 /// The plain actions that a composition comes down to.
 #[derive(Default)]
@@ -166,11 +166,14 @@ impl<'a> Lowering<'a> {
 
     fn edge(&mut self, module: usize, command: &'a Command<'a>) -> Option<Edge> {
         let guard = self.in_model(&command.guard, Type::Bool);
-        let branches = command.updates.iter().map(|update| self.branch(module, command, update)).collect();
+        let (branches, weights): (_, Vec<_>) =
+            command.updates.iter().map(|update| self.branch(module, command, update)).collect();
+        let guard = guard?;
+        self.warn_of_weights(command, &guard, &weights);
         Some(Edge {
             source: None,
             trigger: Trigger::Alone,
-            guard: guard?,
+            guard,
             urgent: false,
             rate: None,
             branches,
@@ -179,8 +182,14 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    fn branch(&mut self, module: usize, command: &'a Command<'a>, update: &'a Update<'a>) -> Branch {
-        let weight = update.weight.as_ref().and_then(|weight| self.in_model(weight, Type::Real));
+    /// Also gives its weight, if that is constant.
+    fn branch(&mut self, module: usize, command: &'a Command<'a>, update: &'a Update<'a>) -> (Branch, Option<f64>) {
+        let weight = update.weight.as_ref().and_then(|weight| self.typed_in_model(weight, Type::Real));
+        let constant = match weight.as_ref().map(|weight| weight.known) {
+            Some(Known::Value(value)) => Some(value),
+            _ => update.weight.is_none().then_some(1.0),
+        };
+        let weight = weight.map(|weight| weight.expr);
         let mut assignments = Vec::new();
         let mut written = FxHashMap::default();
         for (name, node) in &update.assignments {
@@ -196,7 +205,7 @@ impl<'a> Lowering<'a> {
                 span: name.span.to(node.span),
             }));
         }
-        Branch { weight, assignments, relation: None, target: None, span: update.span }
+        (Branch { weight, assignments, relation: None, target: None, span: update.span }, constant)
     }
 
     fn target(&self, module: usize, command: &Command<'a>, written: Name<'a>) -> Lowered<(VarId, Type)> {

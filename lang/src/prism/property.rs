@@ -31,6 +31,13 @@ const REDUCTIONS: [(&str, Reduction); 17] = [
     ("printall", Reduction::PrintAll),
 ];
 
+/// Which schedulers of an mdp must meet a threshold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Schedulers {
+    All,
+    AtLeastOne,
+}
+
 fn operator(operator: Operator, ty: Type, parts: impl IntoIterator<Item = Extent>, span: Span) -> Lowered<Typed> {
     let extent = Extent { observes: true, ..Extent::above(parts, span)? };
     Ok(Typed { extent, ..Typed::leaf(ExprKind::Operator(operator), ty, span) })
@@ -90,6 +97,9 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn filter(&mut self, name: Name<'a>, arguments: &'a [Node<'a>], span: Span) -> Lowered<Typed> {
+        if name.text == "store" {
+            return Err(Diagnostic::error("unsupported", name.span, "the filter `store` is not supported").into());
+        }
         let Some(&(_, reduction)) = REDUCTIONS.iter().find(|(known, _)| *known == name.text) else {
             let error =
                 Diagnostic::error("unknown-name", name.span, format!("there is no filter called `{}`", name.text));
@@ -103,7 +113,30 @@ impl<'a> Lowering<'a> {
         reduce(reduction, value, states, span)
     }
 
-    pub(super) fn measure(&mut self, written: &'a syntax::Measure<'a>, span: Span) -> Lowered<Typed> {
+    /// `multi` asks whether some scheduler meets its objectives.
+    pub(super) fn multi(&mut self, objectives: &'a [Node<'a>], span: Span) -> Lowered<Typed> {
+        let [only] = objectives else {
+            return Err(
+                Diagnostic::error("unsupported", span, "`multi` with several objectives is not supported").into()
+            );
+        };
+        match &only.kind {
+            Kind::Measure(measure) if measure.filter.is_none() => {
+                self.measure(measure, Schedulers::AtLeastOne, only.span)
+            }
+            _ => {
+                let message = "an objective of `multi` is one operator, such as `P>=0.5 [ F done ]`";
+                Err(Diagnostic::error("type-mismatch", only.span, message).into())
+            }
+        }
+    }
+
+    pub(super) fn measure(
+        &mut self,
+        written: &'a syntax::Measure<'a>,
+        schedulers: Schedulers,
+        span: Span,
+    ) -> Lowered<Typed> {
         let (measure, extent) = self.question(written, span)?;
         let threshold = match &written.threshold {
             Some((comparison, node)) => {
@@ -122,8 +155,10 @@ impl<'a> Lowering<'a> {
         };
         let optimum = match (self.kind, written.optimum, &threshold) {
             (ModelKind::Mdp, Some(optimum), _) => Some(optimum),
-            (ModelKind::Mdp, None, Some((Comparison::Ge | Comparison::Gt, _))) => Some(Optimum::Min),
-            (ModelKind::Mdp, None, Some(_)) => Some(Optimum::Max),
+            (ModelKind::Mdp, None, Some((comparison, _))) => {
+                let is_lower_bound = matches!(comparison, Comparison::Ge | Comparison::Gt);
+                Some(if is_lower_bound == (schedulers == Schedulers::All) { Optimum::Min } else { Optimum::Max })
+            }
             (ModelKind::Mdp, None, None) => {
                 let message = "in an mdp this depends on the scheduler, so it needs `min` or `max`";
                 let error = Diagnostic::error("missing-optimum", span, message);
@@ -136,7 +171,12 @@ impl<'a> Lowering<'a> {
         let value = operator(Operator::Measure { measure, optimum, threshold }, ty, [extent], span)?;
         let Some((states, optima)) = &written.filter else { return Ok(value) };
         let reduction = match (optima.contains(&Optimum::Min), optima.contains(&Optimum::Max)) {
-            _ if ty == Type::Bool => Reduction::ForAll,
+            (false, false) if ty == Type::Bool => Reduction::ForAll,
+            _ if ty == Type::Bool => {
+                let message = "`{min}` and `{max}` need a number, but an operator with a threshold is a bool";
+                let error = Diagnostic::error("type-mismatch", span, message);
+                return Err(error.with_help("use `filter(forall, …)` or `filter(exists, …)`").into());
+            }
             (true, true) => Reduction::Range,
             (true, false) => Reduction::Min,
             (false, true) => Reduction::Max,

@@ -18,7 +18,7 @@ pub(super) struct Syntax<'a> {
     pub modules: Vec<Module<'a>>,
     pub rewards: Vec<Rewards<'a>>,
     pub inits: Vec<Node<'a>>,
-    pub systems: Vec<(Option<Name<'a>>, System<'a>)>,
+    pub systems: Vec<SystemBlock<'a>>,
     /// Names that recovery skipped.
     pub strays: Vec<Name<'a>>,
     pub nodes: Vec<Span>,
@@ -96,6 +96,13 @@ pub(super) struct RewardItem<'a> {
     pub action: Option<Option<Name<'a>>>,
     pub guard: Node<'a>,
     pub value: Node<'a>,
+    pub span: Span,
+}
+
+pub(super) struct SystemBlock<'a> {
+    pub name: Option<Name<'a>>,
+    pub body: System<'a>,
+    /// Its name or, with none, its keyword.
     pub span: Span,
 }
 

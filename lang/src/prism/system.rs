@@ -3,10 +3,11 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use surely_model::{Diagnostic, Span};
 
 use super::lower::Lowering;
-use super::names::Space;
+use super::names::{Space, renamed_twice};
 use super::syntax::{Join, Name, System};
 use super::typed::{Lowered, reported};
 
@@ -24,7 +25,7 @@ pub(super) struct Composition<'a> {
 impl<'a> Lowering<'a> {
     pub(super) fn composition(&mut self) -> Lowered<Composition<'a>> {
         let modules = &self.syntax.modules;
-        let Some((_, system)) = self.syntax.systems.first() else {
+        let Some(system) = self.main_system()? else {
             return (0..modules.len()).try_fold(Composition::default(), |whole, module| {
                 let part = self.alphabet(module);
                 self.join(whole, &Join::Shared, part, modules[module].name.span)
@@ -37,6 +38,23 @@ impl<'a> Lowering<'a> {
             return Err(Diagnostic::error("bad-system", module.name.span, message).into());
         }
         Ok(whole)
+    }
+
+    /// The block with no name or, if all have one, the first.
+    fn main_system(&self) -> Lowered<Option<&'a System<'a>>> {
+        let blocks = &self.syntax.systems;
+        let mut by_name = FxHashMap::default();
+        for block in blocks {
+            if let Some(first) = by_name.insert(block.name.map(|name| name.text), block) {
+                let message = match block.name {
+                    Some(name) => format!("two `system` blocks are called `{}`", name.text),
+                    None => "only one `system` block can be without a name".into(),
+                };
+                let error = Diagnostic::error("bad-system", block.span, message);
+                return Err(error.with_label(first.span, "the first is here").into());
+            }
+        }
+        Ok(by_name.get(&None).copied().or(blocks.first()).map(|block| &block.body))
     }
 
     fn alphabet(&self, module: usize) -> Composition<'a> {
@@ -62,9 +80,12 @@ impl<'a> Lowering<'a> {
             }
             System::Named(name) => {
                 let named =
-                    this.syntax.systems.iter().find(|(known, _)| known.is_some_and(|known| known.text == name.text));
+                    this.syntax.systems.iter().find(|block| block.name.is_some_and(|known| known.text == name.text));
                 let message = format!("there is no `system` block called `{}`", name.text);
-                this.compose(&named.ok_or_else(|| Diagnostic::error("unknown-name", name.span, message))?.1, mentions)
+                this.compose(
+                    &named.ok_or_else(|| Diagnostic::error("unknown-name", name.span, message))?.body,
+                    mentions,
+                )
             }
             System::Parallel(first, rest) => {
                 rest.iter().try_fold(this.compose(first, mentions)?, |whole, (join, part)| {
@@ -74,6 +95,12 @@ impl<'a> Lowering<'a> {
             }
             System::Relabel(inner, changes) => {
                 let mut whole = this.compose(inner, mentions)?;
+                let mut new_names = FxHashMap::default();
+                for (old, new) in changes.iter().filter_map(|(old, new)| Some((old, (*new)?))) {
+                    if let Some(earlier) = new_names.insert(old.text, new) {
+                        return Err(renamed_twice(*old, earlier).into());
+                    }
+                }
                 let taken: Vec<_> = changes.iter().map(|(old, new)| (whole.visible.remove(old.text), new)).collect();
                 for (groups, new) in taken {
                     match (groups, new) {
@@ -99,6 +126,8 @@ impl<'a> Lowering<'a> {
         };
         joint.sort_unstable();
         joint.dedup();
+        // An action that neither side has stays out of the alphabet, where it would block the other modules.
+        joint.retain(|action| left.visible.contains_key(action) || right.visible.contains_key(action));
         for action in joint {
             let (ours, theirs) =
                 (left.visible.entry(action).or_default(), right.visible.remove(action).unwrap_or_default());

@@ -1,9 +1,10 @@
 //! What is legal but is probably not meant.
 
-use surely_model::Diagnostic;
+use surely_model::{Arithmetic, Diagnostic, Expr, ExprKind, ModelKind};
 
 use super::lower::Lowering;
 use super::names::Space;
+use super::syntax::Command;
 use super::system::Composition;
 use crate::SymbolKind;
 use crate::suggest::did_you_mean;
@@ -26,6 +27,32 @@ impl<'a> Lowering<'a> {
             let warning =
                 Diagnostic::warning("unused", symbol.span, format!("the {what} `{}` is never used", symbol.name));
             names.diagnostics.push(warning.with_fix(format!("Remove `{}`", symbol.name), symbol.extent, ""));
+        }
+    }
+
+    /// Constant weights that are an error wherever the command fires. They get a warning, since it may never do so.
+    pub(super) fn warn_of_weights(&mut self, command: &Command<'a>, guard: &Expr, weights: &[Option<f64>]) {
+        if is_switched_off(guard) {
+            return;
+        }
+        let is_ctmc = self.kind == ModelKind::Ctmc;
+        let (code, noun) = if is_ctmc { ("bad-rate", "rate") } else { ("bad-probability", "probability") };
+        for (update, weight) in command.updates.iter().zip(weights) {
+            let Some((node, weight)) = update.weight.as_ref().zip(*weight) else { continue };
+            // A remainder such as `1-p-q` may be below 0 by rounding alone.
+            if weight < -Arithmetic::SUM_TOLERANCE || !weight.is_finite() {
+                let flaw = if weight < 0.0 { "negative" } else { "not finite" };
+                let message = format!("the {noun} {} is {flaw}", without_noise(weight));
+                return self.report(Diagnostic::warning(code, node.span, message));
+            }
+        }
+        let (sum, is_whole) = (weights.iter().flatten().sum::<f64>(), !weights.contains(&None));
+        let miss = if is_whole { (sum - 1.0).abs() } else { sum - 1.0 };
+        if !is_ctmc && miss > Arithmetic::SUM_TOLERANCE {
+            let at_least = if is_whole { "" } else { "at least " };
+            let message = format!("the probabilities sum to {at_least}{}, not to 1", without_noise(sum));
+            let warning = Diagnostic::warning("bad-distribution", command.span, message);
+            self.report(warning.with_help("a check that comes to a state where this command fires ends with an error"));
         }
     }
 
@@ -58,4 +85,19 @@ impl<'a> Lowering<'a> {
             }
         }
     }
+}
+
+/// The constants alone make the guard false, as they do in `x=0 & N>2` for a small `N`.
+fn is_switched_off(guard: &Expr) -> bool {
+    match &*guard.kind {
+        ExprKind::Const(value) => !value.is_true(),
+        ExprKind::And(operands) => operands.iter().any(is_switched_off),
+        ExprKind::Or(operands) => operands.iter().all(is_switched_off),
+        _ => false,
+    }
+}
+
+/// Drops the digits that rounding left behind, so that `0.7 + 0.1` shows as 0.8.
+fn without_noise(number: f64) -> f64 {
+    format!("{number:.9e}").parse().unwrap_or(number)
 }

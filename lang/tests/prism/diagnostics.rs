@@ -60,7 +60,25 @@ fn syntax() {
             ("«modul» n endmodule", "did you mean `module`"),
         ],
     );
-    check("reserved-word", &[("const int «F» = 1;", "reserved word")]);
+    check(
+        "syntax",
+        &[
+            ("P=«1» [F b]", "`=?` or a bound"),
+            ("P>0 [F b & «F» x=1]", "needs parentheses"),
+            ("P>0 [G b => !«X» b]", "needs parentheses"),
+            ("x<=1 «[»F b]", "the end of the property"),
+        ],
+    );
+}
+
+#[test]
+fn a_reserved_letter_is_named() {
+    check("reserved-word", &[("const int «F» = 1;", "reserved word"), ("[] «X»=1 -> true;", "reserved for")]);
+    for letter in "ACEFGIPRSUWX".chars() {
+        for shape in ["P>0 [true U[0,5] («_» < 2)]", "P>0 [F b & «_»=1]", "S>0 [«_»>=x]", "P>0 [F «_»+1>2]"] {
+            check("reserved-word", &[(&shape.replace('_', &letter.to_string()), &format!("`{letter}` is reserved"))]);
+        }
+    }
 }
 
 #[test]
@@ -150,13 +168,22 @@ fn modules() {
         "bad-renaming",
         &[
             ("module «n» = m [x=y] endmodule", "must rename the variable `b`"),
-            ("module n = m [x=y, b=c] endmodule module o = «n» [y=z] endmodule", "itself a copy"),
+            ("module o = «n» [y=z, c=d] endmodule module n = m [x=y, b=c] endmodule", "itself a copy"),
+            ("module n = m [x=y, b=c] endmodule module «o» = n [y=z, b=d] endmodule", "rename the variable `c`"),
+            ("formula f = 1; formula g = 2; module n = m [x=y, b=c, «f»=g] endmodule", "formula `f` cannot be renamed"),
+            ("system m {go<-a, «go»<-c} endsystem", "renamed twice"),
         ],
     );
     check(
         "bad-system",
-        &[("system m || «m» endsystem", "twice"), ("module «n» endmodule system m endsystem", "leaves out")],
+        &[
+            ("system m || «m» endsystem", "twice"),
+            ("module «n» endmodule system m endsystem", "leaves out"),
+            ("system m endsystem «system» m endsystem", "without a name"),
+            ("system \"s\" m endsystem system \"«s»\" m endsystem", "called `s`"),
+        ],
     );
+    check("syntax", &[("module n endmodule module o endmodule system m || n «|||» o endsystem", "needs parentheses")]);
 }
 
 #[test]
@@ -170,6 +197,7 @@ fn properties() {
             ("P>0 [F[3,«2»] b]", "no time"),
         ],
     );
+    check("type-mismatch", &[("multi(«!P>0 [F b]»)", "one operator"), ("«P>0 [F b {x=0}{max}]»", "need a number")]);
     check("unknown-reward", &[("«Rmax=? [C]»", "no reward structure")]);
     check("not-co-safe", &[("rewards true : 1; endrewards Rmax=? [«G b»]", "co-safe")]);
 }
@@ -186,9 +214,62 @@ fn other_formalisms_are_refused_by_name() {
             ("Pmax=? [F«{»\"cost\"}<=3 b]", "a bound on a reward"),
             ("Pmax=? [«HOA»: {\"a.hoa\"}]", "`HOA` automaton"),
             ("«Tmin»=? [F b]", "Storm's operator `Tmin`"),
+            ("«T»<=2*(1+x) [F b]", "Storm's operator `T`"),
+            ("«LRA»>0.5 [b]", "Storm's operator `LRA`"),
+            ("Rmax=? [«LRA»]", "Storm's reward `LRA`"),
+            ("R{1}«/»{2}=? [S]", "ratio"),
+            ("«[»[]] P>0 [F b]", "games"),
+            ("filter(«store», x)", "`store`"),
         ],
     );
     assert_eq!(errors(&read("P=? [F true]"))[0].code, "no-model");
+}
+
+#[test]
+fn a_condition_is_never_taken_for_a_disjunction() {
+    for path in ["F x=1 «||» F b", "(F<=2 b) «||» (G x<3)", "b U x=1 «||» !b U x=2", "F (b || x=1) «||» F x=2"]
+    {
+        let (_, refusal) = only_diagnostic(&format!("Pmax=? [{path}]"), "unsupported");
+        assert_eq!((&*refusal.message, refusal.fixes.len()), ("Storm's conditional `||` is not supported", 0));
+    }
+    check_fix("foreign-operator", "Pmax=? [F b «||» x=1]", "Pmax=? [F b | x=1]");
+    check_fix("foreign-operator", "Pmax=? [F (b «||» x=1) U b]", "Pmax=? [F (b | x=1) U b]");
+}
+
+#[test]
+fn each_of_storms_properties_costs_only_itself() {
+    let properties = "Pmax=? [F b || F x=1]\nLRA=? [b]\nT<3 [F b]\nmulti(P>0 [F b])\nRmax=? [LRA]\n1-Pmax=? [F b]";
+    for reading in [read_with(&[MODEL, properties], &[]), read(&format!("{MODEL}{properties}"))] {
+        let checks = reading.model.unwrap().checks;
+        let refused: Vec<_> = checks.iter().map(|check| matches!(check.property, Property::Invalid(_))).collect();
+        assert_eq!(refused, [true, true, true, false, true, false]);
+    }
+}
+
+#[test]
+fn constant_weights_are_judged_as_they_are_typed() {
+    let command = |text: &str| format!("module m x : [0..1]; {text} endmodule const N = 1; const double p = 0.9;");
+    let used = |text: &str| command(text) + " P>=p [F x=N]";
+    check(
+        "bad-distribution",
+        &[
+            (&used("«[] x=0 -> 0.7:true + 0.1:true;»"), "sum to 0.8, not to 1"),
+            (&used("«[] x=0 -> true + (x'=1);»"), "sum to 2,"),
+            (&used("«[] x=0 -> p:true + p:true + x/2:true;»"), "at least 1.8"),
+        ],
+    );
+    check("bad-probability", &[(&used("[] x=0 -> 2*p:true + «1-2*p»:true;"), "-0.8 is negative")]);
+    check("bad-rate", &[(&(used("[] x=0 -> «p/0»:true;") + " ctmc"), "not finite")]);
+    let sound = [
+        used("[] x=0 -> p:true + 0.1:true + 1-p-0.1:true;"),
+        used("[] x=0 -> 0.3333333:true + 0.6666666:true;"),
+        used("[] x=0 -> 0.5:true + (x+1)/2:true;"),
+        used("[] x=0 & N>1 -> 1/(N-1):true;"),
+        used("[] x=0 -> 3:true;") + " ctmc",
+    ];
+    for text in sound {
+        assert_eq!(read(&text).diagnostics, [], "{text}");
+    }
 }
 
 #[test]

@@ -18,6 +18,12 @@ fn operators_bind_and_compute_as_in_prism() {
         ("int", "true ? 1 : false ? 2 : 3", "1"),
         ("int", "mod(-1, 3)", "2"),
         ("int", "round(-1.5)", "-1"),
+        ("int", "round(0.49999999999999994)", "0"),
+        ("int", "round(0.5)", "1"),
+        ("double", "log(8, 1)", "NaN"),
+        ("double", "log(8, 0)", "NaN"),
+        ("double", "max(1, 0/0)", "NaN"),
+        ("double", "1/-0.0", "-inf"),
         ("int", "func(max, 1, 3, 2)", "3"),
         ("int", "false & mod(1, 0)=0 ? 1 : 2", "2"),
         ("double", "8/4/2 + 1/2 + .25", "1.75"),
@@ -72,6 +78,41 @@ fn a_system_block_says_who_joins() {
     assert_eq!(groups("system a ||| b ||| c endsystem"), [[0], [1], [2]]);
     assert_eq!(groups("system (a ||| b) || c {run<-go} endsystem"), [[0, 2], [1, 2]]);
     assert_eq!(groups("system a / {go} || b || c endsystem"), [[0], [1], [2]]);
+    assert_eq!(groups("system a ||| b || c {run<-go} endsystem"), [vec![0], vec![1, 2]]);
+    assert_eq!(groups("system (a |[run]| b) || c endsystem"), [[0], [1], [2]]);
+    assert_eq!(groups("system \"part\" a || b endsystem system \"part\" ||| c endsystem"), [vec![0, 1], vec![2]]);
+    let later = "system \"all\" \"one\" |[new]| \"two\" ||| b endsystem
+                 system \"one\" a {go<-new} endsystem system \"two\" c {run<-new} endsystem";
+    assert_eq!(groups(later), [vec![0, 2], vec![1]]);
+}
+
+#[test]
+fn the_block_with_no_name_is_the_system() {
+    let text = "module a [go] true -> true; endmodule module b = a [go=go] endmodule
+                system \"joined\" a || b endsystem system a ||| b endsystem";
+    assert_eq!(network(text).actions.len(), 2);
+}
+
+#[test]
+fn a_copy_may_swap_functions_and_be_copied_again() {
+    let text = "const K = 4; const L = 6;
+         module one x : [0..9] init min(K, 5) + floor(0.5); [a] true -> (x'=0); endmodule
+         module two = one [x=y, min=max, floor=ceil, a=b] endmodule
+         module three = two [y=z, K=L, b=c] endmodule";
+    assert_eq!(read(text).diagnostics, []);
+    let network = network(text);
+    let starts: Vec<_> = network.variables[..3].iter().map(|it| (&*it.name, it.initial.clone().unwrap())).collect();
+    assert_eq!(starts, [("x", Value::Int(4)), ("y", Value::Int(6)), ("z", Value::Int(7))]);
+    assert_eq!(network.actions.iter().map(|action| &*action.name).collect::<Vec<_>>(), ["a", "b", "c"]);
+}
+
+#[test]
+fn a_bound_is_any_expression_and_storms_operators_are_names_elsewhere() {
+    let properties = "const T = 2; const bool LRA = true; const Smax = 1;
+        P>=(LRA & T>Smax) ? 0.5 : 0.6 [F<=T>1 ? 2 : 3 b] P>0 [F[T=2 ? 0 : 1, 4] x<T] T<3 P>0 [b & F x=1] P>0 [G !F<=T b]";
+    let reading = read_with(&[MODEL, properties], &[]);
+    assert!(crate::errors(&reading).is_empty(), "{:#?}", crate::errors(&reading));
+    assert_eq!(reading.model.unwrap().checks.len(), 5);
 }
 
 #[test]

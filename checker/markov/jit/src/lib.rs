@@ -71,6 +71,10 @@ fn host() -> Option<OwnedTargetIsa> {
         flags.set("opt_level", "none").ok()?;
         flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;
         flags.set("unwind_info", "false").ok()?;
+        // A frame of several pages must touch each in turn: Windows grows a stack no other way, and elsewhere it could
+        // leap over the guard page.
+        flags.set("enable_probestack", "true").ok()?;
+        flags.set("probestack_strategy", "inline").ok()?;
         let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
         (isa.pointer_bits() == 64).then_some(isa)
     };
@@ -93,6 +97,30 @@ mod tests {
             run(ops, Vec::new(), &[left as u64, right as u64])
         };
         assert_eq!([divide(-7, 2), divide(7, 0), divide(i64::MIN, -1)], [-3, 7, i64::MIN]);
+    }
+
+    /// Squares each word of the input, and adds the squares only once all are there, so that they fill the frame.
+    fn sum_of_squares(words: u32) -> Program {
+        let mut ops: Vec<_> = (0..words).map(Op::Input).collect();
+        ops.extend((0..words).map(|word| Op::Binary(Binary::Multiply, Reg(word), Reg(word))));
+        ops.extend((0..words - 1).map(|word| Op::Binary(Binary::Add, Reg(2 * words - 1 + word), Reg(words + word))));
+        Program { result: Reg(ops.len() as u32 - 1), ops, tables: Vec::new(), stores: Vec::new() }
+    }
+
+    #[test]
+    fn a_frame_of_many_pages_is_probed() {
+        const WORDS: u64 = 2_600;
+        let program = sum_of_squares(WORDS as u32);
+        let isa = host().unwrap();
+        let mut context = cranelift_codegen::Context::new();
+        context.func.signature.call_conv = isa.default_call_conv();
+        translate::translate(&program, &mut context.func);
+        context.set_disasm(true);
+        let listing = context.compile(&*isa, &mut Default::default()).unwrap().vcode.clone().unwrap();
+        assert!(listing.contains("stack_probe_loop"), "{listing:.400}");
+
+        let input: Vec<u64> = (1..=WORDS).collect();
+        assert_eq!(Code::compile(program).unwrap().run(&input, &mut []), WORDS * (WORDS + 1) * (2 * WORDS + 1) / 6);
     }
 
     #[test]

@@ -98,6 +98,7 @@ impl Builder {
             (Unary::BoolToInt, Op::Bool(truth)) => Op::Int(truth.into()),
             (Unary::IntToDouble, Op::Int(number)) => Op::Double((number as f64).to_bits()),
             (Unary::Negate, Op::Double(bits)) => Op::Double((-f64::from_bits(bits)).to_bits()),
+            (Unary::Abs, Op::Double(bits)) => Op::Double(f64::from_bits(bits).abs().to_bits()),
             _ => Op::Unary(unary, operand),
         })
     }
@@ -106,7 +107,7 @@ impl Builder {
         use Binary::*;
         const ONE: u64 = 1f64.to_bits();
         let folded = match (binary, self.op(left), self.op(right)) {
-            (And | Or, ..) if left == right => return left,
+            (And | Or | Max, ..) if left == right => return left,
             (And, Op::Bool(true) | Op::Int(-1), _)
             | (And, _, Op::Bool(false) | Op::Int(0))
             | (Or, Op::Bool(false), _)

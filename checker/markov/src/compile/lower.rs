@@ -20,6 +20,9 @@ pub(super) const MAX_TABLE: u64 = 1 << 10;
 static POWER: Callee = Callee { name: "pow", function: power };
 static LOGARITHM: Callee = Callee { name: "log", function: logarithm };
 
+/// Gives the value of an operand.
+type Operands<'f, 'a> = &'f mut dyn FnMut(&mut Lowering<'a>, &Expr) -> Option<Number>;
+
 /// Its methods give none for what cannot be compiled.
 pub(super) struct Lowering<'a> {
     pub(super) chain: &'a Chain<'a>,
@@ -70,25 +73,28 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn truth(&mut self, expr: &Expr) -> Option<Reg> {
-        Some(match self.value(expr)? {
+        Some(match self.rounded(expr)? {
             Number::Bool(reg) => reg,
             number => self.compare_with(Comparison::Ne, number, 0),
         })
     }
 
     pub(super) fn integer(&mut self, expr: &Expr) -> Option<Int> {
-        let number = self.value(expr)?;
+        let number = self.rounded(expr)?;
         Some(self.whole(number))
     }
 
+    /// As `Evaluator::value`.
     pub(super) fn value(&mut self, expr: &Expr) -> Option<Number> {
-        if self.code.len() > MAX_OPS {
-            return None;
-        }
+        Some(self.value_and_loss(expr)?.0)
+    }
+
+    /// As `Evaluator::rounded`.
+    pub(super) fn rounded(&mut self, expr: &Expr) -> Option<Number> {
         let (number, bail) = match self.known.get(&expr.key()) {
             Some(&known) => known,
             None => {
-                let lowered = self.apart(|this| this.compute(expr))?;
+                let lowered = self.apart(|this| this.apply(expr, &mut Self::rounded))?;
                 self.known.insert(expr.key(), lowered);
                 lowered
             }
@@ -97,11 +103,15 @@ impl<'a> Lowering<'a> {
         Some(if self.is_double(expr) { Number::Double(self.double(number)) } else { number })
     }
 
-    fn is_double(&self, expr: &Expr) -> bool {
+    pub(super) fn is_double(&self, expr: &Expr) -> bool {
         expr.ty == Type::Real && !self.is_exact()
     }
 
-    fn compute(&mut self, expr: &Expr) -> Option<Number> {
+    /// The outermost operation, on the values that `value_of` gives.
+    pub(super) fn apply(&mut self, expr: &Expr, value_of: Operands<'_, 'a>) -> Option<Number> {
+        if self.code.len() > MAX_OPS {
+            return None;
+        }
         Some(match &*expr.kind {
             ExprKind::Const(value) if expr.ty == Type::Bool => Number::Bool(self.code.push(Op::Bool(value.is_true()))),
             ExprKind::Const(value) if self.is_double(expr) => Number::Double(self.code.double(nearest_double(value))),
@@ -115,7 +125,7 @@ impl<'a> Lowering<'a> {
                 if expr.ty == Type::Bool { Number::Bool(self.compare_with(Comparison::Ne, number, 0)) } else { number }
             }
             ExprKind::Deadlock if self.assumes_live => Number::Bool(FALSE),
-            ExprKind::Initial => self.value(self.chain.initial_condition())?,
+            ExprKind::Initial => value_of(self, self.chain.initial_condition())?,
             ExprKind::Not(operand) => {
                 let operand = self.truth(operand)?;
                 Number::Bool(self.code.not(operand))
@@ -128,23 +138,23 @@ impl<'a> Lowering<'a> {
             })?),
             ExprKind::If(condition, then, otherwise) => {
                 let condition = self.truth(condition)?;
-                let then = self.only_if(condition, |this| this.value(then))?;
+                let then = self.only_if(condition, |this| value_of(this, then))?;
                 let opposite = self.code.not(condition);
-                let otherwise = self.only_if(opposite, |this| this.value(otherwise))?;
+                let otherwise = self.only_if(opposite, |this| value_of(this, otherwise))?;
                 self.select(condition, then, otherwise)
             }
             ExprKind::Compare(comparison, left, right) => {
-                let (left, right) = (self.value(left)?, self.value(right)?);
+                let (left, right) = (value_of(self, left)?, value_of(self, right)?);
                 Number::Bool(self.compare(*comparison, left, right))
             }
             ExprKind::Neg(operand) => {
-                let operand = self.value(operand)?;
+                let operand = value_of(self, operand)?;
                 let negated = self.negated(operand);
                 self.within_32_bits(negated)
             }
-            ExprKind::Sum(operands) => self.fold(Binary::Add, operands)?,
-            ExprKind::Product(operands) => self.fold(Binary::Multiply, operands)?,
-            ExprKind::Divide(left, right) => match (self.value(left)?, self.value(right)?) {
+            ExprKind::Sum(operands) => self.fold(Binary::Add, operands, value_of)?,
+            ExprKind::Product(operands) => self.fold(Binary::Multiply, operands, value_of)?,
+            ExprKind::Divide(left, right) => match (value_of(self, left)?, value_of(self, right)?) {
                 (left, Number::Exact(right)) if self.is_exact() => {
                     let inverse = self.inverse(right);
                     self.combine(Binary::Multiply, left, inverse)
@@ -152,7 +162,7 @@ impl<'a> Lowering<'a> {
                 (left, right) => self.on_doubles(Binary::Divide, left, right),
             },
             ExprKind::Call(function, arguments) => {
-                let result = self.call(*function, arguments, expr)?;
+                let result = self.call(*function, arguments, expr, value_of)?;
                 self.within_32_bits(result)
             }
             ExprKind::Select { index, first, items } => {
@@ -161,7 +171,7 @@ impl<'a> Lowering<'a> {
                     items.iter().map(|item| item.as_const().map(|value| Some(Scalar::Exact(value.clone()))));
                 match constants.collect::<Option<Vec<_>>>() {
                     Some(constants) => self.table(position, &constants, expr)?,
-                    None => self.choose(position, items, Self::value)?,
+                    None => self.choose(position, items, Self::rounded)?,
                 }
             }
             ExprKind::Deadlock | ExprKind::Operator(_) | ExprKind::Derivative(_) | ExprKind::Next(_) => return None,
@@ -201,10 +211,21 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    fn fold(&mut self, binary: Binary, operands: &[Expr]) -> Option<Number> {
+    fn fold(&mut self, binary: Binary, operands: &[Expr], value_of: Operands<'_, 'a>) -> Option<Number> {
         let (first, rest) = operands.split_first()?;
-        rest.iter().try_fold(self.value(first)?, |so_far, next| {
-            let next = self.value(next)?;
+        let first = value_of(self, first)?;
+        self.fold_onto(first, binary, rest, value_of)
+    }
+
+    fn fold_onto(
+        &mut self,
+        first: Number,
+        binary: Binary,
+        rest: &[Expr],
+        value_of: Operands<'_, 'a>,
+    ) -> Option<Number> {
+        rest.iter().try_fold(first, |so_far, next| {
+            let next = value_of(self, next)?;
             let result = self.combine(binary, so_far, next);
             Some(self.within_32_bits(result))
         })
@@ -224,14 +245,22 @@ impl<'a> Lowering<'a> {
         Number::Double(self.code.binary(binary, left, right))
     }
 
-    fn call(&mut self, function: Function, arguments: &[Expr], call: &Expr) -> Option<Number> {
-        let mut first = self.value(arguments.first()?)?;
+    fn call(
+        &mut self,
+        function: Function,
+        arguments: &[Expr],
+        call: &Expr,
+        value_of: Operands<'_, 'a>,
+    ) -> Option<Number> {
+        let mut first = value_of(self, arguments.first()?)?;
         if self.is_double(call) {
             first = Number::Double(self.double(first));
         }
         Some(match function {
-            Function::Min => self.fold(Binary::Min, arguments)?,
-            Function::Max => self.fold(Binary::Max, arguments)?,
+            Function::Min | Function::Max => {
+                let binary = if function == Function::Min { Binary::Min } else { Binary::Max };
+                self.fold_onto(first, binary, &arguments[1..], value_of)?
+            }
             Function::Abs => self.abs(first),
             Function::Floor => self.rounded_down(first),
             Function::Ceil => {
@@ -241,22 +270,24 @@ impl<'a> Lowering<'a> {
             }
             Function::Round => {
                 let half = Number::Exact(Fraction { above: self.int(1), below: self.int(2) });
-                let raised = self.combine(Binary::Add, first, half);
-                self.rounded_down(raised)
+                let floor = self.rounded_down(first);
+                let rest = self.combine(Binary::Subtract, first, floor);
+                let goes_up = self.compare(Comparison::Ge, rest, half);
+                self.combine(Binary::Add, floor, Number::Bool(goes_up))
             }
             Function::Mod => {
-                let modulus = self.value(&arguments[1])?;
+                let modulus = value_of(self, &arguments[1])?;
                 let modulus = if self.is_exact() { self.abs(modulus) } else { modulus };
                 let (first, modulus) = (self.exact(first)?, self.exact(modulus)?);
                 self.remainder(first, modulus)
             }
             Function::Pow => {
-                let exponent = self.value(&arguments[1])?;
+                let exponent = value_of(self, &arguments[1])?;
                 self.power(first, exponent).or_else(|| self.tabulated(call))?
             }
             Function::Log if self.is_exact() => return None,
             Function::Log => {
-                let base = self.value(&arguments[1])?;
+                let base = value_of(self, &arguments[1])?;
                 self.on_doubles(Binary::Call(&LOGARITHM), first, base)
             }
         })

@@ -4,6 +4,7 @@
 //! the caller asks the interpreter, so the two give the same bits and the moment of compiling changes no result.
 
 mod builder;
+mod cancellation;
 mod conditions;
 mod lower;
 mod numbers;
@@ -13,7 +14,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use surely_jit::{Binary, Code, Op, Program, Reg};
-use surely_model::{Assignment, Comparison, Edge, Expr, ModelKind, NewValue, RewardItem, Target, VarId};
+use surely_model::{Arithmetic, Assignment, Comparison, Edge, Expr, ModelKind, NewValue, RewardItem, Target, VarId};
 
 pub(crate) use conditions::conditions;
 use lower::Lowering;
@@ -21,7 +22,6 @@ use numbers::Number;
 
 use crate::Chain;
 use crate::analysis::Narrowing;
-use crate::reference::SUM_TOLERANCE;
 
 /// The bit of a program's result that tells the caller to ask the interpreter.
 const BAIL: u64 = 1 << 63;
@@ -153,7 +153,8 @@ pub(crate) fn weights(chain: &Chain, edge: &Edge, narrowings: &[Narrowing]) -> O
         } else {
             let sum = lowering.double(sum?);
             let excess = Number::Double(lowering.code.with_double(Binary::Subtract, sum, 1.0));
-            let (distance, tolerance) = (lowering.abs(excess), Number::Double(lowering.code.double(SUM_TOLERANCE)));
+            let (distance, tolerance) =
+                (lowering.abs(excess), Number::Double(lowering.code.double(Arithmetic::SUM_TOLERANCE)));
             lowering.compare(Comparison::Gt, distance, tolerance)
         };
         lowering.bail_if(wrong);

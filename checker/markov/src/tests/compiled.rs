@@ -91,3 +91,21 @@ fn guards_beyond_one_word_and_parties_across_words() {
         assert_eq!(successors, by_reference(&chain, &state).unwrap());
     }
 }
+
+#[test]
+fn code_with_a_frame_of_several_pages() {
+    const COUNT: i64 = 800;
+    // Each value is used in two sums, so all are held until the second is done.
+    let each = |text: fn(i64) -> String, joint| (0..COUNT).map(text).collect::<Vec<_>>().join(joint);
+    let model = read(&format!(
+        "dtmc module m {} endmodule rewards true : {}; true : {}; endrewards",
+        each(|n| format!("x{n} : [0..1000000] init {n};"), " "),
+        each(|n| format!("x{n}"), " + "),
+        each(|n| format!("x{}", COUNT - 1 - n), " + "),
+    ));
+    let chain = Chain::new(&model.networks[0]);
+    let program = crate::compile::reward(&chain, &model.networks[0].rewards[0].items).unwrap();
+    let mut sum = [0];
+    assert_eq!(surely_jit::Code::compile(program).unwrap().run(&super::starts(&chain)[0], &mut sum), 0);
+    assert_eq!(f64::from_bits(sum[0]), (COUNT * (COUNT - 1)) as f64);
+}

@@ -1,6 +1,7 @@
 mod compiled;
 mod monitors;
 mod random;
+mod remainders;
 mod semantics;
 mod walks;
 
