@@ -4,6 +4,10 @@ mod support;
 
 use std::process::Command;
 
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
 use support::{Folder, column, example};
 
 const RAMP: &str = "model hybrid;
@@ -16,7 +20,7 @@ check low: never x > 3;\n";
 const EXACT: &str = "--without constraint-hull,convex-hull,location-graph,backward,dead-variables";
 
 /// Each is safe, and between them they use every kind of obligation. No two locations have the same states.
-const MODELS: [(&str, &str); 6] = [
+const MODELS: [(&str, &str); 9] = [
     (
         "partners.sure",
         "model hybrid;
@@ -64,6 +68,29 @@ const MODELS: [(&str, &str); 6] = [
         "model hybrid; clock x; clock y;
         automaton A { invariant (if y < 4 then x else 0) <= 3; }
         check c: never x > 3;",
+    ),
+    (
+        "joint.sure",
+        "model hybrid; action go;
+        automaton A[i in 1..2] {
+          initial mode start { on go choose { 1/2: goto left; 1/2: goto right; } }
+          mode left { invariant not (A[3 - i] in right); }
+          mode right {}
+        }
+        check stays: always A[1] in start;",
+    ),
+    (
+        "dice.sure",
+        "model hybrid; var n: 0..3 = 0;
+        automaton A { invariant n != 3; when n == 0 do n := uniform in 0..1; do n := uniform in 2..3; }
+        check c: never n == 2;",
+    ),
+    (
+        "blind.sure",
+        "model hybrid; var guess: 0..2 = 0, coin: 0..1 = 0; broadcast action toss;
+        automaton Player { initial mode a { emit toss do guess := any in 0..2 goto b; } mode b { invariant guess != coin; } }
+        automaton Coin { on toss choose { 1/2: do coin := 0; 1/2: do coin := 1; } }
+        check c: never Player in b and guess < 2;",
     ),
 ];
 
@@ -135,12 +162,17 @@ fn z3_refutes_an_invariant_that_lacks_any_reachable_location() {
     let folder = Folder::with(&MODELS);
     for (name, _) in MODELS {
         let proof = certificate(&folder, &format!("{name} {EXACT}"));
-        let [before, claim, after] = around_claim(&proof);
-        for location in claim.lines().filter(|line| line.starts_with("    (")) {
-            let tampered = format!("{before}(and {claim} (not {})){after}", balanced(location));
-            assert!(!z3_accepts(&folder, &tampered), "{name} without {location}");
-        }
+        assert_each_location_is_needed(&folder, &proof, name);
+        let [before, _, after] = around_claim(&proof);
         assert!(!z3_accepts(&folder, &format!("{before} true{after}")), "{name} with every state");
+    }
+}
+
+fn assert_each_location_is_needed(folder: &Folder, proof: &str, model: &str) {
+    let [before, claim, after] = around_claim(proof);
+    for location in claim.lines().filter(|line| line.starts_with("    (")) {
+        let tampered = format!("{before}(and {claim} (not {})){after}", balanced(location));
+        assert!(!z3_accepts(folder, &tampered), "{model} without {location}");
     }
 }
 
@@ -186,4 +218,83 @@ fn a_certificate_has_an_obligation_for_the_start_each_delay_each_edge_and_the_pr
     let proof = certificate(&folder, "urgent.pha");
     assert_eq!(proof.matches("(check-sat)").count(), 1 + 2 + 1 + 1);
     assert!(!around_claim(&proof)[1].is_empty());
+}
+
+/// The first instance sets `x` alone. Later it would with the second, which moves along and keeps it.
+#[test]
+fn a_certificate_follows_the_rule_of_spaceex_for_shared_variables() {
+    let model = r#"<sspaceex><component id="writer"><param name="x" type="real"/><param name="go" type="label"/>
+        <location id="1" name="a"/><location id="2" name="b"/><location id="3" name="c"/>
+        <transition source="1" target="2"><assignment>x := 1</assignment></transition>
+        <transition source="2" target="3"><label>go</label><assignment>x := 2</assignment></transition></component>
+        <component id="keeper"><param name="x" type="real"/><param name="go" type="label"/>
+        <location id="1" name="a"><flow>x' == 0</flow></location>
+        <transition source="1" target="1"><label>go</label></transition></component>
+        <component id="all"><param name="x" type="real"/><param name="go" type="label"/>
+        <bind component="writer" as="w"><map key="x">x</map><map key="go">go</map></bind>
+        <bind component="keeper" as="k"><map key="x">x</map><map key="go">go</map></bind></component></sspaceex>"#;
+    let configuration = "system = all\ninitially = loc(w) == a & x == 0\nforbidden = x > 1";
+    let folder = Folder::with(&[("m.xml", model), ("m.cfg", configuration)]);
+    let proof = certificate(&folder, &format!("m.xml m.cfg {EXACT}"));
+    assert!(proof.contains("(= |mode of w@0| 1.0)") && z3_accepts(&folder, &proof));
+    assert_each_location_is_needed(&folder, &proof, "m.xml");
+}
+
+/// Two or three automata that each move once, alone or together, into modes whose invariants read what the others do.
+fn networks_with_chance() -> impl Strategy<Value = String> {
+    let one_of = |options: &'static str| select(options.split(" | ").collect::<Vec<_>>());
+    let effect = (
+        one_of(
+            " |  | do n := 1 | do n := 2 | do n := any in 0..2 | do n := any in OTHER.n..0 | do n := uniform in 0..1 \
+             | do n := uniform in OTHER.n..2 | do x := 1 | do x := any in [0, 2] | do x := any in [1, OTHER.x]",
+        ),
+        one_of("left | right"),
+    )
+        .prop_map(|(update, target)| format!("{update} goto {target};"));
+    let weights = one_of("1 / 2 | 1 / 2 | OTHER.n / 2");
+    let outcome = prop_oneof![
+        effect.clone(),
+        (weights, effect.clone(), effect).prop_map(|(p, a, b)| format!("choose {{ {p}: {a} 1 - {p}: {b} }}")),
+    ];
+    let edge = (
+        one_of(" | on go | on go | emit ring | on ring | on ring"),
+        one_of("true | true | OTHER.n == 0 | OTHER.x >= 1"),
+        outcome,
+    )
+        .prop_map(|(trigger, guard, outcome)| format!("{trigger} when {guard} {outcome}"));
+    let invariant = one_of(
+        "true | true | not (OTHER in right) | n != OTHER.n | n >= OTHER.n | OTHER.n != 1 | x >= OTHER.n | x + OTHER.x <= 1 \
+         | OTHER in left implies n == 1",
+    );
+    vec((vec(edge, 1..=2), invariant.clone(), invariant), 2..=3).prop_map(|automata| {
+        let each = automata.iter().enumerate().map(|(own, (edges, left, right))| {
+            let text = format!(
+                "automaton A{own} {{ var n: 0..2 = 0; real x = 0; initial mode start {{ {} }}
+                 mode left {{ invariant {left}; }} mode right {{ invariant {right}; }} }}\n",
+                edges.join(" ")
+            );
+            text.replace("OTHER", &format!("A{}", (own + 1) % automata.len()))
+        });
+        let automata: String = each.collect();
+        format!("model hybrid; action go; broadcast action ring;\n{automata}check c: never A0.x > 2;")
+    })
+}
+
+proptest! {
+    #![proptest_config(Config {
+        rng_seed: RngSeed::Fixed(12),
+        failure_persistence: None,
+        cases: Config::default().cases / 4,
+        max_shrink_iters: 50,
+        ..Config::default()
+    })]
+
+    /// With a step too many, the reachable set would not be inductive. With one too few, a part of it would be.
+    #[test]
+    fn the_steps_of_a_certificate_are_those_of_the_search(model in networks_with_chance()) {
+        let folder = Folder::with(&[("m.sure", &model)]);
+        let proof = certificate(&folder, &format!("m.sure {EXACT}"));
+        prop_assert!(z3_accepts(&folder, &proof), "{model}");
+        assert_each_location_is_needed(&folder, &proof, &model);
+    }
 }

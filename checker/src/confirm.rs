@@ -1,15 +1,20 @@
 //! No trace reaches the user before it has been replayed, and no verdict stands on one that fails.
 
-use surely_engine::{Answer, Finding, State};
-use surely_model::{Check, Expr, ExprKind, Model, Network, NetworkId, Property, Script, SetId, SetKind, Span};
+use surely_engine::{Answer, Finding, State, Trace};
+use surely_model::{
+    Check, Diagnostic, Expr, ExprKind, Model, ModelKind, Network, NetworkId, Property, Script, SetId, SetKind, Span,
+};
 
-use crate::replay::{Mismatch, has_affine_flows, replay, truth_in};
+use crate::replay::{Destination, Failure, fails_before_any_run, fails_in, replay, truth_in};
+
+/// How the sampler ends its note on an error whose path it could not keep.
+const TOO_LONG: &str = "too long to show.";
 
 /// Withdraws what a faulty trace would show. Gives the part of the property that a sound one breaks.
 pub(crate) fn confirm(answer: &mut Answer, model: &Model, check: &Check) -> Option<Span> {
     let network = &model.networks[check.network.index()];
     // The values of such a run are rounded, and its engine has enclosed the true ones.
-    if has_affine_flows(network) {
+    if network.has_affine_flows() && answer.trace.is_some() {
         return None;
     }
     let target = match (&check.property, &answer.finding) {
@@ -17,26 +22,31 @@ pub(crate) fn confirm(answer: &mut Answer, model: &Model, check: &Check) -> Opti
         (Property::Always(good), Finding::Violated) => Some((good, false)),
         _ => None,
     };
-    let mismatch = match &answer.trace {
-        None if target.is_some() => Some("there is none".into()),
-        None => None,
-        Some(trace) => match replay(network, trace) {
-            Err(Mismatch { undefined: true, .. }) if matches!(answer.finding, Finding::Fault(_)) => None,
-            Err(mismatch) => Some(mismatch.reason),
-            Ok(()) => {
-                let last = trace.last_state();
-                let misses = match (&check.property, target) {
-                    (_, Some((predicate, wanted))) => truth_in(network, predicate, last) == Some(!wanted),
-                    (Property::Query(query), _) if matches!(answer.finding, Finding::Truth(_)) => {
-                        excludes(&model.script, query.set, check.network, network, last)
-                    }
-                    _ => false,
-                };
-                misses.then(|| "it does not end in the states in question".into())
+    let checked = match (&answer.finding, &answer.trace) {
+        (Finding::Fault(_), None) if answer.notes.iter().any(|note| note.ends_with(TOO_LONG)) => {
+            answer.notes.push("So the error has not been confirmed by a replay.".into());
+            Ok(())
+        }
+        (Finding::Fault(error), trace) => confirm_error(network, &check.property, error, trace.as_ref()),
+        (_, None) if target.is_some() => Err("there is none".into()),
+        (_, None) => Ok(()),
+        (finding, Some(trace)) => {
+            let last = trace.last_state();
+            let misses = || match (&check.property, target) {
+                (_, Some((predicate, wanted))) => truth_in(network, predicate, last) == Some(!wanted),
+                (Property::Query(query), _) if matches!(finding, Finding::Truth(_)) => {
+                    excludes(&model.script, query.set, check.network, network, last)
+                }
+                _ => false,
+            };
+            match replay(network, trace, Destination::SoundState) {
+                Err(mismatch) => Err(mismatch.reason),
+                Ok(()) if misses() => Err("it does not end in the states in question".into()),
+                Ok(()) => Ok(()),
             }
-        },
+        }
     };
-    let Some(mismatch) = mismatch else {
+    let Err(mismatch) = checked else {
         let (predicate, truth) = target.filter(|_| matches!(answer.finding, Finding::Violated))?;
         let part = culprit(network, predicate, truth, answer.trace.as_ref()?.last_state());
         return (part.span != predicate.span).then_some(part.span);
@@ -49,6 +59,73 @@ pub(crate) fn confirm(answer: &mut Answer, model: &Model, check: &Check) -> Opti
         answer.notes.push(format!("No example is shown: {confession}."));
     }
     None
+}
+
+/// What must stand behind an error.
+enum Evidence {
+    /// A run whose last state fails in this way.
+    FailingState(Failure),
+    /// A run. One state does not show that its end is an error.
+    Run,
+    /// No run needs to lead to it, but one that is given must replay.
+    Nothing,
+}
+
+/// Each code that an engine gives an error is listed here. An error with any other is withdrawn.
+fn evidence_for(code: &str, kind: ModelKind) -> Option<Evidence> {
+    use Evidence::*;
+    Some(match code {
+        "index-out-of-bounds" => FailingState(Failure::IndexOutOfBounds),
+        "division-by-zero" => FailingState(Failure::DivisionByZero),
+        "bad-exponent" => FailingState(Failure::NoRationalValue),
+        "arithmetic" if kind == ModelKind::Hybrid => FailingState(Failure::NoRationalValue),
+        "overflow" => FailingState(Failure::Overflow),
+        "not-an-integer" => FailingState(Failure::NotAnInteger),
+        "out-of-range" => FailingState(Failure::OutOfRange),
+        "empty-range" => FailingState(Failure::EmptyRange),
+        "write-conflict" | "conflicting-writes" => FailingState(Failure::WrittenTwice),
+        "bad-probability" => FailingState(Failure::BadProbability),
+        "bad-distribution" => FailingState(Failure::BadDistribution),
+        "bad-rate" => FailingState(Failure::BadRate),
+        "bad-reward" => FailingState(Failure::BadReward),
+        // A Markov engine has computed with the value of an operator.
+        "arithmetic" => Run,
+        "time-stops" => Run,
+        "no-initial-state" | "bad-start" => Nothing,
+        // Mistakes in the question.
+        "bad-bound" | "bad-filter" | "not-constant" => Nothing,
+        // They are about what an engine can do, not about the state in which it found that out.
+        "limit" | "nonlinear" | "unsupported" => Nothing,
+        _ => return None,
+    })
+}
+
+fn confirm_error(
+    network: &Network,
+    property: &Property,
+    error: &Diagnostic,
+    trace: Option<&Trace>,
+) -> Result<(), String> {
+    if matches!(property, Property::Invalid(_)) {
+        return Ok(());
+    }
+    let claim = &error.message;
+    let evidence = evidence_for(&error.code, network.kind);
+    let evidence = evidence.ok_or_else(|| format!("nothing confirms an error `{}`: {claim}", error.code))?;
+    if let Some(trace) = trace {
+        replay(network, trace, Destination::Error).map_err(|mismatch| mismatch.reason)?;
+    }
+    match (evidence, trace) {
+        (Evidence::Nothing, _) | (Evidence::Run, Some(_)) => Ok(()),
+        (Evidence::FailingState(failure), Some(trace)) if fails_in(network, property, trace.last_state(), failure) => {
+            Ok(())
+        }
+        (Evidence::FailingState(_), Some(_)) => Err(format!("its last state does not have the error: {claim}")),
+        (Evidence::FailingState(failure), None) if fails_before_any_run(network, property, error.span, failure) => {
+            Ok(())
+        }
+        (_, None) => Err(format!("there is none for the error: {claim}")),
+    }
 }
 
 /// Whether the formulas that a script's set is cut from show that the state lies outside it.

@@ -17,7 +17,6 @@ pub use digits::between;
 pub use lints::lints;
 pub use narrate::TraceStep;
 pub use outcome::{Outcome, Verdict};
-pub use replay::has_affine_flows;
 pub use session::Session;
 pub use simulator::Simulator;
 pub use surely_hybrid::{TECHNIQUES, is_safety_check};

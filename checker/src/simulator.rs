@@ -11,8 +11,6 @@ use surely_hybrid::Stepper;
 use surely_markov::{Chain, NoStart};
 use surely_model::{ModelKind, Network, Rational, Value};
 
-use crate::replay::has_affine_flows;
-
 /// It keeps no run of its own: each call extends the caller's trace. To step back, shorten that.
 pub struct Simulator<'a> {
     network: &'a Network,
@@ -36,7 +34,7 @@ impl<'a> Simulator<'a> {
     /// A trace with no steps, in one of the initial states.
     pub fn start(&self, budget: &Budget) -> Result<Trace, String> {
         let initial = match &self.engine {
-            Engine::Hybrid(_) if has_affine_flows(self.network) => {
+            Engine::Hybrid(_) if self.network.has_affine_flows() => {
                 return Err("the simulator takes no flows that depend on the state".into());
             }
             Engine::Hybrid(stepper) => stepper.start()?,

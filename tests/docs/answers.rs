@@ -14,7 +14,7 @@ pub(crate) struct Report {
 
 pub(crate) fn check(model: &Path, flags: &[&str]) -> Result<Report, String> {
     let mut command = Command::new(BINARY);
-    command.arg("check").arg(model).args(["--format", "json", "--timeout", "120"]).args(flags);
+    command.arg("check").arg(model).args(["--format", "json"]).args(flags);
     let output = command.output().map_err(|error| error.to_string())?;
     let report: Value = serde_json::from_slice(&output.stdout)
         .map_err(|_| format!("{}, and no report: {}", output.status, String::from_utf8_lossy(&output.stderr)))?;

@@ -26,13 +26,20 @@ fn run(command: &str, shown: &str, folder: &Path) -> Outcome {
         .output();
     let output = output.map_err(|error| error.to_string())?;
     let printed = String::from_utf8_lossy(&output.stdout);
-    let (shown, lines) = (stable_lines(shown), stable_lines(&printed));
+    let shown = if command.contains("--timeout") { up_to_unknown(shown)? } else { shown.to_owned() };
+    let (shown, lines) = (stable_lines(&shown), stable_lines(&printed));
     match output.status.code() {
         Some(0..=3) if !shown.is_empty() && !matches(&shown, &lines) => Err(format!("prints instead:\n{printed}")),
         Some(0 | 1 | 3) => Ok(()),
         Some(2) if shown.iter().any(|line| line.contains("error")) => Ok(()),
         _ => Err(format!("ends with {}:\n{printed}", output.status)),
     }
+}
+
+/// How far a search gets in its time depends on the machine, so only the verdict is compared.
+fn up_to_unknown(shown: &str) -> Result<String, String> {
+    let (start, _) = shown.split_once(": unknown").ok_or("only a check that never ends may show `--timeout`")?;
+    Ok(format!("{start}: unknown{GAP}\n{GAP}"))
 }
 
 /// Without blank lines, and without the effort that follows a verdict, as in `  (numeric, 13 states, 0.01 s)`.
@@ -69,5 +76,6 @@ fn output_that_differs_is_noticed() {
     assert_eq!(session("✓ in_band: holds  (any effort, 9.99 s)\n…\n"), Ok(()));
     assert!(session("✓ in_band: holds  (any effort, 9.99 s)\n").is_err());
     assert!(session("…\n✓ below_brim: holds\n…\n").is_err());
+    assert!(replay("$ surely check examples/tank.sure --timeout 9\n✓ in_band: holds\n…\n", root).is_err());
     assert!(replay("$ surely check no-such-file.sure\n", root).is_err());
 }

@@ -4,9 +4,9 @@
 //! | --- | --- |
 //! | `sure` | It is checked, and must have no error. A check that ends in `// => ANSWER` must give that answer. |
 //! | `sure,fragment` | Nothing. |
-//! | any with a first line such as `// name.sure` | It is saved under that name, for the commands after it. |
+//! | any with a first line such as `// name.sure` or `# name.cfg` | It is saved under that name, for the commands after it. |
 //! | `diff` | It is applied to the file that was saved last. |
-//! | `console` | Each `$ surely …` line is run, and must print what is shown below it, if anything is. |
+//! | `console` | Each `$ surely …` line is run, and must print what is shown below it, if anything is. With `--timeout`, only as far as `unknown`. |
 #![cfg(unix)]
 
 mod answers;

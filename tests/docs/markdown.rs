@@ -27,7 +27,8 @@ pub(crate) fn linked_files(page: &str) -> impl Iterator<Item = &str> {
 
 impl Block {
     pub(crate) fn file_name(&self) -> Option<&str> {
-        let name = self.text.lines().next()?.strip_prefix("// ")?;
+        let line = self.text.lines().next()?;
+        let name = line.strip_prefix(if line.ends_with(".cfg") { "# " } else { "// " })?;
         (name.contains('.') && !name.contains([' ', '/'])).then_some(name)
     }
 

@@ -4,7 +4,7 @@ use surely_model::{DefaultRate, Domain, ModelKind, Value};
 
 use super::evaluate::{Moment, Observed};
 use super::number::Number;
-use super::{Checked, require};
+use super::{Checked, Mismatch, require};
 
 impl Moment<'_> {
     pub(super) fn check_delay(&self, delay: &Value, next: &[Number]) -> Checked<()> {
@@ -60,7 +60,9 @@ impl Moment<'_> {
                 let state: Vec<Number> = self.state.iter().zip(rates).map(position).collect();
                 let moment = self.in_state(&state);
                 require(moment.invariants_hold()?, "an invariant fails during a delay")?;
-                require(!has_urgent_edges || !moment.enables_urgent_transition()?, "time passes an urgent edge")?;
+                let is_urgent =
+                    has_urgent_edges && moment.enables_urgent_transition().map_err(Mismatch::in_restriction)?;
+                require(!is_urgent, "time passes an urgent edge")?;
             }
             let Observed { steady_for: Some(steady_for), .. } = self.observed.take() else { break };
             elapsed = elapsed.plus(&steady_for);

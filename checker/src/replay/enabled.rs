@@ -4,9 +4,9 @@ use surely_model::{
     ActionId, AutomatonId, Branch, Comparison, Edge, Expr, ExprKind, ModelKind, NewValue, Target, Trigger, Value, VarId,
 };
 
-use super::Checked;
 use super::evaluate::Moment;
 use super::number::Number;
+use super::{Cause, Checked, Mismatch};
 
 /// The edges of one transition.
 pub(super) type Team<'a> = Vec<(AutomatonId, &'a Edge)>;
@@ -43,27 +43,36 @@ impl<'a> Moment<'a> {
         Ok(enabled)
     }
 
-    /// The transitions whose guards hold.
-    fn teams(&self) -> Checked<Vec<Team<'a>>> {
-        let mut teams = Vec::new();
+    /// Each way to move, as lists of edges from each of which one fires. `offers` gives the edges that an automaton
+    /// has for a trigger.
+    pub(super) fn parties(
+        &self,
+        offers: impl Fn(AutomatonId, Trigger) -> Checked<Team<'a>>,
+    ) -> Checked<Vec<Vec<Team<'a>>>> {
+        let mut ways = Vec::new();
         for automaton in self.network.automaton_ids() {
-            teams.extend(self.enabled_edges(automaton, Trigger::Alone)?.into_iter().map(|edge| vec![edge]));
+            ways.push(vec![offers(automaton, Trigger::Alone)?]);
         }
         for (id, action) in (0..).map(ActionId).zip(&self.network.actions) {
-            let listening = action.participants.iter().map(|automaton| self.enabled_edges(*automaton, Trigger::On(id)));
+            let listening = action.participants.iter().map(|automaton| offers(*automaton, Trigger::On(id)));
             let listening: Vec<Team> = listening.collect::<Checked<_>>()?;
             if !action.broadcast {
-                teams.extend(combinations(listening).into_iter().filter(|team| !team.is_empty()));
+                ways.push(listening);
                 continue;
             }
             for sender in self.network.automaton_ids() {
                 let others = listening.iter().filter(|edges| edges.first().is_some_and(|(own, _)| *own != sender));
-                teams.extend(combinations(
-                    [self.enabled_edges(sender, Trigger::Emit(id))?].into_iter().chain(others.cloned()),
-                ));
+                ways.push([offers(sender, Trigger::Emit(id))?].into_iter().chain(others.cloned()).collect());
             }
         }
-        Ok(teams)
+        ways.retain(|parties| !parties.is_empty() && parties.iter().all(|party| !party.is_empty()));
+        Ok(ways)
+    }
+
+    /// The transitions whose guards hold.
+    fn teams(&self) -> Checked<Vec<Team<'a>>> {
+        let ways = self.parties(|automaton, trigger| self.enabled_edges(automaton, trigger))?;
+        Ok(ways.into_iter().flat_map(combinations).collect())
     }
 
     pub(super) fn is_deadlocked(&self) -> Checked<bool> {
@@ -107,7 +116,11 @@ impl<'a> Moment<'a> {
         }
         for branches in combinations(lists) {
             let next = self.likely_successor(&branches)?;
-            if self.flaw_of_effects(&branches, &next)?.is_some() {
+            let flaw = match self.flaw_of_effects(&branches, &next) {
+                Err(Mismatch { cause: Cause::UndefinedRestriction, .. }) => None,
+                checked => checked?,
+            };
+            if flaw.is_some() {
                 let chooses = |branch: &Branch| {
                     branch.relation.is_some()
                         || branch.assignments.iter().any(|it| !matches!(it.value, NewValue::Exactly(_)))

@@ -2,7 +2,7 @@
 
 use surely_engine::Firing;
 use surely_model::{
-    ActionId, AutomatonId, Branch, Comparison, Domain, Frame, ModelKind, NewValue, Trigger, Value, VarId,
+    ActionId, AutomatonId, Branch, Comparison, Consent, Domain, Frame, ModelKind, NewValue, Trigger, Value, VarId,
 };
 
 use super::enabled::Team;
@@ -97,11 +97,15 @@ impl<'a> Moment<'a> {
     }
 
     fn is_released(&self, id: VarId, branches: &[(AutomatonId, &Branch)]) -> bool {
-        let Domain::Real { frame: Frame::Controlled(controllers), .. } = &self.network.variable(id).domain else {
+        let Domain::Real { frame: Frame::Controlled { controllers, consent }, .. } = &self.network.variable(id).domain
+        else {
             return false;
         };
-        let releases =
-            |branch: &Branch| branch.relation.as_ref().is_some_and(|relation| relation.releases.contains(&id));
-        controllers.iter().all(|controller| branches.iter().any(|(own, branch)| own == controller && releases(branch)))
+        let moving: Vec<_> = branches.iter().filter(|(automaton, _)| controllers.contains(automaton)).collect();
+        let enough_move = match consent {
+            Consent::All => moving.len() == controllers.len(),
+            Consent::Moving => !moving.is_empty() || controllers.is_empty(),
+        };
+        enough_move && moving.iter().all(|(_, branch)| branch.relation.iter().any(|it| it.releases.contains(&id)))
     }
 }

@@ -3,30 +3,54 @@
 mod delay;
 mod enabled;
 mod evaluate;
+mod failure;
 mod jump;
+mod meaningless;
 mod number;
+mod property;
 
 use std::cell::RefCell;
 
 use surely_engine::{Event, State, Trace};
-use surely_model::{ArithmeticError, AutomatonId, Expr, ExprKind, Mode, ModeId, Network, Value};
+use surely_model::{ArithmeticError, AutomatonId, Expr, Mode, ModeId, Network, Value};
 
 use self::evaluate::Moment;
+pub(crate) use self::failure::{Failure, fails_before_any_run, fails_in};
 use self::number::Number;
 
 /// Why a trace is no run of the model.
 #[derive(Debug)]
 pub(crate) struct Mismatch {
     pub reason: String,
-    /// Something had no value, which is expected on the way to an error.
-    pub undefined: bool,
+    cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Cause {
+    BrokenRule,
+    /// Something that the step needs has no value.
+    Undefined,
+    /// What would forbid the step has no value: an invariant, or whether an edge is urgent. A run may go there, or
+    /// that error would never be seen.
+    UndefinedRestriction,
+}
+
+/// Where a trace is said to lead.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Destination {
+    SoundState,
+    Error,
 }
 
 type Checked<T> = Result<T, Mismatch>;
 
 impl Mismatch {
     fn undefined(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), undefined: true }
+        Self { reason: reason.into(), cause: Cause::Undefined }
+    }
+
+    fn in_restriction(self) -> Self {
+        Self { cause: Cause::UndefinedRestriction, ..self }
     }
 }
 
@@ -37,15 +61,20 @@ impl From<ArithmeticError> for Mismatch {
 }
 
 fn require(condition: bool, reason: &str) -> Checked<()> {
-    if condition { Ok(()) } else { Err(Mismatch { reason: reason.into(), undefined: false }) }
+    if condition { Ok(()) } else { Err(Mismatch { reason: reason.into(), cause: Cause::BrokenRule }) }
 }
 
-pub(crate) fn replay(network: &Network, trace: &Trace) -> Checked<()> {
+pub(crate) fn replay(network: &Network, trace: &Trace, destination: Destination) -> Checked<()> {
     let observed = RefCell::default();
     let at_step = |step: usize| move |it: Mismatch| Mismatch { reason: format!("step {step}: {}", it.reason), ..it };
+    let excuse = |it: Mismatch| match (it.cause, destination) {
+        (Cause::UndefinedRestriction, Destination::Error) => Ok(()),
+        _ => Err(it),
+    };
     let mut before = numbers(network, &trace.initial).map_err(at_step(0))?;
     let is_initial = Moment::new(network, &before, &observed).is_initial();
-    is_initial.and_then(|is_initial| require(is_initial, "the state is not initial")).map_err(at_step(0))?;
+    let checked = is_initial.and_then(|is_initial| require(is_initial, "the state is not initial"));
+    checked.or_else(excuse).map_err(at_step(0))?;
     for (number, step) in (1..).zip(&trace.steps) {
         let after = numbers(network, &step.state).map_err(at_step(number))?;
         let moment = Moment::new(network, &before, &observed);
@@ -53,7 +82,7 @@ pub(crate) fn replay(network: &Network, trace: &Trace) -> Checked<()> {
             Event::Delay(delay) => moment.check_delay(&delay.clone().into(), &after),
             Event::Jump { action, firings } => moment.check_jump(*action, firings, &after),
         };
-        checked.map_err(at_step(number))?;
+        checked.or_else(excuse).map_err(at_step(number))?;
         before = after;
     }
     Ok(())
@@ -62,16 +91,6 @@ pub(crate) fn replay(network: &Network, trace: &Trace) -> Checked<()> {
 /// None if one state does not tell.
 pub(crate) fn truth_in(network: &Network, predicate: &Expr, state: &State) -> Option<bool> {
     Moment::new(network, &numbers(network, state).ok()?, &RefCell::default()).truth(predicate).ok()
-}
-
-pub fn has_affine_flows(network: &Network) -> bool {
-    let mut found = false;
-    for flow in network.automata.iter().flat_map(|automaton| &automaton.modes).flat_map(|mode| &mode.flows) {
-        flow.walk(|part| {
-            found |= matches!(*part.kind, ExprKind::Var(id) if network.variable(id).domain.is_continuous())
-        });
-    }
-    found
 }
 
 fn numbers(network: &Network, state: &State) -> Checked<Vec<Number>> {
@@ -93,8 +112,17 @@ impl<'a> Moment<'a> {
         self.network.automaton_ids().map(|id| &self.network.automaton(id).modes[self.mode_of(id).index()])
     }
 
+    /// A mode whose invariant is false decides, even if that of another has no value.
     fn invariants_hold(&self) -> Checked<bool> {
-        self.all(self.modes().flat_map(|mode| &mode.invariants))
+        let mut verdict = Ok(true);
+        for mode in self.modes() {
+            match self.all(&mode.invariants) {
+                Ok(true) => {}
+                Ok(false) => return Ok(false),
+                Err(mismatch) => verdict = Err(mismatch.in_restriction()),
+            }
+        }
+        verdict
     }
 
     fn is_initial(&self) -> Checked<bool> {

@@ -1,6 +1,7 @@
 //! The checker on small source texts.
 #![allow(clippy::unwrap_used)]
 
+mod errors;
 mod lints;
 mod replay;
 mod simulator;

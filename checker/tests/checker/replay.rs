@@ -3,6 +3,7 @@
 use surely_checker::Verdict;
 use surely_engine::Finding;
 use surely_lang::Language;
+use surely_model::{Consent, Domain, Frame};
 
 use crate::{claim, first_outcome, read, sure};
 
@@ -96,6 +97,37 @@ fn relations_and_urgent_edges_are_checked() {
             ("q & x >= 5", "q & x > 5", "does not end in"),
         ],
     );
+}
+
+#[test]
+fn affine_flows_excuse_no_trace_where_time_is_switched_off() {
+    let program = "REACH_USE_TIME_ELAPSE = false;
+        automaton a contr_var: x;
+          loc p: while true wait { x' == -x }; when x == 0 sync TAU do { x' == 1 } goto p;
+          initially: p & x == 0;
+        end
+        r = a.reachable; bad = a.{ p & x >= 1 }; r.intersection_assign(bad); r.is_empty;";
+    assert_refused(Language::Phaver, program, &[("x' == 1", "x' == 2", "a relation does not hold")]);
+}
+
+#[test]
+fn a_controller_that_rests_keeps_its_variable_only_under_phavers_rule() {
+    let mut model = read(
+        Language::Phaver,
+        "automaton a contr_var: x; loc p: while true wait { false }; when true sync TAU do { x' == 1 } goto p;
+          initially: p & x == 0; end
+        automaton b contr_var: x; loc p: while true wait { false }; initially: p & true; end
+        s = a & b; r = s.reachable; bad = s.{ $ & x == 1 }; r.intersection_assign(bad); r.is_empty;",
+    );
+    let strict = model.clone();
+    for variable in &mut model.networks[0].variables {
+        if let Domain::Real { frame: Frame::Controlled { consent, .. }, .. } = &mut variable.domain {
+            *consent = Consent::Moving;
+        }
+    }
+    let outcome = first_outcome(&model);
+    assert_eq!([outcome.truth, first_outcome(&strict).truth], [Some(false), Some(true)]);
+    assert!(claim(&strict, Finding::Truth(false), outcome.trace).summary().contains("no edge writes"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Expr, Span, Strictness, Type, Value};
+use crate::{Expr, ExprKind, Span, Strictness, Type, Value};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
@@ -107,9 +107,18 @@ pub enum DefaultRate {
 pub enum Frame {
     /// It keeps its value unless an `Assignment` writes it.
     Assigned,
-    /// It keeps its value unless each of these automata fires an edge whose `Relation` releases it. Then, and so in
-    /// every jump when there is no controller, it takes any value that the relations of the jump allow.
-    Controlled(Vec<AutomatonId>),
+    /// It keeps its value unless its controllers consent, each by firing an edge whose `Relation` releases it. Then,
+    /// and in every jump when there is no controller, it takes any value that the relations of the jump allow.
+    Controlled { controllers: Vec<AutomatonId>, consent: Consent },
+}
+
+/// Which controllers of a real must release it for a jump to change it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Consent {
+    /// PHAVer's rule: one that stands still keeps it.
+    All,
+    /// SpaceEx's rule: those that take part in the jump, of which there must be one.
+    Moving,
 }
 
 #[derive(Clone, Debug)]
@@ -248,6 +257,14 @@ impl Domain {
         matches!(self, Self::Real { .. } | Self::Parameter)
     }
 
+    /// Empty for all but a real with `Frame::Controlled`.
+    pub fn controllers(&self) -> &[AutomatonId] {
+        match self {
+            Self::Real { frame: Frame::Controlled { controllers, .. }, .. } => controllers,
+            _ => &[],
+        }
+    }
+
     pub fn ty(&self) -> Type {
         match self {
             Self::Bool => Type::Bool,
@@ -281,6 +298,17 @@ impl Network {
 
     pub fn automaton_ids(&self) -> impl Iterator<Item = AutomatonId> + use<> {
         (0..self.automata.len() as u32).map(AutomatonId)
+    }
+
+    /// Whether some flow reads a real. Where time is switched off, no flow matters.
+    pub fn has_affine_flows(&self) -> bool {
+        let mut reads_a_real = false;
+        for flow in self.automata.iter().flat_map(|automaton| &automaton.modes).flat_map(|mode| &mode.flows) {
+            flow.walk(|part| {
+                reads_a_real |= matches!(*part.kind, ExprKind::Var(id) if self.variable(id).domain.is_continuous());
+            });
+        }
+        reads_a_real && self.time_passes
     }
 
     /// The least and greatest value of a discrete variable, with a bool as 0 and 1.

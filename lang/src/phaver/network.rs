@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use surely_model::{
-    Action, ActionId, Arithmetic, Automaton, AutomatonId, Branch, DefaultRate, Diagnostic, Domain, Edge, Expr,
+    Action, ActionId, Arithmetic, Automaton, AutomatonId, Branch, Consent, DefaultRate, Diagnostic, Domain, Edge, Expr,
     ExprKind, Frame, Mode, ModelKind, Network, NetworkId, Relation, Trigger, Value, VarId, Variable,
 };
 
@@ -147,7 +147,10 @@ impl Reader<'_> {
             let domain = match system.roles.get(id) {
                 None => Domain::Mode(owners[0]),
                 Some(Role::Parameter) => Domain::Parameter,
-                Some(_) => Domain::Real { default_rate: DefaultRate::Free, frame: Frame::Controlled(owners) },
+                Some(_) => Domain::Real {
+                    default_rate: DefaultRate::Free,
+                    frame: Frame::Controlled { controllers: owners, consent: Consent::All },
+                },
             };
             let symbol = self.names.variable(*id);
             Variable { name: symbol.name.clone(), domain, initial: None, span: symbol.span }

@@ -34,6 +34,8 @@ pub(super) struct Part {
     /// The first declaration of each location that has one.
     pub mode_symbols: FxHashMap<String, SymbolId>,
     pub transitions: Vec<Transition>,
+    /// The values that the caller gives to parameters, as equations.
+    pub fixed: Vec<Expr>,
 }
 
 #[derive(Clone)]
@@ -78,6 +80,12 @@ impl System {
     pub(super) fn has_locations_of(&self, other: &Self) -> bool {
         let modes = |system: &Self| system.parts.iter().map(|part| part.mode_variable).collect::<BTreeSet<_>>();
         modes(self) == modes(other)
+    }
+
+    /// With another start, in which the parameters keep the values that the caller gave them.
+    pub(super) fn starting_in(&self, mut initial: Restriction) -> Self {
+        initial.formulas.splice(..0, self.parts.iter().flat_map(|part| part.fixed.iter().cloned()));
+        Self { initial, ..self.clone() }
     }
 
     /// The states that the invariants allow.

@@ -32,16 +32,16 @@ pub(super) struct Param {
 
 pub(super) struct Location {
     pub name: Text,
-    pub invariants: Vec<Text>,
-    pub flows: Vec<Text>,
+    pub invariant: Option<Text>,
+    pub flow: Option<Text>,
 }
 
 pub(super) struct Transition {
     pub source: ModeId,
     pub target: ModeId,
     pub label: Option<Text>,
-    pub guards: Vec<Text>,
-    pub assignments: Vec<Text>,
+    pub guard: Option<Text>,
+    pub assignment: Option<Text>,
     pub urgent: bool,
     pub span: Span,
 }
@@ -144,6 +144,19 @@ impl Elements<'_> {
         texts.filter(|text| !text.is_blank()).collect()
     }
 
+    /// Of several, SpaceEx keeps the last.
+    fn formula(&mut self, node: Node<'_, '_>, name: &'static str) -> Option<Text> {
+        let mut texts = self.texts(node, name);
+        let last = texts.pop()?;
+        self.diagnostics.extend(texts.iter().map(|earlier| {
+            let message = format!("this has no effect: as in SpaceEx, only the last `<{name}>` counts");
+            Diagnostic::warning("replaced-formula", earlier.span, message)
+                .with_label(last.span, "the last one")
+                .with_help("join them with `&amp;` in one element")
+        }));
+        Some(last)
+    }
+
     fn component(&mut self, node: Node<'_, '_>) -> Option<Component> {
         self.allow(node, &["param", "location", "transition", "bind"]);
         let params: Vec<_> = children(node, "param").filter_map(|child| self.param(child)).collect();
@@ -190,7 +203,7 @@ impl Elements<'_> {
         self.allow(node, &["invariant", "flow"]);
         let id = self.required(node, "id")?;
         let name = self.required(node, "name").unwrap_or_else(|| id.clone());
-        Some((id, Location { name, invariants: self.texts(node, "invariant"), flows: self.texts(node, "flow") }))
+        Some((id, Location { name, invariant: self.formula(node, "invariant"), flow: self.formula(node, "flow") }))
     }
 
     fn transition(&mut self, node: Node<'_, '_>, modes: &FxHashMap<&str, ModeId>) -> Option<Transition> {
@@ -219,8 +232,8 @@ impl Elements<'_> {
             source: source?,
             target: target?,
             label,
-            guards: self.texts(node, "guard"),
-            assignments: self.texts(node, "assignment"),
+            guard: self.formula(node, "guard"),
+            assignment: self.formula(node, "assignment"),
             urgent: self.choice(node, "asap", &["false", "true"]) == "true",
             span: Span::new(self.file, node.range()),
         })

@@ -1,4 +1,4 @@
-//! `key = value` lines. Three keys state the question; the others steer SpaceEx's own search.
+//! `key = value` lines. Four keys state the question; the others steer SpaceEx's own search.
 
 use std::ops::Range;
 
@@ -16,7 +16,9 @@ pub(super) struct Config {
     pub system: Option<Text>,
     pub initially: Option<Text>,
     pub forbidden: Option<Text>,
-    /// Where the verdict stands.
+    /// The names in all `output-variables`.
+    pub outputs: Vec<Text>,
+    /// The line of `forbidden` or, with none, of another key.
     pub question: Span,
 }
 
@@ -88,14 +90,23 @@ pub(super) fn read(text: &str, file: FileId, diagnostics: &mut Vec<Diagnostic>) 
             ));
         }
     }
-    if is_sound && config.forbidden.as_ref().is_none_or(Text::is_blank) {
-        diagnostics.push(Diagnostic::warning(
-            "nothing-forbidden",
-            config.question,
-            "nothing is forbidden, so the check holds",
-        ));
-    }
     config
+}
+
+/// The names between the commas, without the bounds for a plot that may follow each, as in `t[0, 5], x`.
+fn listed_names(list: &Text) -> Vec<Text> {
+    #[derive(Logos)]
+    #[logos(skip r"[\s,]+|\[[^\]]*\]")]
+    enum Item {
+        #[regex(r"[^\s,\[]+")]
+        Name,
+    }
+
+    let start = list.span.range().start;
+    let name = |range: Range<usize>| {
+        Text::verbatim(&list.text[range.clone()], Span::new(list.span.file, start + range.start..start + range.end))
+    };
+    Item::lexer(&list.text).spanned().map(|(_, range)| name(range)).collect()
 }
 
 impl Config {
@@ -104,6 +115,10 @@ impl Config {
             "system" => &mut self.system,
             "initially" => &mut self.initially,
             "forbidden" => &mut self.forbidden,
+            "output-variables" => {
+                self.outputs.extend(listed_names(&value));
+                return None;
+            }
             "iter-max" if value.text.trim().parse::<u64>().is_ok() => {
                 let message = "`iter-max` does not cut the search: the verdict is about all reachable states";
                 return Some(Diagnostic::warning("ignored-option", key.span, message));

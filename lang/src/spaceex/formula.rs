@@ -76,6 +76,11 @@ impl<'a> Scope<'a> {
         self.read(text, cursor, Grammar::formula)
     }
 
+    /// The variable that a configuration means by a whole path, or by its last parts.
+    pub(super) fn variable(self, name: &Text, cursor: &mut Cursor<'_>) -> Option<VarId> {
+        Reader { scope: self, cursor }.resolve(&self.system?.reals, &name.text, name.span, "variable")
+    }
+
     pub(super) fn term<'t>(self, text: &'t Text, cursor: &mut Cursor<'t>) -> Parsed<Term> {
         self.read(text, cursor, Grammar::term)
     }
@@ -99,7 +104,10 @@ impl<'t> Grammar<'t> for Reader<'_, '_, 't> {
             };
         }
         let prime = (self.cursor.kind == Kind::Prime).then(|| self.cursor.advance());
-        let is_target = self.scope.place == Place::Assignment && matches!(self.cursor.kind, Kind::Define | Kind::Equal);
+        // `x = e` and `x := e` stand for `x' == e`, in a flow too.
+        let is_target = self.scope.place != Place::Condition
+            && matches!(self.cursor.kind, Kind::Define | Kind::Equal)
+            && (prime.is_none() || self.scope.place == Place::Assignment);
         let term = self.value(name, span, prime.is_some() || is_target);
         if !is_target {
             return Ok(Operand::Term(term));

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use surely_model::{
-    Action, ActionId, AutomatonId, DefaultRate, Diagnostic, Domain, ExprKind, Frame, Value, VarId, Variable,
+    Action, ActionId, AutomatonId, Consent, DefaultRate, Diagnostic, Domain, ExprKind, Frame, Value, VarId, Variable,
 };
 
 use super::Text;
@@ -80,10 +80,7 @@ impl<'t> Flattener<'_, 't> {
             return Err(self.cursor.fail(Diagnostic::error("limit", name.span, message)));
         }
         for param in &component.params {
-            let binding = bindings.entry(&param.name.text).or_insert_with(|| self.fresh(param, prefix));
-            if let (Binding::Variable(id), SymbolKind::Parameter) = (binding, param.kind) {
-                self.flat.variables[id.index()].domain = Domain::Parameter;
-            }
+            bindings.entry(&param.name.text).or_insert_with(|| self.fresh(param, prefix));
         }
         if component.binds.is_empty() {
             return self.instantiate(component, prefix.strip_suffix('.').unwrap_or(&name.text), name, bindings);
@@ -98,13 +95,18 @@ impl<'t> Flattener<'_, 't> {
         Ok(())
     }
 
+    /// The outermost declaration decides the dynamics, whatever the params that are mapped to it say.
     fn fresh(&mut self, param: &Param, prefix: &str) -> Binding {
         let (name, span) = (format!("{prefix}{}", param.name.text), param.name.span);
         if param.kind == SymbolKind::Action {
             self.flat.actions.push(Action { name, broadcast: false, participants: Vec::new(), span });
             return Binding::Label(ActionId(self.flat.actions.len() as u32 - 1));
         }
-        let domain = Domain::Real { default_rate: DefaultRate::Free, frame: Frame::Controlled(Vec::new()) };
+        let frame = Frame::Controlled { controllers: Vec::new(), consent: Consent::Moving };
+        let domain = match param.kind {
+            SymbolKind::Parameter => Domain::Parameter,
+            _ => Domain::Real { default_rate: DefaultRate::Free, frame },
+        };
         self.flat.variables.push(Variable { name, domain, initial: None, span });
         Binding::Variable(VarId(self.flat.variables.len() as u32 - 1))
     }
@@ -120,7 +122,7 @@ impl<'t> Flattener<'_, 't> {
                 Some(Binding::Label(id)) => &mut self.flat.actions[id.index()].participants,
                 Some(Binding::Variable(id)) if param.is_controlled => match &mut self.flat.variables[id.index()].domain
                 {
-                    Domain::Real { frame: Frame::Controlled(controllers), .. } => controllers,
+                    Domain::Real { frame: Frame::Controlled { controllers, .. }, .. } => controllers,
                     _ => continue,
                 },
                 _ => continue,
@@ -190,17 +192,20 @@ impl<'t> Flattener<'_, 't> {
                 );
                 continue;
             }
+            self.warn_if_not_constant(param, &binding, value);
             inner.insert(&param.name.text, binding);
         }
         for param in
             child.params.iter().filter(|param| !param.is_local && unmapped.contains_key(param.name.text.as_str()))
         {
-            let name = &param.name.text;
-            let missing = Diagnostic::error(
-                "missing-map",
-                bind.name.span,
-                format!("`{}` has no `<map>` for `{name}`", bind.name.text),
-            );
+            let message = format!("`{}` has no `<map>` for `{}`", bind.name.text, param.name.text);
+            let missing = match param.kind {
+                SymbolKind::Action => {
+                    let message = format!("{message}, so that label is local and synchronises with no other instance");
+                    Diagnostic::warning("unmapped-label", bind.name.span, message)
+                }
+                _ => Diagnostic::error("missing-map", bind.name.span, message),
+            };
             self.cursor.report(
                 missing
                     .with_label(param.name.span, "declared here")
@@ -208,6 +213,20 @@ impl<'t> Flattener<'_, 't> {
             );
         }
         inner
+    }
+
+    fn warn_if_not_constant(&mut self, param: &Param, binding: &Binding, value: &Text) {
+        if let (SymbolKind::Parameter, Binding::Variable(id)) = (param.kind, binding)
+            && let Variable { domain: Domain::Real { .. }, span, .. } = self.flat.variables[id.index()]
+        {
+            let (inner, outer) = (&param.name.text, value.text.trim());
+            let message =
+                format!("`{inner}` is declared `const`, but takes the dynamics of `{outer}`, which may change");
+            let warning = Diagnostic::warning("mapped-dynamics", value.span, message)
+                .with_label(param.name.span, "declared `const` here")
+                .with_label(span, "this declaration decides");
+            self.cursor.report(warning.with_help("give both params the same `dynamics`"));
+        }
     }
 
     fn number(&mut self, value: &'t Text, outer: &Bindings<'t>) -> Option<Binding> {

@@ -2,15 +2,18 @@
 
 mod component;
 mod config;
+mod control;
 mod formula;
 mod instance;
 mod network;
+mod question;
 mod xml;
 
-use surely_model::{Check, Diagnostic, Expr, FileId, Model, Network, NetworkId, Options, Property, Script, Span};
+use surely_model::{Check, Diagnostic, FileId, Model, Network, NetworkId, Options, Script, Span};
 
 use self::component::Component;
 use self::config::Config;
+use self::question::Question;
 use crate::constraint::{Cursor, Dialect};
 use crate::suggest::did_you_mean;
 use crate::{Reading, Request, Symbol, SymbolIndex, SymbolKind, Token};
@@ -58,10 +61,11 @@ pub(crate) fn read(request: Request<'_>) -> Reading {
         let configs = configs.iter().map(Some).chain(configs.is_empty().then_some(None));
         for config in configs {
             let Some(top) = system(&components, config, &mut cursor) else { continue };
-            let Some((network, bad)) = network::build(&components, top, config, request.constants, &mut cursor) else {
+            let Some((network, questions)) = network::build(&components, top, config, request.constants, &mut cursor)
+            else {
                 continue;
             };
-            add(&mut model, network, bad, config);
+            add(&mut model, network, questions);
         }
     }
     let mut diagnostics = cursor.diagnostics;
@@ -81,13 +85,13 @@ fn system<'t>(components: &'t [Component], config: Option<&Config>, cursor: &mut
     found
 }
 
-fn add(model: &mut Model, network: Network, bad: Expr, config: Option<&Config>) {
-    model.checks.extend(config.map(|config| Check {
-        name: "forbidden".into(),
+fn add(model: &mut Model, network: Network, questions: Vec<Question>) {
+    model.checks.extend(questions.into_iter().map(|Question { name, property, span }| Check {
+        name,
         network: NetworkId(model.networks.len() as u32),
-        property: Property::Never(bad),
+        property,
         options: Options::default(),
-        span: config.question,
+        span,
     }));
     model.networks.push(network);
 }

@@ -2,39 +2,42 @@
 
 use rustc_hash::FxHashMap;
 use surely_model::{
-    Arithmetic, Automaton, AutomatonId, Branch, Comparison, Diagnostic, Domain, Edge, Expr, ExprKind, Frame, Mode,
-    ModelKind, Network, Relation, Span, Trigger, Type, Value, VarId,
+    Arithmetic, Automaton, AutomatonId, Branch, Comparison, Diagnostic, Domain, Edge, Expr, ExprKind, Mode, ModelKind,
+    Network, Relation, Span, Trigger, Type, Value, VarId,
 };
 
 use super::Text;
 use super::component::{Component, Transition};
 use super::config::Config;
+use super::control::warn_of_held_variables;
 use super::formula::{Paths, Place, Scope};
 use super::instance::{Binding, Bindings, Flat, Instance, flatten};
+use super::question::{Question, questions};
 use crate::constraint::{Cursor, conjuncts, constant_value, relation};
 use crate::suggest::did_you_mean;
 
-/// The network of `top`, and its forbidden states.
+/// The network of `top`, and what the configuration asks of it.
 pub(super) fn build<'t>(
     components: &'t [Component],
     top: &'t Component,
     config: Option<&'t Config>,
     overrides: &[(String, String)],
     cursor: &mut Cursor<'t>,
-) -> Option<(Network, Expr)> {
+) -> Option<(Network, Vec<Question>)> {
     let errors = cursor.errors;
     let flat = flatten(components, top, cursor).ok().filter(|_| cursor.errors == errors)?;
     let paths = Paths::new(&flat);
-    let read = |text: Option<&'t Text>, bindings: &Bindings<'_>, cursor: &mut Cursor<'t>| {
-        let scope = Scope { place: Place::Condition, bindings, variables: &flat.variables, system: Some(&paths) };
-        scope.formula(text.filter(|text| !text.is_blank())?, cursor).ok()
-    };
-    let initially = read(config.and_then(|config| config.initially.as_ref()), &Bindings::default(), cursor);
+    let no_numbers = Bindings::default();
+    let scope =
+        Scope { place: Place::Condition, bindings: &no_numbers, variables: &flat.variables, system: Some(&paths) };
+    let initially = config.and_then(|config| config.initially.as_ref()).filter(|text| !text.is_blank());
+    let initially = initially.and_then(|text| scope.formula(text, cursor).ok());
     let (initial, pinned) =
         pin_constants(initially.unwrap_or_else(|| Expr::truth(true, top.id.span)), &flat, overrides, cursor);
     let numbers =
         pinned.iter().map(|(id, value)| (flat.variables[id.index()].name.as_str(), Binding::Number(value.clone())));
-    let bad = read(config.and_then(|config| config.forbidden.as_ref()), &numbers.collect(), cursor);
+    let scope = Scope { bindings: &numbers.collect(), ..scope };
+    let questions = config.map_or_else(Vec::new, |config| questions(config, scope, cursor));
 
     let automata = (0..).map(AutomatonId).zip(&flat.instances).map(|(id, instance)| {
         let bindings = instance.bindings.iter().map(|(name, binding)| match binding {
@@ -56,7 +59,10 @@ pub(super) fn build<'t>(
         time_passes: true,
         strictness: surely_model::Strictness::Lenient,
     };
-    Some((network, bad.unwrap_or_else(|| Expr::truth(false, top.id.span))))
+    if cursor.errors == errors {
+        warn_of_held_variables(&network, cursor);
+    }
+    Some((network, questions))
 }
 
 /// The constants to which `initially` or the caller gives one value. They count as numbers everywhere else, which
@@ -120,8 +126,8 @@ impl<'t> Builder<'_, 't> {
         let modes = instance.component.locations.iter().map(|location| Mode {
             name: location.name.text.clone(),
             urgent: false,
-            invariants: self.formulas(&location.invariants, Place::Condition),
-            flows: self.formulas(&location.flows, Place::Flow),
+            invariants: Vec::from_iter(self.formula(location.invariant.as_ref(), Place::Condition)),
+            flows: Vec::from_iter(self.formula(location.flow.as_ref(), Place::Flow)),
             span: location.name.span,
         });
         let modes = modes.collect();
@@ -136,11 +142,12 @@ impl<'t> Builder<'_, 't> {
         }
     }
 
-    fn formulas(&mut self, texts: &'t [Text], place: Place) -> Vec<Expr> {
-        texts.iter().filter_map(|text| Some(Expr { span: text.span, ..self.formula(text, place)? })).collect()
+    fn formula(&mut self, text: Option<&'t Text>, place: Place) -> Option<Expr> {
+        let text = text?;
+        Some(Expr { span: text.span, ..self.parse(text, place)? })
     }
 
-    fn formula(&mut self, text: &'t Text, place: Place) -> Option<Expr> {
+    fn parse(&mut self, text: &'t Text, place: Place) -> Option<Expr> {
         if let Some(known) = self.known.get(&(place, text.text.as_str())) {
             return Some(known.clone());
         }
@@ -181,11 +188,9 @@ impl<'t> Builder<'_, 't> {
     fn edge(&mut self, transition: &'t Transition) -> Edge {
         let span = transition.span;
         let trigger = transition.label.as_ref().map_or(Trigger::Alone, |label| self.trigger(label));
-        let guard = match <[Expr; 1]>::try_from(self.formulas(&transition.guards, Place::Condition)) {
-            Ok([only]) => only,
-            Err(others) => Expr::and(others, span),
-        };
-        let relation = self.jump(transition, trigger);
+        let guard = self.formula(transition.guard.as_ref(), Place::Condition);
+        let guard = guard.unwrap_or_else(|| Expr::and(Vec::new(), span));
+        let relation = self.jump(transition);
         Edge {
             source: Some(transition.source),
             trigger,
@@ -219,38 +224,12 @@ impl<'t> Builder<'_, 't> {
         Trigger::Alone
     }
 
-    fn controllers(&self, variable: VarId) -> &[AutomatonId] {
-        match &self.flat.variables[variable.index()].domain {
-            Domain::Real { frame: Frame::Controlled(controllers), .. } => controllers,
-            _ => &[],
-        }
-    }
-
-    fn jump(&mut self, transition: &'t Transition, trigger: Trigger) -> Option<Relation> {
-        let span = transition.assignments.first()?.span;
+    fn jump(&mut self, transition: &'t Transition) -> Option<Relation> {
+        let span = transition.assignment.as_ref()?.span;
         let mut parts = Vec::new();
-        for assignment in self.formulas(&transition.assignments, Place::Assignment) {
-            assignment.for_each_operand(|part| parts.push(part.clone()));
-        }
-        let relation = relation(parts, span, |variable| self.controllers(variable).contains(&self.id)).0?;
-        let movers = trigger.action().map_or(&[][..], |action| &self.flat.actions[action.index()].participants);
-        let mut held = None;
-        relation.formula.walk(|expr| {
-            let ExprKind::Compare(Comparison::Eq, left, _) = &*expr.kind else { return };
-            let ExprKind::Next(variable) = *left.kind else { return };
-            let holder =
-                self.controllers(variable).iter().find(|holder| **holder != self.id && !movers.contains(holder));
-            held = held.or(holder.map(|holder| (variable, self.flat.instances[holder.index()].mode_variable)));
-        });
-        if let Some((variable, holder)) = held {
-            let [variable, holder] = [variable, holder].map(|id| &self.flat.variables[id.index()]);
-            let message = format!("this cannot change `{}`, which `{}` controls and keeps", variable.name, holder.name);
-            let warning = Diagnostic::warning("shared-control", span, message)
-                .with_label(holder.span, "it takes no part in this step");
-            self.cursor.report(
-                warning.with_help("declare the param `controlled=\"false\"` in a component that only reads it"),
-            );
-        }
-        Some(relation)
+        self.formula(transition.assignment.as_ref(), Place::Assignment)?
+            .for_each_operand(|part| parts.push(part.clone()));
+        relation(parts, span, |variable| self.flat.variables[variable.index()].domain.controllers().contains(&self.id))
+            .0
     }
 }

@@ -156,7 +156,7 @@ fn warnings() {
 fn hints_for_another_search_are_accepted() {
     let hints =
         "POLY_KIND = F_Poly; USE_CONVEX_HULL = true; REFINE_MAX_CHECKS = 2 * top; PARTITION_DERIV_MINANGLE = 0.5;
-        plant.add_label(tau); plant.set_partition_constraints((level, 0.5), (timer, 0.1, 1), tau);";
+        whole = reach.merge_splitted; whole.is_empty; plant.add_label(tau); plant.set_partition_constraints((level, 0.5), (timer, 0.1, 1), tau);";
     let reading = SAMPLE.read(&SAMPLE.edited(QUERY, hints));
     assert_eq!(reading.diagnostics, []);
 }

@@ -1,4 +1,5 @@
 use surely_lang::Language;
+use surely_model::Span;
 
 use crate::{Sample, read_with};
 
@@ -77,6 +78,7 @@ fn mistakes_in_components() {
         ["timer := 0", "«timer == 0»", "ambiguous: sets nothing"],
         ["<label>open", "<label>«opne»", "unknown-name: did you mean `open`?"],
         ["</label>", "</label><label>«open»</label>", "syntax: one label"],
+        ["<guard>", "<guard>«level == 1»</guard><guard>", "replaced-formula: only the last `<guard>`"],
         ["target=\"2\"", "target=\"«7»\"", "unknown-name: no location has the id `7`"],
         ["<transition source=\"1\"", "<«transition»", "syntax: needs the attribute `source`"],
         ["name=\"full\"", "name=\"«rising»\"", "duplicate-name: location `rising`"],
@@ -92,14 +94,65 @@ fn mistakes_in_networks() {
         ["as=\"right\"", "as=\"«left»\"", "duplicate-name: instance"],
         ["key=\"top\"", "key=\"«tpo»\"", "unknown-name: did you mean `top`?"],
         ["<map key=\"top\">10</map>", "", "missing-map: no `<map>` for `top`"],
+        ["<map key=\"open\">go</map>", "", "unmapped-label: that label is local"],
+        [">10<", ">«other»<", "mapped-dynamics: takes the dynamics of `other`"],
         [">10<", ">«go»<", "type: is not a label"],
         [">10</map>", ">10</map><map key=\"timer\">«other»</map>", "type: is local"],
         [">10<", ">«2 * other»<", "unsupported: not a formula"],
         ["id=\"plant\">", "id=\"«plant»\"><location id=\"1\" name=\"l\"/>", "syntax: both binds and locations"],
     ]);
-    let shared = SAMPLE.edited(">other<", ">depth<");
-    let shared = [shared[0].replace("<label>open</label>", "").replace("timer := 0", "level := 0"), shared[1].clone()];
-    assert_eq!(SAMPLE.read(&shared).diagnostics[0].code, "shared-control");
+}
+
+/// A drain empties the level that `left` controls.
+#[test]
+fn an_assignment_that_another_instance_overrules_gets_a_warning() {
+    let drain = |control: &str, label: &str| {
+        format!(
+            r#"<component id="drain"><param name="level" type="real" controlled="{control}"/>
+            <param name="open" type="label"/><location id="1" name="l"/>
+            <transition source="1" target="1"><label>{label}</label><assignment>level := 0</assignment></transition>
+            </component><component id="plant">
+            <bind component="drain" as="d"><map key="level">depth</map><map key="open">go</map></bind>"#
+        )
+    };
+    let cases = [("true", "", None), ("true", "open", Some("does not assign")), ("false", "", Some("takes no part"))];
+    for (control, label, expected) in cases {
+        let found = SAMPLE.read(&SAMPLE.edited("<component id=\"plant\">", &drain(control, label))).diagnostics;
+        match (found.as_slice(), expected) {
+            ([], None) => {}
+            ([only], Some(words)) if only.code == "shared-control" && only.labels[0].message.contains(words) => {}
+            _ => panic!("{control} {label}: {found:?}"),
+        }
+    }
+}
+
+/// The name of each check, and the text where its verdict stands.
+fn checks_with(lines: &str) -> Vec<String> {
+    let files = SAMPLE.edited("forbidden = left.timer > 12", lines);
+    let reading = SAMPLE.read(&files);
+    assert_eq!(reading.diagnostics, []);
+    let place = |span: Span| format!("{}:{}", span.file.0, &files[span.file.0 as usize][span.range()]);
+    reading.model.iter().flat_map(|model| &model.checks).map(|it| format!("{} {}", it.name, place(it.span))).collect()
+}
+
+#[test]
+fn with_nothing_forbidden_each_output_variable_gets_its_range() {
+    let named = ["range(other) 1:other", "range(left.timer) 1:left.timer"];
+    assert_eq!(checks_with("output-variables = other,left.timer"), named);
+    assert_eq!(
+        checks_with("forbidden = \" \"\noutput-variables = \"other[0, 5], SPACETIME_TIME,\r\n left.timer\""),
+        named
+    );
+    assert_eq!(checks_with("output-variables = other\noutput-variables = left.timer, other"), named);
+    let all =
+        ["range(depth) 0:depth", "range(other) 0:other", "range(left.timer) 0:timer", "range(right.timer) 0:timer"];
+    assert_eq!(checks_with(""), all);
+    assert_eq!(checks_with("output-variables = \"\""), all);
+    assert_eq!(checks_with("forbidden = depth > 1\noutput-variables = gone"), ["forbidden 1:forbidden = depth > 1"]);
+
+    let bare = "<sspaceex><component id=\"c\"><location id=\"1\" name=\"l\"/></component></sspaceex>";
+    let reading = read_with(Language::SpaceEx, &[bare, "system = c\ninitially = true"], &[]);
+    assert!(reading.diagnostics[0].code == "nothing-forbidden" && reading.model.is_some_and(|it| it.checks.is_empty()));
 }
 
 #[test]
@@ -111,7 +164,8 @@ fn mistakes_in_configurations() {
         ["scenario = phaver", "«scenario» phaver", "syntax: `key = value`"],
         ["scenario = phaver", "scenario = «\"»phaver", "syntax: never closed"],
         ["iter-max = -1", "«iter-max» = 20", "ignored-option: does not cut the search"],
-        [BAD, "\"\"", "nothing-forbidden: the check holds"],
+        ["forbidden = left.timer > 12", "output-variables = depth, «ohter»", "unknown-name: did you mean `other`?"],
+        ["forbidden = left.timer > 12", "output-variables = \"«timer»\"", "ambiguous: `left.timer` or `right.timer`"],
         [BAD, "«timer» > 12", "ambiguous: `left.timer` or `right.timer`"],
         [BAD, "«dpeth» > 12", "unknown-name: did you mean `depth`?"],
         ["loc(left)", "loc(«lfet»)", "unknown-name: did you mean `left`?"],

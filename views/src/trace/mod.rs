@@ -7,7 +7,6 @@ mod timeline;
 use std::ops::Range;
 
 use maud::{Markup, html};
-use surely_checker::has_affine_flows;
 use surely_engine::{Event, State, Trace};
 use surely_model::{Domain, ModelKind, Network, Property, Span, Value, VarId};
 pub(crate) use table::{describe, edges};
@@ -69,7 +68,7 @@ fn moments<'a>(network: &Network, trace: &'a Trace, steps: Range<usize>) -> Vec<
         })
     });
     let mut moments: Vec<_> = all.take(steps.end).skip(steps.start).collect();
-    if has_affine_flows(network) {
+    if network.has_affine_flows() {
         moments.iter_mut().skip(1).for_each(|moment| moment.way = curve::way(network, moment));
     }
     moments
@@ -151,7 +150,7 @@ impl Sheet<'_> {
                 (toggle("changes", "Hide unchanged", false))
             }
             @if pages > 1 { (notice(&format!("Showing steps {} of {}.", labels[page], total - 1))) }
-            @if has_affine_flows(network) { p .hint { "Between the steps, the plots are only a sketch." } }
+            @if network.has_affine_flows() { p .hint { "Between the steps, the plots are only a sketch." } }
             (timeline.draw())
             (table::table(&run, places, &timeline.columns()))
         }

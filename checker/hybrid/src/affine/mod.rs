@@ -15,7 +15,7 @@ mod stage;
 use std::collections::BTreeMap;
 
 use surely_engine::{Answer, Budget, Finding, Progress};
-use surely_model::{Domain, Expr, ExprKind, Network, Property};
+use surely_model::{Domain, Expr, Property};
 
 use self::cells::Cells;
 use self::cover::Cover;
@@ -34,17 +34,6 @@ const MAX_COVER_WORK: u64 = 300_000;
 const FIRST_PATIENCE: u32 = 2;
 /// The least work of the search for a run, in the first round. It grows by a quarter with each.
 const FIRST_SEARCH: u64 = 2_000;
-
-/// Whether some flow reads a real.
-pub(crate) fn is_affine(network: &Network) -> bool {
-    let mut found = false;
-    for flow in network.automata.iter().flat_map(|automaton| &automaton.modes).flat_map(|mode| &mode.flows) {
-        flow.walk(|expr| {
-            found |= matches!(*expr.kind, ExprKind::Var(id) if network.variable(id).domain.is_continuous())
-        });
-    }
-    found && network.time_passes
-}
 
 /// The finest set around the reachable states that about `work` finds. None if a run may meet an error.
 pub(crate) fn cover(system: &System, start: States, work: u64) -> Option<StateSet> {
@@ -70,6 +59,13 @@ pub(crate) fn covers<'a>(system: &'a System, start: States) -> impl Iterator<Ite
 impl Job<'_> {
     /// Any check on a network with affine flows, but for a query.
     pub(crate) fn affine(&self) -> Answer {
+        // Even a look at the initial states can take long, and a SpaceEx configuration asks for many ranges.
+        if matches!(self.check.property, Property::Range { .. }) {
+            return Answer::unknown(
+                "a range needs the exact reachable states, which affine flows do not have; \
+                 ask whether a bound is passed, with `never` or, in a SpaceEx configuration, `forbidden`",
+            );
+        }
         self.bad_start().unwrap_or_else(|| match &self.check.property {
             Property::Never(bad) => self.affine_safety(bad, Finding::Violated, Finding::Holds),
             Property::Always(good) => self.affine_safety(&good.negated(), Finding::Violated, Finding::Holds),

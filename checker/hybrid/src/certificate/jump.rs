@@ -1,27 +1,51 @@
 //! One jump: an edge, and the edges of other automata that fire with it.
+//!
+//! A jump is made in three stages. The scheduler *picks* the edges, and for each of their branches the whole numbers of
+//! its `any`s. Chance then *draws* a branch of each edge, and the numbers of its `uniform`s. Last, the scheduler sets
+//! the reals. The picks are allowed only if every draw has a successor within the invariants, so a jump with chance in
+//! it says: for all draws, there is such a successor.
 
-use surely_model::{AutomatonId, Branch, Domain, Edge, Expr, Frame, NewValue, Target, Trigger, VarId};
+use surely_model::{AutomatonId, Edge, Trigger};
 
 use super::Obligation;
-use super::term::{Moment, Smt, Symbols, all, any, implies, not, whole, whole_between};
+use super::draw::Draw;
+use super::term::{Moment, Smt, Symbols, all, any, implies, not, quantified, whole};
 
 /// The edges among which one automaton picks.
-struct Mover<'a> {
-    id: AutomatonId,
-    edges: Vec<&'a Edge>,
+pub(super) struct Mover<'a> {
+    pub id: AutomatonId,
+    pub edges: Vec<&'a Edge>,
     /// It hears a broadcast, and stays if it has no edge for it.
     is_optional: bool,
 }
 
-/// A step between two moments. Each mover's pick is a number, which the caller declares or binds.
-struct Step<'a> {
-    symbols: &'a Symbols<'a>,
-    before: Moment,
-    after: Moment,
-    picks: Vec<Smt>,
-    conditions: Vec<Smt>,
-    /// For each variable, the cases in which an automaton writes or releases it.
-    changes: Vec<Vec<(AutomatonId, Smt)>>,
+impl<'a> Mover<'a> {
+    /// The position of the edge that it fires, or a negative number if it stays.
+    fn pick(&self) -> Smt {
+        format!("pick{}", self.id.0)
+    }
+
+    /// Each edge, with the condition that it is the one that fires.
+    pub(super) fn options(&self) -> impl Iterator<Item = (&'a Edge, Smt)> {
+        (0..).zip(&self.edges).map(|(position, edge)| (*edge, format!("(= {} {})", self.pick(), whole(position))))
+    }
+
+    pub(super) fn moves(&self) -> Smt {
+        if self.is_optional { format!("(>= {} 0.0)", self.pick()) } else { "true".into() }
+    }
+
+    fn picks_an_enabled_edge(&self, symbols: &Symbols<'_>, moment: Moment) -> Result<Smt, String> {
+        let mode = symbols.network.automaton(self.id).mode_variable;
+        let (mut options, mut guards) = (Vec::new(), Vec::new());
+        for (edge, is_picked) in self.options() {
+            let source = edge.source.map(|source| symbols.has(mode, source.0.into(), moment));
+            let guard = all(source.into_iter().chain([symbols.render(&edge.guard, moment)?]));
+            options.push(all([is_picked, guard.clone()]));
+            guards.push(guard);
+        }
+        options.extend(self.is_optional.then(|| all([not(&self.moves()), not(&any(guards))])));
+        Ok(any(options))
+    }
 }
 
 /// Every jump includes exactly one of these edges: each with its title, and its partners after it.
@@ -57,23 +81,14 @@ fn leading_edges<'a>(symbols: &Symbols<'a>) -> Vec<(String, Vec<Mover<'a>>)> {
 
 pub(super) fn obligations(symbols: &Symbols<'_>) -> Result<Vec<Obligation>, String> {
     let each = leading_edges(symbols).into_iter().map(|(title, movers)| {
-        let mut step = Step::new(symbols, &movers, Moment::Now, Moment::Next)?;
-        // An edge with several branches fires only if each of them could.
-        if let [Mover { edges, .. }] = &movers[..]
-            && let [edge] = edges[..]
-            && edge.branches.len() > 1
-        {
-            for (position, branch) in edge.branches.iter().enumerate() {
-                let other = Step::new(symbols, &movers, Moment::Now, Moment::Other)?;
-                let is_taken = format!("(= {} {})", other.picks[0], whole(position as i64));
-                step.conditions.push(implies(&step.exists(branch)?, &other.is_possible(is_taken)));
-            }
+        let taken = Draw::new(symbols, &movers, Moment::Now, Moment::Next)?;
+        let mut assertions = guards(symbols, &movers, Moment::Now)?;
+        if !taken.drawn.is_empty() {
+            assertions.push(every_draw_leads_on(symbols, Draw::new(symbols, &movers, Moment::Now, Moment::Other)?));
         }
-        Ok(Obligation {
-            title: format!("{title} stays in the invariant."),
-            reals: step.picks,
-            assertions: step.conditions,
-        })
+        assertions.extend(taken.is_possible.into_iter().chain(taken.effects));
+        let reals = movers.iter().map(Mover::pick).chain(taken.picked).chain(taken.drawn).collect();
+        Ok(Obligation { title: format!("{title} stays in the invariant."), reals, assertions })
     });
     each.collect()
 }
@@ -81,130 +96,27 @@ pub(super) fn obligations(symbols: &Symbols<'_>) -> Result<Vec<Obligation>, Stri
 /// That some jump with an urgent edge can be taken at `moment`.
 pub(super) fn urgent_step(symbols: &Symbols<'_>, moment: Moment) -> Result<Smt, String> {
     let mut steps = Vec::new();
-    for (_, movers) in leading_edges(symbols)
-        .iter()
-        .filter(|(_, movers)| movers.iter().any(|mover| mover.edges.iter().any(|edge| edge.urgent)))
-    {
-        let step = Step::new(symbols, movers, moment, Moment::Other)?;
-        let urgent = movers.iter().zip(&step.picks).flat_map(|(mover, pick)| {
-            mover
-                .options()
-                .filter(|(_, edge, _)| edge.urgent)
-                .map(move |(position, ..)| format!("(= {pick} {})", whole(position)))
-        });
-        steps.push(step.is_possible(any(urgent)));
+    for (_, movers) in leading_edges(symbols) {
+        let options = movers.iter().flat_map(Mover::options);
+        let urgent: Vec<_> = options.filter(|(edge, _)| edge.urgent).map(|(_, is_picked)| is_picked).collect();
+        if urgent.is_empty() {
+            continue;
+        }
+        let draw = Draw::new(symbols, &movers, moment, Moment::Other)?;
+        let picks: Vec<_> = movers.iter().map(Mover::pick).chain(draw.picked.iter().cloned()).collect();
+        let conditions = [any(urgent), all(guards(symbols, &movers, moment)?), every_draw_leads_on(symbols, draw)];
+        steps.push(quantified("exists", picks.into_iter().map(|name| (name, "Real")), &all(conditions)));
     }
     Ok(any(steps))
 }
 
-impl<'a> Mover<'a> {
-    fn options(&self) -> impl Iterator<Item = (i64, &'a Edge, &'a Branch)> {
-        let branches = self.edges.iter().flat_map(|edge| edge.branches.iter().map(move |branch| (*edge, branch)));
-        (0..).zip(branches).map(|(position, (edge, branch))| (position, edge, branch))
-    }
+fn guards(symbols: &Symbols<'_>, movers: &[Mover<'_>], moment: Moment) -> Result<Vec<Smt>, String> {
+    movers.iter().map(|mover| mover.picks_an_enabled_edge(symbols, moment)).collect()
 }
 
-impl<'a> Step<'a> {
-    fn new(symbols: &'a Symbols<'a>, movers: &[Mover<'_>], before: Moment, after: Moment) -> Result<Self, String> {
-        let changes = vec![Vec::new(); symbols.network.variables.len()];
-        let mut step = Self { symbols, before, after, picks: Vec::new(), conditions: Vec::new(), changes };
-        for mover in movers {
-            step.add(mover)?;
-        }
-        let frames: Vec<_> = symbols.network.variable_ids().map(|variable| step.frame(variable)).collect();
-        step.conditions.extend(frames);
-        Ok(step)
-    }
-
-    fn value(&self, expr: &Expr) -> Result<Smt, String> {
-        self.symbols.render_step(expr, self.before, self.after)
-    }
-
-    fn is_possible(&self, condition: Smt) -> Smt {
-        let picks: String = self.picks.iter().map(|pick| format!(" ({pick} Real)")).collect();
-        let body = self.conditions.iter().cloned().chain([condition, self.symbols.call("allowed", self.after)]);
-        format!("(exists ({}{picks}) {})", self.symbols.binders(self.after), all(body))
-    }
-
-    /// A branch of probability 0 does not.
-    fn exists(&self, branch: &Branch) -> Result<Smt, String> {
-        branch.weight.as_ref().map_or(Ok("true".into()), |weight| Ok(format!("(distinct {} 0.0)", self.value(weight)?)))
-    }
-
-    fn add(&mut self, mover: &Mover<'_>) -> Result<(), String> {
-        let (symbols, pick) = (self.symbols, format!("pick{}", mover.id.0));
-        let mode = symbols.network.automaton(mover.id).mode_variable;
-        let (mut options, mut enabled) = (Vec::new(), Vec::new());
-        for (position, edge, branch) in mover.options() {
-            let is_picked = format!("(= {pick} {})", whole(position));
-            let source = edge.source.map(|source| symbols.has(mode, source.0.into(), self.before));
-            let guard = all(source.into_iter().chain([self.value(&edge.guard)?]));
-            let mut effects = vec![is_picked.clone(), guard.clone(), self.exists(branch)?];
-            enabled.push(guard);
-            effects.extend(branch.target.map(|target| symbols.has(mode, target.0.into(), self.after)));
-            effects.extend(branch.relation.as_ref().map(|relation| self.value(&relation.formula)).transpose()?);
-            let released = branch.relation.iter().flat_map(|relation| &relation.releases).copied();
-            for variable in released.chain(branch.target.map(|_| mode)) {
-                self.changes[variable.index()].push((mover.id, is_picked.clone()));
-            }
-            for assignment in &branch.assignments {
-                for (variable, is_meant) in self.targets(&assignment.target)? {
-                    effects.push(implies(&is_meant, &self.assigned(variable, &assignment.value)?));
-                    self.changes[variable.index()].push((mover.id, all([is_picked.clone(), is_meant])));
-                }
-            }
-            options.push(all(effects));
-        }
-        options.extend(mover.is_optional.then(|| all([format!("(< {pick} 0.0)"), not(&any(enabled))])));
-        self.conditions.push(any(options));
-        self.picks.push(pick);
-        Ok(())
-    }
-
-    /// The variables that a target may stand for, each with its condition.
-    fn targets(&self, target: &Target) -> Result<Vec<(VarId, Smt)>, String> {
-        let (index, first, items) = match target {
-            Target::Var(variable) => return Ok(vec![(*variable, "true".into())]),
-            Target::Select { index, first, items } => (self.value(index)?, *first, items),
-        };
-        let mut found = Vec::new();
-        for (position, item) in (first..).zip(items) {
-            let is_selected = format!("(= {index} {})", whole(position));
-            found.extend(
-                self.targets(item)?.into_iter().map(|(variable, inner)| (variable, all([is_selected.clone(), inner]))),
-            );
-        }
-        Ok(found)
-    }
-
-    fn assigned(&self, variable: VarId, value: &NewValue) -> Result<Smt, String> {
-        let name = self.symbols.name(variable, self.after);
-        Ok(match value {
-            NewValue::Exactly(value) => format!("(= {name} {})", self.value(value)?),
-            NewValue::Any(low, high) if self.symbols.network.variable(variable).domain.is_continuous() => {
-                format!("(<= {} {name} {})", self.value(low)?, self.value(high)?)
-            }
-            NewValue::Any(low, high) | NewValue::Uniform(low, high) => {
-                whole_between(&name, &self.value(low)?, &self.value(high)?)
-            }
-        })
-    }
-
-    fn frame(&self, variable: VarId) -> Smt {
-        let changes = &self.changes[variable.index()];
-        let by = |owner: Option<AutomatonId>| {
-            any(changes
-                .iter()
-                .filter(|change| owner.is_none_or(|owner| change.0 == owner))
-                .map(|change| change.1.clone()))
-        };
-        let may_change = match &self.symbols.network.variable(variable).domain {
-            Domain::Real { frame: Frame::Controlled(owners), .. } => all(owners.iter().map(|owner| by(Some(*owner)))),
-            _ => by(None),
-        };
-        implies(
-            &not(&may_change),
-            &format!("(= {} {})", self.symbols.name(variable, self.after), self.symbols.name(variable, self.before)),
-        )
-    }
+/// `draw` leads to `Moment::Other`.
+fn every_draw_leads_on(symbols: &Symbols<'_>, draw: Draw<'_>) -> Smt {
+    let successor = all(draw.effects.into_iter().chain([symbols.call("allowed", Moment::Other)]));
+    let leads_on = implies(&all(draw.is_possible), &quantified("exists", symbols.state(Moment::Other), &successor));
+    quantified("forall", draw.drawn.into_iter().map(|name| (name, "Real")), &leads_on)
 }

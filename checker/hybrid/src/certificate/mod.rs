@@ -4,6 +4,7 @@
 //! from the model's expressions, so a solver that answers `unsat` to each obligation needs no trust in the polyhedra.
 
 mod delay;
+mod draw;
 mod jump;
 mod term;
 

@@ -60,6 +60,12 @@ pub(super) fn implies(premise: &str, conclusion: &str) -> Smt {
     }
 }
 
+/// `quantifier` is `forall` or `exists`, and each name comes with its sort.
+pub(super) fn quantified(quantifier: &str, names: impl Iterator<Item = (Smt, &'static str)>, body: &str) -> Smt {
+    let binders: Vec<_> = names.map(|(name, sort)| format!("({name} {sort})")).collect();
+    if binders.is_empty() { body.into() } else { format!("({quantifier} ({}) {body})", binders.join(" ")) }
+}
+
 pub(super) fn number(value: &Rational) -> Smt {
     let (numerator, denominator) = (value.numer().abs(), value.denom());
     let size = if value.is_integer() { format!("{numerator}.0") } else { format!("(/ {numerator}.0 {denominator}.0)") };

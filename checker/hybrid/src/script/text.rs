@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use num_traits::{One, Signed, ToPrimitive};
 use rustc_hash::FxHashSet;
-use surely_model::{AutomatonId, Domain, Edge, Expr, ExprKind, Frame, Network, Rational, SetFormat};
+use surely_model::{AutomatonId, Edge, Expr, ExprKind, Network, Rational, SetFormat};
 use surely_polyhedra::{Constraint, Polyhedron, Relation};
 
 use super::estimate::Reals;
@@ -170,8 +170,7 @@ pub(super) fn automata(network: &Network) -> String {
     let all = |formulas: &[Expr]| formula(&Expr::and(formulas.to_vec(), network.initial.span), network);
     let mut text = String::new();
     for (id, automaton) in (0..).map(AutomatonId).zip(&network.automata) {
-        let is_controlled = |domain: &Domain| matches!(domain, Domain::Real { frame: Frame::Controlled(owners), .. } if owners.contains(&id));
-        let controlled = network.variables.iter().filter(|variable| is_controlled(&variable.domain));
+        let controlled = network.variables.iter().filter(|variable| variable.domain.controllers().contains(&id));
         text += &format!(
             "automaton {}\n  contr_var: {};\n",
             automaton.name,

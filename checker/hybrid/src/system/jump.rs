@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use surely_model::{ActionId, Diagnostic, Domain, Frame, Span, Value, VarId};
+use surely_model::{ActionId, Consent, Diagnostic, Domain, Frame, Span, Value, VarId};
 use surely_polyhedra::{Constraint, Linear, Polyhedron, Relation};
 
 use super::edge::{EdgeCase, Outcome, Write};
@@ -167,8 +167,14 @@ impl Branch {
                 .into());
         }
         for (real, variable) in space.reals.iter().enumerate() {
-            if let Domain::Real { frame: Frame::Controlled(controllers), .. } = &network.variable(*variable).domain
-                && releases[real] >= controllers.len()
+            let Domain::Real { frame: Frame::Controlled { controllers, consent }, .. } =
+                &network.variable(*variable).domain
+            else {
+                continue;
+            };
+            let moving = || parts.iter().filter(|(case, _)| controllers.contains(&case.automaton)).count();
+            if releases[real] >= controllers.len()
+                || *consent == Consent::Moving && releases[real] > 0 && releases[real] >= moving()
             {
                 reals.changes[real] = Change::Chosen;
             }

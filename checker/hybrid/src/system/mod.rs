@@ -192,7 +192,7 @@ impl<'a> System<'a> {
         Self {
             universe: if factoring { Polyhedron::universe(dimension) } else { Polyhedron::unfactored(dimension) },
             has_urgent_edges: network.automata.iter().flat_map(|automaton| &automaton.edges).any(|edge| edge.urgent),
-            is_affine: crate::affine::is_affine(network),
+            is_affine: network.has_affine_flows(),
             has_faults: AtomicBool::new(false),
             locations: boxcar::Vec::new(),
             ids: Mutex::default(),

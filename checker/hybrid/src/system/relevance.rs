@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use num_traits::Signed;
 use rustc_hash::FxHashMap;
-use surely_model::{AutomatonId, Domain, EdgeId, Expr, ExprKind, Frame, NewValue, Value};
+use surely_model::{AutomatonId, EdgeId, Expr, ExprKind, NewValue, Value};
 use surely_polyhedra::{Constraint, Relation};
 
 use super::compose::Composer;
@@ -218,11 +218,10 @@ fn effect(space: &Space, automaton: AutomatonId, edge: EdgeId, outcome: &Outcome
     }
     let branch = &space.network.automaton(automaton).edges[edge.index()].branches[outcome.branch as usize];
     let releases = branch.relation.as_ref().map_or(&[][..], |relation| &relation.releases);
-    let owns = |real: usize| match &space.network.variable(space.reals[real]).domain {
-        Domain::Real { frame: Frame::Controlled(controllers), .. } => {
-            controllers.as_slice() == [automaton] && releases.contains(&space.reals[real])
-        }
-        _ => false,
+    // Under either rule of consent, a second controller may fire too and keep the old value, which then matters.
+    let owns = |real: usize| {
+        let variable = space.reals[real];
+        space.network.variable(variable).domain.controllers() == [automaton] && releases.contains(&variable)
     };
     let mut mentions = vec![0; if outcome.relation.is_empty() { 0 } else { dimension }];
     let new_values = outcome.relation.iter().flat_map(|atom| &atom.form.terms).filter(|term| term.0 >= dimension);

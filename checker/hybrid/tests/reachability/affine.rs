@@ -7,7 +7,7 @@ use surely_engine::{Budget, Event, Finding, Settings};
 use surely_hybrid::Checker;
 use surely_model::{Model, NetworkId, Value};
 
-use crate::{answers, expect_by, read, summary, usual};
+use crate::{PATIENCE, answers, count_in, expect_by, read, stopped_early, summary, usual};
 
 const THERMOSTAT: &str = include_str!("../../../../examples/thermostat.sure");
 const BALL: &str = include_str!("../../../../examples/bouncing_ball.sure");
@@ -91,8 +91,8 @@ fn the_ball_bounces_as_its_parabolas_say() {
 /// The apex is exactly 6.4, which no cell is fine enough to prove and no run passes.
 #[test]
 fn a_run_of_the_approximation_is_no_counterexample() {
-    let model = read(&asking(BALL, "check c: never Ball.has_bounced and Ball.height > 6.4;"));
-    let answer = answers(&model, &Settings::default(), Duration::from_secs(1)).remove(0);
+    let text = asking(BALL, "check c: never Ball.has_bounced and Ball.height > 6.4;");
+    let answer = stopped_early(&text, |progress| count_in(progress, "after ") >= 8);
     assert!(matches!(&answer.finding, Finding::Unknown(reason) if reason.contains("no run of the true")), "{answer:?}");
 }
 
@@ -235,9 +235,9 @@ proptest! {
         ));
         let found = |check: usize, patience| {
             let model = Model { checks: vec![model.checks[check].clone()], ..model.clone() };
-            summary(&answers(&model, &Settings::default(), Duration::from_millis(patience))[0])
+            summary(&answers(&model, &Settings::default(), patience)[0])
         };
-        prop_assert_eq!([found(0, 60_000), found(1, 60_000)], ["holds", "violated"]);
-        prop_assert_ne!(found(2, 100), "violated");
+        prop_assert_eq!([found(0, PATIENCE), found(1, PATIENCE)], ["holds", "violated"]);
+        prop_assert_ne!(found(2, Duration::from_millis(100)), "violated");
     }
 }

@@ -22,8 +22,10 @@ use surely_hybrid::Checker;
 use surely_lang::{Language, Request, Source};
 use surely_model::{Model, Options};
 
-const PATIENCE: Duration = Duration::from_secs(3_600);
 const HEADER: &str = "model hybrid;\n";
+
+/// For a search that must end. It is far more than any machine needs, and only keeps a broken one from hanging.
+const PATIENCE: Duration = Duration::from_secs(3600);
 
 /// Each leaves one route on.
 const ROUTES: [&[&str]; 4] = [
@@ -83,6 +85,10 @@ fn answers(model: &Model, settings: &Settings, patience: Duration) -> Vec<Answer
 
 /// Stops the first check once it has reported some progress that `suffices`.
 fn stopped_early(text: &str, suffices: impl Fn(&Progress) -> bool + Send + 'static) -> Answer {
+    stopped_early_without(&[], text, suffices)
+}
+
+fn stopped_early_without(off: &[&str], text: &str, suffices: impl Fn(&Progress) -> bool + Send + 'static) -> Answer {
     let (model, budget) = (read(text), Budget::new(None));
     let watched = budget.clone();
     std::thread::spawn(move || {
@@ -91,7 +97,13 @@ fn stopped_early(text: &str, suffices: impl Fn(&Progress) -> bool + Send + 'stat
         }
         watched.stop(Stop::Time);
     });
-    Checker::new(&model).check(&model.checks[0], &without(&[]), &budget)
+    Checker::new(&model).check(&model.checks[0], &without(off), &budget)
+}
+
+/// The number that follows `words` in the message, or 0.
+fn count_in(progress: &Progress, words: &str) -> u64 {
+    let rest = progress.message.split_once(words).map_or("", |(_, rest)| rest);
+    rest.split(' ').next().and_then(|number| number.replace(',', "").parse().ok()).unwrap_or(0)
 }
 
 fn summary(answer: &Answer) -> String {
@@ -110,7 +122,7 @@ fn summary(answer: &Answer) -> String {
 }
 
 fn usual(text: &str) -> Vec<Answer> {
-    answers(&read(text), &lenient(), Duration::from_secs(60))
+    answers(&read(text), &lenient(), PATIENCE)
 }
 
 /// Each check is followed by `// => ` and its answer.
@@ -119,7 +131,7 @@ fn expect_by(routes: &[&[&str]], text: &str) {
     let expected: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once("// => ")?.1)).collect();
     let model = read(text);
     for off in routes.iter().chain(&[&[][..]]) {
-        let found: Vec<String> = answers(&model, &without(off), Duration::from_secs(60)).iter().map(summary).collect();
+        let found: Vec<String> = answers(&model, &without(off), PATIENCE).iter().map(summary).collect();
         assert_eq!(found, expected, "without {off:?}");
     }
 }

@@ -1,6 +1,9 @@
 //! What PHAVer's automata and commands mean, with answers worked out by hand.
 
+use surely_lang::{Language, Request, Source};
+
 use crate::scripts::{RAMP, expect, expect_reach};
+use crate::{PATIENCE, answers, summary, without};
 
 #[test]
 fn numbers_comments_and_connectives() {
@@ -286,4 +289,19 @@ mod where_phaverlite_errs {
             );
         }
     }
+}
+
+#[test]
+fn a_parameter_that_the_caller_fixes_stays_fixed_from_another_start() {
+    let text =
+        "automaton a contr_var: x; parameter: k; loc l: while x <= k wait { x' == 1 }; initially: l & x == 0; end
+        start = a.{ l & x == 1 }; top = a.{ l & x == 3 }; beyond = a.{ l & x > 3 };
+        r = a.reachable(start); r.is_intersecting(top); r.is_intersecting(beyond);
+        start.project_to(x); r = a.reachable(start); r.is_intersecting(top); r.is_intersecting(beyond);
+        a.initial_states(start); r = a.reachable; r.is_intersecting(top); r.is_intersecting(beyond);";
+    let sources = [Source { name: "test".into(), language: Language::Phaver, text: text.into() }];
+    let request = Request { sources: &sources, constants: &[("k".into(), "3".into())], full_index: false };
+    let model = surely_lang::read(request).model.expect("the program is sound");
+    let found: Vec<_> = answers(&model, &without(&[]), PATIENCE).iter().map(summary).collect();
+    assert_eq!(found, ["Truth(true)", "Truth(false)"].repeat(3));
 }

@@ -7,9 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use surely_engine::Answer;
 
-use crate::{ROUTES, answers, expect_by, read, summary, without};
-
-const PATIENCE: Duration = Duration::from_secs(60);
+use crate::{PATIENCE, ROUTES, answers, expect_by, read, summary, without};
 
 fn fischer(size: usize, wait: &str, checks: &str) -> String {
     format!(

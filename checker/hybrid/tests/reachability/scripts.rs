@@ -1,13 +1,11 @@
 //! How far PHAVer scripts are evaluated, and what they print.
 
-use std::time::Duration;
-
 use surely_engine::{Budget, Finding, Settings};
 use surely_hybrid::Checker;
 use surely_lang::{Language, Request, Source};
 use surely_model::Model;
 
-use crate::{answers, summary};
+use crate::{PATIENCE, answers, summary};
 
 pub(crate) fn read(language: Language, texts: &[&str]) -> Model {
     let sources: Vec<_> =
@@ -20,7 +18,7 @@ pub(crate) fn read(language: Language, texts: &[&str]) -> Model {
 #[track_caller]
 pub(crate) fn expect(text: &str) {
     let expected: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once("// => ")?.1)).collect();
-    let found = answers(&read(Language::Phaver, &[text]), &Settings::default(), Duration::from_secs(60));
+    let found = answers(&read(Language::Phaver, &[text]), &Settings::default(), PATIENCE);
     let found = found.iter().map(|answer| match answer.finding {
         Finding::Truth(truth) => truth.to_string(),
         _ => summary(answer),

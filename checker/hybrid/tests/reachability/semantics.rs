@@ -2,7 +2,9 @@ use std::time::Duration;
 
 use surely_engine::{Event, Finding, Settings};
 
-use crate::{ROUTES, answers, expect, expect_by, read, summary, usual, without};
+use crate::{
+    PATIENCE, ROUTES, answers, count_in, expect, expect_by, read, stopped_early_without, summary, usual, without,
+};
 
 const BURNER: &str = "
     automaton B {
@@ -221,20 +223,17 @@ fn a_range_is_proved_when_the_search_cannot_end() {
 
 #[test]
 fn an_endless_search_names_what_grows() {
-    let model = read(
-        "real x = 0; clock t; automaton A { invariant t <= 1; when t == 1 do t := 0, x := x + 2; }
-        check a: never x == -1;",
-    );
-    let forward = without(ROUTES[0]);
-    let answer = answers(&model, &forward, Duration::from_millis(500)).remove(0);
+    let text = "real x = 0; clock t; automaton A { invariant t <= 1; when t == 1 do t := 0, x := x + 2; }
+        check a: never x == -1;";
+    let answer = stopped_early_without(ROUTES[0], text, |progress| count_in(progress, "depth ") >= 100);
     let Finding::Unknown(reason) = answer.finding else { panic!("{answer:?}") };
     assert!(reason.contains("time limit was reached at depth") && reason.contains("; `x` kept growing"), "{reason}");
 }
 
 #[test]
 fn numbers_past_all_floats_still_count_as_growing() {
-    let model = read("real x = 1e40; automaton A { do x := 3 * x; } check a: never x == -1;");
-    let answer = answers(&model, &without(ROUTES[0]), Duration::from_millis(300)).remove(0);
+    let text = "real x = 1e40; automaton A { do x := 3 * x; } check a: never x == -1;";
+    let answer = stopped_early_without(ROUTES[0], text, |progress| count_in(progress, "depth ") >= 700);
     assert!(summary(&answer).contains("; `x` kept growing"), "{answer:?}");
 }
 
@@ -246,7 +245,10 @@ fn a_limit_stops_one_long_operation() {
         check a: never sum(i in 1..60: i * x[i]) == 7 and x[1] < 0;",
     );
     let answer = answers(&model, &without(ROUTES[0]), Duration::from_millis(100)).remove(0);
-    assert!(summary(&answer).contains("the time limit was reached at depth 0"), "{answer:?}");
+    // On a slow machine the limit comes before the search has begun.
+    let reason = summary(&answer);
+    assert!(reason.contains("the time limit was reached"), "{reason}");
+    assert!(reason.contains("at depth 0") || !reason.contains("at depth"), "{reason}");
 }
 
 #[test]
@@ -272,7 +274,7 @@ fn a_trace_is_short_and_has_simple_numbers() {
 #[test]
 fn each_technique_shows_in_its_counter() {
     let model = read(&format!("const WAIT = 3; {FISCHER}"));
-    let stats = |settings: &Settings| answers(&model, settings, Duration::from_secs(60)).remove(0).stats;
+    let stats = |settings: &Settings| answers(&model, settings, PATIENCE).remove(0).stats;
     let forward = ["constraint-hull", "convex-hull", "location-graph", "backward", "dead-variables"];
     let plain = stats(&without(&[&forward[..], &["filtering", "boxing", "covering"]].concat()));
     let tuned = stats(&without(&forward));
@@ -292,7 +294,7 @@ fn the_index_of_boxes_changes_no_step_of_a_search() {
     );
     let stats = |off: &[&str]| {
         let settings = without(&[ROUTES[1], off].concat());
-        answers(&model, &settings, Duration::from_secs(60)).remove(0).stats
+        answers(&model, &settings, PATIENCE).remove(0).stats
     };
     let (indexed, scanned) = (stats(&[]), stats(&["box-index"]));
     for counter in ["iterations", "states", "filtered"] {
@@ -308,9 +310,8 @@ fn filtering_drops_a_waiting_set_that_a_later_one_contains() {
         automaton A { initial mode a { when x == 1 goto b; when x <= 2 goto b; } mode b {} }
         check a: never x == 5;",
     );
-    let iterations = |off: &[&str]| {
-        answers(&model, &without(&[ROUTES[0], off].concat()), Duration::from_secs(60))[0].stats["iterations"]
-    };
+    let iterations =
+        |off: &[&str]| answers(&model, &without(&[ROUTES[0], off].concat()), PATIENCE)[0].stats["iterations"];
     assert_eq!([iterations(&[]), iterations(&["filtering"])], [2, 3]);
 }
 

@@ -1,14 +1,12 @@
 //! Synthesized regions against known answers, and against plain checks at single values.
 
-use std::time::Duration;
-
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use surely_engine::{Answer, Finding, Region};
 use surely_model::Rational;
 
-use crate::{answers, expect, read, stopped_early, summary, usual, without};
+use crate::{PATIENCE, answers, expect, read, stopped_early, summary, usual, without};
 
 pub(crate) fn region(answer: &Answer) -> &Region {
     match &answer.finding {
@@ -134,11 +132,7 @@ pub(crate) fn models() -> impl Strategy<Value = String> {
 }
 
 pub(crate) fn quickly(text: &str) -> Vec<Answer> {
-    answers(
-        &read(text),
-        &without(&["location-graph", "backward", "constraint-hull", "convex-hull"]),
-        Duration::from_secs(60),
-    )
+    answers(&read(text), &without(&["location-graph", "backward", "constraint-hull", "convex-hull"]), PATIENCE)
 }
 
 /// The ends of both parts along a line through the parameters, and points just beside them.

@@ -29,8 +29,6 @@ struct Draft<'t> {
     /// Each `goto`, with the positions of its transitions.
     targets: Vec<(&'t str, Span, std::ops::Range<usize>)>,
     initially: Option<Vec<Clause>>,
-    /// The values that the caller gives to parameters.
-    fixed: Vec<Expr>,
     memos: location::Memos<'t>,
 }
 
@@ -48,6 +46,7 @@ impl<'t> Reader<'t> {
             modes: Vec::new(),
             mode_symbols: FxHashMap::default(),
             transitions: Vec::new(),
+            fixed: Vec::new(),
         };
         let mut draft = Draft {
             symbol,
@@ -56,7 +55,6 @@ impl<'t> Reader<'t> {
             current: None,
             targets: Vec::new(),
             initially: None,
-            fixed: Vec::new(),
             memos: location::Memos::default(),
         };
         self.scope = Scope { owner: Some(name.to_owned()), header: Some(self.cursor.behind()), ..Scope::default() };
@@ -157,7 +155,7 @@ impl<'t> Reader<'t> {
                 (symbol.detail, symbol.doc) = (format!("{keyword}: {name}"), doc);
             }
             if role == Role::Parameter {
-                draft.fixed.extend(self.fixed_value(name, id, span));
+                draft.part.fixed.extend(self.fixed_value(name, id, span));
             }
             if !self.cursor.eat(Kind::Comma) {
                 break;
@@ -340,8 +338,8 @@ impl<'t> Reader<'t> {
             name: name.to_owned(),
             span,
             roles: draft.part.roles.clone(),
+            initial: Restriction { formulas: draft.part.fixed.clone(), sets: Vec::new() },
             parts: vec![Rc::new(draft.part)],
-            initial: Restriction { formulas: draft.fixed, sets: Vec::new() },
             invariant: Restriction::default(),
         };
         match draft.initially {

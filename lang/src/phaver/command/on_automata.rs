@@ -23,14 +23,13 @@ const COMMANDS: [&str; 10] = [
 ];
 
 /// They choose the cells that approximate affine flows, which the checker chooses for itself.
-const HINTS: [&str; 7] = [
+const HINTS: [&str; 6] = [
     "set_refine_constraints",
     "set_partition_constraints",
     "refine_locs",
     "refine_loc_deriv",
     "unlock_locs",
     "unlock_surface_locs",
-    "merge_splitted",
 ];
 
 impl<'t> Reader<'t> {
@@ -41,7 +40,7 @@ impl<'t> Reader<'t> {
             "reachable" if has_arguments => {
                 let start = self.arguments(Self::set)?;
                 let initial = self.restriction(&start, system)?;
-                self.reachable(&Rc::new(System { initial, ..System::clone(system) }))?
+                self.reachable(&Rc::new(system.starting_in(initial)))?
             }
             "reachable" => self.reachable(system)?,
             "is_reachable" | "is_reachable_fb" => {
@@ -93,7 +92,7 @@ impl<'t> Reader<'t> {
                 let set = self.arguments(Self::set)?;
                 let restriction = self.restriction(&set, system)?;
                 if method == "initial_states" {
-                    changed.initial = restriction;
+                    changed = changed.starting_in(restriction);
                 } else {
                     changed.invariant.add(&restriction);
                 }

@@ -8,7 +8,7 @@ use crate::phaver::sets::States;
 use crate::phaver::system::Role;
 use crate::suggest::did_you_mean;
 
-const COMMANDS: [&str; 13] = [
+const COMMANDS: [&str; 14] = [
     "is_empty",
     "contains",
     "is_intersecting",
@@ -19,6 +19,7 @@ const COMMANDS: [&str; 13] = [
     "rename",
     "loc_union",
     "loc_intersection",
+    "merge_splitted",
     "print",
     "save_con_fp",
     "save_gen_fp",
@@ -53,6 +54,8 @@ impl<'t> Reader<'t> {
                 }
                 return Ok(Effect::Value(States::Computed(merged)));
             }
+            // No location is ever split.
+            "merge_splitted" => return Ok(Effect::Value(states.clone())),
             "print" | "save_con_fp" | "save_gen_fp" => {
                 let (file, format) = match call.method {
                     "print" => self.destination()?,

@@ -1,7 +1,7 @@
 //! All that a network means, as unordered facts about the things that a symmetry may rename.
 
 use rustc_hash::FxHashMap;
-use surely_model::{AutomatonId, DefaultRate, Domain, Edge, EdgeId, Frame, Trigger, Value, VarId};
+use surely_model::{AutomatonId, Consent, DefaultRate, Domain, Edge, EdgeId, Frame, Trigger, Value, VarId};
 use surely_polyhedra::{Constraint, Linear, Relation};
 
 use super::{SlotImage, Swap};
@@ -178,7 +178,13 @@ impl Writer<'_> {
                     DefaultRate::One => "clock",
                     DefaultRate::Free => "free",
                 };
-                let controllers = if let Frame::Controlled(owners) = frame { Some(automata(owners)) } else { None };
+                let controllers = match frame {
+                    Frame::Assigned => None,
+                    Frame::Controlled { controllers, consent: Consent::All } => Some(automata(controllers)),
+                    Frame::Controlled { controllers, consent: Consent::Moving } => {
+                        Some(self.group("writers", [automata(controllers)]))
+                    }
+                };
                 self.group(kind, controllers.into_iter().chain([self.variable("real", id)]))
             }
             (_, Slot::Real(_)) => self.variable("parameter", id),
