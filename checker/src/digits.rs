@@ -3,6 +3,10 @@
 const MOST_DIGITS: usize = 7;
 /// With fewer digits in common, both bounds are shown.
 const FEWEST_DIGITS: usize = 3;
+/// A number just below 1 shows this many digits after its nines.
+const DIGITS_AFTER_NINES: usize = 5;
+/// With a smaller complement, nobody would count the nines, and a double would not hold the digits after them.
+const LEAST_SPELT_COMPLEMENT: f64 = 1e-11;
 
 fn round(number: f64, digits: usize) -> f64 {
     format!("{number:.*e}", digits - 1).parse().unwrap_or(number)
@@ -12,22 +16,53 @@ fn plain(number: f64) -> String {
     if number == 0.0 || (1e-4..1e15).contains(&number.abs()) { number.to_string() } else { format!("{number:e}") }
 }
 
+/// A number that was rounded to a power of ten. Zeros below that place would pass for digits.
+fn unpadded(number: f64, place: i32) -> String {
+    if place > 0 && number.abs() >= 1e3 { format!("{number:e}") } else { plain(number) }
+}
+
 /// The digits to which every number within the bounds rounds.
 pub(crate) fn certain(low: f64, high: f64) -> String {
     if low == high && low.fract() == 0.0 {
         return plain(low);
     }
+    common_digits(low, high).unwrap_or_else(|| between(low, high))
+}
+
+fn common_digits(low: f64, high: f64) -> Option<String> {
+    let nines = if (0.9..1.0).contains(&high) { -(1.0 - high).log10() as usize } else { 0 };
     // A probability that is known to be less than 1 must not read as 1.
     let hides_risk = |digits| high < 1.0 && round(high, digits) == 1.0;
     let agreed = |digits: &usize| round(low, *digits) == round(high, *digits) && !hides_risk(*digits);
-    let digits = (FEWEST_DIGITS..=MOST_DIGITS).rev().chain(MOST_DIGITS + 1..=16).find(agreed);
-    digits.map_or_else(|| between(low, high), |digits| plain(round(low, digits)))
+    let digits = (FEWEST_DIGITS..=(nines + DIGITS_AFTER_NINES).clamp(MOST_DIGITS, 16)).rev().find(agreed)?;
+    let rounded = round(low, digits);
+    Some(unpadded(rounded, (rounded.abs().log10().floor() as i32).saturating_sub(digits as i32 - 1)))
+}
+
+/// A probability, with bounds on one minus it.
+pub(crate) fn near_one((low, high): (f64, f64), (least, most): (f64, f64)) -> String {
+    let digits = match most < LEAST_SPELT_COMPLEMENT {
+        true => common_digits(least, most).map(|complement| format!("1 - {complement}")),
+        false => common_digits(low, high).filter(|_| high < 1.0),
+    };
+    digits.unwrap_or_else(|| between_near_one((low, high), (least, most)))
+}
+
+pub(crate) fn between_near_one((low, high): (f64, f64), (least, most): (f64, f64)) -> String {
+    if most >= LEAST_SPELT_COMPLEMENT {
+        return between(low, high);
+    }
+    let place = last_place(most - least);
+    let from_one = |complement: f64| if complement == 0.0 { "1".into() } else { format!("1 - {}", plain(complement)) };
+    let (low, high) = (to_place(most, place, f64::ceil), to_place(least, place, f64::floor));
+    format!("between {} and {}", from_one(low), from_one(high))
 }
 
 /// Rounded outwards, to two digits of the gap.
 pub fn between(low: f64, high: f64) -> String {
     let gap = if (high - low).is_finite() && low < high { high - low } else { low.abs().min(high.abs()) * 1e-4 };
     let place = last_place(gap);
+    let plain = |number| unpadded(number, place);
     match (to_place(low, place, f64::floor), to_place(high, place, f64::ceil)) {
         (low, f64::INFINITY) if low.is_finite() => format!("at least {}", plain(low)),
         (f64::NEG_INFINITY, high) if high.is_finite() => format!("at most {}", plain(high)),
@@ -43,7 +78,7 @@ pub(crate) fn sampled(value: Option<f64>, low: f64, high: f64, confidence: f64) 
             let place = last_place((high - low) / 2.0);
             let centre = to_place(value, place, f64::round);
             let radius = to_place((centre - low).max(high - centre), place, f64::ceil);
-            format!("{} ± {}", plain(centre), plain(radius))
+            format!("{} ± {}", unpadded(centre, place), unpadded(radius, place))
         }
         None if low == high => certain(low, high),
         None => between(low, high),
@@ -82,6 +117,22 @@ mod tests {
     #[test]
     fn a_small_risk_is_not_rounded_away() {
         assert_eq!(certain(0.99999999951, 0.99999999952), "0.9999999995");
+        let near = |least: f64, most: f64| near_one((1.0 - most, 1.0 - least), (least, most));
+        assert_eq!(near(2.0178015e-9, 2.0178016e-9), "0.9999999979822");
+        assert_eq!(near(0.06755307, 0.06755308), "0.9324469");
+        assert_eq!(near(2.4999999e-20, 2.5000001e-20), "1 - 2.5e-20");
+        assert_eq!(near(0.0, 2e-7), "between 0.9999998 and 1");
+        assert_eq!(near(0.0, 2.55e-190), "between 1 - 2.6e-190 and 1");
+    }
+
+    #[test]
+    fn a_large_number_is_not_padded_with_zeros() {
+        assert_eq!(certain(123456789012.0, 123456789013.0), "1.234568e11");
+        assert_eq!(certain(1234567.1, 1234567.2), "1234567");
+        assert_eq!(certain(45611.0, 45629.0), "4.56e4");
+        assert_eq!(certain(1.2345671e308, 1.2345672e308), "1.234567e308");
+        assert_eq!(between(1234567.0, 2345678.0), "between 1.2e6 and 2.4e6");
+        assert_eq!(sampled(Some(123456.0), 121456.0, 125456.0, 0.99), "1.235e5 ± 2.1e3 (99% confidence)");
     }
 
     #[test]

@@ -6,6 +6,8 @@ use surely_numeric::Solver;
 
 /// The part of a time limit that solving gets when sampling can take over.
 const SOLVING_SHARE: f64 = 2.0 / 3.0;
+/// Sampling would not improve on bounds that are closer than this.
+const SAMPLED_WIDTH: f64 = 0.02;
 
 /// Also gives the name of the engine that answered.
 pub(crate) fn solve_or_sample(
@@ -24,7 +26,19 @@ pub(crate) fn solve_or_sample(
     let may_sample = is_auto && can_sample && budget.poll().is_ok();
     // Random paths may find such a state, though they cannot show that there is none.
     let seeks_a_state = matches!(check.property, Property::Never(_) | Property::Always(_) | Property::Reachable(_));
+    let mut rough = None;
     let obstacle = match solved {
+        Ok(Answer { finding: Finding::Fault(fault), .. })
+            if fault.code == "limit" && is_auto && (can_sample || seeks_a_state) =>
+        {
+            format!("it cannot be solved: {}", fault.message)
+        }
+        Ok(Answer { finding: Finding::Unknown(_), estimate: Some(bounds), .. })
+            if may_sample && solving.poll().is_err() && bounds.high - bounds.low > SAMPLED_WIDTH =>
+        {
+            rough = Some(bounds);
+            "solving would overrun the time limit".into()
+        }
         Ok(Answer { finding: Finding::Unknown(reason), estimate: None, .. }) if may_sample => match solving.poll() {
             Ok(()) => format!("it cannot be solved: {reason}"),
             Err(_) => "solving would overrun the time limit".into(),
@@ -38,7 +52,8 @@ pub(crate) fn solve_or_sample(
             return ("numeric", Answer::unknown(format!("{too_large}; allow more memory, or make the model smaller")));
         }
     };
-    let mut answer = surely_sample::check(network, check, settings, budget);
+    let mut answer = surely_sample::check_as_fallback(network, check, settings, budget);
+    answer.estimate = answer.estimate.or(rough);
     match &mut answer.finding {
         Finding::Unknown(reason) => *reason = format!("{obstacle}; and sampling gives no answer: {reason}"),
         _ => answer.notes.insert(0, format!("Sampled, because {obstacle}.")),

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use num_traits::ToPrimitive;
+use num_traits::{One, ToPrimitive};
 use serde::{Deserialize, Serialize};
-use surely_engine::{Answer, End, Event, Finding, Region, Trace, float};
-use surely_model::{Diagnostic, Network, Span};
+use surely_engine::{Answer, End, Estimate, Event, Finding, Region, Trace, float};
+use surely_model::{Diagnostic, Network, Rational, Span};
 
 use crate::digits;
 use crate::narrate::{TraceStep, narrate};
@@ -37,6 +37,9 @@ pub struct Outcome {
     /// They contain the number or the range. An `Unknown` has the bounds so far.
     #[serde(with = "float::bounds")]
     pub bounds: Option<(f64, f64)>,
+    /// For a probability near 1, they contain one minus it.
+    #[serde(with = "float::bounds")]
+    pub complement: Option<(f64, f64)>,
     /// A range as in `(1, 25/2]`, a safe region as a predicate, or a number as a fraction.
     pub exact: Option<String>,
     pub confidence: Option<f64>,
@@ -71,6 +74,7 @@ impl Outcome {
         let mut outcome = Self {
             value: estimate.as_ref().map(|estimate| estimate.value),
             bounds: estimate.as_ref().map(|estimate| (estimate.low, estimate.high)),
+            complement: estimate.as_ref().and_then(complement),
             confidence: estimate.as_ref().and_then(|estimate| estimate.confidence),
             exact: estimate.and_then(|estimate| Some(estimate.exact?.to_string())),
             steps: trace.as_ref().map(|trace| narrate(network, trace)).unwrap_or_default(),
@@ -139,15 +143,25 @@ impl Outcome {
 
     fn number(&self) -> Option<String> {
         let (low, high) = self.bounds?;
+        let certain =
+            || self.complement.map_or_else(|| digits::certain(low, high), |it| digits::near_one((low, high), it));
         Some(match (self.confidence, &self.exact) {
             (Some(confidence), _) => digits::sampled(self.value, low, high, confidence),
-            (None, _) if self.value.is_none() => digits::between(low, high),
+            (None, _) if self.value.is_none() => self
+                .complement
+                .map_or_else(|| digits::between(low, high), |it| digits::between_near_one((low, high), it)),
             (None, Some(exact)) if exact.contains('/') && exact.len() <= LONGEST_SHOWN_FRACTION => {
-                format!("{} ({exact})", digits::certain(low, high))
+                format!("{} ({exact})", certain())
             }
-            (None, _) => digits::certain(low, high),
+            (None, _) => certain(),
         })
     }
+}
+
+fn complement(estimate: &Estimate) -> Option<(f64, f64)> {
+    let Some(exact) = &estimate.exact else { return estimate.complement };
+    let rest = (estimate.low > 0.5 && estimate.low < 1.0).then(|| End { at: Rational::one() - exact, open: false })?;
+    Some((outward(Some(&rest), false), outward(Some(&rest), true)))
 }
 
 fn length_of(trace: &Trace) -> String {
@@ -164,7 +178,7 @@ fn outward(end: Option<&End>, upper: bool) -> f64 {
     let infinity = if upper { f64::INFINITY } else { f64::NEG_INFINITY };
     let Some(End { at, .. }) = end else { return infinity };
     let nearest = at.to_f64().unwrap_or(infinity);
-    match surely_model::Rational::from_float(nearest) {
+    match Rational::from_float(nearest) {
         Some(rounded) if upper && rounded < *at => nearest.next_up(),
         Some(rounded) if !upper && rounded > *at => nearest.next_down(),
         None if nearest != infinity => nearest.clamp(f64::MIN, f64::MAX),

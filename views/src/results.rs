@@ -74,6 +74,7 @@ pub(crate) fn card(checked: &Checked, places: &Places, width: u32, more: Markup)
 fn facts(outcome: &Outcome, width: u32) -> Markup {
     let region = outcome.region.as_ref();
     let bounds = outcome.bounds.filter(|(low, high)| low < high && outcome.exact.is_none());
+    let complement = outcome.complement.filter(|(_, high)| *high < 1e-3);
     let rows = [
         ("Safe", region.map(|region| region.safe.clone())),
         ("Unsafe", region.map(|region| region.violating.clone())),
@@ -83,6 +84,7 @@ fn facts(outcome: &Outcome, width: u32) -> Markup {
             outcome.exact.as_deref().filter(|exact| !outcome.summary().contains(exact)).map(|it| shorten(it, 400)),
         ),
         ("Bounds", bounds.map(|(low, high)| format!("[{low:?}, {high:?}]"))),
+        ("Complement", complement.map(|(low, high)| format!("[{low:?}, {high:?}]"))),
     ];
     html! {
         @if rows.iter().any(|(_, text)| text.is_some()) {

@@ -48,6 +48,8 @@ pub struct Estimate {
     pub value: f64,
     pub low: f64,
     pub high: f64,
+    /// For a probability near 1, bounds on one minus it. They keep digits that doubles near 1 do not have.
+    pub complement: Option<(f64, f64)>,
     pub confidence: Option<f64>,
     pub exact: Option<Rational>,
 }

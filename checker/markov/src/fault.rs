@@ -13,7 +13,7 @@ pub type Fault = Box<Diagnostic>;
 /// The most successors of one state that are ever listed.
 pub(crate) const MAX_SUCCESSORS: usize = 1 << 22;
 
-/// Within these, a product of rates that underflows is too small a share of its state's total to matter.
+/// Within these, a product of rates that underflows is too small a share of its state's total to matter to a sample.
 pub const TOTAL_RATES: RangeInclusive<f64> = 1e-100..=1e100;
 
 pub fn past_total_rates() -> String {

@@ -9,8 +9,8 @@ use crate::compile::{self, Kernel};
 use crate::fault::fault;
 use crate::{Chain, Expander, Fault, Scalar};
 
-/// Sums of such rewards, and their squares, stay finite.
-const MAX_REWARD: f64 = 1e100;
+/// Along a sampled path, sums of such rewards and their squares stay finite.
+const MAX_SAMPLED_REWARD: f64 = 1e100;
 
 /// An expression with no operator in it.
 pub struct Formula {
@@ -51,7 +51,7 @@ impl Items {
         let mut sum = [0];
         if !(deadlocked && self.mentions_deadlock)
             && self.kernel.run(chain, state, &mut sum, || compile::reward(chain, &self.items)).is_some()
-            && f64::from_bits(sum[0]) <= MAX_REWARD
+            && f64::from_bits(sum[0]) <= MAX_SAMPLED_REWARD
         {
             return Ok(f64::from_bits(sum[0]));
         }
@@ -59,6 +59,10 @@ impl Items {
     }
 
     pub(crate) fn interpret(&self, chain: &Chain, state: &[u64]) -> Result<f64, Fault> {
+        self.interpret_up_to(MAX_SAMPLED_REWARD, chain, state)
+    }
+
+    fn interpret_up_to(&self, limit: f64, chain: &Chain, state: &[u64]) -> Result<f64, Fault> {
         let here = chain.at(state);
         self.items.iter().try_fold(0.0, |sum, item| {
             if !here.truth(&item.guard)? {
@@ -69,13 +73,9 @@ impl Items {
                 _ if value.compare(Comparison::Lt, &Scalar::int(0)) => "negative",
                 // An exact reward too small for a double still counts.
                 0.0 if value.is_true() => return Ok(sum + f64::MIN_POSITIVE),
-                number if sum + number <= MAX_REWARD => return Ok(sum + number),
+                number if sum + number <= limit => return Ok(sum + number),
                 number if number.is_finite() => {
-                    return Err(fault(
-                        "limit",
-                        item.value.span,
-                        format!("a reward is past the limit of {MAX_REWARD:e}"),
-                    ));
+                    return Err(fault("limit", item.value.span, format!("a reward is past the limit of {limit:.1e}")));
                 }
                 _ => "not finite",
             };
@@ -178,11 +178,12 @@ impl Expander<'_> {
         Ok(chain.evaluate(&formula.expr, state, None)?.to_f64())
     }
 
-    /// The sum of the items that match, each finite and not negative.
+    /// The sum of the items that match, each finite and not negative. It may pass the limit of sampling.
     pub fn reward(&mut self, rewards: &Rewards, earned: Earned, state: &[u64]) -> Result<f64, Fault> {
         let (chain, items) = (self.moves.chain, rewards.items(earned));
         let deadlocked = items.mentions_deadlock && self.may_be_deadlocked(state);
-        items.sum(chain, state, deadlocked).map_err(|fault| chain.in_state(fault, state))
+        let sum = items.sum(chain, state, deadlocked).or_else(|_| items.interpret_up_to(f64::MAX, chain, state));
+        sum.map_err(|fault| chain.in_state(fault, state))
     }
 
     /// A fault is left for the interpreter to meet, if it needs to know.

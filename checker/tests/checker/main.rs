@@ -3,6 +3,7 @@
 
 mod errors;
 mod lints;
+mod numbers;
 mod replay;
 mod simulator;
 

@@ -297,7 +297,7 @@ impl<'a> Estimation<'a> {
         let (low, high) = (rounded(&self.low, Ordering::Less), rounded(&self.high, Ordering::Greater));
         let exact = (!self.high.exceeds(&self.low)).then(|| self.low.clone());
         let value = exact.as_ref().and_then(Rational::to_f64).unwrap_or(low.midpoint(high));
-        Estimate { value, low, high, confidence: None, exact }
+        Estimate { value, low, high, complement: None, confidence: None, exact }
     }
 }
 

@@ -8,6 +8,8 @@ use surely_model::Optimum;
 pub(crate) const ROUNDING: f64 = f64::EPSILON / 2.0;
 /// Smaller values are only known to lie between 0 and this, which keeps every product clear of underflow.
 pub(crate) const TINY: f64 = 1e-200;
+/// Whatever overflows is greater than this, even after its rounding is allowed for.
+pub(crate) const LARGEST: f64 = 1.7e308;
 /// The least probability of a transition for which `TINY` does that.
 pub(crate) const LEAST_PROBABILITY: f64 = 1e-100;
 
@@ -52,6 +54,26 @@ impl Bounds {
     pub(crate) fn widened(self, error: f64) -> Self {
         let (low, high) = (self.low * (1.0 - error), self.high * (1.0 + error));
         Self { low: if low < TINY { 0.0 } else { low }, high: if high < TINY && high > 0.0 { TINY } else { high } }
+    }
+
+    /// Both contain the same value.
+    pub(crate) fn meet(self, other: Self) -> Self {
+        Self { low: self.low.max(other.low), high: self.high.min(other.high) }
+    }
+
+    /// One minus a probability.
+    pub(crate) fn complement(self) -> Self {
+        let from = |end: f64, outward: fn(f64) -> f64| match end {
+            0.0 | 0.5.. => 1.0 - end,
+            _ => outward(1.0 - end).min(1.0),
+        };
+        Self { low: from(self.high, f64::next_down), high: from(self.low, f64::next_up) }
+    }
+
+    /// For the last operation on a value that is known to be finite: an overflow must not pass for infinity.
+    #[inline]
+    pub(crate) fn finite(self) -> Self {
+        Self { low: if self.is_infinite() { LARGEST } else { self.low }, ..self }
     }
 
     #[inline]

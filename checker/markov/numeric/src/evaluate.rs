@@ -1,7 +1,5 @@
 //! Evaluates expressions with operators in them. Each operator is solved once, for all the states in which it is read.
 
-use std::sync::atomic::AtomicU64;
-
 use rustc_hash::FxHashMap;
 use surely_engine::Budget;
 use surely_markov::{Chain, Scalar};
@@ -14,7 +12,8 @@ use crate::halt::{Halt, Work, in_state};
 use crate::means::Means;
 use crate::number::Number;
 use crate::plan::Plan;
-use crate::solve::Exact;
+use crate::sides::{SecondSide, Sides};
+use crate::solve::{Effort, Exact};
 use crate::verdict::FULL_EXACT_WORK;
 
 pub(crate) struct Evaluator<'a> {
@@ -27,7 +26,8 @@ pub(crate) struct Evaluator<'a> {
     pub exact_work: u64,
     /// Some operator was left with bounds that the most work allowed might turn into a fraction.
     pub may_be_exact: bool,
-    pub sweeps: AtomicU64,
+    pub second_side: SecondSide,
+    pub effort: Effort,
     pub notes: Vec<String>,
     /// By the key of each part of an expression that has an operator in it.
     pub tables: FxHashMap<usize, Table>,
@@ -48,6 +48,7 @@ pub(crate) enum Table {
 pub(crate) struct Solution {
     pub plan: Plan,
     pub bounds: Vec<Bounds>,
+    complements: Option<Vec<Bounds>>,
     exact: Option<Vec<Option<Rational>>>,
     pub threshold: Option<(Comparison, Number)>,
     /// How many of the first states have been solved.
@@ -56,9 +57,15 @@ pub(crate) struct Solution {
 
 impl Solution {
     pub(crate) fn number(&self, state: usize) -> Number {
-        let exact =
-            self.exact.as_ref().filter(|_| !self.bounds[state].is_point()).and_then(|exact| exact[state].clone());
-        exact.map_or(self.bounds[state].into(), Number::from)
+        let bounds = self.bounds[state];
+        match self.exact.as_ref().and_then(|exact| exact[state].as_ref()) {
+            _ if bounds.is_point() => bounds.into(),
+            Some(exact) => exact.clone().into(),
+            None if self.plan.is_probability && bounds.low >= 0.5 => {
+                Number::near_one(bounds, self.complements.as_ref().map_or(bounds.complement(), |all| all[state]))
+            }
+            None => bounds.into(),
+        }
     }
 
     fn meets(&self, state: usize, comparison: Comparison, threshold: &Number) -> Work<bool> {
@@ -114,15 +121,17 @@ impl Evaluator<'_> {
             (Some(Table::Truths(truths, _)), _) if truths.len() >= wanted => return Ok(true),
             (Some(Table::Constant(_) | Table::Range(..) | Table::Same(_)), _) => return Ok(true),
             (_, Operator::Measure { measure, optimum, threshold }) => {
-                let plan = self.plan(measure, *optimum, wanted)?;
-                let bounds = self.solve(&plan, plan.stages.len(), wanted)?;
-                let is_open = bounds[..wanted].iter().any(|bounds| !bounds.is_point());
+                let mut plan = self.plan(measure, *optimum, wanted)?;
+                let Sides { bounds, complements } = self.solve_sides(&mut plan, wanted)?;
+                // After a stop, the bounds so far are all that there will be.
+                let is_open = self.budget.poll().is_ok() && bounds[..wanted].iter().any(|bounds| !bounds.is_point());
                 self.may_be_exact |= is_open && Exact::is_feasible(self, &plan, FULL_EXACT_WORK);
                 let exact = if is_open { Exact::solve(self, &plan, &bounds, self.exact_work)? } else { None };
                 let threshold = threshold
                     .as_ref()
                     .map(|(comparison, bound)| self.value(bound, 0).map(|bound| (*comparison, bound)));
-                Table::Measure(Box::new(Solution { plan, bounds, exact, threshold: threshold.transpose()?, wanted }))
+                let threshold = threshold.transpose()?;
+                Table::Measure(Box::new(Solution { plan, bounds, complements, exact, threshold, wanted }))
             }
             (_, Operator::Exists(path)) => self.some_path(path, true, wanted)?,
             (_, Operator::ForAll(path)) => self.some_path(path, false, wanted)?,

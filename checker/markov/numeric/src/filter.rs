@@ -76,8 +76,11 @@ impl Evaluator<'_> {
     fn values(&self, expr: &Expr, states: &[usize]) -> impl Iterator<Item = Work<Number>> {
         let compiled = (expr.ty != Type::Real && operators(expr).is_empty()).then(|| self.chain.formula(expr));
         let mut expander = self.chain.expander();
-        states.iter().map(move |&state| {
-            self.budget.poll()?;
+        states.iter().enumerate().map(move |(position, &state)| {
+            // Not in the first, so that a solve that was stopped still has its value read.
+            if position > 0 {
+                self.budget.poll()?;
+            }
             let packed = self.space.state(state);
             let quick = compiled.as_ref().map(|formula| match expr.ty {
                 Type::Bool => expander.truth(formula, packed).map(f64::from),

@@ -28,7 +28,7 @@ pub(crate) fn for_each_component<'a>(
         if lowest[root] != 0 {
             continue;
         }
-        if root % 1024 == 0 {
+        if root % 1024 == 1023 {
             budget.poll()?;
         }
         if successors(root).iter().all(|&next| lowest[next as usize] == DONE || next as usize == root) {

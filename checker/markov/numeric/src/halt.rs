@@ -11,6 +11,8 @@ pub(crate) enum Halt {
     /// With the state in which it was met.
     Fault(Fault, Option<usize>),
     Refused(String),
+    /// The property has a shape that only sampling may take.
+    Unsupported(String),
     /// The bounds settle too little, and more effort may help.
     Undecided,
     TooLarge,
@@ -33,7 +35,7 @@ impl From<Fault> for Halt {
 impl From<Unsupported> for Halt {
     fn from(unsupported: Unsupported) -> Self {
         match unsupported {
-            Unsupported::Shape(reason) => Self::Refused(reason),
+            Unsupported::Shape(reason) => Self::Unsupported(reason),
             Unsupported::Fault(fault) => fault.into(),
         }
     }

@@ -15,24 +15,28 @@ mod means;
 mod number;
 mod plan;
 mod product;
+mod sides;
 mod solve;
 mod survey;
 mod verdict;
 
 use surely_engine::{Answer, Budget, Settings, Survey};
 use surely_markov::{Chain, Monitor};
-use surely_model::{Check, EngineChoice, Expr, ExprKind, Horizon, Measure, ModelKind, Network, Operator, Property};
+use surely_model::{
+    Check, Diagnostic, EngineChoice, Expr, ExprKind, Horizon, Measure, ModelKind, Network, Operator, Property,
+};
 
 use crate::build::{Needs, Room, Space, operators};
 use crate::evaluate::Evaluator;
 pub use crate::halt::TooLarge;
 use crate::halt::{Halt, Work, in_state};
 use crate::means::Means;
+use crate::sides::SecondSide;
 
 const DEFAULT_EPSILON: f64 = 1e-6;
 /// The memory that a space may take when no limit is given.
 const DEFAULT_BYTES: u64 = 8 << 30;
-/// The same, when sampling can take over, and for a survey.
+/// The most that it takes when sampling can take over, whatever the limit: filling a large machine would take minutes.
 const MODEST_BYTES: usize = 1 << 30;
 /// What the rest of the process takes: its code, the model, and the compiler.
 const OTHER_BYTES: usize = 40 << 20;
@@ -64,8 +68,8 @@ impl<'a> Solver<'a> {
         let needs = Needs::of(&self.chain, &check.property);
         let may_sample =
             settings.options.engine.unwrap_or_default() == EngineChoice::Auto && self.can_sample(&check.property);
-        let default = if may_sample { MODEST_BYTES } else { usize::try_from(DEFAULT_BYTES).unwrap_or(usize::MAX) };
-        let room = Room { bytes: budget.memory_bytes().map_or(default, usable), impatient: may_sample };
+        let allowed = budget.memory_bytes().map_or(usize::try_from(DEFAULT_BYTES).unwrap_or(usize::MAX), usable);
+        let room = Room { bytes: if may_sample { allowed.min(MODEST_BYTES) } else { allowed }, impatient: may_sample };
         let known = self.too_large.iter().find(|(failed, then, _)| *then == room && needs.covers(failed));
         if let Some((.., too_large)) = known.filter(|_| sought(&check.property).is_none()) {
             return Err(too_large.clone());
@@ -92,7 +96,15 @@ impl<'a> Solver<'a> {
                 let stage = if space.complete { "while solving" } else { "after finding" };
                 Answer::unknown(format!("{stop} {stage} {} states; allow more, or make the model smaller", space.len()))
             }
-            Err(Halt::Refused(reason)) => Answer::unknown(reason),
+            Err(Halt::Unsupported(reason))
+                if settings.options.engine == Some(EngineChoice::Numeric) && self.can_sample(&check.property) =>
+            {
+                let warning =
+                    Diagnostic::warning("ignored-engine", check.span, "the engine `numeric` cannot answer this");
+                let warnings = vec![warning.with_help("with the engine `auto`, sampling takes over where it can")];
+                Answer { warnings, ..Answer::unknown(reason) }
+            }
+            Err(Halt::Refused(reason) | Halt::Unsupported(reason)) => Answer::unknown(reason),
             Err(Halt::Undecided) => Answer::unknown("the bounds are too wide to settle this"),
         };
         answer.stats.insert("states", space.len() as u64);
@@ -161,12 +173,13 @@ impl<'a> Solver<'a> {
             epsilon: settings.options.epsilon.unwrap_or(DEFAULT_EPSILON),
             exact_work: 0,
             may_be_exact: false,
-            sweeps: 0.into(),
+            second_side: SecondSide::AtStartOnly,
+            effort: Default::default(),
             notes: Vec::new(),
             tables: Default::default(),
         };
         let mut answer = evaluator.answer(&check.property)?;
-        answer.stats.insert("iterations", evaluator.sweeps.into_inner());
+        answer.stats.insert("iterations", evaluator.effort.sweeps.into_inner());
         Ok(answer)
     }
 

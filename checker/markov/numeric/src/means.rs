@@ -13,6 +13,7 @@ pub(crate) struct Means {
     pub bytes: usize,
     pub threads: usize,
     pub eliminates: bool,
+    pub squares: bool,
     /// Whether a small model is solved in rationals although its bounds would do.
     pub shows_fractions: bool,
 }
@@ -24,6 +25,7 @@ impl Means {
             bytes,
             threads: settings.thread_count(),
             eliminates: is_on("elimination"),
+            squares: is_on("squaring"),
             shows_fractions: is_on("fractions"),
         }
     }

@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use num_traits::{ToPrimitive, Zero};
+use num_traits::{One, ToPrimitive, Zero};
 use surely_engine::Estimate;
-use surely_model::{Comparison, Function, Rational, Value};
+use surely_model::{Comparison, Function, Optimum, Rational, Value};
 
 use crate::bounds::Bounds;
 use crate::halt::{Halt, Work};
@@ -14,11 +14,19 @@ use crate::halt::{Halt, Work};
 pub(crate) struct Number {
     pub bounds: Bounds,
     exact: Option<Rational>,
+    offset: Option<Box<Offset>>,
+}
+
+/// A number as an exact anchor plus a rest, which keeps digits that doubles next to the anchor do not have.
+#[derive(Clone, Debug)]
+struct Offset {
+    anchor: Rational,
+    rest: Bounds,
 }
 
 impl From<Bounds> for Number {
     fn from(bounds: Bounds) -> Self {
-        Self { bounds, exact: None }
+        Self { bounds, exact: None, offset: None }
     }
 }
 
@@ -34,11 +42,52 @@ impl From<Rational> for Number {
         let order = Rational::from_float(near).map(|near| near.cmp(&exact));
         let low = if order.is_some_and(Ordering::is_le) { near } else { near.next_down() };
         let high = if order.is_some_and(Ordering::is_ge) { near } else { near.next_up() };
-        Self { bounds: Bounds { low, high }, exact: Some(exact) }
+        Self { bounds: Bounds { low, high }, exact: Some(exact), offset: None }
     }
 }
 
 impl Number {
+    /// A probability, with bounds on one minus it.
+    pub(crate) fn near_one(bounds: Bounds, complement: Bounds) -> Self {
+        let rest = Self::from(complement).negated().bounds;
+        Self { bounds, exact: None, offset: Some(Box::new(Offset { anchor: Rational::one(), rest })) }
+    }
+
+    /// Bounds on one minus the number, if it is a probability near 1.
+    pub(crate) fn complement(&self) -> Option<Bounds> {
+        let offset = self.offset.as_ref().filter(|offset| offset.anchor.is_one() && self.bounds.low >= 0.5)?;
+        (offset.rest.high <= 0.0).then(|| Self::from(offset.rest).negated().bounds)
+    }
+
+    /// The width of the bounds, relative to the nearer of 0 and 1 for a probability.
+    pub(crate) fn spread(&self) -> f64 {
+        self.complement().unwrap_or(self.bounds).spread()
+    }
+
+    /// The anchor and the rest.
+    fn parts(&self) -> (Rational, Self) {
+        match (&self.offset, self.rational()) {
+            (Some(offset), _) => (offset.anchor.clone(), offset.rest.into()),
+            (None, Some(exact)) => (exact, 0.0.into()),
+            (None, None) => (Rational::zero(), self.bounds.into()),
+        }
+    }
+
+    /// This number, now also known to be the sum of `anchor` and `rest`.
+    fn anchored(self, anchor: Rational, rest: &Self) -> Self {
+        if self.exact.is_some() || !(rest.bounds.high - rest.bounds.low).is_finite() {
+            return self;
+        }
+        let bounds = self.bounds.meet(Self::from(anchor.clone()).plus(rest).bounds);
+        let offset = (!anchor.is_zero()).then(|| Box::new(Offset { anchor, rest: rest.bounds }));
+        Self { bounds, exact: None, offset }
+    }
+
+    /// The parts of both, if one has an offset.
+    fn parts_with(&self, other: &Self) -> Option<[(Rational, Self); 2]> {
+        (self.offset.is_some() || other.offset.is_some()).then(|| [self.parts(), other.parts()])
+    }
+
     pub(crate) fn is_true(&self) -> bool {
         self.bounds.high != 0.0
     }
@@ -54,6 +103,7 @@ impl Number {
             value: exact.as_ref().and_then(ToPrimitive::to_f64).unwrap_or(middle),
             low,
             high,
+            complement: self.complement().map(|Bounds { low, high }| (low, high)),
             confidence: None,
             exact,
         }
@@ -69,6 +119,9 @@ impl Number {
         let may_be = |truth| possible.iter().any(|&(order, possible)| possible && comparison.accepts(order) == truth);
         if !(may_be(true) && may_be(false)) {
             return Ok(may_be(true));
+        }
+        if self.offset.is_some() || other.offset.is_some() {
+            return Self::from(self.plus(&other.negated()).bounds).compare(comparison, &0.0.into());
         }
         let (ours, theirs) = self.rational().zip(other.rational()).ok_or(Halt::Undecided)?;
         Ok(comparison.accepts(ours.cmp(&theirs)))
@@ -100,24 +153,38 @@ impl Number {
     }
 
     pub(crate) fn plus(&self, other: &Self) -> Self {
-        self.combine(other, |ours, theirs| ours + theirs, |ours, theirs| ours + theirs)
+        if self.bounds == Bounds::ZERO || other.bounds == Bounds::ZERO {
+            return if self.bounds == Bounds::ZERO { other } else { self }.clone();
+        }
+        let sum = self.combine(other, |ours, theirs| ours + theirs, |ours, theirs| ours + theirs);
+        let Some([ours, theirs]) = self.parts_with(other) else { return sum };
+        sum.anchored(ours.0 + theirs.0, &ours.1.plus(&theirs.1))
     }
 
     pub(crate) fn times(&self, other: &Self) -> Self {
-        self.combine(other, |ours, theirs| ours * theirs, |ours, theirs| ours * theirs)
+        let product = self.combine(other, |ours, theirs| ours * theirs, |ours, theirs| ours * theirs);
+        let Some([(anchor, rest), (its_anchor, its_rest)]) = self.parts_with(other) else { return product };
+        let term = |factor: Self, rest: &Self| match factor.bounds == Bounds::ZERO || rest.bounds == Bounds::ZERO {
+            true => 0.0.into(),
+            false => factor.times(rest),
+        };
+        let rest = term(anchor.clone().into(), &its_rest).plus(&term(other.bounds.into(), &rest));
+        product.anchored(anchor * its_anchor, &rest)
     }
 
     pub(crate) fn negated(&self) -> Self {
-        Self {
-            bounds: Bounds { low: 0.0 - self.bounds.high, high: 0.0 - self.bounds.low },
-            exact: self.exact.as_ref().map(|exact| -exact),
-        }
+        let negated = |bounds: Bounds| Bounds { low: 0.0 - bounds.high, high: 0.0 - bounds.low };
+        let offset = self.offset.as_ref().map(|it| Box::new(Offset { anchor: -&it.anchor, rest: negated(it.rest) }));
+        Self { bounds: negated(self.bounds), exact: self.exact.as_ref().map(|exact| -exact), offset }
     }
 
     pub(crate) fn over(&self, other: &Self) -> Work<Self> {
         let zero = Self::from(0.0);
         if !other.compare(Comparison::Eq, &zero)? {
-            return Ok(self.combine(other, |ours, theirs| ours / theirs, |ours, theirs| ours / theirs));
+            return Ok(match other.rational().filter(|_| self.offset.is_some()) {
+                Some(divisor) => self.times(&divisor.recip().into()),
+                None => self.combine(other, |ours, theirs| ours / theirs, |ours, theirs| ours / theirs),
+            });
         }
         if self.compare(Comparison::Eq, &zero)? {
             return Err(Halt::Refused("the property divides 0 by 0, which has no value".into()));
@@ -126,12 +193,25 @@ impl Number {
     }
 
     pub(crate) fn least(self, other: Self) -> Self {
-        let (ours, theirs) = (self.bounds, other.bounds);
         match self.compare(Comparison::Le, &other) {
             Ok(true) => self,
             Ok(false) => other,
-            Err(_) => Bounds { low: ours.low.min(theirs.low), high: ours.high.min(theirs.high) }.into(),
+            Err(_) => self.merged(&other, |ours, theirs| ours.best(theirs, Optimum::Min)),
         }
+    }
+
+    /// Any number from this one up to the other.
+    pub(crate) fn up_to(&self, other: &Self) -> Self {
+        self.merged(other, |ours, theirs| Bounds { low: ours.low, high: theirs.high })
+    }
+
+    /// For a choice among the ends of both, which a common anchor does not affect.
+    fn merged(&self, other: &Self, merge: fn(Bounds, Bounds) -> Bounds) -> Self {
+        let offset = self
+            .parts_with(other)
+            .filter(|[ours, theirs]| ours.0 == theirs.0)
+            .map(|[ours, theirs]| Box::new(Offset { anchor: ours.0, rest: merge(ours.1.bounds, theirs.1.bounds) }));
+        Self { bounds: merge(self.bounds, other.bounds), exact: None, offset }
     }
 
     pub(crate) fn greatest(self, other: Self) -> Self {

@@ -1,6 +1,6 @@
 //! Brings every measure into one form, which the solvers in doubles and in rationals both read.
 
-use num_traits::{Signed, ToPrimitive};
+use num_traits::{One, Signed, ToPrimitive};
 use surely_model::{
     Expr, Horizon, Measure, ModelKind, Optimum, Path, PathKind, Rational, RewardSource, Window, WindowEnd,
 };
@@ -16,7 +16,9 @@ use crate::product::Product;
 pub(crate) struct Plan {
     /// The states are those of the product, if there is one.
     pub product: Option<Product>,
+    /// Without choices it is `Max`.
     pub optimum: Optimum,
+    has_choices: bool,
     pub is_probability: bool,
     pub start: Start,
     pub stages: Vec<Stage>,
@@ -43,7 +45,8 @@ pub(crate) enum Earning {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Run {
-    /// In all stages but the first, a pin is ignored in the state after the last step.
+    /// In all stages but the first, a pin is ignored in the state after the last step. `u64::MAX` stands for any greater
+    /// number too.
     Steps(u64),
     Time(f64),
     /// Only as the first stage.
@@ -66,6 +69,25 @@ impl Plan {
         self.product.as_ref().map_or(&space.rows.matrix, |product| &product.matrix)
     }
 
+    /// Makes the plan for a probability into that for its complement, or back.
+    pub(crate) fn negate(&mut self) {
+        if self.has_choices {
+            self.optimum = if self.optimum == Optimum::Max { Optimum::Min } else { Optimum::Max };
+        }
+        if let Start::Truth(truth) = &mut self.start {
+            *truth ^= true;
+        }
+        for Stage { pins, earning, run } in &mut self.stages {
+            pins.iter_mut().flatten().for_each(|truth| *truth ^= true);
+            if let Earning::TimeIn(states) = earning {
+                states.iter_mut().for_each(|truth| *truth ^= true);
+            }
+            if let Run::Forever(Stay::Truth(truth)) = run {
+                *truth ^= true;
+            }
+        }
+    }
+
     /// No value exceeds this.
     pub(crate) fn cap(&self) -> f64 {
         if self.is_probability { 1.0 } else { f64::INFINITY }
@@ -74,9 +96,11 @@ impl Plan {
 
 impl Evaluator<'_> {
     pub(crate) fn plan(&mut self, measure: &Measure, optimum: Option<Optimum>, wanted: usize) -> Work<Plan> {
+        let has_choices = self.space.rows.matrix.has_choices();
         let mut plan = Plan {
             product: None,
-            optimum: optimum.filter(|_| self.space.rows.matrix.has_choices()).unwrap_or(Optimum::Max),
+            optimum: optimum.filter(|_| has_choices).unwrap_or(Optimum::Max),
+            has_choices,
             is_probability: !matches!(measure, Measure::Expected(..)),
             start: Start::Truth(false),
             stages: Vec::new(),
@@ -162,18 +186,27 @@ impl Evaluator<'_> {
     }
 
     fn duration(&self, end: &Expr) -> Work<Run> {
-        let end = self.between(None, end)?;
-        Ok(if self.is_timed() { Run::Time(end) } else { Run::Steps(end as u64) })
+        Ok(match self.is_timed() {
+            true => Run::Time(self.between(None, end)?),
+            false => Run::Steps(step_count(&self.in_steps(end)?.floor())),
+        })
+    }
+
+    /// A double would lose the last steps of a large bound.
+    fn in_steps(&self, bound: &Expr) -> Work<Rational> {
+        let rough = self.between(None, bound)?.clamp(f64::MIN, f64::MAX);
+        let exact = self.chain.evaluate_exactly(bound, &[]).filter(|exact| exact.is_integer());
+        Ok(exact.or_else(|| Rational::from_float(rough)).unwrap_or_default())
     }
 
     /// The runs before and during a window. With none, it is empty.
     fn phases(&self, window: &Window, by_default: bool) -> Work<Option<(Option<Run>, Run)>> {
         let forever = Run::Forever(Stay::Truth(by_default));
-        let at = |end: &Option<WindowEnd>| {
-            end.as_ref().map(|end| self.between(None, &end.at).map(|at| (at, end.strict))).transpose()
-        };
-        let (from, to) = (at(&window.from)?, at(&window.to)?);
         if self.is_timed() {
+            let at = |end: &Option<WindowEnd>| {
+                end.as_ref().map(|end| self.between(None, &end.at).map(|at| (at, end.strict))).transpose()
+            };
+            let (from, to) = (at(&window.from)?, at(&window.to)?);
             let start = window.from.as_ref().map(|from| &from.at);
             let length = window.to.as_ref().map(|to| self.between(start, &to.at)).transpose()?;
             let strict = [from, to].iter().flatten().any(|(_, strict)| *strict);
@@ -181,9 +214,20 @@ impl Evaluator<'_> {
             let is_empty = length.is_some_and(|length| length < 0.0 || (length == 0.0 && strict));
             return Ok((!is_empty).then_some((before, length.map_or(forever, Run::Time))));
         }
-        let from = from.map_or(0.0, |(at, strict)| if strict { at.floor() + 1.0 } else { at.ceil() });
-        let to = to.map(|(at, strict)| if strict { at.ceil() - 1.0 } else { at.floor() });
-        let before = (from > 0.0).then_some(Run::Steps(from as u64));
-        Ok(to.is_none_or(|to| from <= to).then_some((before, to.map_or(forever, |to| Run::Steps((to - from) as u64)))))
+        let first = |WindowEnd { at, strict }: &WindowEnd| {
+            self.in_steps(at).map(|at| if *strict { at.floor() + Rational::one() } else { at.ceil() })
+        };
+        let last = |WindowEnd { at, strict }: &WindowEnd| {
+            self.in_steps(at).map(|at| if *strict { at.ceil() - Rational::one() } else { at.floor() })
+        };
+        let from = window.from.as_ref().map(first).transpose()?.unwrap_or_default();
+        let length = window.to.as_ref().map(last).transpose()?.map(|to| to - &from);
+        let before = from.is_positive().then(|| Run::Steps(step_count(&from)));
+        let during = length.as_ref().map_or(forever, |length| Run::Steps(step_count(length)));
+        Ok(length.is_none_or(|length| !length.is_negative()).then_some((before, during)))
     }
+}
+
+fn step_count(whole: &Rational) -> u64 {
+    whole.to_integer().to_u64().unwrap_or(if whole.is_negative() { 0 } else { u64::MAX })
 }

@@ -1,17 +1,48 @@
 //! Turns the values on a complete state space into an answer, with more effort each time that they settle too little.
 
-use surely_engine::{Answer, End, Finding, Interval};
+use surely_engine::{Answer, End, Estimate, Finding, Interval, Stop};
 use surely_model::{Diagnostic, Expr, ExprKind, Operator, Property, Reduction, Type};
 
-use crate::bounds::Bounds;
+use crate::bounds::{Bounds, LARGEST};
 use crate::evaluate::{Evaluator, Table};
 use crate::halt::{Halt, Work};
 use crate::number::Number;
+use crate::sides::SecondSide;
 
 /// Enough to solve a model of a few dozen states exactly, in no time that anyone would notice.
 const CASUAL_EXACT_WORK: u64 = 5_000;
 pub(crate) const FULL_EXACT_WORK: u64 = 30_000_000;
 const TIGHT: f64 = 1e-11;
+/// A solve that is stopped has a value if its bounds are this close, relative to it.
+const GOOD_DIGITS: f64 = 1e-3;
+
+/// The attempts at an answer, each made only if those before it settle too little.
+#[derive(Clone, Copy, PartialEq)]
+enum Round {
+    First,
+    /// Nested probabilities are made precise near 1 too.
+    BothSides,
+    Tight,
+    Exact,
+}
+
+fn width(answer: &Answer) -> f64 {
+    answer.estimate.as_ref().map_or(f64::INFINITY, |estimate| {
+        let (low, high) = estimate.complement.unwrap_or((estimate.low, estimate.high));
+        high - low
+    })
+}
+
+/// What a stop leaves of the best answer so far.
+fn stopped(mut so_far: Answer, stop: Stop) -> Work<Answer> {
+    let Estimate { low, high, .. } = *so_far.estimate.as_ref().ok_or(stop)?;
+    if matches!(so_far.finding, Finding::Number) && (Bounds { low, high }).spread() <= GOOD_DIGITS {
+        so_far.caveats.push(format!("stopped early: {stop}"));
+    } else {
+        so_far.finding = Finding::Unknown(format!("{stop} while the bounds were being tightened"));
+    }
+    Ok(so_far)
+}
 
 /// The answer to a question about reachability, given the first state that is sought.
 pub(crate) fn reachability(property: &Property, found: bool) -> Answer {
@@ -32,33 +63,35 @@ impl Evaluator<'_> {
         let (asked, casual) = (self.epsilon, if self.means.shows_fractions { CASUAL_EXACT_WORK } else { 0 });
         let mut so_far =
             Answer::unknown("the bounds are too wide to settle this, and it could not be solved in exact rationals");
-        for (epsilon, exact_work) in [(asked, casual), (TIGHT.min(asked / 100.0), 0), (asked, FULL_EXACT_WORK)] {
-            if exact_work == FULL_EXACT_WORK && !self.may_be_exact {
-                break;
+        for round in [Round::First, Round::BothSides, Round::Tight, Round::Exact] {
+            (self.epsilon, self.exact_work) = match round {
+                Round::First => (asked, casual),
+                Round::BothSides if self.second_side == SecondSide::Skipped => (asked, 0),
+                Round::Tight if !*self.effort.is_rounding_bound.get_mut() => (TIGHT.min(asked / 100.0), 0),
+                Round::Exact if self.may_be_exact => (asked, FULL_EXACT_WORK),
+                _ => continue,
+            };
+            if round != Round::First {
+                self.second_side = SecondSide::Everywhere;
             }
-            (self.epsilon, self.exact_work) = (epsilon, exact_work);
             self.tables.clear();
             self.notes.clear();
-            let mut answer = match self.attempt(property, asked) {
-                Ok((answer, true)) => answer,
-                Ok((answer, false)) => {
-                    let width = |answer: &Answer| {
-                        answer.estimate.as_ref().map_or(f64::INFINITY, |bounds| bounds.high - bounds.low)
-                    };
-                    so_far = if width(&answer) <= width(&so_far) { answer } else { so_far };
-                    continue;
+            match self.attempt(property, asked) {
+                Ok((mut answer, true)) => {
+                    answer.notes.append(&mut self.notes);
+                    return Ok(answer);
                 }
-                Err(Halt::Undecided) => continue,
-                Err(Halt::Stopped(stop)) if so_far.estimate.is_some() => {
-                    return Ok(Answer {
-                        finding: Finding::Unknown(format!("{stop} while the bounds were being tightened")),
-                        ..so_far
-                    });
-                }
+                Ok((answer, false)) if width(&answer) <= width(&so_far) => so_far = answer,
+                Ok(_) | Err(Halt::Undecided) => {}
+                Err(Halt::Stopped(stop)) => return stopped(so_far, stop),
                 Err(halt) => return Err(halt),
-            };
-            answer.notes.append(&mut self.notes);
-            return Ok(answer);
+            }
+            if let Err(stop) = self.budget.poll() {
+                return stopped(so_far, stop);
+            }
+        }
+        if matches!(so_far.finding, Finding::Number) {
+            so_far.notes.push("Rounding keeps the bounds wider than was asked.".into());
         }
         Ok(so_far)
     }
@@ -124,12 +157,13 @@ impl Evaluator<'_> {
             Some(Table::Range(least, greatest)) => (least.clone(), greatest.clone()),
             _ => self.extremes(expr, starts)?,
         };
-        let whole = Bounds { low: least.bounds.low, high: greatest.bounds.high };
-        let is_tight = |number: &Number| number.bounds.spread() <= asked || number.rational().is_some();
+        let whole = least.up_to(&greatest);
+        let Bounds { low, high } = whole.bounds;
+        let is_tight = |number: &Number| number.spread() <= asked || number.rational().is_some();
         let is_good = is_tight(&least) && is_tight(&greatest);
         let is_same = least.rational().is_some() && least.rational() == greatest.rational();
         let mut answer = Answer::new(Finding::Number);
-        answer.estimate = Some(if is_same { least.estimate() } else { Number::from(whole).estimate() });
+        answer.estimate = Some(if is_same { least.estimate() } else { whole.estimate() });
         if least.bounds.high < greatest.bounds.low {
             if let Some(answer) = range(&least, &greatest) {
                 return Ok((answer, true));
@@ -138,12 +172,12 @@ impl Evaluator<'_> {
                 .notes
                 .push("The value differs between the states in question, and the bounds span all of them.".into());
         }
-        if !is_good && whole.spread() > 0.01 && whole.high - whole.low > asked * asked {
+        if (high - low) == f64::INFINITY && low.max(-high) > LARGEST / 2.0 {
+            answer.finding = Finding::Unknown("the value is past the range of doubles; use a larger unit".into());
+        } else if !is_good && whole.bounds.spread() > 0.01 && high - low > asked * asked {
             answer.finding = Finding::Unknown(
                 "the bounds could not be narrowed, and the value could not be found in exact rationals".into(),
             );
-        } else if !is_good {
-            answer.notes.push("Rounding keeps the bounds wider than was asked.".into());
         }
         self.illustrate(&mut answer, expr, None)?;
         Ok((answer, is_good))

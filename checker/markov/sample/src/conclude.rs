@@ -3,7 +3,7 @@
 use surely_engine::{Answer, Estimate, Finding, Stop, Trace};
 use surely_markov::{Fragment, Halt};
 
-use crate::question::{Kind, Threshold};
+use crate::question::{Kind, Role, Threshold};
 use crate::sample::Sample;
 use crate::tally::Example;
 use crate::{probability, reward};
@@ -21,7 +21,7 @@ pub(crate) enum Interruption {
 impl Sample<'_> {
     pub(crate) fn estimate(&self, value: f64, (low, high): (f64, f64)) -> Estimate {
         let confidence = Some((1.0 - self.question.delta).min(1f64.next_down()));
-        Estimate { value: value.max(low).min(high), low, high, confidence, exact: None }
+        Estimate { value: value.max(low).min(high), low, high, complement: None, confidence, exact: None }
     }
 
     /// Bounds that keep their confidence whenever the run is stopped.
@@ -44,10 +44,25 @@ impl Sample<'_> {
             Some((threshold, Some(false))) => self.violation(threshold, &estimate),
             _ if !few_undecided => Answer::unknown(self.too_many_undecided()),
             Some((threshold, None)) => Answer::unknown(self.too_close(threshold)),
+            None if let Some(reason) = self.too_near_an_end(&estimate) => Answer::unknown(reason),
             None => Answer::new(Finding::Number),
         };
         answer.notes.extend(self.undecided_note().filter(|_| few_undecided));
         Answer { estimate: Some(estimate), ..answer }
+    }
+
+    /// Who did not ask for sampling expects digits, and would read an estimate of 0 or 1 as that value.
+    fn too_near_an_end(&self, &Estimate { value, low, high, .. }: &Estimate) -> Option<String> {
+        let is_probability = matches!(self.question.kind, Kind::Probability);
+        let (end, gap) = if is_probability && value > 0.5 { (1.0, 1.0 - high) } else { (0.0, low) };
+        let has_no_digit = is_probability && gap < high - low && (value - end).abs() <= self.question.epsilon;
+        let advice = if is_probability && end == 0.0 { "`--relative`" } else { "a smaller `--epsilon`" };
+        (self.question.role == Role::Fallback && low < high && (gap <= 0.0 || has_no_digit)).then(|| {
+            format!(
+                "{} paths cannot tell the value from {end}; try {advice}, or `--engine numeric`",
+                self.tally.paths()
+            )
+        })
     }
 
     fn violation(&mut self, threshold: Threshold, estimate: &Estimate) -> Answer {

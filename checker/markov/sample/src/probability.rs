@@ -5,7 +5,7 @@ use surely_engine::{Answer, Estimate};
 use crate::Work;
 use crate::bounds::{Hits, chernoff_paths, hoeffding_paths};
 use crate::conclude::Interruption;
-use crate::question::Question;
+use crate::question::{Question, Role};
 use crate::sample::{Sample, looks, within_limit};
 use crate::tally::Tally;
 
@@ -37,7 +37,12 @@ pub(crate) fn additive(sample: &mut Sample) -> Work<Answer> {
     sample.planned = Some(paths);
     looks(paths).try_for_each(|look| sample.grow_deep(look, |_| false))?;
     let (least, most) = shares(&sample.tally);
-    Ok(sample.conclude(estimate(sample, (least - epsilon, most + epsilon)), most - least <= epsilon))
+    let bounds = match sample.question.role {
+        Role::Chosen => (least - epsilon, most + epsilon),
+        // Near 0 and 1 these are much closer, and tell the value from those if anything can.
+        Role::Fallback => hits(&sample.tally).at_a_fixed_size(sample.question.delta),
+    };
+    Ok(sample.conclude(estimate(sample, bounds), most - least <= epsilon))
 }
 
 /// Stops as soon as the threshold is settled. Half of `delta` is for all early looks, and half for the last one.

@@ -6,7 +6,8 @@ use std::ops::ControlFlow;
 use surely_engine::{Answer, Budget};
 use surely_markov::{Chain, Experiment, Halt, NoStart, PathId};
 use surely_model::{
-    Check, Comparison, Expr, ExprKind, Measure, ModelKind, Operator, Optimum, Options, Property, Rational, Value,
+    Check, Comparison, Diagnostic, EngineChoice, Expr, ExprKind, Measure, ModelKind, Operator, Optimum, Options,
+    Property, Rational, Value,
 };
 
 const DEFAULT_EPSILON: f64 = 0.01;
@@ -17,6 +18,7 @@ const TRY_NUMERIC: &str = "try `--engine numeric`";
 
 pub(crate) struct Question<'a> {
     pub(crate) kind: Kind,
+    pub(crate) role: Role,
     pub(crate) threshold: Option<Threshold>,
     pub(crate) experiment: Experiment<'a>,
     pub(crate) epsilon: f64,
@@ -26,7 +28,15 @@ pub(crate) struct Question<'a> {
     pub(crate) depth: Option<u64>,
     pub(crate) seed: u64,
     /// One, except for a `Kind::Witness`.
-    starts: Vec<Vec<u64>>,
+    pub(crate) starts: Vec<Vec<u64>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    /// The user asked for sampling, and so for an error of `epsilon`.
+    Chosen,
+    /// It stands in for solving.
+    Fallback,
 }
 
 #[derive(Clone, Copy)]
@@ -66,18 +76,6 @@ impl Threshold {
     }
 }
 
-fn refusal(reason: impl Into<String>) -> Box<Answer> {
-    Box::new(Answer::unknown(reason))
-}
-
-fn halted(halt: Halt) -> Box<Answer> {
-    match halt {
-        Halt::Fault(fault) => Box::new(Answer::fault(*fault, None)),
-        Halt::Stopped(stop) => refusal(format!("{stop} before the first path")),
-        Halt::Unsupported(reason) => refusal(reason),
-    }
-}
-
 impl<'a> Question<'a> {
     pub(crate) fn new(
         chain: &'a Chain<'a>,
@@ -85,6 +83,17 @@ impl<'a> Question<'a> {
         options: &Options,
         budget: &Budget,
     ) -> Result<Self, Box<Answer>> {
+        let refusal = |reason: String| {
+            let warning = Diagnostic::warning("ignored-engine", check.span, "the engine `sample` cannot answer this");
+            let warning = warning.with_help("with the engine `auto`, the model is solved where it can be");
+            let is_asked_for = options.engine == Some(EngineChoice::Sample);
+            Box::new(Answer { warnings: Vec::from_iter(is_asked_for.then_some(warning)), ..Answer::unknown(reason) })
+        };
+        let halted = |halt| match halt {
+            Halt::Fault(fault) => Box::new(Answer::fault(*fault, None)),
+            Halt::Stopped(stop) => Box::new(Answer::unknown(format!("{stop} before the first path"))),
+            Halt::Unsupported(reason) => refusal(reason),
+        };
         let (kind, experiment, threshold) = pose(chain, &check.property).map_err(halted)?;
         if let Some(inner) = experiment.atoms().iter().find_map(first_operator) {
             return Err(refusal(format!("sampling cannot evaluate {} inside a path; {TRY_NUMERIC}", name(inner))));
@@ -96,6 +105,7 @@ impl<'a> Question<'a> {
         }
         Ok(Self {
             kind,
+            role: Role::Chosen,
             threshold,
             experiment,
             epsilon: options.epsilon.unwrap_or(DEFAULT_EPSILON),

@@ -90,7 +90,8 @@ pub(crate) fn expectation(sample: &mut Sample, ceiling: Option<f64>) -> Work<Ans
 /// One path of positive probability that earns without end settles it for certain.
 fn infinite(sample: &mut Sample) -> Answer {
     let inf = f64::INFINITY;
-    let mut answer = sample.conclude(Estimate { value: inf, low: inf, high: inf, confidence: None, exact: None }, true);
+    let estimate = Estimate { value: inf, low: inf, high: inf, complement: None, confidence: None, exact: None };
+    let mut answer = sample.conclude(estimate, true);
     answer.trace = sample.example(sample.tally.greatest);
     answer.notes = vec!["The reward is infinite for certain: a sampled path never stops counting it.".into()];
     answer

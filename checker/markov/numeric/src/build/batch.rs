@@ -89,6 +89,12 @@ pub(super) struct Batch {
     pub fault: Option<Fault>,
 }
 
+/// Not a number if the quotient has lost digits to underflow.
+fn per_visit(reward_rate: f64, exit_rate: f64) -> f64 {
+    let earned = reward_rate / exit_rate;
+    if reward_rate > 0.0 && earned < f64::MIN_POSITIVE { f64::NAN } else { earned }
+}
+
 /// One thread's means of expanding states.
 pub(super) struct Worker<'a> {
     recipe: &'a Recipe,
@@ -150,7 +156,7 @@ impl<'a> Worker<'a> {
             }
             match recipe.kind {
                 ModelKind::Mdp => {}
-                ModelKind::Ctmc => earned.push((staying + firing) / total),
+                ModelKind::Ctmc => earned.push(per_visit(staying + firing, total)),
                 _ => earned.push(staying + firing / total),
             }
         }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use surely_engine::{Budget, Progress, Trace};
-use surely_markov::{Chain, NoStart, TOTAL_RATES, past_total_rates};
+use surely_markov::{Chain, NoStart};
 use surely_model::RewardSource;
 
 use self::batch::Recipe;
@@ -30,6 +30,8 @@ const BATCH_ENTRIES: usize = 1 << 11;
 const ENTRIES_BEFORE_HIRING: usize = 1 << 15;
 /// States and entries have 32-bit numbers.
 const MAX_ENTRIES: usize = 1 << 31;
+/// The least rate of a transition, and the inverse of the greatest of a state. A product that underflowed is below it.
+const LEAST_RATE: f64 = 1e-307;
 /// What solving needs besides the matrix and a copy of its largest component.
 const SOLVER_BYTES_PER_STATE: usize = 64;
 
@@ -187,8 +189,21 @@ impl Space {
                 "a transition has a probability below {LEAST_PROBABILITY:e}, the limit of the numerical engine"
             )));
         }
-        if !self.rows.exit_rates.iter().all(|rate| TOTAL_RATES.contains(rate)) {
-            return Err(Halt::Refused(past_total_rates()));
+        let is_in_range = |(state, &total): (usize, &f64)| {
+            total <= LEAST_RATE.recip()
+                && (total * LEAST_PROBABILITY >= LEAST_RATE
+                    || matrix.entries(state).all(|(_, share)| share * total >= LEAST_RATE))
+        };
+        if !self.rows.exit_rates.iter().enumerate().all(is_in_range) {
+            return Err(Halt::Refused(format!(
+                "a rate is past the limits of {LEAST_RATE:e} and {:.0e}; use another unit of time",
+                LEAST_RATE.recip()
+            )));
+        }
+        if !self.rows.rewards.iter().flatten().all(|reward| reward.is_finite()) {
+            return Err(Halt::Refused(
+                "what one visit to a state earns is past the range of doubles; use another unit".into(),
+            ));
         }
         let mut roundings = Roundings { chain, states: &self.store.states, budget, witnesses: Default::default() };
         // A weight, and a sum of them, are divided by a sum of them.

@@ -76,7 +76,7 @@ impl Accelerator {
             if self.capacity < 2 || self.pause > 0 || moved > 0.1 || progress < 0.1 {
                 return false;
             }
-            self.floors.extend(values.iter().map(|value| (value.low * 0.9) as f32));
+            self.floors.extend(values.iter().map(|value| ((value.low * 0.9) as f32).min(f32::MAX)));
         }
         (self.least_move, self.fruitless) =
             if progress < 0.9 { (moved, 0) } else { (self.least_move, self.fruitless + 1) };

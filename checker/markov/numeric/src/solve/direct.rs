@@ -1,11 +1,13 @@
-//! Elimination in doubles: it solves a chain's system, and guesses for one with choices.
+//! Elimination in floating point: it solves a chain's system, and guesses for one with choices.
 
+use num_traits::Zero;
 use surely_model::Optimum;
 
 use super::Task;
 use super::eliminate::{Allowance, Equation, eliminate};
 use super::system::System;
-use crate::bounds::{Bounds, ROUNDING};
+use super::wide::Wide;
+use crate::bounds::{Bounds, LEAST_PROBABILITY, ROUNDING, TINY};
 use crate::halt::Work;
 
 pub(super) enum Guess {
@@ -17,27 +19,33 @@ pub(super) enum Guess {
 
 impl System {
     /// `leak` adds to the row's chance of leaving.
-    fn equation<const N: usize>(&self, row: usize, leak: f64, constants: fn(Bounds) -> [f64; N]) -> Equation<f64, N> {
-        let terms = self.matrix.entries(row).map(|(target, weight)| (target as u32, weight)).collect();
-        Equation { terms, exit: self.exit(row).chance + leak, constants: constants(self.exit(row).constant) }
+    fn equation<const N: usize>(&self, row: usize, leak: f64, constants: fn(Bounds) -> [f64; N]) -> Equation<Wide, N> {
+        let terms = self.matrix.entries(row).map(|(target, weight)| (target as u32, weight.into())).collect();
+        let exit = self.exit(row);
+        Equation { terms, exit: (exit.chance + leak).into(), constants: constants(exit.constant).map(Wide::from) }
     }
 }
 
 impl Task<'_> {
     fn allowance(&self, system: &System, work: u64) -> Option<Allowance> {
-        Allowance::new::<f64>(&system.matrix, work, self.means.bytes)
+        Allowance::new::<Wide>(&system.matrix, work, self.means.bytes)
     }
 
     /// Elimination never subtracts. So each step only changes some rows by a relative error, and by the matrix-tree
     /// theorem the solution changes by at most twice the sum of those errors.
     pub(super) fn eliminated(&self, system: &System, work: u64) -> Work<Option<Vec<Bounds>>> {
         let Some(mut allowance) = self.allowance(system, work) else { return Ok(None) };
-        let equation = |row| system.equation(row, 0.0, |constant| [constant.low, constant.high]);
+        // A smaller constant may stand for a reward that underflowed.
+        let ends = |Bounds { low, high }| [if low < TINY * LEAST_PROBABILITY { 0.0 } else { low }, high];
+        let equation = |row| system.equation(row, 0.0, ends);
         let equations = (0..system.matrix.row_count()).map(equation).collect();
         let Some(solved) = eliminate(equations, &mut allowance, self.budget)? else { return Ok(None) };
         let spent = (work - allowance.work) as f64;
         let error = 2.0 * (solved.len() as f64 * system.matrix.row_error() + 2.0 * spent * ROUNDING);
-        let widen = |[low, high]: [f64; 2]| Bounds { low, high }.widened(error.exp_m1() * 1.001);
+        let widen = |[low, high]: [Wide; 2]| {
+            let high = if high.is_zero() { 0.0 } else { high.to_f64().max(TINY) };
+            Bounds { low: low.to_f64(), high }.finite().widened(error.exp_m1() * 1.001)
+        };
         Ok((error < 1e-3).then(|| solved.into_iter().map(widen).collect()))
     }
 
@@ -100,10 +108,11 @@ impl Task<'_> {
             let Some(solved) = eliminate(equations.collect(), allowance, self.budget)? else {
                 return Ok(Guess::TooDear);
             };
-            if solved.iter().any(|[value]| *value < 0.0) {
+            let solved: Vec<f64> = solved.into_iter().map(|[value]| value.to_f64()).collect();
+            if solved.iter().any(|value| !(0.0..f64::INFINITY).contains(value)) {
                 return Ok(Guess::TooStiff);
             }
-            for (value, [high]) in values.iter_mut().zip(solved) {
+            for (value, high) in values.iter_mut().zip(solved) {
                 *value = Bounds { low: if is_low { high } else { value.low }, high };
             }
         }

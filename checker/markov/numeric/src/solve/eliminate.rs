@@ -7,6 +7,7 @@ use num_traits::Zero;
 use surely_engine::Budget;
 use surely_model::Rational;
 
+use super::wide::Wide;
 use crate::halt::Work;
 use crate::matrix::Matrix;
 
@@ -32,29 +33,28 @@ pub(super) trait Field: Clone + Zero {
     /// With the slack of the vectors that hold it.
     const BYTES_PER_TERM: usize;
 
-    /// With none, the result may have lost digits to underflow.
-    fn times(&self, other: &Self) -> Option<Self>;
+    fn times(&self, other: &Self) -> Self;
     fn inverse(&self) -> Option<Self>;
     fn add(&mut self, other: &Self);
     /// The work of an operation on this number.
     fn cost(&self) -> u64;
 }
 
-impl Field for f64 {
-    const BYTES_PER_TERM: usize = 40;
+impl Field for Wide {
+    const BYTES_PER_TERM: usize = 56;
 
     #[inline]
-    fn times(&self, other: &Self) -> Option<Self> {
-        Some(self * other).filter(|product| (1e-300..1e300).contains(&product.abs()) || *self == 0.0 || *other == 0.0)
+    fn times(&self, other: &Self) -> Self {
+        *self * *other
     }
 
     fn inverse(&self) -> Option<Self> {
-        (*self != 0.0).then(|| 1.0 / self)
+        (!self.is_zero()).then(|| self.recip())
     }
 
     #[inline]
     fn add(&mut self, other: &Self) {
-        *self += other;
+        *self = *self + *other;
     }
 
     fn cost(&self) -> u64 {
@@ -65,8 +65,8 @@ impl Field for f64 {
 impl Field for Rational {
     const BYTES_PER_TERM: usize = 400;
 
-    fn times(&self, other: &Self) -> Option<Self> {
-        Some(self * other)
+    fn times(&self, other: &Self) -> Self {
+        self * other
     }
 
     fn inverse(&self) -> Option<Self> {
@@ -127,7 +127,7 @@ impl<T: Field, const N: usize> Elimination<T, N> {
         let count = self.equations.len();
         for state in 0..count {
             let terms = std::mem::take(&mut self.equations[state].terms);
-            self.add_terms(state, terms.into_iter().map(Some))?;
+            self.add_terms(state, terms.into_iter());
         }
         self.fill = 0;
         let mut queue: BinaryHeap<_> = (0..count).map(|state| Reverse((self.price(state), state))).collect();
@@ -149,7 +149,7 @@ impl<T: Field, const N: usize> Elimination<T, N> {
             for (target, weight) in &self.equations[state].terms {
                 let [sums, known] = values.get_disjoint_mut([state, *target as usize]).ok()?;
                 for (sum, value) in sums.iter_mut().zip(known) {
-                    let share = weight.times(value)?;
+                    let share = weight.times(value);
                     *work = work.checked_sub(share.cost())?;
                     Field::add(sum, &share);
                 }
@@ -163,11 +163,10 @@ impl<T: Field, const N: usize> Elimination<T, N> {
     }
 
     /// A term in the equation's own state would stand on both sides, so it is dropped.
-    fn add_terms(&mut self, state: usize, added: impl Iterator<Item = Option<(u32, T)>>) -> Option<()> {
+    fn add_terms(&mut self, state: usize, added: impl Iterator<Item = (u32, T)>) {
         let terms = &mut self.equations[state].terms;
         terms.iter().zip(1..).for_each(|((target, _), position)| self.positions[*target as usize] = position);
-        for term in added {
-            let (target, weight) = term?;
+        for (target, weight) in added {
             match self.positions[target as usize] {
                 _ if target as usize == state => {}
                 0 => {
@@ -181,7 +180,6 @@ impl<T: Field, const N: usize> Elimination<T, N> {
             }
         }
         terms.iter().for_each(|(target, _)| self.positions[*target as usize] = 0);
-        Some(())
     }
 
     fn take_out(&mut self, state: usize, work: &mut u64) -> Option<()> {
@@ -190,7 +188,7 @@ impl<T: Field, const N: usize> Elimination<T, N> {
         terms.iter().for_each(|(_, weight)| Field::add(&mut total, weight));
         let scale = total.inverse()?;
         for number in terms.iter_mut().map(|(_, weight)| weight).chain([&mut *exit]).chain(&mut *constants) {
-            *number = number.times(&scale)?;
+            *number = number.times(&scale);
         }
         let (terms, exit, constants) = (std::mem::take(terms), exit.clone(), constants.clone());
         let cost: u64 =
@@ -211,9 +209,9 @@ impl<T: Field, const N: usize> Elimination<T, N> {
                 .chain(&mut equation.constants)
                 .zip([&exit].into_iter().chain(&constants))
             {
-                Field::add(sum, &number.times(&share)?);
+                Field::add(sum, &number.times(&share));
             }
-            self.add_terms(user, terms.iter().map(|(target, weight)| Some((*target, weight.times(&share)?))))?;
+            self.add_terms(user, terms.iter().map(|(target, weight)| (*target, weight.times(&share))));
         }
         self.equations[state].terms = terms;
         Some(())

@@ -40,6 +40,8 @@ impl Task<'_> {
             Stay::Gain => Bounds::point(reward / self.time_in(state)),
             _ => return staying(stay, reward > 0.0),
         };
+        let is_infinite = || self.matrix.entries(row).any(|(to, _)| to != state && values[to].is_infinite());
+        let value = if value.is_infinite() && !is_infinite() { value.finite() } else { value };
         value.widened(self.matrix.row_error()).capped(self.cap)
     }
 }

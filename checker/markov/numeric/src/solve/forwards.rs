@@ -73,7 +73,8 @@ impl Uniform<'_> {
                         break;
                     }
                 }
-                let allowed = self.task.epsilon * size.unwrap_or(sum.low + expected.low * rest.low) / 2.0;
+                let size = size.unwrap_or(self.nearer_end(sum.low + expected.low * rest.low));
+                let allowed = self.task.epsilon * size / 2.0;
                 let drops_in_all = (self.weights.end() * (masses.drops + 16)) as f64;
                 threshold = (allowed / (range.high * self.weights.remaining(0).high * drops_in_all)).max(least);
             }

@@ -34,7 +34,7 @@ impl Task<'_> {
                 [places[home] as usize])
         };
         let (reward, time) = (per_cycle(&|state| self.reward(state))?, per_cycle(&|state| self.time_in(state))?);
-        Ok(Bounds { low: reward.low / time.high, high: reward.high / time.low }.widened(4.0 * ROUNDING))
+        Ok(Bounds { low: reward.low / time.high, high: reward.high / time.low }.finite().widened(4.0 * ROUNDING))
     }
 
     /// The state that a short run visits most, so that cycles are short. Any state would be correct.
@@ -78,7 +78,7 @@ impl Task<'_> {
         let (mut values, mut rises) = (vec![0.0_f64; states.len()], vec![0.0; states.len()]);
         let largest_reward = rows.iter().map(|&row| self.reward(row)).fold(0.0, f64::max);
         loop {
-            self.count_sweep()?;
+            let is_stopped = self.count_sweep().is_err();
             for (state, rise) in rises.iter_mut().enumerate() {
                 let value = |row| {
                     matrix
@@ -93,7 +93,10 @@ impl Task<'_> {
                 * (largest_reward + values.iter().fold(0.0, |most, value| value.abs().max(most)));
             let (least, most) =
                 rises.iter().fold((f64::INFINITY, 0.0_f64), |(least, most), &rise| (rise.min(least), rise.max(most)));
-            if most - least <= (self.epsilon * least / 4.0).max(4.0 * noise) {
+            if !(most - least + noise).is_finite() {
+                return Ok(Bounds { low: 0.0, high: f64::INFINITY });
+            }
+            if is_stopped || most - least <= (self.epsilon * least / 4.0).max(4.0 * noise) {
                 return Ok(Bounds { low: (least - noise).max(0.0), high: most + noise });
             }
             // Half steps make a periodic component converge too.

@@ -47,6 +47,8 @@ impl Task<'_> {
             ..=4096 => 256,
             _ => 1024,
         };
+        // The last bounds that were proved but too wide, which a stop leaves as the result.
+        let mut proved = None;
         for sweeps in 0.. {
             let work =
                 (sweeps * matrix.targets.len() as u64 / ELIMINATION_COST).max(count.min(SMALL).pow(3) as u64 + 4096);
@@ -65,21 +67,28 @@ impl Task<'_> {
             if sweeps == MAX_SMALL_SWEEPS && matrix.targets.len() < 10_000 {
                 break;
             }
-            self.count_sweep()?;
+            if let Err(stop) = self.count_sweep() {
+                return proved.ok_or(stop);
+            }
             let Sweep { proves_bounds, moved } = sweep(system, self.optimum, &mut values, margin);
             if !proves_bounds && (sweeps + 1) % SWEEPS_PER_EXTRAPOLATION != 0 {
                 continue;
+            }
+            if (proves_bounds || sweeps % 256 == 255) && !values.iter().all(|value| value.high.is_finite()) {
+                break;
             }
             let is_near = proves_bounds || moved < 1e-3;
             let spread = if is_near { values.iter().map(|value| value.spread()).fold(0.0, f64::max) } else { 0.0 };
             if proves_bounds && (spread <= allowed || margin == least_margin) {
                 // Elimination does not mind how long paths are.
                 let is_wide = spread > allowed + self.epsilon && !matrix.has_choices() && self.means.eliminates;
-                let better =
-                    if is_wide { self.eliminated(system, (work * ELIMINATION_COST).max(1 << 24))? } else { None };
-                return Ok(better.unwrap_or(values));
+                let better = is_wide.then(|| self.eliminated(system, (work * ELIMINATION_COST).max(1 << 24)));
+                return Ok(better.and_then(|better| better.ok()?).unwrap_or(values));
             }
             if spread > allowed && margin > least_margin && (proves_bounds || moved < spread) {
+                if proves_bounds {
+                    proved = Some(values.clone());
+                }
                 let shrink = (epsilon / (spread - allowed + epsilon) / 2.0).max(least_margin / margin);
                 margin = (margin * shrink).max(least_margin);
                 values.iter_mut().for_each(|value| *value = narrowed(*value, shrink));

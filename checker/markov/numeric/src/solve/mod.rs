@@ -11,20 +11,23 @@ mod gain;
 mod iterate;
 mod packed;
 mod poisson;
+mod squaring;
 mod steps;
 mod system;
 mod transient;
+mod wide;
 
 use std::borrow::Cow;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use surely_engine::Budget;
 use surely_model::{Earned, Optimum};
 
 pub(crate) use self::exact::Exact;
-use crate::bounds::Bounds;
+use crate::bounds::{Bounds, LARGEST};
 use crate::evaluate::Evaluator;
-use crate::halt::{Work, in_state};
+use crate::graph::Predecessors;
+use crate::halt::{Halt, Work, in_state};
 use crate::matrix::Matrix;
 use crate::means::Means;
 use crate::plan::{Earning, Plan, Run, Stage, Start};
@@ -43,11 +46,24 @@ pub(crate) struct Task<'a> {
     epsilon: f64,
     means: Means,
     pub budget: &'a Budget,
-    sweeps: &'a AtomicU64,
+    effort: &'a Effort,
+}
+
+/// What the solvers have done for a check.
+#[derive(Default)]
+pub(crate) struct Effort {
+    pub sweeps: AtomicU64,
+    /// Some bounds are wider than was asked for their rounding alone, so asking for more would not help.
+    pub is_rounding_bound: AtomicBool,
 }
 
 pub(crate) fn truth_value(truth: bool) -> Bounds {
     if truth { Bounds::ONE } else { Bounds::ZERO }
+}
+
+/// The value of a state from which no path ends with one above 0, or else none with one below 1.
+fn point(may_be_positive: bool, may_be_uncertain: bool) -> Option<Bounds> {
+    (!may_be_positive || !may_be_uncertain).then(|| truth_value(may_be_positive))
 }
 
 impl Task<'_> {
@@ -61,8 +77,27 @@ impl Task<'_> {
         self.exit_rates.get(state).map_or(1.0, |rate| 1.0 / rate)
     }
 
+    /// The states of a chain that can only reach `values` of 0, or only of 1.
+    fn lasting_points(&self, values: &[Bounds]) -> Vec<Option<Bounds>> {
+        let predecessors = Predecessors::new(self.matrix);
+        let [positive, uncertain] = [Bounds::ZERO, Bounds::point(self.cap)].map(|point| {
+            let mut set: Vec<bool> = values.iter().map(|value| *value != point).collect();
+            predecessors.attract(&mut set, |_, state| self.pins[state].is_none());
+            set
+        });
+        positive.into_iter().zip(uncertain).map(|(positive, uncertain)| point(positive, uncertain)).collect()
+    }
+
+    /// Refuses rewards that may add up to an overflow, which would pass for an infinite value.
+    fn refuse_overflow(most: f64) -> Work<()> {
+        if most <= LARGEST {
+            return Ok(());
+        }
+        Err(Halt::Refused(format!("a path may earn more than the limit of {LARGEST:e}; use a larger unit")))
+    }
+
     fn count_sweep(&self) -> Work<()> {
-        self.sweeps.fetch_add(1, Ordering::Relaxed);
+        self.effort.sweeps.fetch_add(1, Ordering::Relaxed);
         Ok(self.budget.poll()?)
     }
 
@@ -102,7 +137,7 @@ impl Evaluator<'_> {
             epsilon: self.epsilon / plan.stages.len() as f64,
             means: self.means,
             budget: self.budget,
-            sweeps: &self.sweeps,
+            effort: &self.effort,
         };
         task.rewards = match (&stage.earning, &plan.product) {
             (Earning::Nothing, _) => Cow::Borrowed(&[]),
@@ -127,6 +162,7 @@ impl Evaluator<'_> {
             self.budget.poll()?;
             let reward =
                 expander.reward(&rewards, Earned::InState, self.space.state(state)).map_err(in_state(state))?;
+            Task::refuse_overflow(reward)?;
             Ok(Bounds::point(reward).widened(matrix.row_error()))
         };
         (0..self.space.len()).map(value).collect()

@@ -5,12 +5,32 @@ use std::ops::Range;
 use surely_engine::Progress;
 use surely_model::Optimum;
 
+use super::squaring::{Horizon, Squaring};
 use super::{Task, truth_value};
 use crate::bounds::Bounds;
 use crate::halt::Work;
 
 impl Task<'_> {
     pub(crate) fn steps(&self, count: u64, values: &mut Vec<Bounds>, wanted: usize) -> Work<()> {
+        Self::refuse_overflow(self.rewards.iter().fold(0.0_f64, |most, &reward| most.max(reward)) * count as f64)?;
+        let squaring = self.squaring(count, values);
+        let is_done = self.sweep_steps(count, values, wanted, squaring.as_ref().map_or(count, Squaring::patience))?;
+        squaring.filter(|_| !is_done).map_or(Ok(()), |squaring| squaring.solve(values, wanted))
+    }
+
+    fn squaring(&self, count: u64, values: &[Bounds]) -> Option<Squaring<'_>> {
+        if count == u64::MAX || !Squaring::may_pay(self, count as f64) {
+            return None;
+        }
+        // One plain step puts the pins in place or, from zeros, gives the rewards.
+        let mut stepped = values.to_vec();
+        self.step(values, &mut stepped, 0..values.len());
+        let steps = if self.rewards.is_empty() { count - 1 } else { count };
+        Squaring::new(self, Horizon::Steps(steps), steps as f64, &stepped)
+    }
+
+    /// Tells whether the `values` are final, which they need not be if that takes more than `patience` sweeps.
+    fn sweep_steps(&self, count: u64, values: &mut Vec<Bounds>, wanted: usize, patience: u64) -> Work<bool> {
         let reach = self.matrix.horizons();
         // How many states must be known with each number of steps taken.
         let further = |&known: &usize| Some(reach[known - 1] as usize + 1).filter(|&further| further > known);
@@ -18,6 +38,9 @@ impl Task<'_> {
         let mut first_changed = 0;
         let mut next = values.clone();
         for taken in (0..count).rev() {
+            if count - taken > patience {
+                return Ok(false);
+            }
             self.count_sweep()?;
             if taken % 1024 == 1023 {
                 let (message, fraction) = (format!("{taken} steps to go"), Some(1.0 - taken as f64 / count as f64));
@@ -30,7 +53,7 @@ impl Task<'_> {
             let Some(changed) = (first..known).find(|&state| values[state] != next[state]) else { break };
             first_changed = changed;
         }
-        Ok(())
+        Ok(true)
     }
 
     pub(crate) fn step(&self, values: &[Bounds], next: &mut [Bounds], states: Range<usize>) {

@@ -82,7 +82,8 @@ impl System {
             self.matrix.push(self.matrix.state_count() as u32, 1.0);
         }
         self.matrix.end_row();
-        let exit = self.number(Exit { constant: constant * scale, chance: chance * scale, certain });
+        let constant = if constant.is_infinite() { constant } else { (constant * scale).finite() };
+        let exit = self.number(Exit { constant, chance: chance * scale, certain });
         self.exit_of_row.push(exit);
     }
 
@@ -107,7 +108,9 @@ impl System {
                         Ok(inside) if inside as usize == position => {}
                         Ok(inside) => system.matrix.push(inside, weight),
                         Err(value) => {
-                            exit.constant = exit.constant + value * weight;
+                            let (sum, is_infinite) =
+                                (exit.constant + value * weight, exit.constant.is_infinite() || value.is_infinite());
+                            exit.constant = if is_infinite { sum } else { sum.finite() };
                             exit.chance += weight;
                             exit.certain &= value.low == 1.0;
                         }

@@ -1,4 +1,4 @@
-//! A ctmc over a stretch of time, by uniformisation.
+//! A ctmc over a stretch of time, by uniformisation, or by squaring where that is quicker.
 
 use surely_engine::{Progress, Stop};
 use surely_model::Optimum;
@@ -6,8 +6,8 @@ use surely_model::Optimum;
 use super::Task;
 use super::packed::{Packed, WINDOW, flushed};
 use super::poisson::Weights;
+use super::squaring::{Horizon, Squaring};
 use crate::bounds::{Bounds, ROUNDING, TINY};
-use crate::graph::Predecessors;
 use crate::halt::{Halt, Work};
 use crate::matrix::Matrix;
 
@@ -38,54 +38,54 @@ impl Task<'_> {
         if time == 0.0 {
             return Ok(());
         }
-        let accumulates = !self.rewards.is_empty();
-        if accumulates {
+        if !self.rewards.is_empty() {
             let rate = |(reward, rate): (&f64, &f64)| Bounds::point(reward * rate).widened(self.matrix.row_error());
             *values = self.rewards.iter().zip(self.exit_rates).map(rate).collect();
+            Self::refuse_overflow(range(values).high * time.max(1.0))?;
         }
-        let uniform = Uniform::new(self, time, accumulates)?;
-        if wanted == 1
-            && let Some(value) = uniform.forwards(values)?
+        let rates: Vec<f64> = (0..values.len()).map(|state| self.leaving_rate(state)).collect();
+        let mean = (SLACK * time * rates.iter().copied().fold(0.0, f64::max)).max(1e-3);
+        let Some(squaring) = Squaring::new(self, Horizon::Time(time), mean, values) else {
+            let uniform = Uniform::new(self, time, rates, mean)?;
+            if wanted == 1
+                && let Some(value) = uniform.forwards(values)?
+            {
+                values[0] = value;
+                return Ok(());
+            }
+            return uniform.backwards(values, wanted, usize::MAX).map(drop);
+        };
+        let patience = squaring.patience() as usize;
+        let weights_are_cheap = Weights::bytes(mean) <= (patience * self.matrix.targets.len()).min(self.means.bytes);
+        if mean <= MAX_JUMPS
+            && weights_are_cheap
+            && Uniform::new(self, time, rates, mean)?.backwards(values, wanted, patience)?
         {
-            values[0] = value;
             return Ok(());
         }
-        // Each state that can be reached has some weight, so a value is 0 or 1 just if all of those are.
-        let predecessors = Predecessors::new(&uniform.moves);
-        let reaches_other_than = |point| {
-            let mut set: Vec<bool> = values.iter().map(|value| *value != point).collect();
-            predecessors.attract(&mut set, |_, _| true);
-            set
-        };
-        let (positive, uncertain) = (reaches_other_than(Bounds::ZERO), reaches_other_than(Bounds::point(self.cap)));
-        let point = |state: usize| {
-            if positive[state] { (!uncertain[state]).then_some(Bounds::ONE) } else { Some(Bounds::ZERO) }
-        };
-        let points: Vec<_> = (0..wanted).map(point).collect();
-        drop(predecessors);
-        let solved = uniform.backwards(values.clone(), &points)?;
-        values[..wanted].copy_from_slice(&solved);
-        Ok(())
+        squaring.solve(values, wanted)
+    }
+
+    /// The rate at which a path goes on to another state.
+    pub(super) fn leaving_rate(&self, state: usize) -> f64 {
+        let moves = self.matrix.entries(state).filter(|(target, _)| *target != state && self.pins[state].is_none());
+        self.exit_rates[state] * moves.fold(0.0, |sum, (_, weight)| sum + weight)
     }
 }
 
 impl<'a> Uniform<'a> {
-    fn new(task: &'a Task<'a>, time: f64, accumulates: bool) -> Work<Self> {
-        let leaving = |state: usize| match task.pins[state] {
-            Some(_) => 0.0,
-            None => task.matrix.entries(state).filter(|(target, _)| *target != state).map(|(_, weight)| weight).sum(),
-        };
-        let rates: Vec<f64> = task.exit_rates.iter().enumerate().map(|(state, rate)| rate * leaving(state)).collect();
-        let mean = (SLACK * time * rates.iter().copied().fold(0.0, f64::max)).max(1e-3);
+    /// `rates` are those of leaving each state, and `mean` jumps are expected.
+    fn new(task: &'a Task<'a>, time: f64, rates: Vec<f64>, mean: f64) -> Work<Self> {
         if mean > MAX_JUMPS {
             return Err(Halt::Refused(format!(
-                "the time bound spans {mean:.1e} jumps at the fastest rate, past the limit of {MAX_JUMPS:e}"
+                "the time bound spans {mean:.1e} jumps at the fastest rate, past the limit of {MAX_JUMPS:e} for so many \
+                 states, or of 1e38 for a few thousand"
             )));
         }
         if Weights::bytes(mean) > task.means.bytes {
             return Err(Stop::Memory.into());
         }
-        let (stay, mut moves) = (time / mean, Matrix::new(false));
+        let (stay, mut moves) = ((time / mean).min(f64::MAX), Matrix::new(false));
         moves.targets.reserve_exact(task.matrix.targets.len());
         moves.weights.reserve_exact(task.matrix.targets.len());
         for (state, exit_rate) in task.exit_rates.iter().enumerate() {
@@ -99,7 +99,7 @@ impl<'a> Uniform<'a> {
             stays: rates.into_iter().map(|rate| 1.0 - rate * stay).collect(),
             moves,
             mean,
-            weights: if accumulates { Weights::cumulative(mean, time) } else { Weights::poisson(mean) },
+            weights: if task.rewards.is_empty() { Weights::poisson(mean) } else { Weights::cumulative(mean, time) },
             error: task.matrix.row_error() / (1.0 - 1.0 / SLACK),
         })
     }
@@ -115,7 +115,14 @@ impl<'a> Uniform<'a> {
 
     /// Whether the terms that are left, which span `range`, cannot matter to `bounds`.
     pub(super) fn is_settled(&self, bounds: Bounds, jumps: usize, range: Bounds) -> bool {
-        self.weights.remaining(jumps).low * (range.high - range.low) <= self.task.epsilon * bounds.low / 4.0
+        // Past the mean the weights fall so fast that further digits cost next to nothing.
+        let size = if jumps as f64 > self.mean { self.nearer_end(bounds.low) } else { bounds.low };
+        self.weights.remaining(jumps).low * (range.high - range.low) <= self.task.epsilon * size / 4.0
+    }
+
+    /// The distance of a probability from 0 or 1, unless it is so near 1 that its complement must be solved anyway.
+    pub(super) fn nearer_end(&self, value: f64) -> f64 {
+        Some(self.task.cap - value).filter(|&rest| rest > 1e-4).map_or(value, |rest| rest.min(value))
     }
 
     pub(super) fn report(&self, jumps: usize) {
@@ -123,25 +130,33 @@ impl<'a> Uniform<'a> {
         self.task.budget.report(Progress { message, fraction, bounds: None });
     }
 
-    /// The values of the first states, some of which are known `points`. A jump averages the values, so none to come
-    /// lies outside the range of those at hand. That also ends the work once the chain has mixed.
-    fn backwards(&self, mut values: Vec<Bounds>, points: &[Option<Bounds>]) -> Work<Vec<Bounds>> {
+    /// Sets the first `wanted` of the `results`, and tells so, unless that takes more than `patience` jumps. A jump
+    /// averages the values, so none to come lies outside the range of those at hand. That ends the work once the chain
+    /// has mixed, and gives bounds if it is stopped.
+    fn backwards(&self, results: &mut [Bounds], wanted: usize, patience: usize) -> Work<bool> {
+        // Each state that can be reached has some weight, so a value is 0 or 1 just if all of those are.
+        let (points, mut values) = (self.task.lasting_points(results)[..wanted].to_vec(), results.to_vec());
         let (count, greatest) = (values.len(), range(&values).high);
         let packed = (self.mean > JUMPS_TO_PACK).then(|| Packed::new(&self.moves, &self.stays)).flatten();
         values.resize(count.next_multiple_of(WINDOW), Bounds::ZERO);
         let (mut sums, mut next) = (vec![Bounds::ZERO; points.len()], values.clone());
         let mut jumps = 0;
         loop {
-            if jumps % LOOK_EVERY == 0 {
+            let is_stopped = self.task.count_sweep().is_err();
+            if jumps % LOOK_EVERY == 0 || is_stopped {
                 self.report(jumps);
                 let range = range(&values[..count]);
                 let bounds = sums.iter().map(|sum| self.completed(*sum, jumps, range, greatest));
-                let mut open = bounds.clone().zip(points).filter(|(_, point)| point.is_none());
-                if open.all(|(bounds, _)| self.is_settled(bounds, jumps, range)) {
-                    return Ok(bounds.zip(points).map(|(bounds, point)| point.unwrap_or(bounds)).collect());
+                let mut open = bounds.clone().zip(&points).filter(|(_, point)| point.is_none());
+                if is_stopped || open.all(|(bounds, _)| self.is_settled(bounds, jumps, range)) {
+                    let solved = bounds.zip(&points).map(|(bounds, point)| point.unwrap_or(bounds));
+                    results.iter_mut().zip(solved).for_each(|(result, solved)| *result = solved);
+                    return Ok(true);
+                }
+                if jumps >= patience {
+                    return Ok(false);
                 }
             }
-            self.task.count_sweep()?;
             let weight = self.weights.of(jumps);
             sums.iter_mut().zip(&values).for_each(|(sum, value)| *sum = *sum + *value * weight);
             self.task.means.in_parts(next.as_chunks_mut().0, self.moves.targets.len(), |first, windows| {

@@ -149,12 +149,12 @@ fn what_is_not_solved_is_refused_by_name() {
     assert!(reason(COUNTER, "P=? [G F x=4]").contains("general LTL"));
     let timed = COUNTER.replace("dtmc", "ctmc");
     assert!(reason(&timed, "P=? [F<=1 (x=1 & F<=1 x=2)]").contains("time bound"));
-    assert!(reason(&timed, "P=? [F<=1e15 x=4]").contains("limit"));
+    assert!(reason(&timed, "P=? [F<=1e40 x=4]").contains("limit"));
     let rare = "dtmc module m x : [0..1]; [] x=0 -> 1e-120:(x'=1) + 1:true; endmodule";
     assert!(reason(rare, "P=? [F<=3 x=1]").contains("1e-100"));
     let slow =
         "ctmc module a x : [0..1]; [go] x=0 -> 1e-200:(x'=1); endmodule module b [go] true -> 1e-200:true; endmodule";
-    assert!(reason(slow, "P=? [F x=1]").contains("total rate"));
+    assert!(reason(slow, "P=? [F x=1]").contains("a rate is past the limits"));
 }
 
 #[test]

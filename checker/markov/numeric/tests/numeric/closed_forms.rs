@@ -40,16 +40,15 @@ fn slow_convergence_fools_nothing() {
     }
 }
 
-/// Elimination underflows on the way past 6, so the time between two visits to 0 is not found, though the time in 0 is.
+/// The chance of getting past 6 is far below the range of doubles.
 #[test]
-fn a_long_run_that_doubles_cannot_solve_is_not_guessed() {
+fn elimination_does_not_underflow() {
     let model = "dtmc module m s : [0..12];
         [] s=0 -> 0.4:(s'=1) + 0.4:(s'=2) + 0.2:(s'=3); [] s=1 | s=2 -> (s'=0);
         [] s=3 -> 1e-20:(s'=4) + 1e-80:(s'=6) + 1-1e-20-1e-80:(s'=0);
         [] s=4 -> (s'=5); [] s=5 -> 1e-20:(s'=0) + 1-1e-20:(s'=4);
         [] s>=6 & s<12 -> 1e-80:(s'=s+1) + 1-1e-80:(s'=0); [] s=12 -> (s'=4); endmodule";
-    let estimate = answer(model, "S=? [s=0]").estimate.unwrap();
-    assert!(estimate.low <= 5.0 / 12.0 && 5.0 / 12.0 <= estimate.high, "{estimate:?}");
+    assert_encloses(&answer_with(&without(&["fractions"]), model, "S=? [s=0]"), 5.0 / 12.0);
 }
 
 #[test]

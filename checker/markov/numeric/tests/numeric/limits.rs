@@ -1,6 +1,6 @@
 //! Memory, stopping and threads.
 
-use surely_engine::{Budget, Finding, Settings, Stop};
+use surely_engine::{Answer, Budget, Finding, Settings, Stop};
 use surely_lang::Language;
 
 use crate::{answer_with, read, solve, without};
@@ -30,17 +30,34 @@ fn a_stop_ends_each_long_phase() {
         (format!("ctmc {slow} P=? [F<=1 x=2]"), "jumps"),
     ];
     for (text, phase) in cases {
-        let (model, budget) = (read(Language::Prism, &text), Budget::default());
-        let answer = std::thread::scope(|scope| {
-            let solving = scope.spawn(|| solve(&model, &without(&[]), &budget).remove(0).unwrap());
-            while !(solving.is_finished() || budget.progress().is_some_and(|now| now.message.contains(phase))) {
-                std::thread::yield_now();
-            }
-            budget.stop(Stop::Time);
-            solving.join().unwrap()
-        });
+        let answer = stopped(&text, phase);
         assert!(matches!(&answer.finding, Finding::Unknown(reason) if reason.contains("time limit")), "{answer:?}");
     }
+}
+
+/// Stops the work once it reports this phase.
+fn stopped(text: &str, phase: &str) -> Answer {
+    let (model, budget) = (read(Language::Prism, text), Budget::default());
+    std::thread::scope(|scope| {
+        let solving = scope.spawn(|| solve(&model, &without(&["squaring"]), &budget).remove(0).unwrap());
+        while !(solving.is_finished() || budget.progress().is_some_and(|now| now.message.contains(phase))) {
+            std::thread::yield_now();
+        }
+        budget.stop(Stop::Time);
+        solving.join().unwrap()
+    })
+}
+
+#[test]
+fn a_solve_that_is_stopped_with_good_digits_gives_them() {
+    // The reward is known to four digits from the start, and the rest would take a billion sweeps.
+    let model = "ctmc module m x : [0..1]; worn : bool; [] true -> 1e9:(x'=1-x); [] !worn -> 1:(worn'=true); endmodule
+        rewards true : 10000; worn : 1; endrewards R=? [I=1]";
+    let answer = stopped(model, "jumps");
+    assert!(matches!(answer.finding, Finding::Number), "{answer:?}");
+    assert_eq!(answer.caveats, ["stopped early: the time limit was reached"]);
+    let (estimate, value) = (answer.estimate.unwrap(), 10001.0 - (-1.0_f64).exp());
+    assert!(estimate.low <= value && value <= estimate.high && estimate.high - estimate.low < 1.01, "{estimate:?}");
 }
 
 #[test]

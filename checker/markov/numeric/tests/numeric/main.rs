@@ -5,6 +5,7 @@ mod answers;
 mod closed_forms;
 mod explicit;
 mod limits;
+mod long_horizons;
 mod oracle;
 mod random;
 

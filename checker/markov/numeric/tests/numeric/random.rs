@@ -11,7 +11,7 @@ use crate::explicit::{Explicit, models, whole};
 use crate::oracle::{Exact, Oracle, Values};
 use crate::{read, solve, without};
 
-fn for_models(kind: ModelKind, heavy: u32, cases: u32, test: impl Fn(&Explicit)) {
+pub(crate) fn for_models(kind: ModelKind, heavy: u32, cases: u32, test: impl Fn(&Explicit)) {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |asked| asked.parse().unwrap());
     let config = Config { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() };
     let passed = TestRunner::new(config).run(&models(kind, heavy), |model| {
@@ -69,6 +69,11 @@ fn assert_agrees(answer: &Answer, expected: &Exact, name: &str) {
     let end = |end| Rational::from_float(end).map_or(Exact::Infinite, Exact::Finite);
     assert!(end(estimate.low) <= *expected && *expected <= end(estimate.high), "{name}: {estimate:?} vs {expected:?}");
     assert!(estimate.low >= estimate.high * (1.0 - 1e-6), "{name}: {estimate:?} is wide");
+    if let (Some((low, high)), Exact::Finite(value)) = (estimate.complement, expected) {
+        let complement = Exact::Finite(Rational::one() - value);
+        assert!(end(low) <= complement && complement <= end(high), "{name}: {estimate:?} vs {expected:?}");
+        assert!(low >= high * (1.0 - 1e-6), "{name}: {estimate:?} is wide next to 1");
+    }
     assert!(estimate.exact.iter().all(|exact| Exact::Finite(exact.clone()) == *expected), "{name}: {estimate:?}");
 }
 
