@@ -202,6 +202,15 @@ def hovering(binary: Path, path: Path) -> float:
         return percentile_95(times)
 
 
+def pairing(binary: Path, files: int) -> float:
+    """The time to open one model in a folder of models that each have a property file."""
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(files // 2):
+            Path(folder, f"model{number}.prism").write_text("dtmc module m s : bool; [] true -> (s'=!s); endmodule")
+            Path(folder, f"model{number}.props").write_text("P=? [ F s ]")
+        return opening(binary, Path(folder, "model0.prism")) * 1000
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder that holds ACCS08.pha at any depth")
@@ -218,6 +227,8 @@ def main() -> int:
     rows = [
         ("Edit to diagnostics on 1,000 lines, 95th percentile", edit, 10, "ms"),
         (f"Opening `ACCS08.pha` ({large.stat().st_size / 1e6:.0f} MB), median", opening(arguments.surely, large), 1, "s"),
+        ("Opening a model in a folder of 2,500 files, median", pairing(arguments.surely, 2_500), 25, "ms"),
+        ("The same among 25,000 files", pairing(arguments.surely, 25_000), 250, "ms"),
         ("Save to verdict on `fischer.sure`, 95th percentile", saving(arguments.surely, ROOT / "examples/fischer.sure"), 300, "ms"),
         ("Hover while a check uses every core, 95th percentile", hover, 20, "ms"),
         (f"Growth of memory from edit 500 ({warm:.0f} MB) to edit 5,000", final - warm, 5, "MB"),

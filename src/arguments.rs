@@ -13,7 +13,7 @@ const STATUS_HELP: &str = "\
 Exit status:
   0  nothing is violated or unknown
   1  a check is violated
-  2  there is an error in the input or the call
+  2  there is an error in the input or the call, or a warning that is denied
   3  a check is unknown, and none is violated";
 
 /// Checks hybrid automata and Markov models written in .sure, PRISM, PHAVer or SpaceEx
@@ -85,11 +85,14 @@ pub(crate) struct CheckArguments {
     /// Answer for a hybrid model in which time stops, although a check then sees only the states up to there
     #[arg(long)]
     allow_timelock: bool,
+    /// Exit with status 2 if there is any warning
+    #[arg(long)]
+    pub deny_warnings: bool,
 
     #[arg(long, value_enum, default_value = "human", help_heading = "Output")]
     pub format: Format,
     /// Also write one HTML page with the verdicts and their pictures
-    #[arg(long, value_name = "FILE", value_parser = crate::report::destination, help_heading = "Output")]
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub report: Option<PathBuf>,
     /// Write the proofs of a hybrid model's safety checks as SMT-LIB, for a solver such as z3 to confirm
     #[arg(long, value_name = "FILE", help_heading = "Output")]
@@ -124,7 +127,7 @@ pub(crate) struct CheckArguments {
     /// The time for each check
     #[arg(long, value_name = "SECONDS", help_heading = "Limits")]
     timeout: Option<f64>,
-    /// The memory for the whole run
+    /// The memory for the whole run [default: half of what the machine or its container has, at most 8192]
     #[arg(long, value_name = "MB", help_heading = "Limits")]
     pub memory: Option<NonZeroUsize>,
 

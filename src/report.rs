@@ -1,10 +1,9 @@
 //! `--report`: gathers what the jobs find, and writes it as one page with pictures.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use surely_checker::{Limits, Outcome};
-use surely_views::{Checked, Experiment, Form, Report, Row, Subject};
+use surely_views::{Checked, Experiment, Form, Report, Row, Stage, Subject};
 
 use crate::arguments::CheckArguments;
 use crate::check::{Event, Input, Runner};
@@ -23,17 +22,6 @@ struct Job {
     input: Arc<Input>,
     errors: Vec<String>,
     outcomes: Vec<Option<Outcome>>,
-}
-
-/// `--report model.prism model.props`, with the page's name forgotten, must not cost the model.
-pub(crate) fn destination(text: &str) -> Result<PathBuf, String> {
-    let path = PathBuf::from(text);
-    match path.extension().and_then(|extension| extension.to_str()).map(str::to_lowercase) {
-        Some(extension) if surely_project::EXTENSIONS.contains(&extension.as_str()) || extension == "toml" => {
-            Err("this is the name of an input; a report is an .html file".into())
-        }
-        _ => Ok(path),
-    }
 }
 
 impl Findings {
@@ -70,24 +58,15 @@ impl Findings {
         &mut self.jobs[last]
     }
 
-    /// With no file read, there is nothing to write.
-    pub(crate) fn write(&self, path: &Path, arguments: &CheckArguments) -> Result<(), String> {
-        let is_target =
-            |file: &PathBuf| file.canonicalize().is_ok_and(|file| path.canonicalize().is_ok_and(|path| path == file));
-        if arguments.files.iter().any(is_target) {
-            return Err(format!("cannot write the report to {}: it is an input", path.display()));
-        }
+    /// With no file read, there is nothing to show.
+    pub(crate) fn page(&self, arguments: &CheckArguments) -> Option<String> {
         let seconds = arguments.options().timeout.unwrap_or(PICTURE_SECONDS).min(PICTURE_SECONDS);
         let limits = Limits { seconds: Some(seconds), megabytes: arguments.memory.map(usize::from) };
         let mut report = Report::default();
         for group in self.jobs.chunk_by(|a, b| Arc::ptr_eq(&a.input.texts, &b.input.texts)) {
             self.add(group, limits, &mut report);
         }
-        if self.jobs.is_empty() {
-            return Ok(());
-        }
-        surely_project::write_whole(path, report.page().as_bytes())
-            .map_err(|error| format!("cannot write the report to {}: {error}", path.display()))
+        (!self.jobs.is_empty()).then(|| report.page())
     }
 
     fn add(&self, group: &[Job], limits: Limits, report: &mut Report) {
@@ -99,6 +78,7 @@ impl Findings {
             check,
             outcome: outcome.as_ref(),
             running: false,
+            waiting: false,
         });
         let subject = Subject {
             sources: &input.texts.sources,
@@ -141,6 +121,6 @@ fn experiment(group: &[Job], input: &Input, check: usize) -> Experiment {
         check: input.model.checks[check].name.clone(),
         constants: input.varied.iter().map(|(name, _)| name.clone()).collect(),
         rows: group.iter().map(row).collect(),
-        running: false,
+        stage: Stage::Ended,
     }
 }

@@ -64,6 +64,10 @@ open('coin.props', 'prism', 'P', 'prismProperty')
 vim.cmd.write()
 await('a probability', hint('0%.5'))
 
+for _, name in ipairs({ 'a.dtmc', 'a.ctmc', 'a.mdp' }) do
+  assert(vim.filetype.match({ filename = name }) == 'prism', name .. ' is not taken for a PRISM model')
+end
+
 open('pump.cfg', 'phaver', 'reachable', 'phaverCommand')
 vim.cmd.write()
 await("the answer to a script's query", hint('false'))

@@ -104,6 +104,9 @@ impl Server {
         only: Option<Vec<CodeActionKind>>,
     ) -> Result<Vec<CodeActionOrCommand>> {
         let declared = self.declared();
+        // An action may edit a file that is not open.
+        let ids = self.workspace().ids_of(uri);
+        self.compare_with_disk(ids).await;
         let mut actions = self
             .draw(uri, move |scene| {
                 let at = scene.shown.span(scene.file, range);

@@ -111,7 +111,10 @@ impl Server {
     }
 
     async fn run(&self, target: Target, options: fn(Option<&Verdict>) -> Options) -> Result<()> {
+        self.machine().touch(&target.uri);
         self.update(Workspace::regroup);
+        let ids = self.workspace().ids_of(&target.uri);
+        self.compare_with_disk(ids).await;
         self.for_target(&target, |group, preferences| {
             if group.shown.as_ref().is_none_or(|shown| shown.model().is_none()) {
                 return Err(refusal("the model has errors, so nothing can be checked"));
@@ -125,6 +128,7 @@ impl Server {
     }
 
     async fn mend(&self, target: Target) -> Result<()> {
+        self.machine().touch(&target.uri);
         self.for_target(&target, |group, preferences| {
             let found = group.shown.clone().and_then(|shown| {
                 let check = shown.check(target.check.as_ref()?)?;

@@ -1,11 +1,42 @@
-//! Features that span every group of a file: a model may be read with one companion here and another there.
+//! References and renaming, which follow a name through every group that it is read in.
+//!
+//! A model may have several companions, and a companion several models. So each place of the name is looked up in each
+//! group of its file, open or not, until that brings no new place. Files that are not open are taken from the disk as
+//! it is now, whatever the client has told of it.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use surely_lang::Language;
 use surely_model::Span;
+use surely_project::Finder;
 use tower_lsp::jsonrpc::Result;
-use tower_lsp::lsp_types::{Location, TextDocumentPositionParams, WorkspaceEdit};
+use tower_lsp::lsp_types::{Location, Position, Range, TextDocumentPositionParams, WorkspaceEdit};
 
-use crate::server::{Server, refusal};
+use crate::server::{Server, blocking, refusal};
 use crate::snapshot::Snapshot;
+use crate::workspace::{Documents, Key, Plan, Revision};
+
+/// A name, wherever it is read.
+#[derive(Default)]
+struct Trail {
+    /// One of its places for each thing that it means in a group.
+    meanings: Vec<(Arc<Snapshot>, Span)>,
+    /// The file whose errors keep a group from showing what the name means there.
+    obscured_by: Option<String>,
+}
+
+/// Reads each group once.
+struct Reader {
+    documents: Documents,
+    /// Those of the open documents, by their files.
+    revisions: BTreeMap<Vec<Key>, Vec<Arc<Revision>>>,
+    finder: Finder,
+    /// They may hold a file in another folder, which does not lead back to them.
+    open_plans: Vec<Plan>,
+    by_file: BTreeMap<Key, Vec<Arc<Snapshot>>>,
+    by_files: BTreeMap<Vec<Key>, Vec<Arc<Snapshot>>>,
+}
 
 impl Server {
     pub(crate) async fn find_references(
@@ -13,11 +44,14 @@ impl Server {
         place: TextDocumentPositionParams,
         declared: bool,
     ) -> Result<Vec<Location>> {
-        let found = self.at_declaration(place, move |snapshot, at| snapshot.references(at, declared)).await?;
-        let mut locations: Vec<Location> = found.into_iter().flatten().collect();
-        locations.sort_by(|a, b| (&a.uri, a.range.start).cmp(&(&b.uri, b.range.start)));
-        locations.dedup();
-        Ok(locations)
+        self.along_trail(place, move |Trail { meanings, .. }| {
+            let found = meanings.iter().flat_map(|(snapshot, at)| snapshot.references(*at, declared));
+            let mut locations: Vec<Location> = found.collect();
+            locations.sort_by(|a, b| (&a.uri, a.range.start).cmp(&(&b.uri, b.range.start)));
+            locations.dedup();
+            locations
+        })
+        .await
     }
 
     pub(crate) async fn rename_everywhere(
@@ -25,26 +59,110 @@ impl Server {
         place: TextDocumentPositionParams,
         name: String,
     ) -> Result<WorkspaceEdit> {
-        let renamed = self.at_declaration(place, move |snapshot, at| {
-            snapshot.refuse_configured(at)?;
-            snapshot.rename(at, &name).map(|edits| (snapshot.clone(), edits))
+        let abilities = self.declared().abilities;
+        let renamed = self.along_trail(place, move |Trail { meanings, obscured_by }| {
+            if meanings.is_empty() {
+                return Err("there is no name here that can be renamed".to_owned());
+            }
+            if let Some(file) = obscured_by {
+                return Err(format!("{file} may use this name too, but has errors; mend them first"));
+            }
+            let mut renamed = Vec::new();
+            for (snapshot, at) in &meanings {
+                snapshot.refuse_configured(*at)?;
+                renamed.push((snapshot, snapshot.rename(*at, &name)?));
+            }
+            Ok(abilities.workspace_edit(renamed.iter().flat_map(|(snapshot, edits)| snapshot.text_edits(edits))))
         });
-        let renamed = renamed.await?.into_iter().collect::<std::result::Result<Vec<_>, String>>().map_err(refusal)?;
-        if renamed.is_empty() {
-            return Err(refusal("there is no name here that can be renamed"));
-        }
-        let edits = renamed.iter().flat_map(|(snapshot, edits)| snapshot.text_edits(edits));
-        Ok(self.declared().abilities.workspace_edit(edits))
+        renamed.await?.map_err(refusal)
     }
 
-    /// Asks each group that has the declaration of the name at a place.
-    async fn at_declaration<T: Send + 'static>(
+    async fn along_trail<T: Send + 'static>(
         &self,
         place: TextDocumentPositionParams,
-        question: impl Fn(&std::sync::Arc<Snapshot>, Span) -> T + Send + 'static,
-    ) -> Result<Vec<T>> {
-        let declaration = self.at(place, |snapshot, at| snapshot.definitions(at).into_iter().next()).await?;
-        let Some(Location { uri, range }) = declaration else { return Ok(Vec::new()) };
-        self.ask_all(&uri, usize::MAX, move |snapshot, file| question(snapshot, snapshot.span(file, range))).await
+        work: impl FnOnce(Trail) -> T + Send + 'static,
+    ) -> Result<T> {
+        let mut revisions: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let documents = {
+            let workspace = self.workspace();
+            for group in workspace.groups.values() {
+                revisions.entry(group.current.plan.files.clone()).or_default().push(group.current.clone());
+            }
+            workspace.documents.clone()
+        };
+        blocking(move || {
+            let (by_file, by_files) = Default::default();
+            let mut finder = Finder::default();
+            let open_plans =
+                documents.iter().flat_map(|(key, it)| Plan::all_for(key, it.language, &mut finder)).collect();
+            let mut reader = Reader { documents, revisions, finder, open_plans, by_file, by_files };
+            work(reader.trail(Key::new(&place.text_document.uri), place.position))
+        })
+        .await
+    }
+}
+
+impl Reader {
+    fn trail(&mut self, start: Key, position: Position) -> Trail {
+        let mut trail = Trail::default();
+        let Some(language) = self.documents.get(&start).map(|document| document.language) else { return trail };
+        let mut seen = BTreeSet::from([(start.clone(), position)]);
+        let mut places = vec![(start, position)];
+        let mut covered = BTreeSet::new();
+        while let Some((key, position)) = places.pop() {
+            for snapshot in self.snapshots(&key, language) {
+                let Some(file) = snapshot.plan.position(&key) else { continue };
+                let Some(found) = snapshot.occurrence_at(snapshot.point(file, position)) else {
+                    trail.obscured_by = trail.obscured_by.or_else(|| snapshot.broken_file());
+                    continue;
+                };
+                if covered.contains(&(Arc::as_ptr(&snapshot), key.clone(), snapshot.range(found.span).start)) {
+                    continue;
+                }
+                for Location { uri, range: Range { start, .. } } in snapshot.references(found.span, true) {
+                    let key = Key::new(&uri);
+                    covered.insert((Arc::as_ptr(&snapshot), key.clone(), start));
+                    places.extend(seen.insert((key.clone(), start)).then_some((key, start)));
+                }
+                trail.meanings.push((snapshot, found.span));
+            }
+        }
+        trail
+    }
+
+    /// `language` is that of the file where the trail starts.
+    fn snapshots(&mut self, key: &Key, language: Language) -> Vec<Arc<Snapshot>> {
+        if !self.by_file.contains_key(key) {
+            let mut plans = Plan::all_for(key, language, &mut self.finder);
+            let partners = key.path().map(|path| self.finder.partners(&path)).unwrap_or_default();
+            // Those that pair with the file from their side only.
+            let known: BTreeSet<Key> = plans.iter().flat_map(|plan| plan.files.clone()).collect();
+            for partner in partners.iter().filter_map(|path| Key::of_path(path)).filter(|it| !known.contains(it)) {
+                let theirs = Plan::all_for(&partner, language, &mut self.finder);
+                plans.extend(theirs.into_iter().filter(|plan| plan.files.contains(key)));
+            }
+            plans.extend(self.open_plans.iter().filter(|plan| plan.files.contains(key)).cloned());
+            // A `.cfg` beside both a `.pha` and an `.xml` of its name is in one of their languages only.
+            if plans.iter().any(|plan| plan.language == language) {
+                plans.retain(|plan| plan.language == language);
+            }
+            let snapshots = plans.into_iter().map(|plan| self.snapshot(plan)).collect();
+            self.by_file.insert(key.clone(), snapshots);
+        }
+        self.by_file[key].clone()
+    }
+
+    fn snapshot(&mut self, plan: Plan) -> Arc<Snapshot> {
+        let read = self.by_files.entry(plan.files.clone()).or_default();
+        if let Some(known) = read.iter().find(|snapshot| snapshot.plan.reads_like(&plan)) {
+            return known.clone();
+        }
+        let mut open = self.revisions.get(&plan.files).into_iter().flatten();
+        let snapshot = match open.find(|revision| revision.plan.reads_like(&plan) && !revision.differs_from_disk()) {
+            Some(revision) => revision.snapshot().clone(),
+            None => Revision::detached(plan, &self.documents).snapshot().clone(),
+        };
+        read.push(snapshot.clone());
+        snapshot
     }
 }

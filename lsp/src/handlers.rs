@@ -52,10 +52,12 @@ impl LanguageServer for Server {
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        self.machine().touch(&params.text_document.uri);
         self.update(|workspace| workspace.edit(&params.text_document, params.content_changes));
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.machine().touch(&params.text_document.uri);
         self.update(|workspace| workspace.save(&params.text_document.uri));
     }
 

@@ -4,6 +4,7 @@ mod actions;
 mod commands;
 mod features;
 mod handlers;
+mod machine;
 mod runs;
 mod screen;
 mod search;

@@ -8,11 +8,12 @@ use surely_model::FileId;
 use tokio::sync::Notify;
 use tower_lsp::lsp_types::notification::{DidChangeWatchedFiles, Notification};
 use tower_lsp::lsp_types::{
-    ConfigurationItem, InitializeParams, MessageType, Registration, TextDocumentPositionParams, Url,
-    WorkDoneProgressCancelParams,
+    ConfigurationItem, InitializeParams, MessageType, Registration, TextDocumentIdentifier, TextDocumentPositionParams,
+    Url, WorkDoneProgressCancelParams,
 };
 use tower_lsp::{Client, jsonrpc};
 
+use crate::machine::Machine;
 use crate::search::Shelf;
 use crate::settings::{Declared, Preferences, SECTION};
 use crate::snapshot::Snapshot;
@@ -33,6 +34,7 @@ struct Shared {
     changed: Notify,
     shelf: Mutex<Shelf>,
     views: Mutex<Views>,
+    machine: Machine,
 }
 
 impl Server {
@@ -57,6 +59,14 @@ impl Server {
         self.shared.views.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub(crate) fn machine(&self) -> &Machine {
+        &self.shared.machine
+    }
+
+    pub(crate) async fn focus(&self, TextDocumentIdentifier { uri }: TextDocumentIdentifier) {
+        self.machine().focus(&uri);
+    }
+
     pub(crate) fn introduce(&self, params: &InitializeParams) {
         self.shared.declared.get_or_init(|| Declared::new(&params.capabilities));
         self.workspace().folders = match &params.workspace_folders {
@@ -70,9 +80,13 @@ impl Server {
     pub(crate) fn begin(&self) {
         self.fetch_configuration();
         if self.declared().watches_files {
-            let pattern = format!("**/{{surely.toml,*.{{{}}}}}", surely_project::EXTENSIONS.join(","));
+            // VS Code's patterns have no braces within braces, and tell the cases apart.
+            let extensions = surely_project::EXTENSIONS.join(",");
+            let patterns =
+                ["**/surely.toml".to_owned(), format!("**/*.{{{extensions},{}}}", extensions.to_uppercase())];
             let method = DidChangeWatchedFiles::METHOD.to_owned();
-            let register_options = Some(json!({ "watchers": [{ "globPattern": pattern }] }));
+            let register_options =
+                Some(json!({ "watchers": patterns.map(|pattern| json!({ "globPattern": pattern })) }));
             let registration = Registration { id: method.clone(), method, register_options };
             let client = self.client.clone();
             tokio::spawn(async move { client.register_capability(vec![registration]).await });
@@ -123,15 +137,22 @@ impl Server {
     /// Reads a group's text until it has caught up. Versions that were neither saved nor the newest are passed over.
     async fn follow(self, id: GroupId) {
         while let Some(step) = self.with_group(id, |group| group.next_step()).flatten() {
-            let (revision, compared) = (step.revision.clone(), step.compared);
+            let (revision, compared, saved) = (step.revision.clone(), step.compared, step.saved);
             let read = move || {
                 let snapshot = revision.snapshot();
                 if compared {
                     snapshot.meaning();
                 }
+                saved && revision.differs_from_disk()
             };
-            let _ = tokio::task::spawn_blocking(read).await;
+            let is_outdated = tokio::task::spawn_blocking(read).await.unwrap_or_default();
             self.update(|workspace| {
+                if is_outdated {
+                    return workspace
+                        .reread(id)
+                        .into_iter()
+                        .for_each(|group| group.saved = Some(group.current.clone()));
+                }
                 let preferences = workspace.preferences;
                 let Some(group) = workspace.groups.get_mut(&id) else { return };
                 group.show(&step.revision);
@@ -148,33 +169,41 @@ impl Server {
 
     /// The groups of a file, once each shows the file's present text or a later one.
     pub(crate) async fn settled(&self, uri: &Url) -> Vec<GroupId> {
-        let waits: Vec<_> = self.workspace().groups_of(uri).map(|(group, _)| (group.id, group.caught_up())).collect();
-        let mut ids = Vec::new();
-        for (id, caught_up) in waits {
-            caught_up.await;
-            ids.push(id);
-        }
+        let ids = self.workspace().ids_of(uri);
+        self.caught_up(&ids).await;
         ids
     }
 
-    /// Asks each group of a file, as it is now typed. A file that is not open is in none.
-    pub(crate) async fn ask_all<T: Send + 'static>(
-        &self,
-        uri: &Url,
-        most: usize,
-        question: impl Fn(&Arc<Snapshot>, FileId) -> T + Send + 'static,
-    ) -> jsonrpc::Result<Vec<T>> {
-        let revisions: Vec<_> =
-            self.workspace().groups_of(uri).take(most).map(|(group, file)| (group.current.clone(), file)).collect();
-        blocking(move || revisions.iter().map(|(revision, file)| question(revision.snapshot(), *file)).collect()).await
+    /// Ends when each of the groups shows its present text or a later one.
+    pub(crate) async fn caught_up(&self, ids: &[GroupId]) {
+        let waits: Vec<_> = ids.iter().filter_map(|id| self.with_group(*id, |group| group.caught_up())).collect();
+        for wait in waits {
+            wait.await;
+        }
     }
 
+    /// Has those of the groups read again whose closed files have changed. A client need not tell of that, and a
+    /// file's time and size need not show it.
+    pub(crate) async fn compare_with_disk(&self, ids: Vec<GroupId>) {
+        let current = |id| Some((id, self.with_group(id, |group| group.current.clone())?));
+        let mut revisions: Vec<_> = ids.into_iter().filter_map(current).collect();
+        let outdated = blocking(move || {
+            revisions.retain(|(_, revision)| revision.differs_from_disk());
+            revisions
+        });
+        for (id, _) in outdated.await.unwrap_or_default() {
+            self.update(|workspace| _ = workspace.reread(id));
+        }
+    }
+
+    /// Asks the first group of a file, as it is now typed. A file that is not open is in none.
     pub(crate) async fn about<T: Send + 'static>(
         &self,
         uri: &Url,
         question: impl Fn(&Snapshot, FileId) -> Option<T> + Send + 'static,
     ) -> jsonrpc::Result<Option<T>> {
-        Ok(self.ask_all(uri, 1, move |snapshot, file| question(snapshot, file)).await?.pop().flatten())
+        let first = self.workspace().groups_of(uri).next().map(|(group, file)| (group.current.clone(), file));
+        blocking(move || first.and_then(|(revision, file)| question(revision.snapshot(), file))).await
     }
 
     pub(crate) async fn at<T: Send + 'static>(
@@ -183,6 +212,7 @@ impl Server {
         question: impl Fn(&Snapshot, surely_model::Span) -> Option<T> + Send + 'static,
     ) -> jsonrpc::Result<Option<T>> {
         let position = place.position;
+        self.machine().touch(&place.text_document.uri);
         self.about(&place.text_document.uri, move |snapshot, file| question(snapshot, snapshot.point(file, position)))
             .await
     }

@@ -8,6 +8,8 @@ use tower_lsp::lsp_types::ClientCapabilities;
 use crate::worker::Limits;
 
 pub(crate) const SECTION: &str = "surely";
+/// A save starts runs unasked, beside an editor and all else that the user has open.
+const MOST_DEFAULT_MEGABYTES: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -15,21 +17,25 @@ pub(crate) struct Preferences {
     pub(crate) check_on_save: bool,
     /// In seconds, for each check that has no limit of its own.
     pub(crate) timeout: f64,
-    /// In megabytes, for each worker.
+    /// In megabytes, for all runs together. With 0, what suits the machine.
     pub(crate) memory: usize,
-    /// With 0, all cores.
+    /// For all runs together. With 0, all cores.
     pub(crate) threads: usize,
 }
 
 impl Default for Preferences {
     fn default() -> Self {
-        Self { check_on_save: true, timeout: 60.0, memory: 4096, threads: 0 }
+        Self { check_on_save: true, timeout: 60.0, memory: 0, threads: 0 }
     }
 }
 
 impl Preferences {
     pub(crate) fn limits(&self) -> Limits {
-        Limits { seconds: self.timeout, megabytes: self.memory }
+        let megabytes = match self.memory {
+            0 => surely_checker::Limits::default_megabytes().min(MOST_DEFAULT_MEGABYTES),
+            chosen => chosen,
+        };
+        Limits { seconds: self.timeout, megabytes }
     }
 
     /// Takes the section itself or an object that holds it. None if the client sent nothing.
@@ -38,7 +44,6 @@ impl Preferences {
         section.as_object().filter(|given| !given.is_empty())?;
         Some(match Self::deserialize(section) {
             Ok(parsed) if parsed.timeout <= 0.0 => Err("`timeout` must be a positive number of seconds".into()),
-            Ok(parsed) if parsed.memory == 0 => Err("`memory` must be a positive number of megabytes".into()),
             parsed => parsed.map_err(|error| error.to_string()),
         })
     }

@@ -74,6 +74,12 @@ impl Snapshot {
         self.check_ids.iter().position(|known| known == id)
     }
 
+    /// The name of the file with the first error, if there is no model.
+    pub(crate) fn broken_file(&self) -> Option<String> {
+        let first = self.mistakes().find(|mistake| mistake.is_error()).map_or(FileId(0), |error| error.span.file);
+        self.model().is_none().then(|| self.file(first).name())
+    }
+
     /// Takes time on the first call. None for text with errors.
     pub(crate) fn meaning(&self) -> Option<&Meaning> {
         self.meaning.get_or_init(|| Some(Meaning::new(self, self.model()?, &self.plan.options))).as_ref()

@@ -47,10 +47,12 @@ pub fn serve() -> ExitCode {
 async fn session() -> io::Result<bool> {
     let (service, socket) = LspService::build(Server::new)
         .custom_method(WorkDoneProgressCancel::METHOD, Server::cancel_progress)
+        .custom_method("surely/focus", Server::focus)
         .custom_method("surely/page", Server::empty_page)
         .custom_method("surely/view", Server::draw_view)
         .custom_method("surely/closeView", Server::close_view)
         .custom_method("surely/report", Server::report)
+        .custom_method("surely/vetExport", Server::vet_export)
         .custom_method(NOT_JSON, |_: &Server| async { Err::<(), _>(jsonrpc::Error::parse_error()) })
         .custom_method(NOT_A_MESSAGE, |_: &Server| async { Err::<(), _>(jsonrpc::Error::invalid_request()) })
         .finish();

@@ -1,13 +1,16 @@
 //! Which files are read together, and with which constants and options.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use surely_lang::{Language, SymbolIndex, SymbolKind};
 use surely_model::Options;
 
 use crate::Setting;
-use crate::config::{Config, Entry, is_same_file};
-use crate::files::{EXTENSIONS, Role, pairs, role};
+use crate::config::{Config, Entry, identity};
+use crate::files::{EXTENSIONS, Role, role};
+use crate::pairing::Pairing;
 
 /// A model and its companions.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,33 +24,62 @@ pub struct Group {
     pub configured: bool,
 }
 
-/// The groups that a file belongs to: those that `surely.toml` lists or, with none, those that names suggest. At least
-/// one, which may be the file alone.
-pub fn groups(file: &Path) -> Result<Vec<Group>, String> {
-    let config = Config::above(file)?;
-    let mut lists: Vec<(Vec<PathBuf>, Option<&Entry>)> = Vec::new();
-    for entry in config.entries.iter().filter(|entry| entry.lists(file)) {
-        let respell = |own: &PathBuf| if is_same_file(own, file) { file.to_owned() } else { own.clone() };
-        lists.push((entry.files.iter().map(respell).collect(), Some(entry)));
-    }
-    if lists.is_empty() {
-        lists.extend(pairs(file).into_iter().map(|pair| (pair.to_vec(), None)));
-    }
-    if lists.is_empty() {
-        lists.push((vec![file.to_owned()], None));
-    }
-    lists.into_iter().map(|(files, entry)| Group::new(files, entry, &config)).collect()
+/// Finds groups as the disk has them now. It lists each folder and reads each `surely.toml` once.
+#[derive(Default)]
+pub struct Finder {
+    configs: HashMap<PathBuf, Result<Rc<Config>, String>>,
+    pairings: HashMap<PathBuf, Pairing>,
 }
 
-/// The groups that a command line means. One file alone stands for the groups that `surely.toml` gives it, and a
-/// companion alone also for those that names suggest.
-pub fn groups_named(files: &[PathBuf]) -> Result<Vec<Group>, String> {
-    let model = files.iter().find(|file| matches!(role(file), Some(Role::Model(_))));
-    let config = model.or(files.first()).map(|file| Config::above(file)).transpose()?.unwrap_or_default();
-    match files {
-        [file] if model.is_none() || config.entries.iter().any(|entry| entry.lists(file)) => groups(file),
-        _ => Ok(vec![Group::new(files.to_vec(), None, &config)?]),
+impl Finder {
+    /// The groups that a file belongs to: those that `surely.toml` lists or, with none, those that names suggest. At
+    /// least one, which may be the file alone.
+    pub fn groups(&mut self, file: &Path) -> Result<Vec<Group>, String> {
+        let config = self.config(file)?;
+        let mut lists: Vec<(Vec<PathBuf>, Option<&Entry>)> = Vec::new();
+        for entry in config.listing(file) {
+            let respell = |own: &PathBuf| if identity(own) == identity(file) { file.to_owned() } else { own.clone() };
+            lists.push((entry.files.iter().map(respell).collect(), Some(entry)));
+        }
+        if lists.is_empty() {
+            let partners = self.partners(file);
+            // A companion is checked with one model.
+            let passed_over = if is_model(file) { 0 } else { partners.len().saturating_sub(1) };
+            lists.extend(partners.into_iter().skip(passed_over).map(|other| (vec![other, file.to_owned()], None)));
+        }
+        if lists.is_empty() {
+            lists.push((vec![file.to_owned()], None));
+        }
+        lists.into_iter().map(|(files, entry)| Group::new(files, entry, &config)).collect()
     }
+
+    /// The groups that a command line means. One file alone stands for the groups that `surely.toml` gives it, and a
+    /// companion alone also for those that names suggest.
+    pub fn groups_named(&mut self, files: &[PathBuf]) -> Result<Vec<Group>, String> {
+        let model = files.iter().find(|file| is_model(file));
+        let config = model.or(files.first()).map(|file| self.config(file)).transpose()?.unwrap_or_default();
+        match files {
+            [file] if model.is_none() || config.listing(file).next().is_some() => self.groups(file),
+            _ => Ok(vec![Group::new(files.to_vec(), None, &config)?]),
+        }
+    }
+
+    /// The files beside this one that names suggest it goes with. Their groups may hold it although its own do not
+    /// hold them.
+    pub fn partners(&mut self, file: &Path) -> Vec<PathBuf> {
+        let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let pairing = self.pairings.entry(folder.to_owned()).or_insert_with(|| Pairing::of_folder(folder));
+        pairing.partners(file.file_name().unwrap_or_default()).iter().map(|name| file.with_file_name(name)).collect()
+    }
+
+    fn config(&mut self, file: &Path) -> Result<Rc<Config>, String> {
+        let Some(path) = Config::file_above(file) else { return Ok(Rc::default()) };
+        self.configs.entry(path).or_insert_with_key(|path| Config::load(path).map(Rc::new)).clone()
+    }
+}
+
+fn is_model(file: &Path) -> bool {
+    matches!(role(file), Some(Role::Model(_)))
 }
 
 impl Group {
@@ -58,14 +90,12 @@ impl Group {
             Some(_) => 2,
         });
         let language = language_of(&files)?;
-        let for_model = config.entries.iter().filter(|entry| entry.lists(&files[0]));
-        let entry = entry.or_else(|| for_model.min_by_key(|entry| !files.iter().all(|file| entry.lists(file))));
+        let entry = entry.or_else(|| config.listing(&files[0]).min_by_key(|entry| !entry.lists_all(&files)));
         Ok(Self {
             language,
             constants: entry.map(|entry| entry.constants.clone()).unwrap_or_default(),
             options: entry.map_or(&config.options, |entry| &entry.options).clone(),
-            configured: entry
-                .is_some_and(|entry| entry.files.len() == files.len() && files.iter().all(|file| entry.lists(file))),
+            configured: entry.is_some_and(|entry| entry.files.len() == files.len() && entry.lists_all(&files)),
             files,
         })
     }
@@ -80,8 +110,8 @@ fn language_of(files: &[PathBuf]) -> Result<Language, String> {
         format!("cannot tell the language of {} from its name; the extensions are .{extensions}", first.display())
     })?;
     for (position, file) in files.iter().enumerate().skip(1) {
-        let is_second_model = matches!(role(file), Some(Role::Model(_))) && language != Language::Phaver;
-        if files[..position].iter().any(|earlier| is_same_file(earlier, file)) {
+        let is_second_model = is_model(file) && language != Language::Phaver;
+        if files[..position].iter().any(|earlier| identity(earlier) == identity(file)) {
             return Err(format!("{} is named twice", file.display()));
         }
         if is_second_model || language == Language::Sure || role(file).is_some_and(|role| !role.suits(language)) {

@@ -3,10 +3,13 @@
 mod config;
 mod files;
 mod group;
+mod guard;
+mod pairing;
 mod sweep;
 mod text;
 
 pub use files::{EXTENSIONS, language};
-pub use group::{Group, groups, groups_named, undeclared_constant};
+pub use group::{Finder, Group, undeclared_constant};
+pub use guard::{Destination, Guard, Product, refuse_model_name};
 pub use sweep::{Setting, Sweep};
-pub use text::{load, rewrite, write_whole};
+pub use text::{load, rewrite};

@@ -43,7 +43,7 @@ pub fn rewrite(path: &Path, text: &str) -> io::Result<()> {
 }
 
 /// Writes all of `content` or leaves the file as it was. A link stays a link, and a file keeps its permissions.
-pub fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
+pub(crate) fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
         // A device or a pipe cannot be replaced.

@@ -1,24 +1,18 @@
 //! `--certificate`: one file with the proofs of all safety checks that hold.
 
-use std::path::Path;
-
 use surely_model::Diagnostic;
+use surely_project::Product;
 
 use super::job::Bench;
 use super::plan::Plan;
 
-pub(super) struct Certificate<'a> {
-    path: &'a Path,
+#[derive(Default)]
+pub(super) struct Certificate {
     proofs: Vec<String>,
     has_safety_check: bool,
 }
 
-impl<'a> Certificate<'a> {
-    /// None if the call asks for none.
-    pub(super) fn new(plan: &Plan<'a>) -> Option<Self> {
-        Some(Self { path: plan.arguments.certificate.as_deref()?, proofs: Vec::new(), has_safety_check: false })
-    }
-
+impl Certificate {
     pub(super) fn add(&mut self, bench: &mut Bench, position: usize, is_proved: bool) {
         let check = &bench.input.model.checks[position];
         if !surely_checker::is_safety_check(&bench.input.model, check) {
@@ -32,7 +26,7 @@ impl<'a> Certificate<'a> {
         let proof = bench.run(&check.name, &check.options, move |session, settings, budget| {
             session.certificate(position, settings, budget)
         });
-        match proof.flatten() {
+        match proof.and_then(|proof| bench.explained(proof)) {
             Ok(proof) => self.proofs.push(proof),
             Err(cause) => {
                 let message = format!("`{}` gets no certificate: {cause}", check.name);
@@ -42,7 +36,7 @@ impl<'a> Certificate<'a> {
     }
 
     /// With no proof, the file is left as it is.
-    pub(super) fn write(self, bench: &Bench) -> Result<(), String> {
+    pub(super) fn write(self, plan: &Plan) -> Result<(), String> {
         if !self.has_safety_check {
             return Err("--certificate needs a safety check of a hybrid model: `never`, `always`, forbidden states, \
                         or a query on the reachable part of a set"
@@ -51,7 +45,6 @@ impl<'a> Certificate<'a> {
         if self.proofs.is_empty() {
             return Ok(());
         }
-        let written = bench.write(self.path, &self.proofs.join("\n(reset)\n\n"));
-        written.map_err(|error| format!("cannot write {}: {error}", self.path.display()))
+        plan.outputs.write(Product::Certificate, &self.proofs.join("\n(reset)\n\n"))
     }
 }

@@ -1,7 +1,5 @@
 //! Reads one group of files with one setting of the constants, and answers its checks.
 
-use std::io;
-use std::path::Path;
 use std::sync::Arc;
 
 use surely_checker::shard::Shard;
@@ -13,8 +11,8 @@ use surely_project::{Group, Setting, undeclared_constant};
 
 use super::certificate::Certificate;
 use super::plan::Plan;
-use super::runner::Runner;
-use super::script::Outputs;
+use super::runner::{MEMORY_FLAG, Runner};
+use super::script::Commands;
 use super::{Event, Message};
 use crate::texts::Texts;
 
@@ -71,26 +69,34 @@ impl Job {
         if let Some(shard) = plan.arguments.shard {
             return checks.into_iter().for_each(|position| bench.sample(position, shard));
         }
-        let (mut outputs, mut certificate) = (Outputs::new(input, plan), Certificate::new(plan));
+        let mut commands = Commands::new(&bench);
+        let mut certificate = plan.arguments.certificate.as_ref().map(|_| Certificate::default());
+        // Behind an error much would seem dead, and a sweep switches modes off on purpose.
+        let mut wants_dead_parts = input.varied.is_empty();
         for position in checks {
-            let check = &input.model.checks[position];
+            let (check, limits) = (&input.model.checks[position], bench.memory_limit());
             let outcome = bench.run(&check.name, &check.options, move |session, settings, budget| {
-                session.check(position, settings, budget)
+                let mut outcome = session.check(position, settings, budget);
+                limits.explain_outcome(&mut outcome, budget.poll().err(), MEMORY_FLAG);
+                outcome
             });
             let outcome = outcome.unwrap_or_else(Outcome::unknown);
             // After the query, so that a set that it has decided is printed at no cost.
-            outputs.deliver(&mut bench, Some(check.span));
+            commands.deliver(&mut bench, Some(check.span));
             bench.report(outcome.warnings.iter().chain(&outcome.error).cloned());
+            wants_dead_parts &= outcome.verdict != Verdict::Error;
             let is_proved = matches!(outcome.verdict, Verdict::Holds | Verdict::Value) && outcome.steps.is_empty();
             bench.say(Event::Answered(input.clone(), position, Box::new(outcome)));
             if let Some(certificate) = &mut certificate {
                 certificate.add(&mut bench, position, is_proved);
             }
         }
-        outputs.deliver(&mut bench, None);
-        let dead_parts = bench.run("the modes", &Options::default(), |session, _, budget| session.dead_parts(budget));
-        bench.report(dead_parts.unwrap_or_default());
-        if let Some(Err(problem)) = certificate.map(|certificate| certificate.write(&bench)) {
+        commands.deliver(&mut bench, None);
+        if wants_dead_parts {
+            let found = bench.run("the modes", &Options::default(), |session, _, budget| session.dead_parts(budget));
+            bench.report(found.unwrap_or_default());
+        }
+        if let Some(Err(problem)) = certificate.map(|certificate| certificate.write(plan)) {
             bench.say(Event::Problem(problem));
         }
     }
@@ -100,7 +106,7 @@ impl Job {
 pub(super) struct Bench<'a> {
     pub input: &'a Arc<Input>,
     job: &'a Job,
-    plan: &'a Plan<'a>,
+    pub plan: &'a Plan<'a>,
     send: &'a dyn Fn(Message),
     runner: Runner,
 }
@@ -114,10 +120,22 @@ impl Bench<'_> {
         work: impl FnOnce(&mut Session, &Settings, &Budget) -> T + Send + 'static,
     ) -> Result<T, String> {
         let options = self.plan.settings.options.or(options).or(&self.job.group.options);
-        let limits = Limits { seconds: options.timeout, megabytes: self.plan.arguments.memory.map(usize::from) };
+        let limits = Limits { seconds: options.timeout, ..self.memory_limit() };
         let settings = Settings { options, ..self.plan.settings.clone() };
         let report = |progress| (self.send)(Message::Progress(title.to_owned(), progress));
         self.runner.run(limits, report, move |session, budget| work(session, &settings, budget))
+    }
+
+    fn memory_limit(&self) -> Limits {
+        Limits { seconds: None, megabytes: self.plan.arguments.memory.map(usize::from) }
+    }
+
+    /// An engine's result, with the memory limit in its reason if that was the cause.
+    pub(super) fn explained<T>(&self, mut result: Result<T, String>) -> Result<T, String> {
+        if let Err(reason) = &mut result {
+            self.memory_limit().explain(reason, MEMORY_FLAG);
+        }
+        result
     }
 
     fn sample(&mut self, position: usize, shard: Shard) {
@@ -125,7 +143,7 @@ impl Bench<'_> {
         let sampled = self.run(&check.name, &check.options, move |_, settings, budget| {
             crate::shard::sample(&input.model, position, settings, budget, shard)
         });
-        self.say(match sampled.flatten() {
+        self.say(match sampled.and_then(|sampled| self.explained(sampled)) {
             Ok(sampled) => Event::Sampled(self.input.clone(), Box::new(sampled)),
             Err(reason) => Event::Problem(format!("`{}`: {reason}", check.name)),
         });
@@ -137,15 +155,6 @@ impl Bench<'_> {
 
     pub(super) fn report(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
         self.say(Event::Diagnostics(self.input.clone(), diagnostics.into_iter().collect()));
-    }
-
-    /// Writes a file, unless it is one of those being checked.
-    pub(super) fn write(&self, path: &Path, text: &str) -> io::Result<()> {
-        let mut sources = self.job.group.files.iter().filter_map(|file| file.canonicalize().ok());
-        if path.canonicalize().is_ok_and(|path| sources.any(|source| source == path)) {
-            return Err(io::Error::other("it is one of the files being checked"));
-        }
-        surely_project::write_whole(path, text.as_bytes())
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod certificate;
 mod job;
+mod outputs;
 mod plan;
 mod progress;
 mod runner;
@@ -16,13 +17,14 @@ use std::thread;
 use surely_checker::Outcome;
 use surely_engine::Progress;
 use surely_model::{Diagnostic, STACK_BYTES};
+use surely_project::Product;
 
 pub(crate) use self::job::Input;
 use self::plan::Plan;
 use self::progress::Bar;
 pub(crate) use self::runner::Runner;
 use crate::arguments::{CheckArguments, Format};
-use crate::print::{Printer, printer};
+use crate::print::{Printer, complain, printer};
 use crate::report::Findings;
 use crate::shard::{Sampled, Writer};
 use crate::status::Status;
@@ -60,27 +62,36 @@ pub(crate) fn run(arguments: &CheckArguments) -> io::Result<Status> {
     // A shard has standard output to itself, and this format puts errors on the other stream.
     let mut printer = printer(if shard.is_some() { Format::Human } else { arguments.format });
     let mut status = Status::Fine;
-    let mut report = arguments.report.as_ref().map(|path| (path, Findings::default()));
+    let mut has_warning = false;
+    let mut findings = arguments.report.as_ref().map(|_| Findings::default());
     let mut take = |event: Event| {
-        report.iter_mut().for_each(|(_, findings)| findings.take(&event));
+        findings.iter_mut().for_each(|findings| findings.take(&event));
         shard.iter_mut().for_each(|writer| writer.take(&event));
         status = status.max(event.status());
+        has_warning |= event.has_warning();
         printer.take(&event)
     };
     match Plan::new(arguments) {
-        Ok(plan) if run_jobs(&plan, &mut take)? => {}
-        Ok(_) => status = status.max(Status::Unknown),
+        Ok(plan) => {
+            if !run_jobs(&plan, &mut take)? {
+                status = status.max(Status::Unknown);
+            }
+            let page = findings.and_then(|findings| findings.page(arguments));
+            if let Some(Err(problem)) = page.map(|page| plan.outputs.write(Product::Report, &page)) {
+                status = Status::Error;
+                printer.take(&Event::Problem(problem))?;
+            }
+        }
         Err(problem) => take(Event::Problem(problem))?,
     }
-    if let Some(Err(problem)) = report.map(|(path, findings)| findings.write(path, arguments)) {
+    if shard.is_none() {
+        Printer::finish(printer.as_mut())?;
+    }
+    if has_warning && arguments.deny_warnings {
+        complain("there are warnings, and --deny-warnings makes the run fail on them");
         status = Status::Error;
-        printer.take(&Event::Problem(problem))?;
     }
-    if let Some(writer) = shard {
-        return writer.finish(status);
-    }
-    Printer::finish(printer.as_mut())?;
-    Ok(status)
+    shard.map_or(Ok(status), |writer| writer.finish(status))
 }
 
 /// False if an interruption left jobs undone.
@@ -138,6 +149,11 @@ fn relay(
 }
 
 impl Event {
+    /// An engine's warnings come as diagnostics too.
+    fn has_warning(&self) -> bool {
+        matches!(self, Self::Diagnostics(_, diagnostics) if !diagnostics.iter().all(Diagnostic::is_error))
+    }
+
     pub(crate) fn status(&self) -> Status {
         match self {
             Self::Problem(_) => Status::Error,

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use surely_engine::Settings;
 use surely_lang::{Language, Request};
-use surely_project::{Group, Sweep};
+use surely_project::{Finder, Group, Sweep};
 
 use super::job::Job;
+use super::outputs::Outputs;
 use crate::arguments::CheckArguments;
 use crate::texts::Texts;
 
@@ -18,6 +19,7 @@ pub(super) struct Plan<'a> {
     pub lanes: usize,
     /// For each lane, with the options that flags give.
     pub settings: Settings,
+    pub outputs: Outputs,
 }
 
 impl<'a> Plan<'a> {
@@ -26,7 +28,9 @@ impl<'a> Plan<'a> {
         options.validate()?;
         let sweep = Sweep::parse(&arguments.constants.join(",")).map_err(|problem| format!("--const: {problem}"))?;
         let mut jobs = Vec::new();
-        for group in groups(arguments, &sweep)? {
+        let groups = groups(arguments, &sweep)?;
+        let outputs = Outputs::new(arguments, &groups)?;
+        for group in groups {
             let texts = Arc::new(load(&group, arguments, &sweep)?);
             let group = Arc::new(group);
             let job = |constants| Job { group: group.clone(), texts: texts.clone(), constants };
@@ -42,18 +46,19 @@ impl<'a> Plan<'a> {
         if lanes > 1 {
             settings.threads = Some(settings.thread_count() / lanes);
         }
-        Ok(Self { arguments, sweep, jobs, lanes, settings })
+        Ok(Self { arguments, sweep, jobs, lanes, settings, outputs })
     }
 }
 
 /// A model that asks nothing itself is checked with the companions beside it, as in the editor.
 fn groups(arguments: &CheckArguments, sweep: &Sweep) -> Result<Vec<Group>, String> {
-    let named = surely_project::groups_named(&arguments.files)?;
+    let mut finder = Finder::default();
+    let named = finder.groups_named(&arguments.files)?;
     let [alone @ Group { files, configured: false, .. }] = named.as_slice() else { return Ok(named) };
     if files.len() > 1 || alone.language == Language::Sure {
         return Ok(named);
     }
-    let suggested = surely_project::groups(&files[0])?;
+    let suggested = finder.groups(&files[0])?;
     let asks_nothing = || {
         let model = first_model(&Texts::load(files, alone.language).ok()?, alone, sweep);
         Some(model.is_none_or(|model| model.checks.is_empty() && model.script.outputs.is_empty()))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use surely_checker::{Limits, Session, Watch};
@@ -14,6 +14,7 @@ use super::{INTERRUPTED, Input};
 
 /// Quicker work shows no progress.
 const PATIENCE: Duration = Duration::from_millis(400);
+pub(super) const MEMORY_FLAG: &str = "`--memory MB`";
 
 type Work = Box<dyn FnOnce(&mut Session) + Send>;
 
@@ -21,7 +22,7 @@ pub(crate) struct Runner {
     input: Arc<Input>,
     checks: Vec<usize>,
     /// Without it, the next work gets a new thread and a new session.
-    thread: Option<Sender<Work>>,
+    thread: Option<(Sender<Work>, JoinHandle<()>)>,
 }
 
 impl Runner {
@@ -39,15 +40,20 @@ impl Runner {
         if INTERRUPTED.load(Ordering::Relaxed) {
             return Err("cancelled before it began".into());
         }
-        let thread = self.thread.take().map_or_else(|| self.start(), Ok)?;
+        let (works, thread) = self.thread.take().map_or_else(|| self.start(), Ok)?;
         let mut watch = Watch::new(limits);
         let (budget, (sender, result)) = (watch.budget.clone(), mpsc::channel());
-        let _ = thread.send(Box::new(move |session| drop(sender.send(work(session, &budget)))));
+        let _ = works.send(Box::new(move |session| drop(sender.send(work(session, &budget)))));
         loop {
             match result.recv_timeout(Watch::TICK) {
                 Ok(product) => {
-                    // Letting go of a session frees its memory for the next check.
-                    self.thread = (watch.budget.poll() != Err(Stop::Memory)).then_some(thread);
+                    if watch.budget.poll() == Err(Stop::Memory) {
+                        // The next check must not be stopped for the memory of this one's session.
+                        drop(works);
+                        let _ = thread.join();
+                    } else {
+                        self.thread = Some((works, thread));
+                    }
                     return Ok(product);
                 }
                 Err(RecvTimeoutError::Disconnected) => {
@@ -59,7 +65,9 @@ impl Runner {
                 watch.budget.stop(Stop::Cancelled);
             }
             if let Some(cause) = watch.overdue() {
-                return Err(format!("{cause}, and the engine was in the middle of a long step"));
+                let mut reason = format!("{cause}, and the engine was in the middle of a long step");
+                limits.explain(&mut reason, MEMORY_FLAG);
+                return Err(reason);
             }
             if watch.started.elapsed() >= PATIENCE {
                 report(watch.budget.progress().unwrap_or_default());
@@ -67,7 +75,7 @@ impl Runner {
         }
     }
 
-    fn start(&self) -> Result<Sender<Work>, String> {
+    fn start(&self) -> Result<(Sender<Work>, JoinHandle<()>), String> {
         let (input, checks) = (self.input.clone(), self.checks.clone());
         let (sender, works) = mpsc::channel::<Work>();
         let serve = move || {
@@ -75,6 +83,6 @@ impl Runner {
             works.into_iter().for_each(|work| work(&mut session));
         };
         let started = thread::Builder::new().stack_size(STACK_BYTES).spawn(serve);
-        started.map(|_| sender).map_err(|error| format!("cannot start a thread: {error}"))
+        started.map(|thread| (sender, thread)).map_err(|error| format!("cannot start a thread: {error}"))
     }
 }

@@ -4,60 +4,69 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::{Component, Path};
 
-use surely_model::{Diagnostic, Options, Output, Span};
+use surely_model::{Content, Diagnostic, Options, Output, Span};
+use surely_project::{Destination, Product};
 
+use super::Event;
 use super::job::Bench;
-use super::plan::Plan;
-use super::{Event, Input};
 use crate::arguments::Format;
 
-/// The commands that are still to come, by their position in the script.
-pub(super) struct Outputs {
-    pending: VecDeque<usize>,
-    is_swept: bool,
-}
+/// Those that are still to come, by their position in the script. One with no destination prints on the screen.
+pub(super) struct Commands(VecDeque<(usize, Option<Destination>)>);
 
-impl Outputs {
-    pub(super) fn new(input: &Input, plan: &Plan) -> Self {
-        let (outputs, arguments) = (&input.model.script.outputs, plan.arguments);
-        let is_wanted = |output: &Output| {
-            arguments.properties.is_empty() && (output.file.is_some() || arguments.format == Format::Human)
-        };
-        let pending = (0..outputs.len()).filter(|position| is_wanted(&outputs[*position])).collect();
-        Self { pending, is_swept: !input.varied.is_empty() }
+impl Commands {
+    /// Reports the files that cannot be written, before any work is done.
+    pub(super) fn new(bench: &Bench) -> Self {
+        let (arguments, mut pending) = (bench.plan.arguments, VecDeque::new());
+        let outputs = bench.input.model.script.outputs.iter().enumerate();
+        for (position, output) in outputs.filter(|_| arguments.properties.is_empty()) {
+            match output.file.as_deref().map(Path::new) {
+                None => pending.extend((arguments.format == Format::Human).then_some((position, None))),
+                Some(_) if !bench.input.varied.is_empty() => {
+                    bench.report([Diagnostic::warning("no-output", output.span, "a sweep writes no files")]);
+                }
+                Some(path) => {
+                    let is_automata = matches!(output.content, Content::Automata(_));
+                    let product = if is_automata { Product::Automata } else { Product::Printout };
+                    match confine(path).and_then(|()| bench.plan.outputs.guard().claim(path, product)) {
+                        Ok(destination) => pending.push_back((position, Some(destination))),
+                        Err(error) => bench.report([cannot_write(output, &error)]),
+                    }
+                }
+            }
+        }
+        Self(pending)
     }
 
     /// Carries out the commands before `place` or, with none, all that are left.
     pub(super) fn deliver(&mut self, bench: &mut Bench, place: Option<Span>) {
         let outputs = &bench.input.model.script.outputs;
-        while let Some(position) =
-            self.pending.pop_front_if(|next| place.is_none_or(|place| outputs[*next].span < place))
+        while let Some((position, destination)) =
+            self.0.pop_front_if(|(next, _)| place.is_none_or(|place| outputs[*next].span < place))
         {
-            let Output { file, span, .. } = &outputs[position];
-            let compute = |bench: &mut Bench| {
-                bench.run("output", &Options::default(), move |session, settings, budget| {
-                    session.output(position, settings, budget)
-                })
-            };
-            let mishap = match file {
-                None => compute(bench)
+            let output = &outputs[position];
+            let text = bench.run("output", &Options::default(), move |session, settings, budget| {
+                session.output(position, settings, budget)
+            });
+            let mishap = match destination {
+                None => text
                     .map(|text| bench.say(Event::Printed(text)))
                     .err()
-                    .map(|cause| Diagnostic::warning("no-output", *span, format!("nothing is printed: {cause}"))),
-                Some(_) if self.is_swept => Some(Diagnostic::warning("no-output", *span, "a sweep writes no files")),
-                Some(file) => {
-                    let path = Path::new(file);
-                    let written = confine(path)
-                        .and_then(|()| compute(bench).map_err(io::Error::other))
-                        .and_then(|text| bench.write(path, &text));
-                    written.err().map(|error| {
-                        Diagnostic::error("cannot-write", *span, format!("cannot write `{file}`: {error}"))
-                    })
-                }
+                    .map(|cause| Diagnostic::warning("no-output", output.span, format!("nothing is printed: {cause}"))),
+                Some(destination) => text
+                    .map_err(io::Error::other)
+                    .and_then(|text| bench.plan.outputs.guard().write(&destination, &text))
+                    .err()
+                    .map(|error| cannot_write(output, &error)),
             };
             bench.report(mishap);
         }
     }
+}
+
+fn cannot_write(Output { file, span, .. }: &Output, error: &io::Error) -> Diagnostic {
+    let file = file.as_deref().unwrap_or_default();
+    Diagnostic::error("cannot-write", *span, format!("cannot write `{file}`: {error}"))
 }
 
 /// A script may come from anyone, so it writes only plain files that can be seen in or below the working folder.

@@ -66,7 +66,8 @@ impl<'a> Shards<'a> {
             events.push(Event::Diagnostics(input.clone(), reading.diagnostics.into_iter().chain(lints).collect()));
             for (sampled, number) in checks.iter().zip(&mut numbers) {
                 let outcome = self.outcome(&input.model, sampled, number)?;
-                events.push(Event::Diagnostics(input.clone(), outcome.error.iter().cloned().collect()));
+                let remarks = outcome.warnings.iter().chain(&outcome.error).cloned();
+                events.push(Event::Diagnostics(input.clone(), remarks.collect()));
                 events.push(Event::Answered(input.clone(), sampled.position, Box::new(outcome)));
             }
         }

@@ -72,7 +72,11 @@ impl Writer {
         if status == Status::Fine && self.file.checks().any(|check| check.part.is_ok()) {
             return write_json(&self.file).map(|()| status);
         }
-        let cause = if status == Status::Fine { "no check can be sampled in shards" } else { "the run is incomplete" };
+        let cause = if status == Status::Fine {
+            "no check can be sampled in shards"
+        } else {
+            "the run failed or is incomplete"
+        };
         complain(&format!("no shard was written, as {cause}"));
         Ok(Status::Error)
     }

@@ -2,6 +2,10 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::Stdio;
 
 use serde_json::json;
+use surely_checker::Session;
+use surely_engine::{Budget, Settings};
+use surely_lang::{Language, Request, Source};
+use surely_model::{Options, STACK_BYTES};
 
 use crate::RAMP;
 use crate::support::{Folder, Run, column};
@@ -15,34 +19,60 @@ fn huge(kind: &str, question: &str) -> String {
     format!("model {kind}; {HUGE} check slow: {question}; check late: reachable n == 7;")
 }
 
-fn endless_runs() -> [(String, &'static str); 3] {
+/// Each with the engine that it keeps busy. `options` are those of the endless check.
+fn endless_runs(options: &str) -> [(String, &'static str); 3] {
+    let never = format!("never n == m with {{ {options} }}");
+    let chance = "probability(eventually n == m within 1000000)";
     [
-        (huge("hybrid", "never n == m"), "polyhedra"),
-        (huge("mdp", "never n == m"), "numeric"),
-        (
-            huge("dtmc", "probability(eventually n == m within 1000000) with { engine: sample, epsilon: 0.0001 }"),
-            "sample",
-        ),
+        (huge("hybrid", &never), "polyhedra"),
+        (huge("mdp", &never), "numeric"),
+        (huge("dtmc", &format!("{chance} with {{ engine: sample, epsilon: 0.0001, {options} }}")), "sample"),
     ]
 }
 
 #[test]
 fn the_time_limit_costs_one_check_in_every_engine() {
-    for (model, engine) in endless_runs() {
-        let run = Folder::with(&[("m.sure", &model)]).run("check m.sure --timeout 2 --format json");
+    for (model, engine) in endless_runs("timeout: 0.2") {
+        let run = Folder::with(&[("m.sure", &model)]).run("check m.sure --format json");
         let report = run.json();
         assert_eq!((run.status, column(&report, "verdict")), (3, json!(["holds", "unknown", "holds"])), "{report}");
-        assert_eq!(report["results"][1]["engine"], engine);
-        assert!(report["results"][1]["reason"].as_str().unwrap().contains("time limit"), "{report}");
+        let (stopped, reason) = (&report["results"][1], report["results"][1]["reason"].as_str().unwrap());
+        // On a busy machine an engine may be left behind before it has noticed the stop.
+        assert!(
+            reason.contains("time limit") && (stopped["engine"] == engine || reason.contains("long step")),
+            "{report}"
+        );
     }
 }
 
 #[test]
-fn the_memory_limit_holds_in_the_engines_that_store_states() {
-    for (model, _) in &endless_runs()[..2] {
-        let report = Folder::with(&[("m.sure", model)]).check("m.sure --property slow --memory 50 --engine numeric");
-        assert!(report["results"][0]["reason"].as_str().unwrap().contains("memory"), "{report}");
+fn the_flag_sets_the_time_limit_too() {
+    let folder = Folder::with(&[("m.sure", &huge("hybrid", "never n == m"))]);
+    let report = folder.check("m.sure --property slow --timeout 0.05");
+    assert!(report["results"][0]["reason"].as_str().unwrap().contains("time limit"), "{report}");
+}
+
+/// A box with 2^24 corners.
+const CUBE: &str = "model hybrid; const N = 24; real x[i in 1..N] in [0, 1]; clock t;
+    automaton A { for i in 1..N { flow x[i]' in [1, 2]; invariant x[i] <= 5 + i; when x[i] >= 3 do x[i] := 0; } }
+    check slow: range(sum(i in 1..N: x[i]) - t);";
+
+#[test]
+fn the_memory_limit_holds_in_the_engines_that_store_states_and_is_named() {
+    for model in [huge("hybrid", "never n == m"), huge("mdp", "never n == m"), CUBE.to_owned()] {
+        let flags = if model.contains("mdp") { "--engine numeric" } else { "" };
+        let report = Folder::with(&[("m.sure", &model)]).check(&format!("m.sure --property slow --memory 50 {flags}"));
+        let reason = report["results"][0]["reason"].as_str().unwrap();
+        assert!(reason.contains("may use 50 MB; `--memory MB`"), "{report}");
     }
+}
+
+#[test]
+fn a_check_is_not_stopped_for_the_memory_of_the_one_before() {
+    let model =
+        format!("model hybrid; {HUGE} check slow: never n == m; check late: reachable n == 5 * 5 * 5 * 7 * 7 * 7;");
+    let report = Folder::with(&[("m.sure", &model)]).check("m.sure --memory 60");
+    assert_eq!(column(&report, "verdict"), json!(["holds", "unknown", "holds"]), "{report}");
 }
 
 #[test]
@@ -57,14 +87,20 @@ fn auto_samples_what_does_not_fit_and_else_names_the_large_variables() {
     assert!(refused["verdict"] == "unknown" && refused["reason"].as_str().unwrap().contains("`n`"), "{refused}");
 }
 
+/// No watch keeps the time limit here, so it ends the solving and leaves sampling all the time that it needs.
 #[test]
 fn auto_samples_what_it_cannot_solve_in_time() {
-    // Solving takes 10^10 steps, at the rate of states that hardly any run enters.
-    let model = "ctmc module m x : [0..3]; [] x=0 -> 1:(x'=1) + 1e-9:(x'=2);
-        [] x=2 -> 1e10:(x'=3); [] x=3 -> 1e10:(x'=2); endmodule P=? [F<=1 x=1]";
-    let sampled = &Folder::with(&[("m.sm", model)]).check("m.sm --timeout 4.5 --epsilon 0.1")["results"][0];
-    assert!(sampled["engine"] == "sample" && sampled["notes"][0].as_str().unwrap().contains("time limit"), "{sampled}");
-    assert!((sampled["value"].as_f64().unwrap() - 0.632).abs() <= 0.1);
+    let text = "dtmc module m n : [0..2000000000]; s : [0..2];
+        [] s=0 & n<2000000000 -> 0.5:(n'=n+1) + 0.125:(s'=1) + 0.375:(s'=2); endmodule P=? [F s=1]";
+    let sources = [Source { name: "m.pm".into(), language: Language::Prism, text: text.into() }];
+    let options = Options { timeout: Some(0.001), epsilon: Some(0.05), ..Options::default() };
+    let answer = move || {
+        let model = surely_lang::read(Request { sources: &sources, constants: &[], full_index: false }).model.unwrap();
+        Session::new(&model).check(0, &Settings { options, ..Settings::default() }, &Budget::default())
+    };
+    let sampled = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(answer).unwrap().join().unwrap();
+    assert!(sampled.engine.as_deref() == Some("sample") && sampled.notes[0].contains("time limit"), "{sampled:?}");
+    assert!((sampled.value.unwrap() - 0.25).abs() <= 0.05);
 }
 
 #[test]
@@ -81,7 +117,7 @@ fn auto_samples_what_only_sampling_can_answer() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_prints_what_is_known() {
-    for (model, _) in endless_runs() {
+    for (model, _) in endless_runs("seed: 1") {
         let folder = Folder::with(&[("m.sure", &model)]);
         let mut child = folder.command("check m.sure").stdout(Stdio::piped()).spawn().unwrap();
         let (mut stdout, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());

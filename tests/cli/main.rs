@@ -4,6 +4,7 @@
 mod fmt;
 mod formats;
 mod limits;
+mod outputs;
 mod prism_readings;
 mod projects;
 mod status;

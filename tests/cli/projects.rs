@@ -9,7 +9,9 @@ const QUERY: &str = "r = a.reachable; bad = a.{ l & x > 3 }; r.intersection_assi
 
 #[test]
 fn companions_come_in_any_order_and_any_case() {
-    for (model, properties) in [("a.prism", "b.props"), ("a.PM", "b.PCTL"), ("a.nm", "b.csl"), ("a.sm", "b.txt")] {
+    let by_kind = [("a.dtmc", "b.prop"), ("a.CTMC", "b.prctl"), ("a.mdp", "b.props")];
+    let others = [("a.prism", "b.props"), ("a.PM", "b.PCTL"), ("a.nm", "b.csl"), ("a.sm", "b.txt")];
+    for (model, properties) in by_kind.into_iter().chain(others) {
         let folder = Folder::with(&[(model, COIN), (properties, HEADS)]);
         for files in [format!("{model} {properties}"), format!("{properties} {model}")] {
             assert_eq!(column(&folder.check(&format!("{files} --const p=0.25")), "value"), json!([0.25]), "{files}");
@@ -19,8 +21,8 @@ fn companions_come_in_any_order_and_any_case() {
 
 #[test]
 fn one_file_stands_for_its_group() {
-    let folder = Folder::with(&[("coin.prism", COIN), ("coin-heads.props", HEADS), ("other.prism", "dtmc")]);
-    for file in ["coin.prism", "coin-heads.props"] {
+    let folder = Folder::with(&[("coin.dtmc", COIN), ("coin-heads.props", HEADS), ("other.prism", "dtmc")]);
+    for file in ["coin.dtmc", "coin-heads.props"] {
         assert_eq!(column(&folder.check(&format!("{file} --const p=0.25")), "name"), json!(["heads"]), "{file}");
     }
 }

@@ -30,6 +30,23 @@ fn an_error_outranks_a_violation_which_outranks_an_unknown() {
 }
 
 #[test]
+fn a_denied_warning_fails_the_run_and_leaves_its_results() {
+    let unused = RAMP.replace("const TOP", "const SPARE = 1; const TOP");
+    let vacuous = format!("{RAMP}check idle: always Ramp.x > 6 implies Ramp in done;");
+    let folder = Folder::with(&[("m.sure", RAMP), ("unused.sure", &unused), ("vacuous.sure", &vacuous)]);
+    assert_eq!(folder.run("check m.sure --property bounded --deny-warnings").status, 0);
+    assert_eq!(folder.run("check m.sure --deny-warnings").status, 1);
+    for call in ["check unused.sure --property bounded", "check vacuous.sure --property idle"] {
+        assert_eq!(folder.run(call).status, 0);
+        for (format, result) in [("human", ": holds"), ("json", "\"verdict\": \"holds\""), ("sarif", "\"warning\"")] {
+            let run = folder.run(&format!("{call} --deny-warnings --format {format}"));
+            assert!(run.status == 2 && run.stderr.contains("--deny-warnings"), "{call}: {}", run.stderr);
+            assert!(run.stdout.contains(result), "{call}: {}", run.stdout);
+        }
+    }
+}
+
+#[test]
 fn checks_are_chosen_by_name_or_index_and_stay_in_source_order() {
     let folder = Folder::with(&[("m.sure", RAMP)]);
     assert_eq!(column(&folder.check("m.sure --property 3 --property low"), "name"), json!(["low", "bounded"]));

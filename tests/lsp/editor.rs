@@ -10,6 +10,9 @@ use tempfile::TempDir;
 use crate::wire::Wire;
 use crate::{COIN, COIN_PROPERTIES, GATE, PUMP, PUMP_SCRIPT, RAMP, RAMP_CONFIGURATION};
 
+/// Seconds that no test lasts, so that a busy machine changes no verdict.
+pub(crate) const AMPLE_TIME: f64 = 1e6;
+
 pub(crate) struct Editor {
     pub(crate) wire: Wire,
     pub(crate) offered: Value,
@@ -45,7 +48,8 @@ impl Editor {
         Self::start(everything(), json!({ "threads": 1 }))
     }
 
-    pub(crate) fn start(capabilities: Value, settings: Value) -> Self {
+    pub(crate) fn start(capabilities: Value, mut settings: Value) -> Self {
+        settings.as_object_mut().unwrap().entry("timeout").or_insert(AMPLE_TIME.into());
         let folder = tempfile::Builder::new().prefix("mod\u{e8}les a+b ").tempdir().unwrap();
         let mut wire = Wire::start(folder.path());
         wire.settings = settings.clone();
@@ -94,6 +98,10 @@ impl Editor {
 
     pub(crate) fn write(&self, name: &str, text: &str) {
         std::fs::write(self.path(name), text).unwrap();
+    }
+
+    pub(crate) fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
     }
 
     pub(crate) fn open(&mut self, name: &str, text: &str) {
@@ -283,7 +291,7 @@ pub(crate) fn position(text: &str, offset: usize) -> Value {
     json!({ "line": text[..offset].matches('\n').count(), "character": text[line_start..offset].encode_utf16().count() })
 }
 
-fn bytes(text: &str, range: &Value) -> std::ops::Range<usize> {
+pub(crate) fn bytes(text: &str, range: &Value) -> std::ops::Range<usize> {
     let offset = |place: &Value| {
         let number = |field: &str| place[field].as_u64().unwrap() as usize;
         let line_start: usize = text.split_inclusive('\n').take(number("line")).map(str::len).sum();

@@ -55,7 +55,7 @@ fn a_range_under_an_affine_flow_is_called_an_over_approximation() {
           initial mode draining { flow level' == -level; invariant 0 <= level <= 8; when level > 8 goto full; }
           mode full {}
         }";
-    let mut editor = Editor::start(everything(), json!({ "threads": 1, "timeout": 600 }));
+    let mut editor = Editor::new();
     editor.open("tank.sure", text);
     editor.save("tank.sure");
     editor.diagnostic("tank.sure", "unreachable");

@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking, in its helpers too")]
 
+mod companions;
 mod editor;
 mod learned;
 mod mending;
@@ -34,6 +35,11 @@ automaton Coin {
 check endless: probability(eventually Coin in heads) with { engine: sample, epsilon: 0.000002 };
 check quick: reachable Coin in tails;
 ";
+
+/// With a time limit for `endless` alone.
+fn slow_for(seconds: f64) -> String {
+    SLOW.replace("with { ", &format!("with {{ timeout: {seconds}, "))
+}
 
 /// The gate closes too late, so that `safe` is violated.
 fn slow_gate() -> String {

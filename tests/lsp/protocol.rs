@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::editor::{Editor, has, list, strings};
 use crate::wire::{Wire, eventually};
-use crate::{COIN, COIN_PROPERTIES, GATE, PUMP, PUMP_SCRIPT, RAMP, RAMP_CONFIGURATION, SLOW, slow_gate};
+use crate::{COIN, COIN_PROPERTIES, GATE, PUMP, PUMP_SCRIPT, RAMP, RAMP_CONFIGURATION, SLOW, slow_for, slow_gate};
 
 #[test]
 fn two_thousand_edits_apply_in_order() {
@@ -84,8 +84,8 @@ fn an_untitled_buffer_is_read_and_checked_in_its_language() {
 
 #[test]
 fn a_client_that_declares_nothing_gets_only_the_basics() {
-    let mut editor = Editor::start(json!({}), json!({ "threads": 1, "timeout": 0.5 }));
-    editor.open("slow.sure", SLOW);
+    let mut editor = Editor::start(json!({}), json!({ "threads": 1 }));
+    editor.open("slow.sure", &slow_for(0.5));
     editor.save("slow.sure");
     editor.open("gate.sure", &slow_gate());
     editor.save("gate.sure");
@@ -114,17 +114,12 @@ fn a_client_that_declares_nothing_gets_only_the_basics() {
 
 #[test]
 fn a_request_can_be_cancelled() {
-    let long = format!("model dtmc;\n{}", (0..5_000).map(|n| format!("const c{n} = {n};\n")).collect::<String>());
-    let mut editor = Editor::with(&[("long.sure", &long)]);
-    // An answer may overtake its cancellation.
-    let refusal = eventually("a cancelled request", || {
-        editor.replace("long.sure", "\n", "\n\n");
-        let id = editor.wire.ask("textDocument/semanticTokens/full", editor.about("long.sure"));
-        editor.wire.notify("$/cancelRequest", json!({ "id": id }));
-        editor.wire.response(id).get("error").cloned()
-    });
-    assert_eq!(refusal["code"], -32800);
-    assert!(editor.hover("long.sure", "c4^999").contains("4999"));
+    let mut editor = Editor::with(&[("slow.sure", SLOW)]);
+    let id = editor.wire.ask("surely/report", json!({ "uri": editor.uri("slow.sure") }));
+    editor.check("endless", "running");
+    editor.wire.notify("$/cancelRequest", json!({ "id": id }));
+    assert_eq!(editor.wire.response(id)["error"]["code"], -32800);
+    assert!(editor.hover("slow.sure", "automaton ^Coin").contains("Coin"));
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! Verdicts: when they come, when they go stale, and how each run ends.
 
+use std::time::Instant;
+
 use serde_json::{Value, json};
 
 use crate::editor::{Editor, everything, has, list, strings};
+use crate::wire::eventually;
 use crate::{COIN, COIN_PROPERTIES, GATE, SLOW, slow_gate};
 
 /// For each language the model, the file with its checks, and a check with its state and the start of its hint.
@@ -151,7 +154,7 @@ fn an_answer_for_an_older_text_arrives_stale() {
     let mut editor = Editor::with(&[("gate.sure", GATE)]);
     editor.save("gate.sure");
     editor.replace("gate.sure", "LOWERING = 4", "LOWERING = 6");
-    assert_eq!(editor.check_when("safe", |check| check["state"] == "holds")["stale"], true);
+    editor.check_when("safe", |check| check["state"] == "holds" && check["stale"] == true);
 }
 
 #[test]
@@ -191,10 +194,13 @@ fn a_check_that_runs_out_of_time_can_run_longer() {
     let mut editor = Editor::start(everything(), json!({ "threads": 1, "timeout": 0.1 }));
     editor.open("slow.sure", SLOW);
     editor.save("slow.sure");
+    editor.check("endless", "unknown");
     let unknown = editor.diagnostic("slow.sure", "unknown");
     assert!(unknown["severity"] == 2 && has(&unknown["message"], "time limit"), "{unknown}");
+    let asked = Instant::now();
     editor.act("slow.sure", "check ^endless", "longer");
-    editor.check_when("endless", |check| check["state"] == "unknown" && check["seconds"].as_f64() > Some(0.9));
+    eventually("the longer run to end", || editor.hints("slow.sure")[0].starts_with("unknown").then_some(()));
+    assert!(asked.elapsed().as_secs_f64() >= 1.0);
 }
 
 #[test]

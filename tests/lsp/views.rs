@@ -8,14 +8,14 @@ use crate::{COIN, COIN_PROPERTIES, GATE, SLOW, slow_gate};
 
 const MARKUP: &str = "<img src=x onerror=alert(1)>";
 
-fn editor_with(files: &[(&str, &str)]) -> Editor {
+pub(crate) fn editor_with(files: &[(&str, &str)]) -> Editor {
     let mut capabilities = everything();
     capabilities["experimental"]["surelyViews"] = true.into();
     Editor::start(capabilities, json!({ "threads": 2 })).opening(files)
 }
 
 /// `press` is a button, or empty.
-fn draw(editor: &mut Editor, view: &str, name: &str, fields: Value, press: &str) -> Value {
+pub(crate) fn draw(editor: &mut Editor, view: &str, name: &str, fields: Value, press: &str) -> Value {
     let press = Some(press).filter(|press| !press.is_empty());
     let request = json!({ "view": view, "uri": editor.uri(name), "fields": fields, "press": press, "width": 600 });
     editor.wire.request("surely/view", request)
@@ -23,7 +23,7 @@ fn draw(editor: &mut Editor, view: &str, name: &str, fields: Value, press: &str)
 
 /// What a reader sees, with one space for each run of tags.
 #[track_caller]
-fn words(drawing: &Value) -> String {
+pub(crate) fn words(drawing: &Value) -> String {
     let body = drawing["body"].as_str().unwrap_or_else(|| panic!("nothing is drawn: {drawing}"));
     let texts = body.split('<').filter_map(|piece| Some(piece.split_once('>')?.1));
     let text = texts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
@@ -31,7 +31,7 @@ fn words(drawing: &Value) -> String {
 }
 
 #[track_caller]
-fn assert_shows(drawing: &Value, wanted: &str) {
+pub(crate) fn assert_shows(drawing: &Value, wanted: &str) {
     let shown = words(drawing);
     assert!(shown.contains(wanted), "no `{wanted}` in: {shown}");
 }
@@ -40,7 +40,7 @@ fn count(drawing: &Value, markup: &str) -> usize {
     drawing["body"].as_str().unwrap().matches(markup).count()
 }
 
-fn when_shown(editor: &mut Editor, view: &str, name: &str, fields: &Value, wanted: &str) -> Value {
+pub(crate) fn when_shown(editor: &mut Editor, view: &str, name: &str, fields: &Value, wanted: &str) -> Value {
     eventually(wanted, || Some(draw(editor, view, name, fields.clone(), "")).filter(|it| words(it).contains(wanted)))
 }
 

@@ -5,7 +5,8 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::SLOW;
-use crate::editor::{Editor, has};
+use crate::editor::{AMPLE_TIME, Editor, has};
+use crate::views::{assert_shows, draw, editor_with, when_shown};
 use crate::wire::eventually;
 
 /// The parent of a process that is still running.
@@ -108,9 +109,67 @@ fn the_memory_limit_ends_a_run_visibly_and_the_next_run_has_the_new_limit() {
         Editor::start(json!({ "experimental": { "surelyChecks": true } }), json!({ "threads": 1, "memory": 1 }));
     editor.open("slow.sure", SLOW);
     editor.save("slow.sure");
-    assert!(has(&editor.check("endless", "unknown")["explanation"], "memory limit"));
-    editor.wire.notify("workspace/didChangeConfiguration", json!({ "settings": { "surely": { "threads": 1 } } }));
+    assert!(has(&editor.check("endless", "unknown")["explanation"], "may use 1 MB; `surely.memory`"));
+    let settings = json!({ "threads": 1, "timeout": AMPLE_TIME });
+    editor.wire.notify("workspace/didChangeConfiguration", json!({ "settings": { "surely": settings } }));
     editor.save("slow.sure");
     editor.check("quick", "holds");
     editor.check_when("endless", |check| check["state"] == "running" && has(&check["summary"], "so far"));
+}
+
+/// A model whose one check, `slow` and the number, never ends.
+fn open_slow(editor: &mut Editor, number: usize) -> String {
+    let name = format!("slow{number}.sure");
+    editor.open(&name, &SLOW.replace("endless", &format!("slow{number}_")).replace("check quick", "// check quick"));
+    name
+}
+
+/// Waits until this one of the models runs, alone, and never sees more than two workers on the way.
+#[track_caller]
+fn assert_has_the_machine(editor: &mut Editor, number: usize) {
+    let others = (0..MODELS).filter(|other| *other != number).map(|other| format!("slow{other}.sure"));
+    let others: Vec<String> = others.collect();
+    eventually("one run to have the machine", || {
+        // Only those that are there in two looks have lived at the same time.
+        let (earlier, later) = (workers(editor), workers(editor));
+        assert!(later.iter().filter(|worker| earlier.contains(worker)).count() <= 2, "{later:?}");
+        let runs = editor.hints(&format!("slow{number}.sure")).concat().starts_with("running");
+        (runs && later.len() == 1 && others.iter().all(|name| editor.hints(name) == ["waiting"])).then_some(())
+    });
+}
+
+const MODELS: usize = 4;
+
+#[test]
+fn slow_models_share_one_machine_and_the_one_in_focus_has_it() {
+    let mut editor = Editor::new();
+    let names: Vec<String> = (0..MODELS).map(|number| open_slow(&mut editor, number)).collect();
+    names.iter().for_each(|name| editor.save(name));
+    assert_has_the_machine(&mut editor, MODELS - 1);
+    editor.wire.notify("surely/focus", json!({ "uri": editor.uri(&names[1]) }));
+    editor.save(&names[2]);
+    assert_has_the_machine(&mut editor, 1);
+
+    editor.act(&names[0], "check ^slow", "Stop");
+    editor.check("slow0_", "cancelled");
+    editor.act(&names[1], "check ^slow", "Stop");
+    editor.check("slow2_", "running");
+}
+
+#[test]
+fn an_experiment_waits_for_the_model_in_focus_and_then_goes_on_where_it_was() {
+    let text = SLOW.replace("model dtmc;", "model dtmc; const E = 0.1;").replace("0.000002", "E");
+    let mut editor = editor_with(&[("sweep.sure", &text)]);
+    let fields = json!({ "check": "endless", "values": "E=0.1,0.000002" });
+    draw(&mut editor, "experiment", "sweep.sure", fields.clone(), "run");
+    when_shown(&mut editor, "experiment", "sweep.sure", &fields, "1 of 2 settings");
+    let other = open_slow(&mut editor, 0);
+    editor.save(&other);
+    when_shown(&mut editor, "experiment", "sweep.sure", &fields, "1 of 2 settings, waiting");
+    assert_shows(&draw(&mut editor, "simulator", "sweep.sure", json!({}), ""), "0 start");
+
+    editor.act(&other, "check ^slow", "Stop");
+    when_shown(&mut editor, "experiment", "sweep.sure", &fields, "1 of 2 settings ");
+    assert_shows(&draw(&mut editor, "experiment", "sweep.sure", fields, "cancel"), "1 of 2 settings, cancelled");
+    eventually("the workers to end", || workers(&editor).is_empty().then_some(()));
 }

@@ -83,7 +83,7 @@ fn signature_help_follows_the_argument() {
     }
 }
 
-fn rename(editor: &mut Editor, file: &str, place: &str, name: &str) -> Value {
+pub(crate) fn rename(editor: &mut Editor, file: &str, place: &str, name: &str) -> Value {
     let mut params = editor.at(file, place);
     params["newName"] = json!(name);
     let id = editor.wire.ask("textDocument/rename", params);

@@ -23,7 +23,10 @@ pub struct Checked<'a> {
     pub check: &'a Check,
     /// With none, it has not been checked since its meaning last changed.
     pub outcome: Option<&'a Outcome>,
+    /// An answer is on its way.
     pub running: bool,
+    /// Its run has yet to get its turn.
+    pub waiting: bool,
 }
 
 impl<'a> Subject<'a> {

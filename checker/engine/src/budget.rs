@@ -46,11 +46,18 @@ pub struct Budget {
     parent: Option<Arc<Budget>>,
     progress: Arc<Mutex<Option<Progress>>>,
     memory_bytes: Option<usize>,
+    /// The limit that the watcher keeps when the user has set none.
+    default_memory_bytes: Option<fn() -> usize>,
 }
 
 impl Budget {
     pub fn new(memory_bytes: Option<usize>) -> Self {
         Self { memory_bytes, ..Self::default() }
+    }
+
+    /// Finding out the default takes a moment, so it is left until someone asks.
+    pub fn with_default_memory(self, bytes: fn() -> usize) -> Self {
+        Self { default_memory_bytes: Some(bytes), ..self }
     }
 
     /// A budget that stops with this one, and can also be stopped alone.
@@ -60,12 +67,17 @@ impl Budget {
 
     /// A child that asks an engine to plan for no more than `bytes`.
     pub fn with_memory(&self, bytes: usize) -> Self {
-        Self { memory_bytes: Some(self.memory_bytes.map_or(bytes, |limit| limit.min(bytes))), ..self.child() }
+        Self { memory_bytes: Some(self.memory_bytes_or(bytes).min(bytes)), ..self.child() }
     }
 
-    /// The limit on the process's memory, for an engine that wants to refuse a large allocation beforehand.
+    /// The user's limit on the process's memory, for an engine that wants to refuse a large allocation beforehand.
     pub fn memory_bytes(&self) -> Option<usize> {
         self.memory_bytes
+    }
+
+    /// The user's limit or, with none, as much of `wanted` as the default limit allows.
+    pub fn memory_bytes_or(&self, wanted: usize) -> usize {
+        self.memory_bytes.unwrap_or_else(|| self.default_memory_bytes.map_or(wanted, |bytes| wanted.min(bytes())))
     }
 
     #[inline]

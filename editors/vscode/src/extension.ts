@@ -16,8 +16,12 @@ export function activate(context: vscode.ExtensionContext): void {
   const views = new Views(server, models, vscode.Uri.joinPath(context.extensionUri, "media", "icon.png"));
 
   const recognise = modelRecogniser();
+  const tellFocus = async () => {
+    const document = models.current();
+    if (document) await server.focus(document.uri.toString());
+  };
   const opened = (document: vscode.TextDocument) => {
-    if (isModel(document)) void server.client();
+    if (isModel(document)) void server.client().then(tellFocus);
     else recognise(document);
   };
   const modelCommand = (name: string, action: (uri: string) => Promise<void>) =>
@@ -40,10 +44,11 @@ export function activate(context: vscode.ExtensionContext): void {
     modelCommand("surely.saveReport", async (uri) => {
       const progress = { location: vscode.ProgressLocation.Window, title: "Making the report" };
       const page = await vscode.window.withProgress(progress, async () => (await server.client())?.sendRequest(report, { uri }));
-      if (page) await saveAs(page, uri);
+      if (page) await saveAs(server, page, uri);
     }),
     ...viewNames.map((view) => modelCommand(`surely.open.${view}`, (uri) => views.open({ view, uri, fields: {} }))),
     vscode.workspace.onDidOpenTextDocument(opened),
+    vscode.window.onDidChangeActiveTextEditor(tellFocus),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("surely.path")) await server.restart();

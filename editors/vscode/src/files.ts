@@ -1,7 +1,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { Download } from "./protocol";
-import { messageOf, plain } from "./server";
+import { vetExport, type Download } from "./protocol";
+import { messageOf, plain, type Server } from "./server";
 
 /** Opens a copy of an example that the user picks, not yet saved anywhere. */
 export async function newModel(context: vscode.ExtensionContext): Promise<void> {
@@ -26,7 +26,7 @@ export async function newModel(context: vscode.ExtensionContext): Promise<void> 
 }
 
 /** Asks where to put a file, and suggests the folder of the model. */
-export async function saveAs({ name, text }: Download, beside: string): Promise<void> {
+export async function saveAs(server: Server, { name, text }: Download, beside: string): Promise<void> {
   const model = vscode.Uri.parse(beside);
   const folder = model.scheme === "file" ? vscode.Uri.joinPath(model, "..") : vscode.workspace.workspaceFolders?.[0]?.uri;
   const target = await vscode.window.showSaveDialog({ defaultUri: folder && vscode.Uri.joinPath(folder, name) });
@@ -34,6 +34,9 @@ export async function saveAs({ name, text }: Download, beside: string): Promise<
   // A full disk must not cost the file that is there.
   const draft = target.with({ path: `${target.path}.${process.pid}.tmp` });
   try {
+    const client = await server.client();
+    if (!client) throw new Error("The server is not running.");
+    await client.sendRequest(vetExport, { uri: target.toString() });
     await vscode.workspace.fs.writeFile(draft, new TextEncoder().encode(text));
     await vscode.workspace.fs.rename(draft, target, { overwrite: true });
   } catch (error) {

@@ -46,6 +46,11 @@ export class Panel {
     return this.files[0] ?? this.target.uri;
   }
 
+  /** The results of a property file may be those of several models. */
+  isAbout(model: string): boolean {
+    return model === this.model || this.files.includes(model);
+  }
+
   show(target: protocol.ViewTarget): void {
     this.target = target;
     this.files = [];

@@ -81,3 +81,7 @@ export const closeView = new NotificationType<{ view: ViewName }>("surely/closeV
 export const emptyPage = new RequestType0<string, void>("surely/page");
 export const drawView = new RequestType<ViewRequest, Drawing, void>("surely/view");
 export const report = new RequestType<{ uri: string }, Download, void>("surely/report");
+/** Fails with the reason why a report or a table must not be saved there. */
+export const vetExport = new RequestType<{ uri: string }, null, void>("surely/vetExport");
+/** The user is in this file, so its runs go first. */
+export const focus = new NotificationType<{ uri: string }>("surely/focus");

@@ -35,6 +35,11 @@ export class Server implements vscode.Disposable {
     if (await this.client()) await vscode.commands.executeCommand(command, target);
   }
 
+  async focus(uri: string): Promise<void> {
+    const client = await this.started;
+    if (client?.isRunning()) await client.sendNotification(protocol.focus, { uri });
+  }
+
   async settingsChanged(): Promise<void> {
     const settings = vscode.workspace.getConfiguration().get<object>("surely");
     await (await this.started)?.sendNotification(DidChangeConfigurationNotification.type, { settings });

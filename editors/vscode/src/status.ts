@@ -42,7 +42,8 @@ function summarise(model: ModelChecks | undefined): Status {
     return { text: "$(error) Surely: errors", tooltip: "Show the problems", command: "workbench.actions.view.problems" };
   }
   if (count("queued", "running") > 0) {
-    const text = `$(sync~spin) Surely: ${count("queued", "running")} running`;
+    const activity = count("running") > 0 ? "running" : "waiting";
+    const text = `$(sync~spin) Surely: ${count("queued", "running")} ${activity}`;
     return { text, tooltip: "Stop the checks", command: "surely.stopChecks" };
   }
   if (checks.length === 0) return { ...run, text: "Surely: no checks" };

@@ -17,8 +17,6 @@ export class Views implements PanelHost, vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
   private lit: { model: string; parts: string[] } | undefined;
 
-  readonly save = saveAs;
-
   constructor(
     private readonly server: Server,
     models: Models,
@@ -29,7 +27,7 @@ export class Views implements PanelHost, vscode.Disposable {
       server.onShowView((target) => this.open(target)),
       server.onViewChanged(({ view }) => this.panels.get(view)?.refresh()),
       models.onChanged(({ uri }) => {
-        for (const panel of this.panels.values()) if (panel.model === uri) panel.refresh();
+        for (const panel of this.panels.values()) if (panel.isAbout(uri)) panel.refresh();
       }),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         for (const editor of editorsOf(document.uri)) editor.setDecorations(this.marked, []);
@@ -39,6 +37,10 @@ export class Views implements PanelHost, vscode.Disposable {
 
   client() {
     return this.server.client();
+  }
+
+  save(download: protocol.Download, beside: string): Promise<void> {
+    return saveAs(this.server, download, beside);
   }
 
   async open(target: protocol.ViewTarget): Promise<void> {

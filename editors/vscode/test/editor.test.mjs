@@ -6,7 +6,7 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -26,6 +26,8 @@ const files = {
     "endmodule",
   ].join("\n"),
   "coin.props": `P=? [ F side=1 // ${MARKUP}\n ]\n`,
+  "walk.dtmc": "dtmc\nmodule walk\n  s : [0..1] init 0;\n  [] s=0 -> (s'=1);\nendmodule\n",
+  "walk-a.pctl": '"arrives": P>=0.25 [ F s=1 ]\n',
   "pump.pha": [
     "automaton pump contr_var: level; synclabs: tick;",
     "  loc on: while level <= 5 wait { level' == 1 };",
@@ -311,6 +313,44 @@ step("PRISM files are recognised, and markup in them stays text", async () => {
   await eventually(() => assert.equal(editor.refusals.length, 1));
   await counts("main > b", 1, results);
   await editor.closeView("Results");
+});
+
+const onDisk = (name) => path.join(editor.folder, name);
+
+step("the watcher tells of a property file that appears on disk", async () => {
+  await editor.open("walk.dtmc");
+  await editor.save();
+  await shows(STATUS, /Surely: 1 holds$/m);
+  await writeFile(onDisk("walk-b.pctl"), '"stays": A [ G s=0 ]\n');
+  await shows(STATUS, /Surely: 1 holds, 1 not checked/);
+});
+
+step("the report and the results hold both property files", async () => {
+  await editor.command("Surely: Save Report…");
+  assert.match(await editor.saved("walk.html"), /<h2>arrives<\/h2>.*?badge holds.*<h2>stays<\/h2>.*?badge violated/s);
+  await editor.command("Surely: Show Results");
+  const results = await editor.view(".result");
+  await shows(".result .badge", /^holds\nviolated$/, results);
+  await editor.closeView("Results");
+});
+
+step("a report is not saved over a model", async () => {
+  await editor.command("Surely: Save Report…");
+  await editor.saveOver("walk.html", "tank.sure");
+  await shows(".notification-list-item-message", /Could not write .*tank\.sure/);
+  assert.match(await readFile(onDisk("tank.sure"), "utf8"), /^model hybrid;/m);
+  await editor.command("Notifications: Clear All Notifications");
+});
+
+step("a rename edits a closed property file as it is on disk", async () => {
+  await editor.goTo(lineOf("walk.dtmc", "s : "), "  s".length);
+  await editor.page.keyboard.press("F2");
+  await editor.page.locator(".rename-box input").fill("state");
+  await writeFile(onDisk("walk-a.pctl"), '"arrives": P>=0.255 [ F s=1 ]\n');
+  await editor.page.keyboard.press("Enter");
+  // VS Code saves the files of a refactoring that spans several.
+  await eventually(async () => assert.equal(await readFile(onDisk("walk-a.pctl"), "utf8"), '"arrives": P>=0.255 [ F state=1 ]\n'));
+  await eventually(async () => assert.equal(await readFile(onDisk("walk-b.pctl"), "utf8"), '"stays": A [ G state=0 ]\n'));
 });
 
 step("a PHAVer script is recognised, and finds its model", async () => {

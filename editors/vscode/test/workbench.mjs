@@ -217,6 +217,17 @@ export class Workbench {
     return eventually(() => readFile(file, "utf8"));
   }
 
+  /** Types the name of a file that exists in place of the one that the open dialog suggests, and agrees to replace it. */
+  async saveOver(suggested, name) {
+    const input = this.page.locator(".quick-input-box input");
+    await eventually(async () => assert.equal(await input.inputValue(), path.join(this.folder, suggested)));
+    await input.fill(path.join(this.folder, name));
+    const accept = this.page.locator(".quick-input-action .monaco-button", { hasText: "OK" });
+    await accept.click();
+    await this.page.locator(".quick-input-widget", { hasText: "already exists" }).waitFor();
+    await accept.click();
+  }
+
   async closeView(title) {
     const tab = this.page.locator(".tab", { hasText: `${title}:` });
     await tab.click({ button: "middle" });

@@ -11,6 +11,7 @@ use tower_lsp::lsp_types::{
 };
 
 use crate::server::Server;
+use crate::verdicts::WAITING;
 
 /// A run that ends sooner would only make the indicator flash.
 const DELAY: Duration = Duration::from_millis(200);
@@ -24,7 +25,7 @@ pub(super) struct Indicator {
 impl Indicator {
     pub(super) fn new(server: &Server, title: String) -> Self {
         let token = ProgressToken::String(format!("surely/{}", super::next_ticket()));
-        let (sender, mut status) = watch::channel((String::new(), 0));
+        let (sender, mut status) = watch::channel((WAITING.to_owned(), 0));
         let indicator = Self { token: token.clone(), status: sender };
         let (client, wanted) = (server.client.clone(), server.declared().progress);
         tokio::spawn(async move {

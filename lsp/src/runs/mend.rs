@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
+use surely_engine::Progress;
 use surely_model::Span;
 use tokio::task::AbortHandle;
 use tower_lsp::lsp_types::{MessageActionItem, MessageType, ProgressToken};
 
 use super::Indicator;
+use crate::machine::Purpose;
 use crate::server::Server;
 use crate::snapshot::Snapshot;
-use crate::verdicts::describe_progress;
-use crate::worker::{Job, Mend, Mending, Report, Task, Worker};
+use crate::verdicts::{WAITING, describe_progress};
+use crate::worker::{Job, Mend, Mending, Task};
 
 /// At most one search of a model is alive.
 #[derive(Default)]
@@ -66,18 +68,8 @@ impl Mender {
 }
 
 async fn search(server: Server, origin: Arc<Snapshot>, job: Job, mend: Mend, indicator: Indicator) {
-    let mending = async {
-        let mut worker = Worker::start(job).map_err(|failure| failure.reason)?;
-        loop {
-            match worker.next().await {
-                Report::Progress { progress, .. } => indicator.show(describe_progress(&progress), 0.0),
-                Report::Item(item) => break serde_json::from_value::<Mending>(item).map_err(|error| error.to_string()),
-                Report::Ended(ended) => break Err(ended.err().map(|failure| failure.reason).unwrap_or_default()),
-                _ => {}
-            }
-        }
-    };
-    let mending = mending.await;
+    let show = |progress: Option<&Progress>| indicator.show(progress.map_or(WAITING.into(), describe_progress), 0.0);
+    let mending = server.machine().perform(&origin.plan, Purpose::Answers, job, show).await;
     indicator.show("done".into(), 1.0);
     match mending {
         Ok(mending) => {
@@ -105,9 +97,9 @@ async fn propose(server: Server, found: Arc<Found>) {
     // Helix refuses every question.
     let Ok(choice) = asked else { return point_to_action() };
     let Some(choice) = choice else { return };
-    // The user may have typed on in the meantime.
-    let Some(caught_up) = server.with_group(found.origin.group, |group| group.caught_up()) else { return };
-    caught_up.await;
+    // The user may have typed on in the meantime, or changed a closed file.
+    server.compare_with_disk(vec![found.origin.group]).await;
+    server.caught_up(&[found.origin.group]).await;
     let Some(shown) = server.with_group(found.origin.group, |group| group.shown.clone()).flatten() else { return };
     match found.offers(&shown).into_iter().find(|offer| offer.title == choice.title) {
         Some(Offer { edit, .. }) => {

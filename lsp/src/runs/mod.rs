@@ -19,7 +19,7 @@ use tower_lsp::lsp_types::{MessageType, ProgressToken};
 use crate::server::Server;
 use crate::settings::Preferences;
 use crate::snapshot::Snapshot;
-use crate::verdicts::{Awaited, Entry, Learned, Verdict, describe_progress};
+use crate::verdicts::{Awaited, Entry, Learned, Verdict, WAITING, describe_progress};
 use crate::worker::{Ending, Failure, Limits, Order, Task, Ticket};
 use crate::workspace::Group;
 
@@ -115,7 +115,7 @@ impl Group {
         let run = self.runs.run.get_or_insert_with(|| {
             let (orders, received) = mpsc::unbounded_channel();
             let id = next_ticket();
-            let relay = relay::Relay { server: server.clone(), origin: shown.clone(), run: id };
+            let relay = relay::Relay { server: server.clone(), origin: shown.clone(), run: id, owed: BTreeMap::new() };
             tokio::spawn(relay.run(shown.job(Task::Checks, preferences), received, self.runs.turn.clone()));
             let origin = shown.clone();
             Run { id, origin, limits, orders, open: BTreeMap::new(), answered: 0, surveying: false, indicator: None }
@@ -168,6 +168,21 @@ impl Group {
             indicator.show(message, done / (run.answered + run.open.len()) as f64);
         }
         entry.awaited = Some(Awaited { ticket, progress: Some(progress) });
+        self.changed = true;
+    }
+
+    /// The run has no worker, so its checks wait, and one that was to be stopped is.
+    fn note_waiting(&mut self) {
+        let Some(run) = &self.runs.run else { return };
+        run.indicator.iter().for_each(|indicator| indicator.show(WAITING.into(), 0.0));
+        for (ticket, stopping) in run.open.iter().map(|(ticket, it)| (*ticket, it.stopping)).collect::<Vec<_>>() {
+            if stopping {
+                let Failure { ending, reason } = Failure::stop(Stop::Cancelled);
+                self.note_answer(ticket, Outcome::unknown(reason), ending);
+            } else if let Some(entry) = self.record.awaiting(ticket) {
+                entry.awaited = Some(Awaited { ticket, progress: None });
+            }
+        }
         self.changed = true;
     }
 

@@ -9,5 +9,5 @@ mod verdict;
 pub(crate) use learned::Learned;
 pub(crate) use meaning::Meaning;
 pub(crate) use record::{Awaited, Entry, Record};
-pub(crate) use status::{State, Status, describe_progress};
+pub(crate) use status::{State, Status, WAITING, describe_progress};
 pub(crate) use verdict::Verdict;

@@ -10,6 +10,8 @@ use crate::snapshot::Snapshot;
 
 /// A hint stands in the line. The whole text is in its tooltip.
 const MAX_LABEL_CHARACTERS: usize = 120;
+/// What is said of work that has not begun, or has had to make way for other work.
+pub(crate) const WAITING: &str = "waiting";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -56,7 +58,7 @@ impl Status {
             seconds: None,
         };
         match (entry.awaited.as_ref().map(|it| &it.progress), &entry.verdict, check.map(|check| &check.property)) {
-            (Some(None), ..) => Self { state: State::Queued, summary: "waiting".into(), ..idle },
+            (Some(None), ..) => Self { state: State::Queued, summary: WAITING.into(), ..idle },
             (Some(Some(progress)), ..) => Self { state: State::Running, summary: describe_progress(progress), ..idle },
             (None, Some(verdict), _) => Self {
                 state: verdict.state(),

@@ -5,15 +5,16 @@ use std::time::{Duration, Instant};
 
 use surely_lang::{Request, Symbol, SymbolKind};
 use surely_project::{Setting, Sweep, undeclared_constant};
-use surely_views::{Experiment, Form, Row};
+use surely_views::{Experiment, Form, Row, Stage};
 use tokio::sync::Mutex;
 use tokio::task::AbortHandle;
 use tower_lsp::jsonrpc;
 
 use super::{Download, Drawing, Named, Scene, View};
+use crate::machine::{Lease, Purpose};
 use crate::server::{Server, blocking};
 use crate::snapshot::{Snapshot, check_ids};
-use crate::worker::{Job, Report, Swept, Task, Worker};
+use crate::worker::{Job, Report, Swept, Task};
 
 /// The least time between two drawings of a running experiment.
 const REDRAW: Duration = Duration::from_millis(200);
@@ -61,7 +62,7 @@ impl Server {
             let mut progress = trial.as_ref().map(|trial| trial.progress.blocking_lock());
             if let Some((trial, progress)) = trial.as_ref().zip(progress.as_mut()).filter(|_| pressed("cancel")) {
                 trial.task.abort();
-                progress.experiment.running = false;
+                progress.experiment.stage = Stage::Ended;
             }
             let experiment = progress.as_ref().map(|progress| &progress.experiment);
             let outdated = trial.as_ref().filter(|trial| trial.is_outdated(&shown));
@@ -92,11 +93,13 @@ impl Server {
         let name = checks.get(check).ok_or("the model has no check")?.clone();
         let row =
             |setting: Setting| Row { values: setting.into_iter().map(|(_, value)| value).collect(), outcome: None };
-        let experiment = Experiment { check: name, constants, rows: own.into_iter().map(row).collect(), running: true };
+        let experiment =
+            Experiment { check: name, constants, rows: own.into_iter().map(row).collect(), stage: Stage::Waiting };
         let progress = Arc::new(Mutex::new(Progress { experiment, failure: None }));
         let preferences = self.workspace().preferences;
         let job = shown.job(Task::Sweep { check, settings: sweep.settings(&shown.constants) }, preferences);
-        let task = tokio::spawn(collect(self.clone(), job, progress.clone())).abort_handle();
+        self.machine().touch(&shown.files[0].uri);
+        let task = tokio::spawn(collect(self.clone(), shown.clone(), job, progress.clone())).abort_handle();
         self.views().trial = Some(Arc::new(Trial { origin: shown.clone(), check, progress, task }));
         Ok(())
     }
@@ -113,32 +116,71 @@ impl Trial {
     }
 }
 
-async fn collect(server: Server, job: Job, progress: Arc<Mutex<Progress>>) {
-    let redraw = || server.client.send_notification::<Named>(Named { view: View::Experiment });
-    let ended = async {
-        let mut worker = Worker::start(job).map_err(|failure| failure.reason)?;
-        let (mut drawn, mut news) = (Instant::now(), false);
-        loop {
-            match tokio::time::timeout(REDRAW, worker.next()).await {
-                Ok(Report::Item(item)) => {
-                    let Swept { setting, outcome } = serde_json::from_value(item).map_err(|error| error.to_string())?;
-                    progress.lock().await.experiment.rows[setting].outcome = Some(outcome);
-                    news = true;
-                }
-                Ok(Report::Ended(ended)) => return ended.map_err(|failure| failure.reason),
-                _ => {}
-            }
-            if news && drawn.elapsed() >= REDRAW {
-                redraw().await;
-                (drawn, news) = (Instant::now(), false);
-            }
+async fn collect(server: Server, origin: Arc<Snapshot>, mut job: Job, progress: Arc<Mutex<Progress>>) {
+    let claim = server.machine().claim(&origin.plan, Purpose::Answers, job.limits);
+    // For each setting of the job, its row.
+    let mut rows: Vec<usize> = (0..progress.lock().await.experiment.rows.len()).collect();
+    let ended = loop {
+        let mut lease = match claim.lease(&mut job).await {
+            Ok(lease) => lease,
+            Err(failure) => break Err(failure.reason),
+        };
+        enter(&server, &progress, Stage::Running).await;
+        if let Some(ended) = fill_in(&server, &mut lease, &rows, &progress).await {
+            break ended;
+        }
+        lease.make_way().await;
+        enter(&server, &progress, Stage::Waiting).await;
+        if let Task::Sweep { settings, .. } = &mut job.task {
+            let known = &progress.lock().await.experiment.rows;
+            let left = std::mem::take(settings).into_iter().zip(rows);
+            (*settings, rows) = left.filter(|(_, row)| known[*row].outcome.is_none()).unzip();
         }
     };
-    let failure = ended.await.err().map(|reason| format!("The experiment ended early: {reason}."));
+    progress.lock().await.failure = ended.err().map(|reason| format!("The experiment ended early: {reason}."));
+    enter(&server, &progress, Stage::Ended).await;
+}
+
+/// Takes in one worker's answers. None if it must make way before it has ended.
+async fn fill_in(
+    server: &Server,
+    lease: &mut Lease,
+    rows: &[usize],
+    progress: &Mutex<Progress>,
+) -> Option<Result<(), String>> {
+    let (mut drawn, mut news) = (Instant::now(), false);
+    loop {
+        match tokio::time::timeout(REDRAW, lease.next()).await {
+            Ok(Some(Report::Item(item))) => match serde_json::from_value(item) {
+                Ok(Swept { setting, outcome }) => {
+                    progress.lock().await.experiment.rows[rows[setting]].outcome = Some(outcome);
+                    news = true;
+                }
+                Err(error) => return Some(Err(error.to_string())),
+            },
+            Ok(Some(Report::Ended(ended))) => return Some(ended.map_err(|failure| failure.reason)),
+            Ok(None) => return None,
+            Ok(Some(_)) | Err(_) => {}
+        }
+        if news && drawn.elapsed() >= REDRAW {
+            redraw(server).await;
+            (drawn, news) = (Instant::now(), false);
+        }
+    }
+}
+
+async fn enter(server: &Server, progress: &Mutex<Progress>, stage: Stage) {
     let mut progress = progress.lock().await;
-    (progress.experiment.running, progress.failure) = (false, failure);
+    // A cancelled task may get this far before it notices.
+    if progress.experiment.stage != Stage::Ended {
+        progress.experiment.stage = stage;
+    }
     drop(progress);
-    redraw().await;
+    redraw(server).await;
+}
+
+async fn redraw(server: &Server) {
+    server.client.send_notification::<Named>(Named { view: View::Experiment }).await;
 }
 
 /// A PRISM model may leave its constants open, and then has checks only once the sweep gives them values.

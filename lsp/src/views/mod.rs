@@ -2,8 +2,10 @@
 
 mod actions;
 mod experiment;
+mod export;
 mod reach;
 mod report;
+mod results;
 mod scene;
 mod simulator;
 mod task;
@@ -21,7 +23,9 @@ use tower_lsp::lsp_types::Url;
 use tower_lsp::lsp_types::notification::Notification;
 
 use crate::commands::Target;
-use crate::server::Server;
+use crate::server::{Server, blocking};
+
+const WAITS_FOR_MENDING: &str = "The model has errors. This view waits for them to be mended.";
 
 /// What the open views keep between requests. A client has at most one view of each kind.
 #[derive(Default)]
@@ -121,20 +125,28 @@ impl Server {
     }
 
     pub(crate) async fn draw_view(&self, ViewRequest { view, uri, form }: ViewRequest) -> Result<Drawing> {
-        let scene = self.scene(&uri, form.get("check")).await?;
-        let drawing = match view {
+        let scene = self
+            .scene(&uri, |scene| match form.get("check") {
+                Some(id) => scene.shown.check(id).is_some(),
+                None => matches!(view, View::Trace) && scene.has_trace(),
+            })
+            .await?;
+        let mut drawing = match view {
             View::Experiment => self.experiment_view(&scene, form).await?,
-            _ if scene.shown.model().is_none() => {
-                Drawing::withheld("The model has errors. This view waits for them to be mended.")
+            View::Results => {
+                let scenes = self.scenes(&self.groups_of_model(&uri).await).await?;
+                blocking(move || results::draw(&scenes, &form)).await?.unwrap_or(Drawing::withheld(WAITS_FOR_MENDING))
             }
+            _ if scene.shown.model().is_none() => Drawing::withheld(WAITS_FOR_MENDING),
             View::Trace => trace_view(&scene, uri, form).await?,
             View::Diagram => Drawing::of(scene.with(move |subject| subject.diagram_view(&form)).await?),
-            View::Results => results_view(&scene, uri, form).await?,
             View::Reach => self.reach_view(&scene, form).await?,
             View::Simulator => self.simulator_view(&scene, form).await?,
         };
-        let files = scene.shown.files.iter().map(|file| file.uri.clone()).collect();
-        Ok(Drawing { title: format!("{}: {}", view.title(), scene.shown.files[0].name()), files, ..drawing })
+        if drawing.files.is_empty() {
+            drawing.files = scene.shown.files.iter().map(|file| file.uri.clone()).collect();
+        }
+        Ok(Drawing { title: format!("{}: {}", view.title(), scene.shown.files[0].name()), ..drawing })
     }
 
     pub(crate) async fn close_view(&self, Named { view }: Named) {
@@ -162,11 +174,4 @@ async fn trace_view(scene: &Scene, uri: Url, form: Form) -> Result<Drawing> {
     let fields = start.filter_map(|(name, own)| Some((name.to_owned(), form.get(own)?.to_owned()))).collect();
     let open = simulate.then_some(ShowView { view: View::Simulator, uri, fields });
     Ok(Drawing { open, ..Drawing::of(scene.with(move |subject| subject.trace_view(&form)).await?) })
-}
-
-async fn results_view(scene: &Scene, uri: Url, form: Form) -> Result<Drawing> {
-    let traced = form.press.as_deref().and_then(|press| press.strip_prefix("trace:"));
-    let open =
-        traced.map(|id| ShowView { view: View::Trace, uri, fields: [("check".to_owned(), id.to_owned())].into() });
-    Ok(Drawing { open, ..Drawing::of(scene.with(move |subject| subject.results_view(&form)).await?) })
 }

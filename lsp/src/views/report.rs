@@ -3,39 +3,52 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use surely_views::{Chapter, Form, Report};
+use surely_model::Model;
+use surely_views::{Chapter, Form, Report, Subject};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{MessageType, ShowDocumentParams, Url};
 
-use super::Download;
+use super::reach::Projected;
+use super::scene::HAS_ERRORS;
+use super::{Download, Scene};
 use crate::commands::Target;
-use crate::server::{Server, refusal};
+use crate::server::{Server, blocking, refusal};
 
 const POLL: Duration = Duration::from_millis(50);
 
 impl Server {
-    /// First runs the checks that have no verdict yet.
-    pub(crate) async fn report(&self, Target { uri, check, .. }: Target) -> Result<Download> {
-        let id = self.scene(&uri, check.as_deref()).await?.shown.group;
+    /// It has a chapter for each companion of the model. First runs the checks that have no verdict yet.
+    pub(crate) async fn report(&self, Target { uri, .. }: Target) -> Result<Download> {
+        self.machine().touch(&uri);
+        let ids = self.groups_of_model(&uri).await;
+        if self.scenes(&ids).await?.iter().all(|scene| scene.shown.model().is_none()) {
+            return Err(refusal(HAS_ERRORS));
+        }
         self.update(|workspace| {
             let preferences = workspace.preferences;
-            workspace.groups.get_mut(&id).into_iter().for_each(|group| group.check_what_changed(self, preferences));
+            for id in &ids {
+                workspace.groups.get_mut(id).into_iter().for_each(|group| group.check_what_changed(self, preferences));
+            }
         });
-        let scene = loop {
-            match self.scene(&uri, check.as_deref()).await? {
-                busy if busy.is_busy() => tokio::time::sleep(POLL).await,
-                scene => break scene,
+        let scenes = loop {
+            match self.scenes(&ids).await? {
+                busy if busy.iter().any(Scene::is_busy) => tokio::time::sleep(POLL).await,
+                scenes => break scenes,
             }
         };
-        let projected = self.project(&scene, Form::default()).await?;
-        let constants = scene.shown.constants.clone();
-        let text = scene.with(move |subject| {
-            let reach = projected.as_deref().and_then(|it| Some((&it.question, it.answer.as_ref().ok()?)));
+        let name = scenes[0].name_with("html");
+        let mut chapters = Vec::new();
+        for scene in scenes {
+            let is_sound = scene.shown.model().is_some();
+            let projected = if is_sound { self.project(&scene, Form::default()).await? } else { None };
+            chapters.push((scene, projected));
+        }
+        let text = blocking(move || {
             let mut report = Report::default();
-            report.add(&Chapter { subject, constants: &constants, problems: &[], reach, experiments: &[] });
+            chapters.iter().for_each(|(scene, projected)| add_chapter(&mut report, scene, projected.as_deref()));
             report.page()
         });
-        Ok(Download { name: scene.name_with("html"), text: text.await? })
+        Ok(Download { name, text: text.await? })
     }
 
     /// Has the client open the report in a browser or, where it cannot be asked to, names the file.
@@ -70,4 +83,21 @@ impl Server {
         }
         Ok(())
     }
+}
+
+/// A group with errors gets a chapter that lists them, so that its checks are not missing in silence.
+fn add_chapter(report: &mut Report, scene: &Scene, projected: Option<&Projected>) {
+    let (shown, sources, no_model) = (&scene.shown, scene.sources(), Model::default());
+    let unread = Subject { sources: &sources, model: &no_model, checks: Vec::new(), surveys: Vec::new() };
+    let problems = shown.mistakes().filter(|mistake| mistake.is_error()).map(|error| {
+        let (file, line) = (shown.file(error.span.file).name(), shown.range(error.span).start.line + 1);
+        format!("{file}, line {line}: {}", error.message)
+    });
+    report.add(&Chapter {
+        subject: scene.subject(&sources).unwrap_or(unread),
+        constants: &shown.constants,
+        problems: &problems.collect::<Vec<_>>(),
+        reach: projected.and_then(|it| Some((&it.question, it.answer.as_ref().ok()?))),
+        experiments: &[],
+    });
 }

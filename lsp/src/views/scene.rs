@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use surely_lang::Source;
 use surely_views::{Checked, Subject};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::Url;
@@ -10,6 +11,9 @@ use tower_lsp::lsp_types::Url;
 use crate::server::{Server, blocking, refusal};
 use crate::snapshot::Snapshot;
 use crate::verdicts::{Entry, Record};
+use crate::workspace::{Group, GroupId};
+
+pub(super) const HAS_ERRORS: &str = "The model has errors.";
 
 #[derive(Clone)]
 pub(super) struct Scene {
@@ -18,42 +22,81 @@ pub(super) struct Scene {
 }
 
 impl Server {
-    /// A file may be in several groups. The one that has the check comes first.
-    pub(super) async fn scene(&self, uri: &Url, check: Option<&str>) -> Result<Scene> {
-        let ids = self.settled(uri).await;
-        let scenes = ids.into_iter().filter_map(|id| {
-            self.with_group(id, |group| {
-                Some(Scene { shown: group.shown.clone()?, record: group.record.clone().into() })
-            })?
+    /// A file may be in several groups. This is the first of those that are `preferred`, or else the first.
+    pub(super) async fn scene(&self, uri: &Url, preferred: impl Fn(&Scene) -> bool) -> Result<Scene> {
+        let ids = self.workspace().ids_of(uri);
+        let mut scenes = self.scenes(&ids).await?;
+        Ok(scenes.swap_remove(scenes.iter().position(preferred).unwrap_or_default()))
+    }
+
+    /// All groups of the model that a file is or belongs to, as the disk now has their closed files.
+    pub(super) async fn groups_of_model(&self, uri: &Url) -> Vec<GroupId> {
+        let ids = self.update(|workspace| {
+            workspace.regroup();
+            workspace.ids_of_models(uri)
         });
-        let found = scenes.min_by_key(|scene| check.and_then(|id| scene.shown.check(id)).is_none());
-        let scene = found.ok_or_else(|| refusal("The model is not open."))?;
+        self.compare_with_disk(ids.clone()).await;
+        ids
+    }
+
+    /// At least one.
+    pub(super) async fn scenes(&self, ids: &[GroupId]) -> Result<Vec<Scene>> {
+        self.caught_up(ids).await;
+        let scene =
+            |group: &mut Group| Some(Scene { shown: group.shown.clone()?, record: group.record.clone().into() });
+        let scenes: Vec<Scene> = ids.iter().filter_map(|id| self.with_group(*id, scene)?).collect();
+        if scenes.is_empty() {
+            return Err(refusal("The model is not open."));
+        }
         // This takes time on a large file, and makes later comparisons with other texts quick.
         blocking(move || {
-            scene.shown.meaning();
-            scene
+            scenes.iter().for_each(|scene| _ = scene.shown.meaning());
+            scenes
         })
         .await
     }
 }
 
 impl Scene {
-    /// Works on the model, off the handlers' task. Only verdicts about its present meaning are in the subject.
+    /// Works on the model, off the handlers' task.
     pub(super) async fn with<T: Send + 'static>(&self, work: impl FnOnce(Subject) -> T + Send + 'static) -> Result<T> {
-        let Self { shown, record } = self.clone();
-        let done = blocking(move || {
-            let model = shown.model()?;
-            let sources: Vec<_> = shown.files.iter().map(|file| file.source()).collect();
-            let checks = record.entries.iter().zip(&model.checks).map(|(entry, check)| {
-                let running = entry.awaited.is_some();
-                let outcome = entry.fresh(&shown).filter(|_| !running).map(|verdict| &*verdict.outcome);
-                Checked { id: &entry.id, check, outcome, running }
-            });
-            let learned = record.learned.iter().filter(|learned| learned.origin.same_model(&shown));
-            let surveys = learned.flat_map(|it| &it.surveys).filter_map(|(id, survey)| Some((*id, survey.as_ref()?)));
-            Some(work(Subject { sources: &sources, model, checks: checks.collect(), surveys: surveys.collect() }))
-        });
-        done.await?.ok_or_else(|| refusal("The model has errors."))
+        let scene = self.clone();
+        blocking(move || scene.subject(&scene.sources()).map(work)).await?.ok_or_else(|| refusal(HAS_ERRORS))
+    }
+
+    pub(super) fn sources(&self) -> Vec<Source> {
+        self.shown.files.iter().map(|file| file.source()).collect()
+    }
+
+    /// None while the text has errors.
+    pub(super) fn subject<'a>(&'a self, sources: &'a [Source]) -> Option<Subject<'a>> {
+        let learned = self.record.learned.iter().filter(|learned| learned.origin.same_model(&self.shown));
+        let surveys = learned.flat_map(|it| &it.surveys).filter_map(|(id, survey)| Some((*id, survey.as_ref()?)));
+        Some(Subject {
+            sources,
+            model: self.shown.model()?,
+            checks: self.checks().collect(),
+            surveys: surveys.collect(),
+        })
+    }
+
+    /// With only the verdicts that are about their present meaning.
+    pub(super) fn checks(&self) -> impl Iterator<Item = Checked<'_>> {
+        let checks = self.shown.model().into_iter().flat_map(|model| &model.checks);
+        self.record.entries.iter().zip(checks).map(|(entry, check)| {
+            let running = entry.awaited.is_some();
+            let waiting = entry.awaited.as_ref().is_some_and(|awaited| awaited.progress.is_none());
+            let outcome = entry.fresh(&self.shown).filter(|_| !running).map(|verdict| &*verdict.outcome);
+            Checked { id: &entry.id, check, outcome, running, waiting }
+        })
+    }
+
+    pub(super) fn has_trace(&self) -> bool {
+        self.record.entries.iter().any(|entry| entry.verdict.as_ref().is_some_and(|verdict| verdict.has_trace()))
+    }
+
+    pub(super) fn file_names(&self) -> String {
+        self.shown.files.iter().map(|file| file.name()).collect::<Vec<_>>().join(", ")
     }
 
     /// Whether the check, or with none every check, has only a trace of an earlier text.

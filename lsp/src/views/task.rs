@@ -8,10 +8,11 @@ use surely_model::Model;
 use surely_views::Question;
 
 use super::simulator::Turn;
+use crate::machine::Purpose;
 use crate::server::Server;
 use crate::settings::Preferences;
 use crate::snapshot::Snapshot;
-use crate::worker::{Report, Task, Worker};
+use crate::worker::Task;
 
 /// The user is waiting for the picture.
 const MOST_SECONDS: f64 = 20.0;
@@ -36,13 +37,6 @@ impl Server {
     pub(super) async fn delegate<T: DeserializeOwned>(&self, shown: &Snapshot, task: ViewTask) -> Result<T, String> {
         let preferences = self.workspace().preferences;
         let preferences = Preferences { timeout: preferences.timeout.min(MOST_SECONDS), ..preferences };
-        let mut worker = Worker::start(shown.job(Task::View(task), preferences)).map_err(|failure| failure.reason)?;
-        loop {
-            match worker.next().await {
-                Report::Item(item) => return serde_json::from_value(item).map_err(|error| error.to_string()),
-                Report::Ended(ended) => return Err(ended.err().map(|failure| failure.reason).unwrap_or_default()),
-                _ => {}
-            }
-        }
+        self.machine().perform(&shown.plan, Purpose::Picture, shown.job(Task::View(task), preferences), |_| {}).await
     }
 }

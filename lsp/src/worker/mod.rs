@@ -23,6 +23,8 @@ pub(crate) use sweep::Swept;
 
 use crate::views::ViewTask;
 
+const MEMORY_SETTING: &str = "`surely.memory`";
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Job {
     pub(crate) input: Input,
@@ -43,6 +45,25 @@ pub(crate) struct Limits {
     /// For a check with no limit of its own, or for a whole task of another kind.
     pub(crate) seconds: f64,
     pub(crate) megabytes: usize,
+}
+
+impl Limits {
+    fn of_checker(self) -> surely_checker::Limits {
+        surely_checker::Limits { seconds: Some(self.seconds), megabytes: Some(self.megabytes) }
+    }
+
+    /// With the memory limit in its reason, if that was the cause.
+    pub(crate) fn explained(self, mut report: Report) -> Report {
+        match &mut report {
+            Report::Answered { outcome, ending, .. } => {
+                let stop = if let Ending::Stopped(stop) = ending { Some(*stop) } else { None };
+                self.of_checker().explain_outcome(outcome, stop, MEMORY_SETTING);
+            }
+            Report::Ended(Err(failure)) => self.of_checker().explain(&mut failure.reason, MEMORY_SETTING),
+            _ => {}
+        }
+        report
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -78,6 +99,10 @@ pub(crate) enum Order {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Report {
     Alive,
+    /// The size of the process, each time that it has changed much.
+    Resident {
+        megabytes: usize,
+    },
     /// Also says that work on the ticket has begun. A task that takes no orders gives ticket 0.
     Progress {
         ticket: Ticket,

@@ -27,10 +27,10 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    pub(crate) fn start(job: Job) -> Result<Self, Failure> {
+    pub(crate) fn start(job: &Job) -> Result<Self, Failure> {
         let worker =
             Self::spawn().map_err(|error| Failure::crash(format!("the checker cannot be started: {error}")))?;
-        worker.send(&job);
+        worker.send(job);
         Ok(worker)
     }
 

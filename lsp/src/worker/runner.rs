@@ -19,6 +19,8 @@ use super::{Failure, Input, Job, Limits, Report, Task, Ticket};
 const PULSE: Duration = Duration::from_millis(500);
 /// How far past its limit memory may grow while a stopped engine winds down.
 const SLACK_MEGABYTES: usize = 256;
+/// The server hears of a change in size once it is this large.
+const NOTABLE_MEGABYTES: usize = 8;
 
 /// Does one job for the server that started this process.
 pub fn work() -> ExitCode {
@@ -70,13 +72,18 @@ fn within(limits: Limits, task: impl FnOnce(&Budget) -> Result<(), String>) -> R
     })
 }
 
-/// Tells the server that the process lives, and ends it if it outgrows its memory faster than an engine can stop.
+/// Tells the server that the process lives and how large it is, and ends it if it outgrows its memory faster than an engine can stop.
 fn keep_watch(limits: Limits) {
-    let mut last_sign = Instant::now();
+    let (mut last_sign, mut last_size) = (Instant::now(), 0);
     loop {
         thread::sleep(Watch::TICK);
-        if resident_megabytes() > limits.megabytes.saturating_add(SLACK_MEGABYTES) {
+        let megabytes = Watch::resident_bytes() >> 20;
+        if megabytes > limits.megabytes.saturating_add(SLACK_MEGABYTES) {
             finish(Err(Failure::stop(Stop::Memory)));
+        }
+        if megabytes.abs_diff(last_size) >= NOTABLE_MEGABYTES {
+            report(&Report::Resident { megabytes });
+            last_size = megabytes;
         }
         if last_sign.elapsed() >= PULSE {
             report(&Report::Alive);
@@ -100,7 +107,7 @@ impl Pulse {
 
 impl Limits {
     pub(super) fn watch(self) -> Watch {
-        Watch::new(surely_checker::Limits { seconds: Some(self.seconds), megabytes: Some(self.megabytes) })
+        Watch::new(self.of_checker())
     }
 }
 
@@ -112,10 +119,6 @@ impl Input {
         let error = reading.diagnostics.into_iter().find(|diagnostic| diagnostic.is_error());
         reading.model.ok_or_else(|| error.map_or_else(|| "the text holds no model".into(), |error| error.message))
     }
-}
-
-fn resident_megabytes() -> usize {
-    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem >> 20)
 }
 
 pub(super) fn caught<T>(work: impl FnOnce() -> T) -> Result<T, Failure> {

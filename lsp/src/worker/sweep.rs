@@ -11,7 +11,7 @@ use surely_model::STACK_BYTES;
 use surely_project::Setting;
 
 use super::runner::{caught, report, spawn};
-use super::{Failure, Input, Limits, Report};
+use super::{Failure, Input, Limits, MEMORY_SETTING, Report};
 
 /// The item that is reported for each setting.
 #[derive(Serialize, Deserialize)]
@@ -46,16 +46,18 @@ fn answer(input: Input, check: usize, limits: Limits) -> Result<Outcome, String>
     let mut watch = Limits { seconds: settings.options.timeout.unwrap_or(limits.seconds), ..limits }.watch();
     let (budget, (sender, answered)) = (watch.budget.clone(), mpsc::channel());
     spawn(move || _ = sender.send(caught(|| Session::for_checks(&model, [check]).check(check, &settings, &budget))));
-    loop {
+    let mut outcome = loop {
         match answered.recv_timeout(Watch::TICK) {
-            Ok(Ok(outcome)) => return Ok(Outcome { trace: None, steps: Vec::new(), ..outcome }),
+            Ok(Ok(outcome)) => break Outcome { trace: None, steps: Vec::new(), ..outcome },
             Ok(Err(failure)) => return Err(failure.reason),
             Err(RecvTimeoutError::Disconnected) => return Err("the checker crashed".into()),
             Err(RecvTimeoutError::Timeout) => {
                 if let Some(cause) = watch.overdue() {
-                    return Ok(Outcome::unknown(cause.to_string()));
+                    break Outcome::unknown(cause.to_string());
                 }
             }
         }
-    }
+    };
+    limits.of_checker().explain_outcome(&mut outcome, watch.budget.poll().err(), MEMORY_SETTING);
+    Ok(outcome)
 }

@@ -15,7 +15,7 @@ pub(crate) struct Group {
     pub(crate) id: GroupId,
     pub(crate) current: Arc<Revision>,
     /// A revision that was saved and has not been checked yet.
-    pub(super) saved: Option<Arc<Revision>>,
+    pub(crate) saved: Option<Arc<Revision>>,
     followed: bool,
     shown_number: watch::Sender<u64>,
     /// The text that `record` refers to.

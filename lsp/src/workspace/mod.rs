@@ -4,7 +4,7 @@ mod group;
 mod plan;
 mod revision;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(crate) use group::{Group, GroupId};
@@ -12,11 +12,12 @@ pub(crate) use plan::{Key, Plan, has_model_extension, language};
 pub(crate) use revision::Revision;
 use surely_ide::Document;
 use surely_model::FileId;
+use surely_project::Finder;
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url, VersionedTextDocumentIdentifier};
 
 use crate::settings::Preferences;
 
-type Documents = BTreeMap<Key, Arc<Document>>;
+pub(crate) type Documents = BTreeMap<Key, Arc<Document>>;
 
 #[derive(Default)]
 pub(crate) struct Workspace {
@@ -26,7 +27,7 @@ pub(crate) struct Workspace {
     pub(crate) groups: BTreeMap<GroupId, Group>,
     /// Files that were written for the client to show. They go with the session.
     pub(crate) scratch: Vec<tempfile::TempPath>,
-    documents: Documents,
+    pub(crate) documents: Documents,
     last_group: GroupId,
 }
 
@@ -34,6 +35,25 @@ impl Workspace {
     pub(crate) fn groups_of(&self, uri: &Url) -> impl Iterator<Item = (&Group, FileId)> {
         let key = Key::new(uri);
         self.groups.values().filter_map(move |group| Some((group, group.current.plan.position(&key)?)))
+    }
+
+    pub(crate) fn ids_of(&self, uri: &Url) -> Vec<GroupId> {
+        self.groups_of(uri).map(|(group, _)| group.id).collect()
+    }
+
+    /// All groups of the models that a file is, or is a companion of, in the order of their files.
+    pub(crate) fn ids_of_models(&self, uri: &Url) -> Vec<GroupId> {
+        let models: BTreeSet<&Key> = self.groups_of(uri).map(|(group, _)| &group.current.plan.files[0]).collect();
+        let mut groups: Vec<_> = self.groups.values().filter(|it| models.contains(&it.current.plan.files[0])).collect();
+        groups.sort_by_key(|group| &group.current.plan.files);
+        groups.into_iter().map(|group| group.id).collect()
+    }
+
+    /// Has a group take its closed files from the disk again.
+    pub(crate) fn reread(&mut self, id: GroupId) -> Option<&mut Group> {
+        let group = self.groups.get_mut(&id)?;
+        group.current = group.current.reread(&self.documents);
+        Some(group)
     }
 
     pub(crate) fn open(&mut self, item: TextDocumentItem) {
@@ -75,27 +95,37 @@ impl Workspace {
     /// Finds again which files belong together, and takes note of those that changed on disk. A group lives on, with
     /// its verdicts, for as long as its model does.
     pub(crate) fn regroup(&mut self) {
-        let mut plans: Vec<Plan> = Vec::new();
-        for plan in self.documents.iter().flat_map(|(key, document)| Plan::all_for(key, document.language)) {
-            if !plans.contains(&plan) {
-                plans.push(plan);
+        let mut finder = Finder::default();
+        let mut by_files: BTreeMap<Vec<Key>, Vec<Plan>> = BTreeMap::new();
+        for plan in self.documents.iter().flat_map(|(key, it)| Plan::all_for(key, it.language, &mut finder)) {
+            let variants = by_files.entry(plan.files.clone()).or_default();
+            if !variants.contains(&plan) {
+                variants.push(plan);
             }
         }
-        Plan::name_variants(&mut plans);
-        let mut old = std::mem::take(&mut self.groups);
-        let likenesses: [fn(&Plan, &Plan) -> bool; 4] = [
-            |a, b| a == b,
-            |a, b| a.files == b.files && a.constants == b.constants,
-            |a, b| a.files == b.files,
-            |a, b| a.files[0] == b.files[0],
+        by_files.values_mut().for_each(|variants| Plan::name_variants(variants));
+        let mut plans: Vec<Plan> = by_files.into_values().flatten().collect();
+
+        let mut old: BTreeMap<(Vec<Key>, GroupId), Group> = BTreeMap::new();
+        old.extend(
+            std::mem::take(&mut self.groups).into_iter().map(|(id, it)| ((it.current.plan.files.clone(), id), it)),
+        );
+        type Likeness = fn(&Plan, &Plan) -> bool;
+        // Each with the number of files that must be the same, so that only such groups are looked at.
+        let likenesses: [(usize, Likeness); 4] = [
+            (usize::MAX, |a, b| a == b),
+            (usize::MAX, |a, b| a.files == b.files && a.constants == b.constants),
+            (usize::MAX, |a, b| a.files == b.files),
+            (1, |_, _| true),
         ];
-        for alike in likenesses {
+        for (shared, alike) in likenesses {
             plans.retain(|plan| {
-                let Some((id, mut group)) = old.extract_if(.., |_, it| alike(&it.current.plan, plan)).next() else {
-                    return true;
-                };
+                let start: Vec<Key> = plan.files.iter().take(shared).cloned().collect();
+                let mut near = old.range((start.clone(), 0)..).take_while(|((files, _), _)| files.starts_with(&start));
+                let found = near.find(|(_, group)| alike(&group.current.plan, plan)).map(|(key, _)| key.clone());
+                let Some(mut group) = found.and_then(|key| old.remove(&key)) else { return true };
                 group.current = group.current.renewed(Arc::new(plan.clone()), &self.documents);
-                self.groups.insert(id, group);
+                self.groups.insert(group.id, group);
                 false
             });
         }

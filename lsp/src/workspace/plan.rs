@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use surely_ide::Analysis;
 use surely_lang::Language;
 use surely_model::{FileId, Options};
+use surely_project::Finder;
 use tower_lsp::lsp_types::Url;
 
 /// A file's URI in one spelling. Each editor escapes it in its own way.
@@ -52,7 +53,7 @@ impl Key {
 
 impl Plan {
     /// At least one, and each has this file. `language` counts for a file that stands alone.
-    pub(super) fn all_for(key: &Key, language: Language) -> Vec<Self> {
+    pub(crate) fn all_for(key: &Key, language: Language, finder: &mut Finder) -> Vec<Self> {
         let alone = Self {
             files: vec![key.clone()],
             language,
@@ -62,7 +63,7 @@ impl Plan {
             variant: None,
             problem: None,
         };
-        let groups = match key.path().map(|path| (surely_project::groups(&path), has_model_extension(&path))) {
+        let groups = match key.path().map(|path| (finder.groups(&path), has_model_extension(&path))) {
             Some((Ok(groups), _)) => groups,
             Some((Err(problem), true)) => return vec![Self { problem: Some(problem), ..alone }],
             _ => Vec::new(),
@@ -79,19 +80,22 @@ impl Plan {
         if plans.is_empty() { vec![alone] } else { plans }
     }
 
-    /// Names each of the plans that read the same files by the constants that set it apart or, with none, by number.
+    /// Names each of these plans, which read the same files, by the constants that set it apart or, with none, by number.
     pub(super) fn name_variants(plans: &mut [Self]) {
         for position in 0..plans.len() {
-            let same_files = |other: &&Self| other.files == plans[position].files;
-            let siblings: Vec<&Self> = plans.iter().filter(same_files).collect();
-            let differs = |constant: &&(String, String)| siblings.iter().any(|it| !it.constants.contains(constant));
+            let differs = |constant: &&(String, String)| plans.iter().any(|it| !it.constants.contains(constant));
             let own = plans[position].constants.iter().filter(differs);
             let own: Vec<String> = own.map(|(name, value)| format!("{name}={value}")).collect();
-            let ambiguous = siblings.iter().filter(|it| it.constants == plans[position].constants).count() > 1;
-            let number = format!("entry {}", plans[..=position].iter().filter(same_files).count());
+            let ambiguous = plans.iter().filter(|it| it.constants == plans[position].constants).count() > 1;
+            let number = format!("entry {}", position + 1);
             let variant = if own.is_empty() || ambiguous { number } else { own.join(", ") };
-            plans[position].variant = (siblings.len() > 1).then_some(variant);
+            plans[position].variant = (plans.len() > 1).then_some(variant);
         }
+    }
+
+    /// Whether it gives the same text the same meaning.
+    pub(crate) fn reads_like(&self, other: &Self) -> bool {
+        Self { variant: other.variant.clone(), ..self.clone() } == *other
     }
 
     /// As in `mutex (N=3)`.

@@ -8,6 +8,9 @@ use surely_ide::Document;
 use super::{Documents, GroupId, Key, Plan};
 use crate::snapshot::Snapshot;
 
+/// Groups count from 1.
+const NO_GROUP: GroupId = 0;
+
 pub(crate) struct Revision {
     group: GroupId,
     /// Counts from 1 within the group.
@@ -27,6 +30,25 @@ impl Revision {
     pub(super) fn first(group: GroupId, plan: Arc<Plan>, documents: &Documents) -> Arc<Self> {
         let texts = plan.files.iter().map(|key| Text::find(key, documents)).collect();
         Arc::new(Self { group, number: 1, plan, texts, snapshot: OnceLock::new() })
+    }
+
+    /// Of files that no group of the workspace holds.
+    pub(crate) fn detached(plan: Plan, documents: &Documents) -> Arc<Self> {
+        Self::first(NO_GROUP, Arc::new(plan), documents)
+    }
+
+    /// The next revision, although the files' times and sizes may be as they were.
+    pub(super) fn reread(&self, documents: &Documents) -> Arc<Self> {
+        let texts = self.plan.files.iter().map(|key| Text::find(key, documents)).collect();
+        Arc::new(Self { number: self.number + 1, plan: self.plan.clone(), texts, snapshot: OnceLock::new(), ..*self })
+    }
+
+    /// Whether a file that is not open now has another text than the one that was read. It blocks.
+    pub(crate) fn differs_from_disk(&self) -> bool {
+        let Some(snapshot) = self.snapshot.get() else { return false };
+        let mut closed = self.plan.files.iter().zip(&snapshot.files).zip(&self.texts);
+        closed
+            .any(|((key, read), text)| matches!(text, Text::OnDisk(_)) && key.load().unwrap_or_default() != read.text())
     }
 
     /// This revision if nothing has changed, and otherwise the next.

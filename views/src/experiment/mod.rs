@@ -17,7 +17,15 @@ pub struct Experiment {
     /// The names of the constants that are set.
     pub constants: Vec<String>,
     pub rows: Vec<Row>,
-    pub running: bool,
+    pub stage: Stage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Other work has the machine.
+    Waiting,
+    Running,
+    Ended,
 }
 
 #[derive(Clone, Debug)]
@@ -36,7 +44,7 @@ pub fn experiment_view(
     experiment: Option<&Experiment>,
     problem: Option<&str>,
 ) -> String {
-    let running = experiment.is_some_and(|experiment| experiment.running);
+    let running = experiment.is_some_and(|experiment| experiment.stage != Stage::Ended);
     let options = checks.iter().map(|id| (id, id.as_str()));
     let body = html! {
         .toolbar {
@@ -65,8 +73,12 @@ impl Experiment {
         html! {
             header .toolbar role="status" {
                 h2 { (self.check) }
-                @if self.running { progress max=(total) value=(done) {} }
-                span .hint { (done) " of " (total) " settings" @if !self.running && done < total { ", cancelled" } }
+                @if self.stage != Stage::Ended { progress max=(total) value=(done) {} }
+                span .hint {
+                    (done) " of " (total) " settings"
+                    @if self.stage == Stage::Waiting { ", waiting for another run" }
+                    @if self.stage == Stage::Ended && done < total { ", cancelled" }
+                }
             }
             (plot::plot(self, width))
             @if done > MOST_ROWS { (notice(&format!("Showing {MOST_ROWS} of {done} rows. The CSV file has them all."))) }

@@ -35,13 +35,13 @@ fn inert(cell: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Row;
+    use crate::{Row, Stage};
 
     #[test]
     fn formulas_stay_text_and_negative_numbers_stay_numbers() {
         let row = |value: &str| Row { values: vec![value.into()], outcome: Some(Err("@SUM(1,\"2\")".into())) };
         let rows = ["-0.5", "-1/3", " +A1"].map(row).into();
-        let experiment = Experiment { check: "=1+1".into(), constants: vec!["N".into()], rows, running: false };
+        let experiment = Experiment { check: "=1+1".into(), constants: vec!["N".into()], rows, stage: Stage::Ended };
         let text = experiment.csv().unwrap();
         let expected = ["-0.5", "'-1/3", "' +A1"].map(|first| format!(r#"{first},'=1+1,error,,,,,"'@SUM(1,""2"")""#));
         assert_eq!(text.lines().skip(1).collect::<Vec<_>>(), expected);
