@@ -3,7 +3,7 @@
 use lsp_types::Url;
 use serde_json::json;
 
-use crate::editor::{Editor, everything, has, list};
+use crate::editor::{Editor, has, list};
 use crate::{GATE, slow_gate};
 
 #[test]

@@ -70,12 +70,8 @@ impl Budget {
         Self { memory_bytes: Some(self.memory_bytes_or(bytes).min(bytes)), ..self.child() }
     }
 
-    /// The user's limit on the process's memory, for an engine that wants to refuse a large allocation beforehand.
-    pub fn memory_bytes(&self) -> Option<usize> {
-        self.memory_bytes
-    }
-
-    /// The user's limit or, with none, as much of `wanted` as the default limit allows.
+    /// The user's limit on the process's memory or, with none, as much of `wanted` as the default limit allows. It is
+    /// for an engine that wants to refuse a large allocation beforehand.
     pub fn memory_bytes_or(&self, wanted: usize) -> usize {
         self.memory_bytes.unwrap_or_else(|| self.default_memory_bytes.map_or(wanted, |bytes| wanted.min(bytes())))
     }

@@ -122,8 +122,8 @@ impl Checker<'_> {
         let system = self.usual_system(id);
         let ends = Ends::of(system);
         let (fate, spent) = known.unwrap_or_else(|| (fate(system, States::Initial, &ends, work, budget), work));
-        match &fate {
-            Fate::Stuck(witness) => report_stuck(system, &ends, witness, effort, answer, budget),
+        match (&fate, effort) {
+            (Fate::Stuck(witness), Effort::Thorough) => report_stuck(system, &ends, witness, answer, budget),
             _ => remark(system, &ends, &fate, effort, answer),
         }
         if budget.poll().is_ok() {
@@ -150,7 +150,14 @@ impl Checker<'_> {
 /// Adds to an answer that stands what is known of the end of time.
 pub(crate) fn remark(system: &System, ends: &Ends, fate: &Fate, effort: Effort, answer: &mut Answer) {
     match fate {
-        Fate::Diverges | Fate::Stuck(_) => answer.caveats.extend(ends.caveat(system)),
+        Fate::Diverges => answer.caveats.extend(ends.caveat(system)),
+        Fate::Stuck(witness) => {
+            answer.caveats.push("though time stops".into());
+            if let Witness::Path(path) = witness {
+                let modes = system.mode_names(path.last_location());
+                answer.notes.extend((!modes.is_empty()).then(|| format!("Time stops with {modes}.")));
+            }
+        }
         Fate::Unsettled => {
             answer.caveats.extend(ends.caveat(system));
             answer.notes.push(UNSETTLED.into());
@@ -163,15 +170,7 @@ pub(crate) fn remark(system: &System, ends: &Ends, fate: &Fate, effort: Effort, 
     }
 }
 
-fn report_stuck(system: &System, ends: &Ends, witness: &Witness, effort: Effort, answer: &mut Answer, budget: &Budget) {
-    if let Effort::Slight = effort {
-        answer.caveats.push("though time stops".into());
-        if let Witness::Path(path) = witness {
-            let modes = system.mode_names(path.last_location());
-            answer.notes.extend((!modes.is_empty()).then(|| format!("Time stops with {modes}.")));
-        }
-        return;
-    }
+fn report_stuck(system: &System, ends: &Ends, witness: &Witness, answer: &mut Answer, budget: &Budget) {
     let run = witness.answer(system, budget);
     let finding = match &run.trace {
         Some(trace) => Finding::Fault(Box::new(pace::overtime(|| explain(system, ends, trace.last_state())))),

@@ -230,7 +230,7 @@ impl<'a> Names<'a> {
     fn declare_members(&mut self, position: usize, module: &'a Module<'a>, base: Option<usize>) {
         let mut renaming = self.written_renaming(module);
         let inherited = base.and_then(|base| self.renamings.get(base)).cloned().unwrap_or_default();
-        for variable in self.bodies[position].iter().copied().flat_map(|body| &body.variables) {
+        for variable in self.bodies[position].into_iter().flat_map(|body| &body.variables) {
             let in_base = inherited.get(variable.name.text).unwrap_or(&variable.name);
             match renaming.get(in_base.text) {
                 None if module.base.is_some() => {

@@ -161,7 +161,9 @@ impl Queue {
     }
 
     fn change(&mut self, id: ClaimId, change: impl FnOnce(&mut Entry)) {
-        self.claims.get_mut(&id).into_iter().for_each(change);
+        if let Some(entry) = self.claims.get_mut(&id) {
+            change(entry);
+        }
     }
 }
 

@@ -34,8 +34,7 @@ impl Synthesis<'_> {
                         self.parts.violating.extend(lost);
                         self.parts.safe = safe;
                     }
-                    (Fate::Stuck(_), _) => return Some(remarks.caveats.push("though time stops".into())),
-                    (fate, _) => return Some(remark(job.system, &ends, &fate, effort, &mut remarks)),
+                    (fate, _) => return Some((fate, ends)),
                 }
             }
             None
@@ -44,7 +43,7 @@ impl Synthesis<'_> {
             remarks.notes.push("With some values time stops, so they count as unsafe.".into());
         }
         match outcome {
-            Ok(Some(())) => {}
+            Ok(Some((fate, ends))) => pace::overtime(|| remark(job.system, &ends, &fate, effort, &mut remarks)),
             _ if has_stuck => self.parts.open.append(&mut self.parts.safe),
             _ => remarks.notes.push(UNSETTLED.into()),
         }

@@ -147,9 +147,12 @@ impl State {
     }
 }
 
+/// By jumps, and by time.
+type Successors = (Vec<State>, Option<(State, bool)>);
+
 fn by_regions(automata: &Automata) -> &'static str {
     let mut states = vec![State { modes: [0, 0], clocks: [(0, 0); 3] }];
-    let mut graph: HashMap<State, (Vec<State>, Option<(State, bool)>)> = HashMap::new();
+    let mut graph: HashMap<State, Successors> = HashMap::new();
     while let Some(state) = states.pop() {
         graph.entry(state).or_insert_with(|| {
             let (jumps, later) = (state.jumps(automata), state.later(automata));
@@ -161,7 +164,7 @@ fn by_regions(automata: &Automata) -> &'static str {
         let mut good: HashSet<State> =
             graph.keys().copied().filter(|it| is_goal(it) || it.has_ended(automata)).collect();
         loop {
-            let leads_on = |(state, (jumps, later)): &(&State, &(Vec<State>, Option<(State, bool)>))| {
+            let leads_on = |(state, (jumps, later)): &(&State, &Successors)| {
                 !good.contains(state)
                     && (by_jumps && jumps.iter().any(|next| good.contains(next))
                         || by_time && later.is_some_and(|next| good.contains(&next.0)))

@@ -34,9 +34,7 @@ use crate::means::Means;
 use crate::sides::SecondSide;
 
 const DEFAULT_EPSILON: f64 = 1e-6;
-/// The memory that a space may take when no limit is given.
-const DEFAULT_BYTES: u64 = 8 << 30;
-/// The most that it takes when sampling can take over, whatever the limit: filling a large machine would take minutes.
+/// The most that a space takes when sampling can take over and no limit is given. More would take minutes to fill.
 const MODEST_BYTES: usize = 1 << 30;
 /// What the rest of the process takes: its code, the model, and the compiler.
 const OTHER_BYTES: usize = 40 << 20;
@@ -68,8 +66,8 @@ impl<'a> Solver<'a> {
         let needs = Needs::of(&self.chain, &check.property);
         let may_sample =
             settings.options.engine.unwrap_or_default() == EngineChoice::Auto && self.can_sample(&check.property);
-        let allowed = budget.memory_bytes().map_or(usize::try_from(DEFAULT_BYTES).unwrap_or(usize::MAX), usable);
-        let room = Room { bytes: if may_sample { allowed.min(MODEST_BYTES) } else { allowed }, impatient: may_sample };
+        let wanted = if may_sample { MODEST_BYTES + OTHER_BYTES } else { usize::MAX };
+        let room = Room { bytes: usable(budget.memory_bytes_or(wanted)), impatient: may_sample };
         let known = self.too_large.iter().find(|(failed, then, _)| *then == room && needs.covers(failed));
         if let Some((.., too_large)) = known.filter(|_| sought(&check.property).is_none()) {
             return Err(too_large.clone());
@@ -118,8 +116,7 @@ impl<'a> Solver<'a> {
 
     /// With none, the model has a fault or too many states, or the budget ran out.
     pub fn survey(&mut self, budget: &Budget) -> Option<Survey> {
-        let room =
-            Room { bytes: budget.memory_bytes().map_or(MODEST_BYTES, usable).min(MODEST_BYTES / 4), impatient: true };
+        let room = Room { bytes: usable(budget.memory_bytes_or(MODEST_BYTES)).min(MODEST_BYTES / 4), impatient: true };
         let mut space = self.space_for(&Needs::everything());
         space.grow(&self.chain, usize::MAX, room, 1, budget).ok()?;
         survey::survey(&self.chain, self.space.insert(space), budget)

@@ -50,7 +50,7 @@ impl<'a> Crew<'a> {
     }
 
     fn hire(&mut self, count: usize) {
-        let cache_bytes = self.budget.memory_bytes().map_or(CACHE_BYTES, |limit| CACHE_BYTES.min(limit / 4));
+        let cache_bytes = CACHE_BYTES.min(self.budget.memory_bytes_or(usize::MAX) / 4);
         let walker = || self.question.experiment.walker(cache_bytes / self.threads);
         self.walkers.resize_with(count.max(self.walkers.len()), walker);
     }
