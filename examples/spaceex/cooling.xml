@@ -13,6 +13,9 @@
     <transition source="1" target="2">
       <label>pack</label>
     </transition>
+    <transition source="2" target="2">
+      <label>pack</label>
+    </transition>
   </component>
   <component id="timer">
     <param name="t" type="real" local="true" dynamics="any"/>

@@ -132,11 +132,13 @@ fn answer(input: &Input, check: &Check, outcome: &Outcome) -> Answer {
         summary: outcome.summary(),
         more: present([
             ("bounds", json!(outcome.bounds.map(|(low, high)| [Float(low), Float(high)]))),
+            ("complement", json!(outcome.complement.map(|(low, high)| [Float(low), Float(high)]))),
             ("exact", json!(outcome.exact)),
             ("confidence", json!(outcome.confidence)),
             ("region", json!(region)),
             ("engine", json!(outcome.engine)),
             ("reason", json!(outcome.reason)),
+            ("caveats", json!(outcome.caveats)),
             ("notes", json!(outcome.notes)),
             ("constants", constants(input)),
             ("trace", json!(outcome.trace.as_ref().map(|trace| steps(input, network, trace)))),

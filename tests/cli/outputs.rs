@@ -64,7 +64,7 @@ fn a_forgotten_name_after_a_flag_does_not_cost_the_model() {
 
 #[test]
 fn the_same_call_replaces_its_own_outputs() {
-    let script = "r.print(\"set\", 0); r.print(\"rows\", 1); a.print(\"automaton\"); a.print_graph(\"graph\");\n";
+    let script = "r.print(\"set\", 0);\nr.print(\"rows\", 1);\na.print(\"automaton\");\na.print_graph(\"graph\");\n";
     let folder = Folder::with(&[("m.pha", &format!("{CLOCK}{script}{QUERY}"))]);
     let names = ["set", "rows", "automaton", "graph", "proof", "page"];
     let call = || {
@@ -88,7 +88,8 @@ fn two_outputs_of_a_run_never_share_a_file() {
     let run = Run::from(folder.command("check m.pha --report results").stdout(printed).output().unwrap());
     assert!(run.status == 2 && run.stderr.contains("what surely prints"), "{}", run.stderr);
 
-    folder.write("m.pha", format!("{CLOCK}r.print(\"ends\", 2); r.print(\"./ends\", 0); r.print(\"proof\");\n{QUERY}"));
+    folder
+        .write("m.pha", format!("{CLOCK}r.print(\"ends\", 2);\nr.print(\"./ends\", 0);\nr.print(\"proof\");\n{QUERY}"));
     let run = folder.run("check m.pha --certificate proof");
     assert_eq!((run.status, run.stderr.matches("goes there too").count()), (2, 2), "{}", run.stderr);
     assert!(folder.read("ends") == "0\n2\n" && folder.read("proof").contains("(check-sat)"));

@@ -30,6 +30,26 @@ fn an_error_outranks_a_violation_which_outranks_an_unknown() {
 }
 
 #[test]
+fn a_stuck_model_is_an_error_until_it_is_accepted() {
+    let stuck = RAMP.replace("when x >= TOP", "when x > TOP");
+    let folder = Folder::with(&[("m.sure", &stuck)]);
+    let run = folder.run("check m.sure --property bounded --format json");
+    let (report, error) = (run.json(), &run.json()["diagnostics"][1]);
+    assert_eq!((run.status, &error["code"], &error["line"]), (2, &json!("time-stops"), &json!(6)), "{report}");
+    assert_eq!(report["results"][0]["trace"][1]["state"]["Ramp.x"], "5");
+
+    let accepted = |flags: &str| {
+        let report = folder.check(&format!("m.sure --property bounded {flags}"));
+        assert_eq!(column(&report, "summary"), json!(["holds, though time stops"]));
+        assert_eq!(column(&report, "caveats"), json!([["though time stops"]]));
+        assert_eq!(report["diagnostics"][1]["message"], "no run reaches the mode `done`");
+    };
+    accepted("--allow-timelock");
+    folder.write("surely.toml", "[options]\nallow_timelock = true\n");
+    accepted("");
+}
+
+#[test]
 fn a_denied_warning_fails_the_run_and_leaves_its_results() {
     let unused = RAMP.replace("const TOP", "const SPARE = 1; const TOP");
     let vacuous = format!("{RAMP}check idle: always Ramp.x > 6 implies Ramp in done;");

@@ -153,12 +153,14 @@ fn the_report_and_the_results_hold_every_property_file() {
 
 #[test]
 fn a_property_file_with_errors_is_not_left_out_in_silence() {
-    let mut editor = with_closed(&[("m-a.props", "const int K = nothing;\nP>0 [ F s=K ]"), TWO[1]], &[("m.pm", CHAIN)]);
+    let broken = [("m-a.props", "const int K;\nmodule m endmodule"), ("m-c.props", "\"q\": P>0 [ F t=1 ]"), TWO[1]];
+    let mut editor = with_closed(&broken, &[("m.pm", CHAIN)]);
     let page = report(&mut editor, "m.pm");
     assert_shows(&page, "p violated");
-    assert_shows(&page, "m-a.props, line 1:");
+    assert_shows(&page, "m-a.props, line 2:");
     let results = draw(&mut editor, "results", "m.pm", json!({}), "");
     assert!(words(&results).contains("p violated") && has(&results["warning"], "m-a.props"), "{results}");
+    assert_shows(&results, "q error");
 }
 
 #[test]

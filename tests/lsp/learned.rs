@@ -3,7 +3,7 @@
 use lsp_types::Url;
 use serde_json::json;
 
-use crate::editor::{Editor, has, list};
+use crate::editor::{Editor, has, list, strings};
 use crate::{GATE, slow_gate};
 
 #[test]
@@ -66,13 +66,26 @@ fn a_range_under_an_affine_flow_is_called_an_over_approximation() {
 #[test]
 fn a_check_that_holds_only_vacuously_gets_a_warning() {
     let premise = format!("{GATE}check empty: always Gate in jammed implies Train in far;\n");
-    let frozen = "model hybrid; automaton A { clock x; invariant x <= 0; } check early: never A.x > 1;";
     let chain = "model dtmc; var n: 0..2 = 0; automaton A { do n := 1; } check odd: always n == 2 implies n < 1;";
-    let mut editor = Editor::with(&[("gate.sure", &premise), ("frozen.sure", frozen), ("chain.sure", chain)]);
-    for (file, words) in [("gate.sure", "premise"), ("frozen.sure", "time"), ("chain.sure", "premise")] {
+    let mut editor = Editor::with(&[("gate.sure", &premise), ("chain.sure", chain)]);
+    for file in ["gate.sure", "chain.sure"] {
         editor.save(file);
-        editor.diagnostics_when(file, |all| all.iter().any(|it| it["severity"] == 2 && has(&it["message"], words)));
+        editor.diagnostics_when(file, |all| all.iter().any(|it| it["severity"] == 2 && has(&it["message"], "premise")));
     }
+}
+
+#[test]
+fn a_stuck_model_has_its_error_at_the_invariant_with_the_trace() {
+    let text = "model hybrid;
+        automaton A { clock x; initial mode a { invariant x <= 2; when x > 2 goto b; } mode b {} }
+        check early: never A.x > 3;";
+    let mut editor = Editor::with(&[("stuck.sure", text)]);
+    editor.save("stuck.sure");
+    editor.check("early", "error");
+    let error = editor.diagnostic("stuck.sure", "time-stops");
+    assert_eq!((editor.covered("stuck.sure", &error["range"]), &error["severity"]), ("x <= 2", &json!(1)));
+    let related = strings(&error["relatedInformation"], "message").join("\n");
+    assert!(related.contains("the guard is false") && related.contains("wait 2"), "{related}");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 use surely_checker::{Outcome, Verdict};
+use surely_model::Property;
 
 use crate::chart::{Axis, Chart, Ticks, picture};
 use crate::controls::{Form, button, notice, placeholder, prose};
@@ -52,6 +53,11 @@ pub(crate) fn heading(checked: &Checked) -> Markup {
                     @if outcome.region.is_none() { span .answer { (detail(outcome)) } }
                     @if let Some(engine) = &outcome.engine { span .hint .engine title="The engine that answered" { (engine) } }
                 }
+                None if let Property::Invalid(mistake) = &checked.check.property => {
+                    span .badge .error { "error" }
+                    span .answer { (prose(&mistake.message)) }
+                }
+                None if checked.waiting => span .hint { "waiting" },
                 None if checked.running => span .hint { "running" },
                 None => span .hint { "not checked" },
             }

@@ -153,7 +153,9 @@ impl Collector<'_> {
                 let is_premise = |part: &&Expr| matches!(*part.kind, ExprKind::Not(_));
                 let (premise, rest) = parts.split_at(parts[..parts.len() - 1].iter().take_while(is_premise).count());
                 let premise: Vec<_> = premise.iter().map(|part| Literal::new(part, false)).collect();
-                self.add(context, &premise, scope);
+                for (position, part) in premise.iter().enumerate() {
+                    self.add(&[context, &premise[..position]].concat(), &[*part], scope);
+                }
                 if let [conclusion] = rest {
                     self.visit(Literal::new(conclusion, false), &[context, &premise].concat());
                 }

@@ -100,6 +100,7 @@ impl Checker<'_> {
                 }
             }
             answer.notes.dedup();
+            drop_doubts_if_accepted(answer, allow_timelock);
             answer.caveats.dedup();
         }
         let warnings = pace::run(budget, || self.vacuity(check, answer, own_work, budget));
@@ -144,6 +145,13 @@ impl Checker<'_> {
         vacuity(&check.property, answer, &premises, |premise| {
             matches!(probe(system, States::Initial, States::Where(premise), work, budget), Probe::NeverMet)
         })
+    }
+}
+
+/// Who accepts a timelock need not hear that there may be one.
+pub(crate) fn drop_doubts_if_accepted(answer: &mut Answer, allow_timelock: Option<bool>) {
+    if allow_timelock == Some(true) {
+        answer.notes.retain(|note| ![UNSETTLED, MAY_GET_STUCK].contains(&note.as_str()));
     }
 }
 

@@ -14,7 +14,7 @@ const GLANCE: u64 = 3_000;
 /// Warnings about the states that a short exact search finds.
 pub(crate) fn glance(system: &System, techniques: Techniques) -> Vec<Diagnostic> {
     if system.is_affine {
-        return about(system, &system.list(States::Initial), GLANCE);
+        return about(system, &pace::limited(GLANCE, || system.list(States::Initial)).unwrap_or_default(), GLANCE);
     }
     let mut search = Search::new(system, Plan::exact(techniques));
     pace::limited(GLANCE, || search.start_from(States::Initial).and_then(|()| search.finish()));

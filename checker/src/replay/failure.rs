@@ -176,14 +176,15 @@ impl<'a> Moment<'a> {
             NewValue::Any(low, high) | NewValue::Uniform(low, high) => [low, high],
         };
         found.extend(ends.into_iter().flat_map(|end| self.failures_of(end)));
-        let Some(range) = variable.and_then(|id| self.network.discrete_range(id)) else { return };
+        let Some((least, most)) = variable.and_then(|id| self.network.discrete_range(id)) else { return };
         let ends = ends.map(|end| self.value(end).ok().and_then(|end| end.fixed().cloned()));
         found.extend(ends.iter().flatten().any(|end| end.to_int().is_none()).then_some(Failure::NotAnInteger));
         let [Some(low), Some(high)] = &ends else { return };
         found.extend(if low.compare(high).is_gt() {
             matches!(assignment.value, NewValue::Uniform(..)).then_some(Failure::EmptyRange)
         } else {
-            (!is_within(low, range) || !is_within(high, range)).then_some(Failure::OutOfRange)
+            (low.compare(&Value::Int(least)).is_lt() || high.compare(&Value::Int(most)).is_gt())
+                .then_some(Failure::OutOfRange)
         });
     }
 

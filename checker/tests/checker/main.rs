@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod errors;
+mod hollow;
 mod lints;
 mod numbers;
 mod replay;

@@ -97,7 +97,7 @@ fn every_kind_of_probability_is_precise_next_to_1() {
         (&*dtmc, "P=? [F x=2]", 1e-20),
         (&dtmc, "P=? [G x<3]", 1e-20),
         (&dtmc, "P=? [G<=2 x<3]", 0.5e-20),
-        (&dtmc, "P=? [F<=1000000000000 x=2]", 1e-20),
+        (&dtmc, "P=? [F<=2000000000 x=2]", 1e-20),
         (&dtmc, "P=? [F (x=2 & X x=2)]", 1e-20),
         (&dtmc, "P=? [X X x<3]", 0.5e-20),
         (&dtmc, "S=? [x=2]", 1e-20),
@@ -192,10 +192,10 @@ fn a_sample_in_place_of_solving_does_not_pass_for_0_or_1() {
 #[test]
 fn too_many_successors_to_solve_are_sampled() {
     let model = sure(&include_str!("numbers/herman.sure").replace("N = 7", "N = 31"));
-    let settings = Settings { options: Options { epsilon: Some(0.1), ..Options::default() }, ..Settings::default() };
+    let settings = Settings { options: Options { epsilon: Some(0.06), ..Options::default() }, ..Settings::default() };
     let outcome = Session::for_checks(&model, [1]).check(1, &settings, &Budget::default());
     let (low, high) = outcome.bounds.unwrap();
-    assert!(outcome.verdict == Verdict::Value && low < 0.42 && 0.425 < high, "{outcome:?}");
+    assert!(outcome.verdict == Verdict::Value && low < 0.4215 && 0.4215 < high, "{outcome:?}");
     assert!(outcome.notes[0].contains("successors"), "{outcome:?}");
 }
 

@@ -35,6 +35,26 @@ const files = {
     "end",
   ].join("\n"),
   "pump.cfg": "spilled = pump.{ $ & level > 5 };\nreached = pump.reachable;\nreached.is_intersecting(spilled);\n",
+  "stuck.sure": [
+    "model hybrid;",
+    "action close;",
+    "real level = 0;",
+    "automaton Controller {",
+    "  clock t;",
+    "  initial mode waiting {",
+    "    invariant t <= 2;",
+    "    on close when t >= 1 goto done;",
+    "  }",
+    "  mode done {}",
+    "}",
+    "automaton Valve {",
+    "  clock t;",
+    "  initial mode booting { flow level' == 1; invariant t <= 20; when t == 20 goto open; }",
+    "  mode open { flow level' == 1; on close goto shut; }",
+    "  mode shut { flow level' == 0; }",
+    "}",
+    "check no_overflow: always level <= 10;",
+  ].join("\n"),
   "large.sure": [
     "model dtmc;",
     "const STEPS = 10000;",
@@ -313,6 +333,22 @@ step("PRISM files are recognised, and markup in them stays text", async () => {
   await eventually(() => assert.equal(editor.refusals.length, 1));
   await counts("main > b", 1, results);
   await editor.closeView("Results");
+});
+
+step("a save shows a stuck model's error at its invariant, with the trace", async () => {
+  await editor.open("stuck.sure");
+  await editor.save();
+  await shows(TEXT, /check no_overflow.*time stops/);
+  await editor.goTo(1, 0);
+  await editor.command("Go to Next Problem (Error, Warning, Info)");
+  await cursorIsAt("stuck.sure", "invariant t <= 2;");
+  await shows(".marker-widget", /time stops.*`close` waits for `Valve in booting`.*wait 2/s);
+  if (process.env.SHOT) await editor.page.screenshot({ path: "/tmp/stuck1.png" });
+  await editor.page.keyboard.press("Escape");
+  await editor.page.locator(".codelens-decoration a", { hasText: "Show trace" }).first().click();
+  await shows("tr.picked", /wait 2/, await editor.view(".steps"));
+  if (process.env.SHOT) await editor.page.screenshot({ path: "/tmp/stuck2.png" });
+  await editor.closeView("Trace");
 });
 
 const onDisk = (name) => path.join(editor.folder, name);

@@ -80,6 +80,7 @@ impl<'a> Parser<'a, '_> {
         let (first, second) = (self.peek(), self.ahead(1));
         let continues = !matches!(second.tok, Tok::Name | Tok::Keyword | Tok::Quoted | Tok::End) && second.text != ":";
         matches!(first.text, "(" | "!" | "-" | "min" | "max" | "true" | "false")
+            || matches!([first.text, second.text], ["[", "["] | ["<", "<"])
             || (matches!(first.tok, Tok::Name | Tok::Number | Tok::Quoted) && continues)
     }
 
@@ -269,8 +270,8 @@ impl<'a> Parser<'a, '_> {
         while !(self.broken && self.peek().starts_line) && (updates.is_empty() || self.eat("+")) {
             updates.push(self.update());
         }
-        let broken = self.broken;
-        Command { action, guard, updates, broken, span: self.end_statement(start, Self::at_member) }
+        let (broken, is_ended) = (self.broken, self.at(";"));
+        Command { action, guard, updates, broken, is_ended, span: self.end_statement(start, Self::at_member) }
     }
 
     fn at_assignment(&self) -> bool {

@@ -77,6 +77,8 @@ pub(super) struct Command<'a> {
     pub updates: Vec<Update<'a>>,
     pub span: Span,
     pub broken: bool,
+    /// It has its `;`, so no further update is about to be typed.
+    pub is_ended: bool,
 }
 
 pub(super) struct Update<'a> {

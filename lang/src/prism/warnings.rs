@@ -32,7 +32,7 @@ impl<'a> Lowering<'a> {
 
     /// Constant weights that are an error wherever the command fires. They get a warning, since it may never do so.
     pub(super) fn warn_of_weights(&mut self, command: &Command<'a>, guard: &Expr, weights: &[Option<f64>]) {
-        if is_switched_off(guard) {
+        if !command.is_ended || is_switched_off(guard) {
             return;
         }
         let is_ctmc = self.kind == ModelKind::Ctmc;

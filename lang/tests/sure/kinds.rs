@@ -13,6 +13,10 @@ crate::cases! {
           initial «urgent» mode a {} //~ model-kind: an urgent mode
         }
         check c: «synthesize never true»; //~ model-kind: `synthesize`";
+    assumption_elsewhere: "model mdp; «assume true»; //~ model-kind: an assumption";
+    assumption_in_an_automaton: "model hybrid; automaton A { «assume true»; } //~ misplaced: belongs at the top level";
+    false_assumption: "model hybrid; const N = 1; assume «N > 1»; //~ no-initial-state: this assumption is false";
+    assume_is_also_a_name: "model hybrid; real assume in [0, 1]; assume assume > 0;";
     markov_parts_in_a_hybrid_model: "model hybrid;
         reward «r» {} //~ model-kind: a reward needs a dtmc, a ctmc or an mdp
         automaton A { rate «1» skip; } //~ model-kind: a rate needs a ctmc

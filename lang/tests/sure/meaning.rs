@@ -68,7 +68,13 @@ fn a_statement_outside_the_modes_holds_in_each() {
     let text = "model hybrid; automaton A { real x = 0; @ }";
     let both = "invariant x < 1; flow x' == 2;";
     let long = format!("initial mode a {{ {both} }} mode b {{ {both} }}");
-    same(text, &format!("initial mode a {{}} {both} mode b {{}}"), &long);
+    let [short, long] = [format!("initial mode a {{}} {both} mode b {{}}"), long].map(|part| {
+        let mut model = model_of(&text.replace('@', &part));
+        // Only an invariant outside the modes can be a horizon.
+        model.networks[0].strictness = Strictness::Lenient;
+        without_spans(&model)
+    });
+    assert_eq!(short, long);
 }
 
 #[test]

@@ -22,6 +22,12 @@ crate::cases! {
           mode «b» {} //~ missing-flow: no flow mentions `x` in `b`
           urgent mode c {}
         }";
+    check_that_the_constants_make_void: "model dtmc; const N = 1; var n: 0..1 = 0;
+        check a: always «N > 1» implies n == 0; //~ vacuous: the premise is false
+        check b: never «N > 1» and n == 1; //~ vacuous: whatever follows it
+        check c: always «forall(i in 2..N: n != i)»; //~ vacuous: ranges over nothing
+        check d: always forall(i in 1..2: i > N implies n != i);
+        check e: always N == 1;";
     flow_from_another_automaton: "model hybrid; real x = 0;
         automaton A { initial mode a { flow x' <= 1; } mode b {} } automaton B { flow x' >= 0; }";
 }

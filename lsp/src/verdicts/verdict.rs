@@ -117,12 +117,16 @@ impl Entry {
         let carry = verdict.spans_in(shown);
         let steps = verdict.steps(shown);
         let outcome = &verdict.outcome;
-        let others = outcome.error.iter().chain(&outcome.warnings).filter_map(|it| carried(it, carry));
+        let error = outcome.error.iter().filter_map(|error| carried(error, carry)).map(|mut error| {
+            error.labels.extend(step_labels(&steps, error.span));
+            error
+        });
+        let others = error.chain(outcome.warnings.iter().filter_map(|warning| carried(warning, carry)));
         let mut all: Vec<_> = others.map(|it| (it.span, shown.diagnostic(&it, &declared.abilities))).collect();
         if !hint_suffices {
             let variant = shown.plan.variant.as_ref().map(|variant| format!("{variant}: ")).unwrap_or_default();
             let (span, mut main) = remark(self.span, severity, code, variant + &verdict.explanation());
-            shown.relate(&mut main, &self.step_labels(&steps), &declared.abilities);
+            shown.relate(&mut main, &step_labels(&steps, self.span), &declared.abilities);
             all.insert(0, (span, main));
         }
         if severity == DiagnosticSeverity::ERROR {
@@ -136,17 +140,6 @@ impl Entry {
             all.extend(conjunct.map(|span| mark(span, "fails", "this fails at the end of the trace".to_owned())));
         }
         all
-    }
-
-    fn step_labels(&self, steps: &[(usize, String, Vec<Span>)]) -> Vec<Label> {
-        let (cut, listed) = steps.split_at(steps.len().saturating_sub(MAX_STEPS));
-        let notice = format!("the first {} steps are left out here; show the trace to see them", cut.len());
-        let notice = (!cut.is_empty()).then_some(Label { span: self.span, message: notice });
-        let labels = listed.iter().map(|(number, text, edges)| Label {
-            span: edges.first().copied().unwrap_or(self.span),
-            message: format!("{number}. {text}"),
-        });
-        notice.into_iter().chain(labels).collect()
     }
 
     /// The verdict and its whole trace, with the place of each edge.
@@ -163,6 +156,18 @@ impl Entry {
         }
         text
     }
+}
+
+/// A step that takes no edge points to `place`.
+fn step_labels(steps: &[(usize, String, Vec<Span>)], place: Span) -> Vec<Label> {
+    let (cut, listed) = steps.split_at(steps.len().saturating_sub(MAX_STEPS));
+    let notice = format!("the first {} steps are left out here; show the trace to see them", cut.len());
+    let notice = (!cut.is_empty()).then_some(Label { span: place, message: notice });
+    let labels = listed.iter().map(|(number, text, edges)| Label {
+        span: edges.first().copied().unwrap_or(place),
+        message: format!("{number}. {text}"),
+    });
+    notice.into_iter().chain(labels).collect()
 }
 
 /// Each edge with its steps, as in "steps 2, 5".

@@ -103,7 +103,7 @@ impl Predicate {
             several => {
                 let mut several = several.to_vec();
                 several.sort_by_cached_key(|own| {
-                    Polyhedron::from_constraints(names.len(), self.common.iter().chain(own)).point()
+                    (Polyhedron::from_constraints(names.len(), self.common.iter().chain(own)).point(), comparisons(own))
                 });
                 let grouped = |own: &Conjunction| match all(comparisons(own)) {
                     text if own.len() > 1 => format!("({text})"),

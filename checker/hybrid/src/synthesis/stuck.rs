@@ -6,7 +6,7 @@ use super::Synthesis;
 use super::predicate::coalesce;
 use crate::pace;
 use crate::probe::Witness;
-use crate::scrutiny::{Effort, UNSETTLED, remark};
+use crate::scrutiny::{Effort, UNSETTLED, drop_doubts_if_accepted, remark};
 use crate::system::{States, subtract};
 use crate::timelock::{Ends, Fate, fate};
 
@@ -47,6 +47,7 @@ impl Synthesis<'_> {
             _ if has_stuck => self.parts.open.append(&mut self.parts.safe),
             _ => remarks.notes.push(UNSETTLED.into()),
         }
+        drop_doubts_if_accepted(&mut remarks, allow_timelock);
         remarks
     }
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use num_traits::Signed;
 use rustc_hash::FxHashMap;
-use surely_model::{AutomatonId, EdgeId, Expr, ExprKind, NewValue, Value};
+use surely_model::{AutomatonId, EdgeId, Expr, ExprKind, Value};
 use surely_polyhedra::{Constraint, Relation};
 
 use super::compose::Composer;
@@ -177,7 +177,7 @@ fn use_of(space: &Space, composer: &mut Composer, id: AutomatonId, edge: EdgeId,
     });
     if is_listed.is_none() {
         let statement = &space.network.automaton(id).edges[edge.index()];
-        edge_exprs(statement).for_each(|expr| needs.expr(space, expr));
+        statement.expressions().for_each(|expr| needs.expr(space, expr));
         overwrites.extend((0..statement.branches.len()).map(|branch| (branch, vec![false; space.dimension()].into())));
     }
     overwrites.sort_unstable();
@@ -244,15 +244,4 @@ fn effect(space: &Space, automaton: AutomatonId, edge: EdgeId, outcome: &Outcome
         }
     }
     overwritten
-}
-
-fn edge_exprs(edge: &surely_model::Edge) -> impl Iterator<Item = &Expr> {
-    let branches = edge.branches.iter().flat_map(|branch| {
-        let values = branch.assignments.iter().flat_map(|assignment| match &assignment.value {
-            NewValue::Exactly(value) => [value, value],
-            NewValue::Any(low, high) | NewValue::Uniform(low, high) => [low, high],
-        });
-        values.chain(branch.relation.iter().map(|relation| &relation.formula))
-    });
-    branches.chain([&edge.guard])
 }

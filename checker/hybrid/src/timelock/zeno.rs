@@ -9,6 +9,7 @@ use super::stops::Layouts;
 use super::{Analysis, bounce, hulls, relaxed_plan, states_of};
 use crate::affine;
 use crate::probe::Probe;
+use crate::search::Plan;
 use crate::system::{LocationId, StateSet, States, System, with_clock};
 
 /// The most locations from which a bound is sought, once there is none from the start.
@@ -99,7 +100,8 @@ impl Analysis<'_> {
         let time = if timed.is_affine {
             affine::covers(&timed, States::Listed(&start)).take(MAX_AFFINE_COVERS).flatten().find_map(latest)
         } else {
-            latest(hulls(&timed, States::Listed(&start), relaxed_plan(&timed, self.parameters, Some(clock))))
+            let plan = Plan { is_two_sided: true, ..relaxed_plan(&timed, self.parameters, Some(clock)) };
+            latest(hulls(&timed, States::Listed(&start), plan))
         };
         time.map(|time| Bound { time: Some(time), limit: None })
     }

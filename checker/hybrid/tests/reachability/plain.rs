@@ -10,7 +10,7 @@ use surely_hybrid::TECHNIQUES;
 use surely_lang::Language;
 use surely_model::Model;
 
-use crate::{answers, read, read_as, summary};
+use crate::{answers, lenient, read, read_as, summary};
 
 /// The switches that are on in each run. With none, the search is the plain one.
 const RUNS: &[&[&str]] = &[
@@ -29,7 +29,7 @@ const RUNS: &[&[&str]] = &[
 
 fn only(switches: &[&str]) -> Settings {
     let techniques = TECHNIQUES.iter().map(|(name, _)| (name.to_string(), switches.contains(name))).collect();
-    Settings { techniques, threads: Some(1), ..Settings::default() }
+    Settings { techniques, threads: Some(1), ..lenient() }
 }
 
 /// A bad state and an error may be equally near, so both count as found.

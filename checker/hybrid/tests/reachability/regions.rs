@@ -205,7 +205,6 @@ fn timelocks_agree_with_the_region_graph() {
     runner.run(&[automaton(), automaton()], agrees).unwrap_or_else(|failure| panic!("{failure}"));
     let counts = counts.into_inner();
     let count = |truth, found| counts.get(&(truth, found)).copied().unwrap_or(0);
-    eprintln!("{counts:?}");
     assert!(count("stuck", "stuck") > 20 && count("diverges", "diverges") > 20, "{counts:?}");
     assert!(20 * count("diverges", "unsettled") < count("diverges", "diverges"), "{counts:?}");
 }

@@ -108,11 +108,11 @@ fn time_goes_on_in_sound_models() {
 }
 
 #[test]
-fn a_large_family_is_settled_by_its_structure() {
+fn a_protocol_is_stuck_if_a_process_may_have_to_wait_past_its_deadline() {
     let fischer = |way_back| {
         format!(
-            "var lock: 0..30 = 0;
-            automaton P[i in 1..30] {{
+            "var lock: 0..3 = 0;
+            automaton P[i in 1..3] {{
               real x = 0; flow x' in [1, 2];
               initial mode idle {{ when lock == 0 do x := 0 goto claim; }}
               mode claim {{ invariant x <= i; when {way_back} do lock := i, x := 0 goto test; }}

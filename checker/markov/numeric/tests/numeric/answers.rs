@@ -158,8 +158,8 @@ fn what_is_not_solved_is_refused_by_name() {
 }
 
 #[test]
-fn a_reward_that_rounding_makes_positive_is_so_in_value_and_verdict() {
+fn a_reward_that_only_rounding_would_make_positive_is_0() {
     let model = COUNTER.replace("true : 1;", "true : 1 - 0.7 - 0.3;");
-    assert!(holds(&model, "R>0 [C<=1]"));
-    assert_encloses(&answer(&model, "R=? [C<=1]"), 1.0 - 0.7 - 0.3);
+    assert!(!holds(&model, "R>0 [C<=1]"));
+    assert_encloses(&answer(&model, "R=? [C<=1]"), 0.0);
 }

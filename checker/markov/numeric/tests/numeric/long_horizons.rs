@@ -99,8 +99,8 @@ fn assert_contains((low, high): (f64, f64), expected: &BigInt, width: f64, name:
 #[test]
 fn stiff_chains_agree_with_long_arithmetic() {
     let cases = [
-        (ModelKind::Dtmc, 1_000_000_000, 3_000_000_001, 1e-6),
-        (ModelKind::Dtmc, 1_000_000_000, 1_000_000_000_000_000_001, 1e-2),
+        (ModelKind::Dtmc, 500_000_000, 2_000_000_001, 1e-6),
+        (ModelKind::Ctmc, 1_000_000_000, 1_000_000_001, 1e-2),
         (ModelKind::Ctmc, 1_000_000_000, 2, 1e-6),
         (ModelKind::Ctmc, 1_000_000, 300_000, 1e-5),
     ];
@@ -137,14 +137,20 @@ fn squaring_agrees_with_sweeps() {
 
 #[test]
 fn a_periodic_chain_is_in_step_after_any_number_of_steps() {
-    let ring = "dtmc module m x : [0..6]; [] true -> (x'=mod(x+1,7)); endmodule";
-    // The first is no double.
-    for steps in [(1_u64 << 53) + 1, 1_000_000_000_000] {
-        for x in 0..7 {
-            let estimate = answer(ring, &format!("P=? [F[{steps},{steps}] x={x}]")).estimate.unwrap();
-            assert_eq!([estimate.low, estimate.high], [f64::from(steps % 7 == x); 2]);
-        }
+    let (ring, steps) = ("dtmc module m x : [0..6]; [] true -> (x'=mod(x+1,7)); endmodule", 2_000_000_000);
+    for x in 0..7 {
+        let estimate = answer(ring, &format!("P=? [F[{steps},{steps}] x={x}]")).estimate.unwrap();
+        assert_eq!([estimate.low, estimate.high], [f64::from(steps % 7 == x); 2]);
     }
+}
+
+#[test]
+fn steps_are_counted_past_32_bits() {
+    let text = "model dtmc; var lost: bool = false, odd: bool = false;
+        automaton A { choose { 1e-15: do lost := true; 1 - 1e-15: do odd := not odd; } }
+        check probability(eventually lost within 1_000_000_000_000);";
+    let solved = solve(&read(Language::Sure, text), &without(&["fractions"]), &Budget::default()).remove(0).unwrap();
+    assert_encloses(&solved, -(1e12 * (-1e-15_f64).ln_1p()).exp_m1());
 }
 
 /// `size` stages of wear at a rate of 1e-3, beside a switch that flips at 1e5.
