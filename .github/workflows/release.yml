@@ -59,7 +59,7 @@ jobs:
         run: |
           name="surely-$PLATFORM"
           mkdir -p release "$name"
-          cp -R "$BINARY" README.md LICENSE-APACHE LICENSE-MIT docs examples "$name"
+          cp -R "$BINARY" README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT docs examples "$name"
           if [ "$RUNNER_OS" = Windows ]; then
             7z a "release/$name.zip" "$name"
           else

@@ -6,8 +6,8 @@
 use std::collections::BTreeSet;
 
 use surely_model::{
-    Comparison, Diagnostic, Expr, ExprKind, Measure, Network, Operator, Path, PathKind, Property, Reduction, Span,
-    Strictness, Value, VarId,
+    Comparison, Diagnostic, Expr, ExprKind, Measure, ModelKind, Network, Operator, Path, PathKind, Property, Reduction,
+    Span, Strictness, Value, VarId,
 };
 
 use crate::{Answer, Finding};
@@ -76,7 +76,13 @@ pub fn premises_of(network: &Network, property: &Property, answer: &Answer) -> V
 pub fn premises(network: &Network, bad: &Expr) -> Vec<Premise> {
     let mut collector = Collector { network, found: Vec::new() };
     collector.visit(Literal::new(bad, true), &[]);
-    collector.found
+    let mut found = collector.found;
+    // Tools write a bad region as one case for each location, so only a region with no case left is worth a word.
+    if network.kind == ModelKind::Hybrid && matches!(network.strictness, Strictness::Lenient) && found.len() > 1 {
+        let others: Vec<Expr> = found.drain(1..).flat_map(|premise| premise.instances).collect();
+        found[0].instances.extend(others);
+    }
+    found
 }
 
 /// A warning for each premise that is never met, and for a range over no state.
@@ -181,7 +187,8 @@ impl Collector<'_> {
         }
     }
 
-    fn conjunction<'e>(&mut self, conjuncts: Vec<Literal<'e>>, context: &[Literal<'e>], scope: Span) {
+    fn conjunction<'e>(&mut self, mut conjuncts: Vec<Literal<'e>>, context: &[Literal<'e>], scope: Span) {
+        conjuncts.retain(|part| part.expr.as_const().is_none());
         let Some((last, others)) = conjuncts.split_last() else { return };
         let is_discrete =
             |part: &Literal| part.variables().iter().all(|id| !self.network.variable(*id).domain.is_continuous());

@@ -114,7 +114,8 @@ impl<'a> Checker<'a> {
     /// Those of `modes` that no run reaches, and the edges that other automata keep shut, as far as an effort in
     /// proportion to that of the checks so far can tell.
     pub fn dead_parts(&mut self, network: NetworkId, modes: FxHashSet<Span>, budget: &Budget) -> DeadParts {
-        let effort = Effort::of(&self.model.networks[network.index()]).work(self.work / 4) / 2;
+        let automata = &self.model.networks[network.index()];
+        let effort = Effort::of(automata).work(automata, self.work / 4) / 2;
         pace::run(budget, || dead::dead_parts(self.usual_system(network), Techniques::usual(), modes, effort))
             .unwrap_or_default()
     }

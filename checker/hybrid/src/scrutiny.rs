@@ -35,8 +35,10 @@ impl Effort {
     }
 
     /// Examining a search's states costs about as much as finding them, and the search may have to be made twice.
-    pub(crate) fn work(self, own_work: u64) -> u64 {
+    /// Under affine flows, even one run takes many steps to validate.
+    pub(crate) fn work(self, network: &Network, own_work: u64) -> u64 {
         match self {
+            Self::Slight if network.has_affine_flows() => own_work / 12 + 100_000,
             Self::Thorough => own_work.saturating_mul(4).saturating_add(300_000),
             Self::Slight => own_work / 12 + 1_500,
         }
@@ -117,7 +119,7 @@ impl Checker<'_> {
     }
 
     fn weigh_time(&mut self, id: NetworkId, answer: &mut Answer, effort: Effort, own_work: u64, budget: &Budget) {
-        let work = effort.work(own_work);
+        let work = effort.work(&self.model.networks[id.index()], own_work);
         let is_final = |(fate, spent): &(Fate, u64)| !matches!(fate, Fate::Unsettled) || work <= 2 * spent;
         let known = self.fates.get(&id).filter(|known| is_final(known)).cloned();
         let system = self.usual_system(id);
@@ -140,7 +142,7 @@ impl Checker<'_> {
             }
             _ => surely_engine::premises_of(network, &check.property, answer),
         };
-        let work = Effort::of(network).work(own_work) / premises.len().max(1) as u64;
+        let work = Effort::of(network).work(network, own_work) / premises.len().max(1) as u64;
         let system = self.usual_system(check.network);
         vacuity(&check.property, answer, &premises, |premise| {
             matches!(probe(system, States::Initial, States::Where(premise), work, budget), Probe::NeverMet)

@@ -72,10 +72,14 @@ fn the_premises_of_prism_and_phaver_are_found() {
     let chain = "dtmc module m n : [0..3]; b : bool; [] n=0 -> (n'=1); endmodule
         A [G («n=2» => b)] P<=0 [F «n=3» & b] P>=1 [G (n=1 => !b)] filter(forall, «n>1» => b)";
     expect(Language::Prism, "vacuous", chain);
-    let program = "automaton a contr_var: x; loc on: while true wait { x' == 1 }; loc off: while true wait { x' == 0 };
-        initially: on & x == 0; end
-        r = a.reachable; bad = a.{ «off» & x > 3 }; r.intersection_assign(bad); r.is_empty;";
-    expect(Language::Phaver, "vacuous", program);
+    for bad in ["«off» & x > 3", "off & true", "off & x > 3, on & x < 0"] {
+        let program = format!(
+            "automaton a contr_var: x; loc on: while true wait {{ x' == 1 }}; loc off: while true wait {{ x' == 0 }};
+            initially: on & x == 0; end
+            r = a.reachable; bad = a.{{ {bad} }}; r.intersection_assign(bad); r.is_empty;"
+        );
+        expect(Language::Phaver, "vacuous", &program);
+    }
 }
 
 #[test]
