@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use surely_engine::states_in_question;
 use surely_model::{Automaton, Diagnostic, Expr, ModeId, Model, Network, NetworkId, Property, Span, VarId};
 
@@ -79,16 +79,17 @@ pub(crate) fn in_mode(network: &Network, span: Span) -> Expr {
     Expr::or(instances.collect(), span)
 }
 
-/// The modes that lie within `states` whatever else holds.
+/// The modes that lie within `states` whatever else holds, once all instances of their family are in them.
 fn asked_about(network: &Network, states: &Expr) -> Vec<Span> {
     let read: FxHashSet<VarId> = states.variables().into_iter().collect();
-    let automata = network.automata.iter().filter(|automaton| read.contains(&automaton.mode_variable));
-    let modes = automata.flat_map(|automaton| {
-        let suffices =
-            move |mode: &i64| states.value_given(|id| (id == automaton.mode_variable).then_some(*mode)) == Some(1);
-        (0..).zip(&automaton.modes).filter(move |(mode, _)| suffices(mode)).map(|(_, mode)| mode.span)
-    });
-    modes.collect()
+    let mut instances: FxHashMap<Span, FxHashMap<VarId, i64>> = FxHashMap::default();
+    for automaton in network.automata.iter().filter(|automaton| read.contains(&automaton.mode_variable)) {
+        for (position, mode) in (0..).zip(&automaton.modes) {
+            instances.entry(mode.span).or_default().insert(automaton.mode_variable, position);
+        }
+    }
+    instances.retain(|_, modes| states.value_given(|id| modes.get(&id).copied()) == Some(1));
+    instances.into_keys().collect()
 }
 
 /// The spared modes, and those to which only ways through them lead.

@@ -20,6 +20,8 @@ pub struct Premise {
     span: Span,
     /// The part of the check that depends on it.
     scope: Span,
+    /// The text at `span` is its opposite, as `A` is in `always A or B`.
+    is_negated: bool,
 }
 
 impl Premise {
@@ -101,8 +103,14 @@ pub fn vacuity(
             void.push(premise);
         }
     }
-    let message = "this premise is never met, so the rest of the check makes no difference";
-    void.into_iter().map(|premise| Diagnostic::warning("vacuous", premise.span, message)).collect()
+    let warning = |premise: &Premise| {
+        let message = match premise.is_negated {
+            true => "this is always true, so what goes with it is never checked",
+            false => "this premise is never met, so what goes with it is never checked",
+        };
+        Diagnostic::warning("vacuous", premise.span, message)
+    };
+    void.into_iter().map(warning).collect()
 }
 
 /// An expression that is no negation, and the truth that it has in a bad state.
@@ -212,11 +220,12 @@ impl Collector<'_> {
         let span =
             Some(first.expr.span.to(last.expr.span)).filter(|span| scope.covers(*span)).unwrap_or(first.expr.span);
         let instance = Expr::and(context.iter().chain(premise).map(|part| part.to_expr()).collect(), span);
+        let is_negated = premise.iter().all(|part| !part.truth);
         let is_full = self.found.len() == MAX_PREMISES;
         match self.found.iter_mut().find(|known| known.span == span) {
             Some(known) => known.instances.push(instance),
             None if is_full => {}
-            None => self.found.push(Premise { instances: vec![instance], span, scope }),
+            None => self.found.push(Premise { instances: vec![instance], span, scope, is_negated }),
         }
     }
 }

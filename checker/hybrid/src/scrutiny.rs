@@ -8,11 +8,13 @@ use surely_model::{
 use crate::probe::{Probe, Witness, probe};
 use crate::script::{query_target, searched_networks};
 use crate::system::{States, System};
-use crate::timelock::{Ends, Fate, explain, fate};
+use crate::timelock::{Ends, Fate, GetsStuck, explain, fate};
 use crate::{Checker, pace, start};
 
 pub(crate) const UNSETTLED: &str =
     "It is not settled whether time can always go on: the search for a timelock gave up without finding one.";
+/// A model that evidently gets stuck is worth so many times the effort, to show where.
+const PERSISTENCE: u64 = 8;
 const MAY_GET_STUCK: &str = "It is not settled whether a run also gets stuck.";
 
 /// How much a question on the side may cost.
@@ -120,12 +122,24 @@ impl Checker<'_> {
 
     fn weigh_time(&mut self, id: NetworkId, answer: &mut Answer, effort: Effort, own_work: u64, budget: &Budget) {
         let work = effort.work(&self.model.networks[id.index()], own_work);
-        let is_final = |(fate, spent): &(Fate, u64)| !matches!(fate, Fate::Unsettled) || work <= 2 * spent;
+        let is_final = |(fate, spent): &(Fate, u64)| fate.is_settled() || work <= 2 * spent;
         let known = self.fates.get(&id).filter(|known| is_final(known)).cloned();
         let system = self.usual_system(id);
         let ends = Ends::of(system);
-        let (fate, spent) = known.unwrap_or_else(|| (fate(system, States::Initial, &ends, work, budget), work));
+        let find = |work| fate(system, States::Initial, &ends, work, budget);
+        let (fate, spent) = known.unwrap_or_else(|| match (find(work), effort) {
+            (first, Effort::Thorough) if first.is_evidently_stuck() => {
+                let second = pace::run(budget, || find(work.saturating_mul(PERSISTENCE)));
+                (second.ok().filter(Fate::is_settled).unwrap_or(first), work)
+            }
+            (first, _) => (first, work),
+        });
         match (&fate, effort) {
+            (Fate::Zeno(zeno), Effort::Thorough) if fate.is_evidently_stuck() => {
+                let reason = "the model seems to get stuck, after more steps than the search could follow";
+                let stats = std::mem::take(&mut answer.stats);
+                *answer = Answer { warnings: vec![zeno.warning.clone()], stats, ..Answer::unknown(reason) };
+            }
             (Fate::Stuck(witness), Effort::Thorough) => report_stuck(system, &ends, witness, answer, budget),
             _ => remark(system, &ends, &fate, effort, answer),
         }
@@ -174,7 +188,7 @@ pub(crate) fn remark(system: &System, ends: &Ends, fate: &Fate, effort: Effort, 
         }
         Fate::Zeno(zeno) => {
             answer.caveats.push("though time is bounded".into());
-            answer.notes.extend(zeno.may_get_stuck.then(|| MAY_GET_STUCK.into()));
+            answer.notes.extend((zeno.gets_stuck != GetsStuck::No).then(|| MAY_GET_STUCK.into()));
             answer.warnings.extend(matches!(effort, Effort::Thorough).then(|| zeno.warning.clone()));
         }
     }

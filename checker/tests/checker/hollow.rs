@@ -36,6 +36,7 @@ fn a_premise_that_is_never_met_is_found_however_it_is_spelt() {
         "always not «A[1] in busy» or m == 0",
         "always forall(i in 1..2: «A[i] in busy» implies m < i)",
         "never exists(i in 1..2: «A[i] in busy» and m >= i)",
+        "always «n < 2» or m == 0",
         "always if «n == 2» then m == 0 else true",
         "always n == 1 implies («A[2] in busy» implies m == 0)",
         "always (n == 1 implies m == 0) and («n == 3» implies m == 1)",
@@ -99,6 +100,11 @@ fn a_mode_that_no_run_reaches_is_named_unless_a_check_asks_about_it() {
         };
         expect(Language::Sure, "unreachable", &model("«failed»", "«repaired»", "never n == 1"));
         expect(Language::Sure, "unreachable", &model("failed", "repaired", "never exists(i in 1..2: A[i] in failed)"));
+        expect(
+            Language::Sure,
+            "unreachable",
+            &model("failed", "repaired", "always count(i in 1..2: A[i] in failed) == 0"),
+        );
         expect(Language::Sure, "unreachable", &model("«failed»", "repaired", "always not A[1] in repaired"));
     }
 }

@@ -343,11 +343,9 @@ step("a save shows a stuck model's error at its invariant, with the trace", asyn
   await editor.command("Go to Next Problem (Error, Warning, Info)");
   await cursorIsAt("stuck.sure", "invariant t <= 2;");
   await shows(".marker-widget", /time stops.*`close` waits for `Valve in booting`.*wait 2/s);
-  if (process.env.SHOT) await editor.page.screenshot({ path: "/tmp/stuck1.png" });
   await editor.page.keyboard.press("Escape");
   await editor.page.locator(".codelens-decoration a", { hasText: "Show trace" }).first().click();
   await shows("tr.picked", /wait 2/, await editor.view(".steps"));
-  if (process.env.SHOT) await editor.page.screenshot({ path: "/tmp/stuck2.png" });
   await editor.closeView("Trace");
 });
 

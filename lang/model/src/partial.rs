@@ -38,6 +38,11 @@ impl<Known: Fn(VarId) -> Option<i64>> Partial<Known> {
             ExprKind::Compare(comparison, left, right) => {
                 Some(comparison.accepts(self.value(left)?.cmp(&self.value(right)?)).into())
             }
+            ExprKind::If(test, then, otherwise) => {
+                let branch = if self.value(test)? == 0 { otherwise } else { then };
+                self.value(branch)
+            }
+            ExprKind::Sum(terms) => terms.iter().try_fold(0_i64, |sum, term| sum.checked_add(self.value(term)?)),
             ExprKind::Select { index, first, items } => {
                 if let Some(known) = self.seen.get(&expr.key()) {
                     return *known;

@@ -25,6 +25,7 @@ use self::run::{Run, Seeker};
 use self::stage::Problem;
 use crate::check::Job;
 use crate::pace;
+use crate::search::counted;
 use crate::system::{StateSet, States, System};
 
 /// The work after which a check with no time limit of its own is unknown: some seconds.
@@ -115,7 +116,7 @@ pub(crate) fn decide(
     let Tally { rounds, cells, .. } = tally;
     let answer = match outcome {
         Ok(Some(None)) => {
-            let note = format!("Proved with bounds on the derivatives in {cells} cells.");
+            let note = format!("Proved with bounds on the derivatives in {}.", counted(cells, "cell"));
             Answer { notes: vec![note], ..Answer::new(unreachable) }
         }
         Ok(Some(Some(Run { trace, fault, error }))) => {

@@ -95,7 +95,7 @@ impl Job<'_> {
         }
         if !false_starts.is_empty() {
             answer.notes.push(
-                "Some declared values have a start that is not real, and count as neither safe nor unsafe.".into(),
+                "Some declared values have no start, or one that breaks an invariant, and count as neither safe nor unsafe.".into(),
             );
         }
         answer

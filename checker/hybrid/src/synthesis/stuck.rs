@@ -34,6 +34,10 @@ impl Synthesis<'_> {
                         self.parts.violating.extend(lost);
                         self.parts.safe = safe;
                     }
+                    (fate, Effort::Thorough) if fate.is_evidently_stuck() => {
+                        has_stuck = true;
+                        break;
+                    }
                     (fate, _) => return Some((fate, ends)),
                 }
             }
@@ -44,7 +48,10 @@ impl Synthesis<'_> {
         }
         match outcome {
             Ok(Some((fate, ends))) => pace::overtime(|| remark(job.system, &ends, &fate, effort, &mut remarks)),
-            _ if has_stuck => self.parts.open.append(&mut self.parts.safe),
+            _ if has_stuck => {
+                self.parts.open.append(&mut self.parts.safe);
+                remarks.notes.push("The search for all such values gave up; `allow_timelock` does without it.".into());
+            }
             _ => remarks.notes.push(UNSETTLED.into()),
         }
         drop_doubts_if_accepted(&mut remarks, allow_timelock);

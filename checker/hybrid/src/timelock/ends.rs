@@ -6,6 +6,7 @@ use surely_model::{
 };
 use surely_polyhedra::{Constraint, Polyhedron};
 
+use super::motion::Motion;
 use crate::affine::halves;
 use crate::system::{Conjunction, LocationId, States, System};
 
@@ -48,8 +49,14 @@ impl Ends {
         Self { horizons, final_modes: final_modes(network) }
     }
 
-    pub(super) fn is_horizon(&self, wall: &Constraint) -> bool {
-        self.horizons.iter().any(|horizon| horizon.wall.form() == wall.form())
+    /// The walls of the horizons that end time in a location. A clock that may stand still there ends nothing.
+    pub(super) fn walls(&self, system: &System, id: LocationId) -> Vec<&Constraint> {
+        let runs_into = |wall: &Constraint| {
+            let is_driven = |motion: Motion| motion.must_lower(&[wall.form()]).iter().any(Vec::is_empty);
+            system.invariant(id).iter().flatten().any(|bound| bound.form() == wall.form())
+                && Motion::of(system, id).is_some_and(is_driven)
+        };
+        self.horizons.iter().filter(|it| it.keeps_time || runs_into(&it.wall)).map(|horizon| &horizon.wall).collect()
     }
 
     pub(super) fn is_final(&self, system: &System, id: LocationId) -> bool {
@@ -61,7 +68,7 @@ impl Ends {
         if self.is_final(system, id) {
             return vec![Conjunction::new()];
         }
-        let horizons = self.horizons.iter().map(|horizon| vec![super::stops::reached(&horizon.wall)]);
+        let horizons = self.walls(system, id).into_iter().map(|wall| vec![super::stops::reached(wall)]);
         horizons.chain(system.faults(id).iter().map(|fault| fault.region.clone())).collect()
     }
 

@@ -47,7 +47,9 @@ pub(crate) fn explain(system: &System, ends: &Ends, state: &State) -> Diagnostic
     let place = system.with_modes(location);
     let what = holders.first().map_or("an urgent edge", |holder| holder.what);
     let message = match is_dead_end {
-        true => format!("time stops{place}: it cannot get to the end of {what}, and no edge can fire before"),
+        true => {
+            format!("time stops{place}: it only approaches the strict bound of {what}, and no edge can fire on the way")
+        }
         false => format!("time stops{place}: {what} allows no further delay, and no edge leads on"),
     };
     let span = holders.first().map(|holder| holder.span).or(system.network().automata.first().map(|it| it.span));
@@ -62,15 +64,15 @@ pub(crate) fn explain(system: &System, ends: &Ends, state: &State) -> Diagnostic
             error = error.with_label(span, reason);
         }
     }
-    let lack = match holders.first() {
-        Some(holder) if ways.is_empty() => {
-            format!("`{}` has no edge here; ", system.network().automaton(holder.owner).name)
-        }
-        _ => String::new(),
+    let advice = match holders.first() {
+        Some(holder) if ways.is_empty() => format!(
+            "`{}` has no edge here. Give it one, end time on purpose by bounding a `clock` outside any mode,",
+            system.network().automaton(holder.owner).name
+        ),
+        _ => "Give the model a way on,".into(),
     };
     error.with_help(format!(
-        "{lack}a check would hold only because nothing comes after this state. Give the model a way on, or accept it \
-         with `allow_timelock`"
+        "a check would hold only because nothing comes after this state. {advice} or accept it with `allow_timelock`"
     ))
 }
 

@@ -125,10 +125,12 @@ impl<'a> Forward<'a> {
         let Divergence { layouts, trapped, .. } = &mut self.divergence;
         trapped[std::mem::replace(&mut self.cleared, trapped.len())..].iter().find_map(|case| {
             let whole = self.search.set_of(case.origin).unwrap_or(&case.set);
-            stuck_states(layouts, case, whole, || Some(whole.clone())).iter().find_map(|stuck| {
-                let path = self.search.way_to(case.origin, stuck)?;
-                (!path.image(self.system, Direction::Forward).is_empty()).then_some(path)
-            })
+            stuck_states(layouts, case, whole, || Some(self.system.universe().clone())).states.iter().find_map(
+                |stuck| {
+                    let path = self.search.way_to(case.origin, stuck)?;
+                    (!path.image(self.system, Direction::Forward).is_empty()).then_some(path)
+                },
+            )
         })
     }
 }

@@ -25,7 +25,7 @@ pub(crate) use self::explain::explain;
 use self::forward::{Advance, Forward, Relaxation};
 use self::stops::Layouts;
 use self::stuck::stuck_states;
-pub(crate) use self::zeno::Zeno;
+pub(crate) use self::zeno::{GetsStuck, Zeno};
 use crate::parameters::Parameters;
 use crate::probe::{Probe, Witness, probe};
 use crate::search::{Plan, Precision, Search};
@@ -42,6 +42,21 @@ pub(crate) enum Fate {
     Stuck(Witness),
     Zeno(Zeno),
     Unsettled,
+}
+
+impl Fate {
+    /// More effort would tell no more.
+    pub(crate) fn is_settled(&self) -> bool {
+        match self {
+            Self::Diverges | Self::Stuck(_) => true,
+            Self::Zeno(zeno) => zeno.gets_stuck == GetsStuck::No,
+            Self::Unsettled => false,
+        }
+    }
+
+    pub(crate) fn is_evidently_stuck(&self) -> bool {
+        matches!(self, Self::Zeno(Zeno { gets_stuck: GetsStuck::Evidently, .. }))
+    }
 }
 
 struct Analysis<'a> {
@@ -143,12 +158,13 @@ impl<'a> Analysis<'a> {
             return Some(Fate::Diverges);
         }
         self.bound_time(&mut layouts, cover, &recurrent);
-        let mut stuck = StateSet::new();
+        let (mut stuck, mut is_partial) = (StateSet::new(), false);
         for case in &trapped {
             let around = || cover[&case.location].iter().cloned().reduce(|mut hull, set| (hull.hull(&set), hull).1);
             let found = stuck_states(&mut layouts, case, &sets[case.origin as usize].1, around);
             let out_of_reach: &[Polyhedron] = self.zeno.as_ref().map_or(&[], |zeno| zeno.limit.as_slice());
-            stuck.entry(case.location).or_default().extend(subtract(found, out_of_reach));
+            stuck.entry(case.location).or_default().extend(subtract(found.states, out_of_reach));
+            is_partial |= found.is_partial;
         }
         let gets_stuck = self.probe(&stuck);
         if let Probe::Met(witness) = gets_stuck {
@@ -159,7 +175,15 @@ impl<'a> Analysis<'a> {
             return Some(Fate::Diverges);
         }
         self.bound_time(&mut layouts, cover, &trapped);
-        self.zeno.clone().filter(|_| is_unstuck).map(|zeno| Fate::Zeno(Zeno { may_get_stuck: false, ..zeno }))
+        let zeno = self.zeno.as_mut()?;
+        if is_unstuck && !is_partial {
+            zeno.gets_stuck = GetsStuck::No;
+            return Some(Fate::Zeno(zeno.clone()));
+        }
+        if !is_unstuck && recurrent.is_empty() {
+            zeno.gets_stuck = GetsStuck::Evidently;
+        }
+        None
     }
 
     fn bound_time(&mut self, layouts: &mut Layouts, cover: &StateSet, suspects: &[Case]) {

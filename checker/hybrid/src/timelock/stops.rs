@@ -158,11 +158,12 @@ impl<'a> Layouts<'a> {
     fn room(&mut self, id: LocationId, motion: &Motion, piece: &Conjunction, cuts: Conjunction) -> Room {
         let system = self.system;
         let own = piece.iter().flat_map(halves).map(|bound| Wall { is_reached: bound == bound.closure(), bound });
-        let mut walls: Vec<Wall> = Vec::new();
+        let (mut walls, horizons) = (Vec::<Wall>::new(), self.ends.walls(system, id));
         for wall in own.chain(cuts.iter().flat_map(halves).map(|bound| Wall { bound, is_reached: true })) {
             pace::spend(1);
             let is_new = !walls.iter().any(|known| known.bound == wall.bound);
-            if is_new && !self.ends.is_horizon(&wall.bound) && motion.may_lower(wall.bound.form()) {
+            let is_horizon = horizons.iter().any(|horizon| horizon.form() == wall.bound.form());
+            if is_new && !is_horizon && motion.may_lower(wall.bound.form()) {
                 walls.push(wall);
             }
         }

@@ -7,7 +7,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_model::{
-    Automaton, AutomatonId, Comparison, DefaultRate, Domain, Edge, Expr, ExprKind, Mode, Network, Span, Value, VarId,
+    Automaton, AutomatonId, Comparison, DefaultRate, Domain, Edge, Expr, ExprKind, Mode, Network, Span, Trigger, Value,
+    VarId,
 };
 use surely_polyhedra::Polyhedron;
 
@@ -94,7 +95,15 @@ impl Slicer<'_> {
     fn concerned(&self, id: AutomatonId, edge: &Edge) -> Vec<AutomatonId> {
         pace::spend(1);
         let partners = edge.trigger.action().into_iter().flat_map(|it| &self.network.actions[it.index()].participants);
-        let written = self.network.automaton(id).written_by(edge);
+        let mut written = self.network.automaton(id).written_by(edge);
+        // A listener that is left out does not block a broadcast, though what it writes may.
+        if let Trigger::Emit(action) = edge.trigger {
+            for listener in partners.clone().map(|listener| self.network.automaton(*listener)) {
+                pace::spend(listener.edges.len() as u64 / 4);
+                let listening = listener.edges.iter().filter(|edge| edge.trigger == Trigger::On(action));
+                written.extend(listening.flat_map(|edge| listener.written_by(edge)));
+            }
+        }
         let watchers = written.iter().filter_map(|variable| self.watchers.get(variable)).flatten();
         partners.chain(watchers).copied().chain([id]).collect()
     }

@@ -6,28 +6,37 @@ use super::divergence::Case;
 use super::escape::{Goal, Images, Way, escape};
 use super::stops::Layouts;
 use crate::lasso::kept_by_shift;
-use crate::system::{Conjunction, LocationId, subtract};
+use crate::system::{Conjunction, LocationId, Time, subtract};
 
-/// `whole` is the set that the case is from, and under affine flows `around` holds all that the location can reach.
+#[derive(Default)]
+pub(super) struct Stuck {
+    pub states: Vec<Polyhedron>,
+    /// Further states may be stuck too.
+    pub is_partial: bool,
+}
+
+/// `whole` is the set that the case is from, and `around` holds all that delays lead to from there.
 pub(super) fn stuck_states(
     layouts: &mut Layouts,
     case: &Case,
     whole: &Polyhedron,
     around: impl FnOnce() -> Option<Polyhedron>,
-) -> Vec<Polyhedron> {
+) -> Stuck {
     let frozen = frozen(layouts, case.location, &case.set);
-    let layout = layouts.at(case.location);
+    let (system, layout) = (layouts.system, layouts.at(case.location));
     let walls = case.stop.into_iter().flat_map(|(room, stop)| &layout.rooms[room].stops[stop].walls);
     // Against walls that are reached, a dead end leads on to a frozen state.
-    if frozen.is_empty() && walls.into_iter().any(|wall| !wall.is_reached) {
-        return around().and_then(|around| dead_ends(layouts, case.location, whole, &around)).unwrap_or_default();
+    if !frozen.states.is_empty() || walls.into_iter().all(|wall| wall.is_reached) {
+        return frozen;
     }
-    frozen
+    let states = around().and_then(|around| dead_ends(layouts, case.location, whole, &around));
+    let is_straight = !system.is_affine && matches!(system.time(case.location), Time::Convex(_));
+    Stuck { is_partial: frozen.is_partial || states.is_none() || !is_straight, states: states.unwrap_or_default() }
 }
 
 /// The states from which no number of jumps leads to a positive delay.
-fn frozen(layouts: &mut Layouts, id: LocationId, set: &Polyhedron) -> Vec<Polyhedron> {
-    let (mut pending, mut frozen) = (vec![set.clone()], Vec::new());
+fn frozen(layouts: &mut Layouts, id: LocationId, set: &Polyhedron) -> Stuck {
+    let (mut pending, mut frozen) = (vec![set.clone()], Stuck::default());
     while let Some(set) = pending.pop() {
         let way = match escape(layouts, id, &set, Goal::MayWait, Images::Exact) {
             Way::TooLong => escape(layouts, id, &set, Goal::MayWait, Images::Blurred),
@@ -35,8 +44,8 @@ fn frozen(layouts: &mut Layouts, id: LocationId, set: &Polyhedron) -> Vec<Polyhe
         };
         match way {
             Way::Out(escape) => pending.extend(subtract(vec![set], &[escape.source])),
-            Way::Sealed => frozen.push(set),
-            Way::TooLong => {}
+            Way::Sealed => frozen.states.push(set),
+            Way::TooLong => frozen.is_partial = true,
         }
     }
     frozen
@@ -48,7 +57,7 @@ fn dead_ends(layouts: &mut Layouts, id: LocationId, set: &Polyhedron, around: &P
     let derivatives = layout.motion.as_ref()?.within(around)?;
     let closed =
         |sides: &[Constraint]| system.universe().meet(&sides.iter().map(Constraint::closure).collect::<Vec<_>>());
-    let mut space = system.invariant(id).iter().filter_map(|piece| closed(piece));
+    let mut space = system.within_invariant(id, around).filter_map(|piece| closed(&piece.constraints()));
     let space =
         space.next().map(|first| space.fold(first, |mut hull, piece| (hull.hull(&piece), hull).1))?.constraints();
     // By Farkas's lemma, some form is then bounded on the invariant and falls at a rate that is bounded away from 0.

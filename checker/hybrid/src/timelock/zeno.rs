@@ -19,10 +19,18 @@ const MAX_AFFINE_COVERS: usize = 4;
 #[derive(Clone)]
 pub(crate) struct Zeno {
     pub warning: Diagnostic,
-    /// Whether it is still open if some run also comes to a halt.
-    pub may_get_stuck: bool,
+    pub gets_stuck: GetsStuck,
     /// States that runs approach, and certainly never reach.
     pub(super) limit: Option<Polyhedron>,
+}
+
+/// Whether some run also comes to a halt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum GetsStuck {
+    No,
+    Perhaps,
+    /// The delays do not shrink, so only the stuck states that are in sight can explain the bound.
+    Evidently,
 }
 
 /// No run from some states lasts longer.
@@ -41,7 +49,7 @@ impl Analysis<'_> {
         by_location.dedup_by_key(|case| case.location);
         if let Some(Bound { time, limit }) = self.bound(layouts, cover, &system.list(self.start), &by_location) {
             let warning = warning(layouts, &by_location, time.map(|time| format!(": it never passes {time}")))?;
-            return Some(Zeno { warning, may_get_stuck: true, limit });
+            return Some(Zeno { warning, gets_stuck: GetsStuck::Perhaps, limit });
         }
         by_location.iter().take(MAX_LOCATIONS).find_map(|case| {
             let start = self.reachable_near(cover, suspects, case.location)?;
@@ -49,9 +57,9 @@ impl Analysis<'_> {
             let warning = warning(
                 layouts,
                 &[case],
-                Some(format!(" once a run has got to this invariant{}", system.with_modes(case.location))),
+                Some(format!(" on some of the runs that get to this invariant{}", system.with_modes(case.location))),
             )?;
-            Some(Zeno { warning, may_get_stuck: true, limit: None })
+            Some(Zeno { warning, gets_stuck: GetsStuck::Perhaps, limit: None })
         })
     }
 
@@ -123,9 +131,7 @@ fn warning(layouts: &mut Layouts, suspects: &[&Case], how: Option<String>) -> Op
     spans.sort_unstable();
     spans.dedup();
     let first = spans.first().copied().or(system.network().automata.first().map(|automaton| automaton.span))?;
-    let warning = Diagnostic::warning("zeno", first, format!("time is bounded{}", how.unwrap_or_default())).with_help(
-        "the delays get ever shorter, and a check says nothing of what would come after them; \
-         if that is meant, accept it with `allow_timelock`",
-    );
+    let warning = Diagnostic::warning("zeno", first, format!("time is bounded{}", how.unwrap_or_default()))
+        .with_help("a check says nothing of what would come later; if that is meant, accept it with `allow_timelock`");
     Some(spans.iter().skip(1).fold(warning, |warning, span| warning.with_label(*span, "this also forces a jump")))
 }

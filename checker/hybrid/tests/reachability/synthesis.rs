@@ -57,7 +57,7 @@ fn a_value_without_an_initial_state_is_in_no_part() {
     let answer = usual(text).remove(0);
     let Region { safe, violating, .. } = region(&answer);
     assert_eq!((safe.as_str(), violating.as_str()), ("p >= 3 and p <= 5", "p > 5 and p <= 9"));
-    assert!(answer.notes[0].contains("a start that is not real"));
+    assert!(answer.notes[0].contains("have no start"));
 }
 
 #[test]

@@ -77,6 +77,16 @@ fn a_model_that_gets_stuck_proves_nothing() {
             // No state is without a further delay, but none has a further jump.
             "clock t; automaton A { initial mode a { invariant t < 2; when t >= 2 goto b; } mode b {} }",
             "clock t; automaton A { initial mode a { invariant t <= 2; when t <= 1 goto b; } mode b {} }",
+            "clock t; real x = 0; automaton A { flow x' == 1; invariant x >= 5 implies t >= 8; }",
+            "clock t; automaton A { invariant t != 5; }",
+            // The third broadcast must take a listener along, whose step another automaton forbids.
+            "clock t; var n: 0..9 = 0; broadcast action full; automaton Counter { on full when n < 9 do n := n + 1; }
+             automaton Timer { invariant t <= 10; emit full when t == 10 do t := 0; } automaton Store { invariant n <= 2; }",
+            // A clock that stands still at its bound ends nothing.
+            "clock used, t; automaton A { invariant used <= 5;
+               initial mode run { when used == 5 do t := 0 goto wait; } mode wait { flow used' == 0; invariant t <= 3; } }",
+            "clock used, t; automaton B { invariant t <= 8; when t == 8 and used < 5 do t := 0; }
+             automaton A { invariant used <= 5; initial mode run { when used == 5 goto wait; } mode wait { flow used' == 0; } }",
             // Either wall alone can be kept away from.
             "real x = 0, y = 0; automaton A { flow x' + y' == 1 and x' >= 0 and y' >= 0; invariant x <= 1 and y <= 2; }",
             "clock t; real n = 0; automaton A { initial mode a { invariant t <= 1; when n >= 0 do n := n + 1; } }",
@@ -183,6 +193,24 @@ fn bounded_time_with_no_halt_is_a_warning() {
     assert_eq!(tanks.caveats, ["though time is bounded"]);
     // The tanks hold 8 above their marks, and lose 1 a unit together.
     assert_eq!(tanks.warnings[0].message, "time is bounded: it never passes 8");
+}
+
+#[test]
+fn a_late_timelock_is_never_taken_for_shrinking_delays() {
+    let battery = |charge: u32| {
+        let answers = strictly(&format!(
+            "clock t; real charge = {charge};
+            automaton A {{ flow charge' == -1; invariant charge >= 0 and t <= 1; when t == 1 do t := 0; }}
+            check accepting: never t > 1 with {{ allow_timelock: true }};
+            check strict: never t > 1;"
+        ));
+        assert_eq!(summary(&answers[0]), "holds");
+        answers.into_iter().nth(1).unwrap()
+    };
+    assert_eq!(summary(&battery(100)), "time-stops");
+    let late = battery(1_000_000_000);
+    assert!(summary(&late).contains("seems to get stuck"), "{late:?}");
+    assert_eq!(late.warnings[0].message, "time is bounded: it never passes 1000000000");
 }
 
 #[test]
