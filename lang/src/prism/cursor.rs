@@ -177,7 +177,7 @@ impl<'a, 's> Parser<'a, 's> {
     /// Takes `text`, or one of the ways in which other languages write it.
     pub(super) fn eat_or_mend(&mut self, text: &str, habits: &[&str]) -> bool {
         let found = self.peek();
-        if !habits.contains(&found.text) || (found.tok == Tok::Name && found.starts_line) {
+        if !habits.contains(&found.text) || (found.tok == Tok::Name && (found.starts_line || self.in_bound)) {
             return self.eat(text);
         }
         if !self.broken {

@@ -72,7 +72,7 @@ impl<'a> Parser<'a, '_> {
         self.at_property()
             || self.at("multi")
             || self.storm_operator().is_some()
-            || follows_operator && self.at_expression()
+            || follows_operator && self.at_expression() && !self.at("-")
     }
 
     /// Tells a property with no operator in front from a misspelt keyword or a command outside its module.

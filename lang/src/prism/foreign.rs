@@ -34,9 +34,11 @@ impl Parser<'_, '_> {
         is_operator.then(|| refusal(self.peek(), "operator").with_help(help))
     }
 
-    /// `LRA` between the brackets of `R`.
+    /// `LRA` between the brackets of `R`, unless the model has such a name.
     pub(super) fn storm_reward(&self) -> Option<Diagnostic> {
-        (self.at("LRA") && self.ahead(1).text == "]")
+        let variables = self.out.modules.iter().flat_map(|module| &module.variables).chain(&self.out.globals);
+        let mut names = variables.map(|it| it.name).chain(self.out.definitions.iter().map(|it| it.name));
+        (self.at("LRA") && self.ahead(1).text == "]" && !names.any(|name| name.text == "LRA"))
             .then(|| refusal(self.peek(), "reward").with_help("`R=? [ S ]` gives the same long-run average"))
     }
 }

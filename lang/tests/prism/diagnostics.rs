@@ -238,7 +238,8 @@ fn a_condition_is_never_taken_for_a_disjunction() {
 
 #[test]
 fn each_of_storms_properties_costs_only_itself() {
-    let properties = "Pmax=? [F b || F x=1]\nLRA=? [b]\nT<3 [F b]\nmulti(P>0 [F b])\nRmax=? [LRA]\n1-Pmax=? [F b]";
+    let properties =
+        "Pmax=? [F b || F x=1]\n- Pmax=? [F b]\nLRA=? [b]\nT<3 [F b]\nmulti(P>0 [F b])\nRmax=? [LRA]\n1-Pmax=? [F b]";
     for reading in [read_with(&[MODEL, properties], &[]), read(&format!("{MODEL}{properties}"))] {
         let checks = reading.model.unwrap().checks;
         let refused: Vec<_> = checks.iter().map(|check| matches!(check.property, Property::Invalid(_))).collect();

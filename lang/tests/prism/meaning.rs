@@ -109,10 +109,19 @@ fn a_copy_may_swap_functions_and_be_copied_again() {
 #[test]
 fn a_bound_is_any_expression_and_storms_operators_are_names_elsewhere() {
     let properties = "const T = 2; const bool LRA = true; const Smax = 1;
-        P>=(LRA & T>Smax) ? 0.5 : 0.6 [F<=T>1 ? 2 : 3 b] P>0 [F[T=2 ? 0 : 1, 4] x<T] T<3 P>0 [b & F x=1] P>0 [G !F<=T b]";
+        P>=(LRA & T>Smax) ? 0.5 : 0.6 [F<=T>1 ? 2 : 3 b] P>0 [F[T=2 ? 0 : 1, 4] x<T] T<3 P>0 [b & F x=1] P>0 [G !F<=T b]
+        const bool or = true; P>0 [F<=2 or]";
     let reading = read_with(&[MODEL, properties], &[]);
     assert!(crate::errors(&reading).is_empty(), "{:#?}", crate::errors(&reading));
-    assert_eq!(reading.model.unwrap().checks.len(), 5);
+    assert_eq!(reading.model.unwrap().checks.len(), 6);
+    assert_eq!(
+        read_with(&[MODEL, "const bool LRA = true; rewards true : 1; endrewards Rmax=? [LRA]"], &[])
+            .diagnostics
+            .iter()
+            .filter(|it| it.is_error())
+            .count(),
+        0
+    );
 }
 
 #[test]

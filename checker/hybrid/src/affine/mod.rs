@@ -33,6 +33,8 @@ pub(crate) const MAX_WORK: u64 = 8_000_000;
 /// A finer cover has more cells than a picture or a printed set can show.
 const MAX_COVER_WORK: u64 = 300_000;
 const FIRST_PATIENCE: u32 = 2;
+/// The most work for the initial states of a check that gets no answer anyway.
+const START_WORK: u64 = 10_000;
 /// The least work of the search for a run, in the first round. It grows by a quarter with each.
 const FIRST_SEARCH: u64 = 2_000;
 
@@ -62,10 +64,12 @@ impl Job<'_> {
     pub(crate) fn affine(&self) -> Answer {
         // Even a look at the initial states can take long, and a SpaceEx configuration asks for many ranges.
         if matches!(self.check.property, Property::Range { .. }) {
-            return Answer::unknown(
-                "a range needs the exact reachable states, which affine flows do not have; \
+            return pace::limited(START_WORK, || self.bad_start()).flatten().unwrap_or_else(|| {
+                Answer::unknown(
+                    "a range needs the exact reachable states, which affine flows do not have; \
                  ask whether a bound is passed, with `never` or, in a SpaceEx configuration, `forbidden`",
-            );
+                )
+            });
         }
         self.bad_start().unwrap_or_else(|| match &self.check.property {
             Property::Never(bad) => self.affine_safety(bad, Finding::Violated, Finding::Holds),
