@@ -33,7 +33,9 @@ fn common_digits(low: f64, high: f64) -> Option<String> {
     let nines = if (0.9..1.0).contains(&high) { -(1.0 - high).log10() as usize } else { 0 };
     // A probability that is known to be less than 1 must not read as 1.
     let hides_risk = |digits| high < 1.0 && round(high, digits) == 1.0;
-    let agreed = |digits: &usize| round(low, *digits) == round(high, *digits) && !hides_risk(*digits);
+    let overflows = |digits| low.is_finite() && round(low, digits).is_infinite();
+    let agreed =
+        |digits: &usize| round(low, *digits) == round(high, *digits) && !hides_risk(*digits) && !overflows(*digits);
     let digits = (FEWEST_DIGITS..=(nines + DIGITS_AFTER_NINES).clamp(MOST_DIGITS, 16)).rev().find(agreed)?;
     let rounded = round(low, digits);
     Some(unpadded(rounded, (rounded.abs().log10().floor() as i32).saturating_sub(digits as i32 - 1)))
@@ -131,6 +133,7 @@ mod tests {
         assert_eq!(certain(1234567.1, 1234567.2), "1234567");
         assert_eq!(certain(45611.0, 45629.0), "4.56e4");
         assert_eq!(certain(1.2345671e308, 1.2345672e308), "1.234567e308");
+        assert!(certain(f64::MAX, f64::INFINITY).starts_with("at least 1.797"));
         assert_eq!(between(1234567.0, 2345678.0), "between 1.2e6 and 2.4e6");
         assert_eq!(sampled(Some(123456.0), 121456.0, 125456.0, 0.99), "1.235e5 ± 2.1e3 (99% confidence)");
     }

@@ -1,12 +1,12 @@
 //! Solves a check of a Markov model, or samples it if solving is past a limit.
 
-use surely_engine::{Answer, Budget, Finding, Settings};
+use surely_engine::{Answer, Budget, Estimate, Finding, Settings};
 use surely_model::{Check, EngineChoice, Network, Property};
 use surely_numeric::Solver;
 
 /// The part of a time limit that solving gets when sampling can take over.
 const SOLVING_SHARE: f64 = 2.0 / 3.0;
-/// Sampling would not improve on bounds that are closer than this.
+/// Sampling would not improve on bounds that are closer than this or, above 1, this share.
 const SAMPLED_WIDTH: f64 = 0.02;
 
 /// Also gives the name of the engine that answered.
@@ -34,7 +34,9 @@ pub(crate) fn solve_or_sample(
             format!("it cannot be solved: {}", fault.message)
         }
         Ok(Answer { finding: Finding::Unknown(_), estimate: Some(bounds), .. })
-            if may_sample && solving.poll().is_err() && bounds.high - bounds.low > SAMPLED_WIDTH =>
+            if may_sample
+                && solving.poll().is_err()
+                && bounds.high - bounds.low > SAMPLED_WIDTH * bounds.high.max(1.0) =>
         {
             rough = Some(bounds);
             "solving would overrun the time limit".into()
@@ -53,7 +55,10 @@ pub(crate) fn solve_or_sample(
         }
     };
     let mut answer = surely_sample::check_as_fallback(network, check, settings, budget);
-    answer.estimate = answer.estimate.or(rough);
+    if let (Finding::Unknown(_), Some(rough)) = (&answer.finding, rough) {
+        let is_closer = |sampled: &Estimate| sampled.high - sampled.low < rough.high - rough.low;
+        answer.estimate = answer.estimate.filter(is_closer).or(Some(rough));
+    }
     match &mut answer.finding {
         Finding::Unknown(reason) => *reason = format!("{obstacle}; and sampling gives no answer: {reason}"),
         _ => answer.notes.insert(0, format!("Sampled, because {obstacle}.")),

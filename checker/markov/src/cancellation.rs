@@ -8,7 +8,8 @@
 //!
 //! Comparisons and integers are left to the plain doubles, so guards and updates mean what they mean in PRISM.
 
-use surely_model::{Expr, ExprKind, Value};
+use num_traits::One;
+use surely_model::{Expr, ExprKind, Rational, Value};
 
 use crate::evaluate::{Evaluator, Irrational};
 use crate::scalar::nearest_double;
@@ -49,4 +50,20 @@ fn with_its_sign(exact: &Value) -> f64 {
         0.0 => f64::MIN_POSITIVE * f64::from(exact.compare(&Value::Int(0)) as i8),
         nearest => nearest,
     }
+}
+
+/// A whole power to several hundred bits, as in `1 - pow(1 - p, 1000000)`. None if it is far outside the doubles.
+pub(crate) fn long_power(base: &Value, exponent: &Value) -> Option<Value> {
+    const FRACTION_BITS: usize = 1_600;
+    let exponent = exponent.to_int().filter(|power| (base.to_f64().abs().log2() * *power as f64).abs() < 1_100.0)?;
+    let base = if exponent < 0 { base.to_rational().recip() } else { base.to_rational() };
+    let unit = Rational::one().numer() << FRACTION_BITS;
+    let (factor, mut power) = (base.numer() * &unit / base.denom(), unit.clone());
+    for bit in (0..u64::BITS).rev() {
+        power = (&power * &power) >> FRACTION_BITS;
+        if exponent.unsigned_abs() >> bit & 1 == 1 {
+            power = (power * &factor) >> FRACTION_BITS;
+        }
+    }
+    Some(Rational::new(power, unit).into())
 }

@@ -6,6 +6,7 @@ use surely_model::{
 };
 
 use crate::analysis::depends_on_state;
+use crate::cancellation::long_power;
 use crate::fault::fault;
 use crate::scalar::nearest_double;
 use crate::{Chain, Fault, Scalar};
@@ -16,7 +17,7 @@ pub type Operators<'a> = &'a dyn Fn(&Expr) -> Scalar;
 /// Gives the value of an operand.
 pub(crate) type Operands<'a> = &'a mut dyn FnMut(&Expr) -> Result<Scalar, Fault>;
 
-/// What a logarithm or a power stands for when it has no rational value.
+/// What a logarithm or a power stands for when it has no rational value, or one that is too long to write.
 #[derive(Clone, Copy)]
 pub(crate) enum Irrational {
     HasNoValue,
@@ -59,6 +60,11 @@ impl Chain<'_> {
         self.at(state).unrounded(expr, Irrational::HasNoValue).map(|value| value.to_rational())
     }
 
+    /// What a weight or a reward means: the same, or nearly so where there is no such value.
+    pub fn evaluate_closely(&self, expr: &Expr, state: &[u64]) -> Option<Rational> {
+        self.at(state).unrounded(expr, Irrational::AsDouble).map(|value| value.to_rational())
+    }
+
     pub(crate) fn at<'a>(&'a self, state: &'a [u64]) -> Evaluator<'a> {
         Evaluator { chain: self, state, operators: None, deadlock: Deadlock::Computed }
     }
@@ -83,9 +89,13 @@ impl Evaluator<'_> {
         value.to_int().ok_or_else(|| fault("not-an-integer", expr.span, message()))
     }
 
-    /// The value, with each real sum mended that cancels.
+    /// The value, with each real sum mended that cancels. A condition that guards a division sees the plain doubles, so
+    /// those stand where the mended divisor is 0.
     pub(crate) fn value(&self, expr: &Expr) -> Result<Scalar, Fault> {
-        Ok(self.value_and_loss(expr)?.0)
+        match self.value_and_loss(expr)?.0 {
+            Scalar::Double(number) if !number.is_finite() => self.rounded(expr),
+            value => Ok(value),
+        }
     }
 
     /// The value that comparisons and integers see: where the model computes with doubles, each operation rounds.
@@ -160,6 +170,11 @@ impl Evaluator<'_> {
                 match (Value::call(*function, &arguments), irrational) {
                     (Ok(value), _) => Some(value),
                     (Err(_), Irrational::HasNoValue) => None,
+                    (Err(ArithmeticError::TooLarge), Irrational::AsDouble)
+                        if let Some(power) = long_power(&arguments[0], &arguments[1]) =>
+                    {
+                        Some(power)
+                    }
                     (Err(_), Irrational::AsDouble) => {
                         let doubles: Vec<_> = arguments.iter().map(nearest_double).collect();
                         Rational::from_float(function.on_doubles(&doubles)).map(Value::from)

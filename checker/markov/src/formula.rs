@@ -1,16 +1,21 @@
 //! Expressions and rewards that are read in many states.
 
+use std::collections::BTreeSet;
+use std::sync::{OnceLock, PoisonError, RwLock};
+
 use num_traits::Signed;
 use rustc_hash::FxHashMap;
-use surely_model::{Comparison, Earned, Expr, ModelKind, Rational, RewardItem, RewardSource, Span};
+use smallvec::SmallVec;
+use surely_model::{Comparison, Earned, Expr, ModelKind, Rational, RewardItem, RewardSource, Span, VarId};
 
-use crate::analysis::mentions_deadlock;
+use crate::analysis::{mentions_deadlock, reads};
 use crate::compile::{self, Kernel};
 use crate::fault::fault;
 use crate::{Chain, Expander, Fault, Scalar};
 
 /// Along a sampled path, sums of such rewards and their squares stay finite.
 const MAX_SAMPLED_REWARD: f64 = 1e100;
+const MAX_RECALLED_WORDS: usize = 1 << 16;
 
 /// An expression with no operator in it.
 pub struct Formula {
@@ -34,6 +39,11 @@ pub(crate) struct Items {
     items: Vec<RewardItem>,
     mentions_deadlock: bool,
     kernel: Kernel,
+    /// The variables that the items read.
+    reads: OnceLock<Vec<VarId>>,
+    /// By their values, the sums that compiled code left to the interpreter. A reward such as `1 - x/N` needs rationals
+    /// where it is 0, and a path may stay there.
+    interpreted: RwLock<FxHashMap<SmallVec<[i64; 4]>, f64>>,
 }
 
 impl Items {
@@ -55,7 +65,26 @@ impl Items {
         {
             return Ok(f64::from_bits(sum[0]));
         }
-        self.interpret(chain, state)
+        if self.mentions_deadlock { self.interpret(chain, state) } else { self.recall(chain, state) }
+    }
+
+    #[cold]
+    fn recall(&self, chain: &Chain, state: &[u64]) -> Result<f64, Fault> {
+        let reads = self.reads.get_or_init(|| {
+            let read = self.items.iter().flat_map(|item| [&item.guard, &item.value]).flat_map(|it| reads(chain, it));
+            read.collect::<BTreeSet<_>>().into_iter().collect()
+        });
+        let values = reads.iter().map(|&id| chain.layout.get(state, id)).collect();
+        if let Some(known) = self.interpreted.read().unwrap_or_else(PoisonError::into_inner).get(&values) {
+            return Ok(*known);
+        }
+        let sum = self.interpret(chain, state)?;
+        let mut known = self.interpreted.write().unwrap_or_else(PoisonError::into_inner);
+        if known.len() * reads.len() > MAX_RECALLED_WORDS {
+            known.clear();
+        }
+        known.insert(values, sum);
+        Ok(sum)
     }
 
     pub(crate) fn interpret(&self, chain: &Chain, state: &[u64]) -> Result<f64, Fault> {
@@ -68,7 +97,7 @@ impl Items {
             if !here.truth(&item.guard)? {
                 return Ok(sum);
             }
-            let value = here.value(&item.value)?;
+            let value = here.weight(&item.value)?;
             let flaw = match value.to_f64() {
                 _ if value.compare(Comparison::Lt, &Scalar::int(0)) => "negative",
                 // An exact reward too small for a double still counts.

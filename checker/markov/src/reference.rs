@@ -223,7 +223,7 @@ impl Evaluator<'_> {
     }
 
     /// Numbers that were printed from doubles can leave a remainder below 0 that no double shows. That is 0.
-    fn weight(&self, expr: &Expr) -> Result<Scalar, Fault> {
+    pub(crate) fn weight(&self, expr: &Expr) -> Result<Scalar, Fault> {
         let (value, zero) = (self.value(expr)?, Scalar::int(0));
         let is_hidden = value.compare(Comparison::Lt, &zero) && self.rounded(expr)?.compare(Comparison::Ge, &zero);
         Ok(if is_hidden { zero } else { value })

@@ -214,3 +214,53 @@ fn an_engine_that_cannot_apply_gets_a_warning() {
         assert!(warnings(property, engine).is_empty(), "{property}");
     }
 }
+
+#[test]
+fn an_underflow_is_not_taken_for_0() {
+    let model = |rate: &str| {
+        format!(
+            "ctmc module m x : [0..1]; [] x=0 -> 1e-150:(x'=1); [] x=1 -> {rate}:(x'=0); endmodule rewards x=1 : 1e-190; endrewards"
+        )
+    };
+    for (rate, property) in [("1e250", "S>0 [x=1]"), ("1e250", "S<1 [x=0]"), ("1", "R>0 [S]"), ("1", "R>0 [C<=1e-150]")]
+    {
+        assert_eq!(solved(&model(rate), property).verdict, Verdict::Holds, "{property}");
+    }
+}
+
+#[test]
+fn a_long_power_keeps_its_digits() {
+    for (weight, chance) in [
+        ("1-pow(1-1e-15,100000)", -(1e5 * (-1e-15_f64).ln_1p()).exp_m1()),
+        ("1-pow(1-1e-18,1000000)", -(1e6 * (-1e-18_f64).ln_1p()).exp_m1()),
+        ("1-pow(1-1e-6,100000)", -(1e5 * (-1e-6_f64).ln_1p()).exp_m1()),
+        ("pow(1+1e-7,-10000000)", (-1e7 * 1e-7_f64.ln_1p()).exp()),
+    ] {
+        let model = format!("dtmc module m x : [0..2]; [] x=0 -> {weight}:(x'=1) + 1-({weight}):(x'=2); endmodule");
+        assert_solved(&solved(&model, "P=? [F x=1]"), chance);
+    }
+}
+
+#[test]
+fn a_remainder_that_only_doubles_see_or_hide_is_no_error() {
+    let guarded = "ctmc module m x : [0..2]; [] x=0 & 1-0.7-0.3>0 -> 1/(1-0.7-0.3):(x'=1); [] x=0 -> (x'=2); endmodule";
+    assert_eq!(solved(guarded, "P>0.5 [F x=1]").verdict, Verdict::Holds);
+    let printed =
+        "dtmc module m x : [0..1]; [] x=0 -> (x'=1); endmodule rewards x=0 : 1-0.30000000000000004-0.7; endrewards";
+    assert_eq!(solved(printed, "R=? [C<=2]").summary(), "0");
+}
+
+/// The complement is exp(-1000).
+#[test]
+fn the_nines_of_a_near_certainty_cost_little_unless_they_are_asked_for() {
+    let model = "ctmc module m n : [0..299]; done : bool;
+        [] !done -> 0.001:(done'=true) + 0.999:(n'=mod(n+1,300)); endmodule";
+    let sweeps = |property: &str| {
+        let settings = Settings { techniques: [("squaring".into(), false)].into(), ..Settings::default() };
+        let outcome = Session::new(&prism(model, property)).check(0, &settings, &Budget::default());
+        assert!(matches!(outcome.verdict, Verdict::Holds | Verdict::Value), "{outcome:?}");
+        outcome.stats["iterations"]
+    };
+    let (threshold, value) = (sweeps("P>0.99 [F<=1000000 done]"), sweeps("P=? [F<=1000000 done]"));
+    assert!(threshold < 50_000 && value < 5 * threshold, "{threshold} and {value}");
+}

@@ -122,15 +122,15 @@ impl Evaluator<'_> {
             (Some(Table::Constant(_) | Table::Range(..) | Table::Same(_)), _) => return Ok(true),
             (_, Operator::Measure { measure, optimum, threshold }) => {
                 let mut plan = self.plan(measure, *optimum, wanted)?;
-                let Sides { bounds, complements } = self.solve_sides(&mut plan, wanted)?;
-                // After a stop, the bounds so far are all that there will be.
-                let is_open = self.budget.poll().is_ok() && bounds[..wanted].iter().any(|bounds| !bounds.is_point());
-                self.may_be_exact |= is_open && Exact::is_feasible(self, &plan, FULL_EXACT_WORK);
-                let exact = if is_open { Exact::solve(self, &plan, &bounds, self.exact_work)? } else { None };
                 let threshold = threshold
                     .as_ref()
                     .map(|(comparison, bound)| self.value(bound, 0).map(|bound| (*comparison, bound)));
                 let threshold = threshold.transpose()?;
+                let Sides { bounds, complements } = self.solve_sides(&mut plan, wanted, threshold.as_ref())?;
+                // After a stop, the bounds so far are all that there will be.
+                let is_open = self.budget.poll().is_ok() && bounds[..wanted].iter().any(|bounds| !bounds.is_point());
+                self.may_be_exact |= is_open && Exact::is_feasible(self, &plan, FULL_EXACT_WORK);
+                let exact = if is_open { Exact::solve(self, &plan, &bounds, self.exact_work)? } else { None };
                 Table::Measure(Box::new(Solution { plan, bounds, complements, exact, threshold, wanted }))
             }
             (_, Operator::Exists(path)) => self.some_path(path, true, wanted)?,

@@ -160,7 +160,9 @@ impl Evaluator<'_> {
         let whole = least.up_to(&greatest);
         let Bounds { low, high } = whole.bounds;
         let is_tight = |number: &Number| number.spread() <= asked || number.rational().is_some();
-        let is_good = is_tight(&least) && is_tight(&greatest);
+        let is_precise = is_tight(&least) && is_tight(&greatest);
+        let is_next_to_one = whole.complement().is_some_and(|complement| complement.high <= asked.powi(3));
+        let is_good = is_precise || is_next_to_one;
         let is_same = least.rational().is_some() && least.rational() == greatest.rational();
         let mut answer = Answer::new(Finding::Number);
         answer.estimate = Some(if is_same { least.estimate() } else { whole.estimate() });
@@ -171,6 +173,9 @@ impl Evaluator<'_> {
             answer
                 .notes
                 .push("The value differs between the states in question, and the bounds span all of them.".into());
+        }
+        if is_next_to_one && !is_precise && self.second_side == SecondSide::Skipped {
+            answer.notes.push("The digits after so many nines take long; ask for the opposite to get them.".into());
         }
         if (high - low) == f64::INFINITY && low.max(-high) > LARGEST / 2.0 {
             answer.finding = Finding::Unknown("the value is past the range of doubles; use a larger unit".into());

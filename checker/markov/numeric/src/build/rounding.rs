@@ -102,9 +102,9 @@ impl<'a> Roundings<'a> {
         let mut worst = 0.0_f64;
         for state in witnesses {
             self.budget.poll()?;
-            // Where the text has no rational value, or the double is 0 and the text's value is not, the double rules.
+            // Where the text has no value, or the double is 0 and the text's value is not, the double rules.
             let double = chain.evaluate(expr, state, None).ok().and_then(|value| Rational::from_float(value.to_f64()));
-            if let Some((double, exact)) = double.zip(chain.evaluate_exactly(expr, state))
+            if let Some((double, exact)) = double.zip(chain.evaluate_closely(expr, state))
                 && (&double * &exact).is_positive()
             {
                 let error = (&double - &exact).abs() / double.abs().min(exact.abs());

@@ -26,11 +26,11 @@ struct Masses {
 }
 
 impl Uniform<'_> {
-    /// Gives none if it does not pay, or cannot tell the value from 0 or 1.
-    pub(super) fn forwards(&self, values: &[Bounds]) -> Work<Option<Bounds>> {
+    /// Gives none if it costs more than so many `sweeps` backwards, or cannot tell the value from 0 or 1.
+    pub(super) fn forwards(&self, values: &[Bounds], sweeps: f64) -> Work<Option<Bounds>> {
         let mut size = None;
         for least in LEAST_MASSES {
-            let Some((bounds, lost)) = self.follow(values, size, least)? else { break };
+            let Some((bounds, lost)) = self.follow(values, size, least, sweeps)? else { break };
             if bounds.low == 0.0 || bounds.high >= self.task.cap {
                 break;
             }
@@ -44,7 +44,7 @@ impl Uniform<'_> {
 
     /// Gives the bounds, and how much of their width is due to dropped mass. That aims to be negligible beside `size`
     /// or, with none, beside what the value seems to be at the time.
-    fn follow(&self, values: &[Bounds], size: Option<f64>, least: f64) -> Work<Option<(Bounds, f64)>> {
+    fn follow(&self, values: &[Bounds], size: Option<f64>, least: f64, sweeps: f64) -> Work<Option<(Bounds, f64)>> {
         let (count, range) = (values.len(), Bounds { low: 0.0, ..range(values) });
         let (now, next) = (vec![0.0; count], vec![0.0; count]);
         let mut masses = Masses { now, next, occupied: 0..1, dropped: 0.0, drops: 0, followed: 0, work: 0 };
@@ -63,7 +63,7 @@ impl Uniform<'_> {
                     let sums = (count + jumps * fan_in) as f64 * ROUNDING;
                     return Ok(Some((bounds.widened(2.0 * sums).capped(self.task.cap), lost)));
                 }
-                if self.is_dearer_than_backwards(&masses, jumps) {
+                if self.is_dearer_than(sweeps, &masses, jumps) {
                     break;
                 }
                 // Going backwards can stop when the chain has mixed, and it seems to have.
@@ -87,8 +87,8 @@ impl Uniform<'_> {
     }
 
     /// The first jumps say little about the rest, so a small part of the other way's cost is always spent.
-    fn is_dearer_than_backwards(&self, masses: &Masses, jumps: usize) -> bool {
-        let backwards = self.mean.max(jumps as f64) * masses.now.len() as f64 / FORWARD_COST;
+    fn is_dearer_than(&self, sweeps: f64, masses: &Masses, jumps: usize) -> bool {
+        let backwards = sweeps * masses.now.len() as f64 / FORWARD_COST;
         masses.work as f64 > backwards / 16.0 && (self.mean - jumps as f64) * masses.followed as f64 > backwards
     }
 

@@ -4,7 +4,7 @@ use surely_model::Optimum;
 
 use super::Task;
 use super::system::System;
-use crate::bounds::{Bounds, ROUNDING};
+use crate::bounds::{Bounds, ROUNDING, TINY};
 use crate::graph::closed;
 use crate::halt::Work;
 use crate::matrix::Matrix;
@@ -34,7 +34,10 @@ impl Task<'_> {
                 [places[home] as usize])
         };
         let (reward, time) = (per_cycle(&|state| self.reward(state))?, per_cycle(&|state| self.time_in(state))?);
-        Ok(Bounds { low: reward.low / time.high, high: reward.high / time.low }.finite().widened(4.0 * ROUNDING))
+        // Something is earned, so an underflow must not pass for 0.
+        Ok(Bounds { low: reward.low / time.high, high: (reward.high / time.low).max(TINY) }
+            .finite()
+            .widened(4.0 * ROUNDING))
     }
 
     /// The state that a short run visits most, so that cycles are short. Any state would be correct.
@@ -77,7 +80,10 @@ impl Task<'_> {
         }
         let (mut values, mut rises) = (vec![0.0_f64; states.len()], vec![0.0; states.len()]);
         let largest_reward = rows.iter().map(|&row| self.reward(row)).fold(0.0, f64::max);
+        let mut sweeps = 0_u64;
         loop {
+            sweeps += 1;
+            self.report_sweeps(sweeps, states.len());
             let is_stopped = self.count_sweep().is_err();
             for (state, rise) in rises.iter_mut().enumerate() {
                 let value = |row| {

@@ -67,7 +67,10 @@ impl Task<'_> {
             if sweeps == MAX_SMALL_SWEEPS && matrix.targets.len() < 10_000 {
                 break;
             }
-            if let Err(stop) = self.count_sweep() {
+            // The system around an end component may be all that lies between its bounds so far and the answer.
+            if let Err(stop) = self.count_sweep()
+                && (count > SMALL || sweeps > SMALL as u64)
+            {
                 return proved.ok_or(stop);
             }
             let Sweep { proves_bounds, moved } = sweep(system, self.optimum, &mut values, margin);
@@ -96,12 +99,16 @@ impl Task<'_> {
             } else {
                 accelerator.extrapolate(&mut values, moved);
             }
-            if sweeps % 256 == 255 {
-                let message = format!("{sweeps} sweeps over {count} states");
-                self.budget.report(Progress { message, ..Progress::default() });
-            }
+            self.report_sweeps(sweeps, count);
         }
         nothing_known()
+    }
+
+    pub(super) fn report_sweeps(&self, sweeps: u64, states: usize) {
+        if sweeps % 256 == 255 {
+            let message = format!("{sweeps} sweeps over {states} states");
+            self.budget.report(Progress { message, ..Progress::default() });
+        }
     }
 }
 

@@ -20,7 +20,7 @@ mod wide;
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use surely_engine::Budget;
+use surely_engine::{Budget, Stop};
 use surely_model::{Earned, Optimum};
 
 pub(crate) use self::exact::Exact;
@@ -55,6 +55,8 @@ pub(crate) struct Effort {
     pub sweeps: AtomicU64,
     /// Some bounds are wider than was asked for their rounding alone, so asking for more would not help.
     pub is_rounding_bound: AtomicBool,
+    /// Past so many sweeps, solvers end as they do at a time limit.
+    pub sweep_limit: Option<u64>,
 }
 
 pub(crate) fn truth_value(truth: bool) -> Bounds {
@@ -97,7 +99,10 @@ impl Task<'_> {
     }
 
     fn count_sweep(&self) -> Work<()> {
-        self.effort.sweeps.fetch_add(1, Ordering::Relaxed);
+        let sweeps = self.effort.sweeps.fetch_add(1, Ordering::Relaxed);
+        if self.effort.sweep_limit.is_some_and(|limit| sweeps >= limit) {
+            return Err(Stop::Time.into());
+        }
         Ok(self.budget.poll()?)
     }
 

@@ -45,25 +45,23 @@ impl Task<'_> {
         }
         let rates: Vec<f64> = (0..values.len()).map(|state| self.leaving_rate(state)).collect();
         let mean = (SLACK * time * rates.iter().copied().fold(0.0, f64::max)).max(1e-3);
-        let Some(squaring) = Squaring::new(self, Horizon::Time(time), mean, values) else {
+        let squaring = Squaring::new(self, Horizon::Time(time), mean, values);
+        let sweeps = squaring.as_ref().map_or(mean, Squaring::cost_in_sweeps);
+        let patience = squaring.as_ref().map_or(usize::MAX, |squaring| squaring.patience() as usize);
+        let affordable = patience.saturating_mul(self.matrix.targets.len()).min(self.means.bytes);
+        if squaring.is_none() || mean <= MAX_JUMPS && Weights::bytes(mean) <= affordable {
             let uniform = Uniform::new(self, time, rates, mean)?;
             if wanted == 1
-                && let Some(value) = uniform.forwards(values)?
+                && let Some(value) = uniform.forwards(values, sweeps)?
             {
                 values[0] = value;
                 return Ok(());
             }
-            return uniform.backwards(values, wanted, usize::MAX).map(drop);
-        };
-        let patience = squaring.patience() as usize;
-        let weights_are_cheap = Weights::bytes(mean) <= (patience * self.matrix.targets.len()).min(self.means.bytes);
-        if mean <= MAX_JUMPS
-            && weights_are_cheap
-            && Uniform::new(self, time, rates, mean)?.backwards(values, wanted, patience)?
-        {
-            return Ok(());
+            if uniform.backwards(values, wanted, patience)? {
+                return Ok(());
+            }
         }
-        squaring.solve(values, wanted)
+        squaring.map_or(Ok(()), |squaring| squaring.solve(values, wanted))
     }
 
     /// The rate at which a path goes on to another state.
@@ -110,7 +108,10 @@ impl<'a> Uniform<'a> {
         let unseen = self.weights.cut() * greatest + TINY * jumps as f64 * self.weights.remaining(0).high;
         let error = ((jumps + 1) as f64 * (self.error + 2.0 * ROUNDING) + self.weights.error).exp_m1() * 1.001;
         let whole = sum + Bounds { low: rest.low * range.low, high: rest.high * range.high };
-        Bounds { low: (whole.low - unseen).max(0.0), high: whole.high + unseen }.widened(error).capped(self.task.cap)
+        // The values that are 0 come from the graph, and an underflow must not pass for one.
+        Bounds { low: (whole.low - unseen).max(0.0), high: (whole.high + unseen).max(TINY) }
+            .widened(error)
+            .capped(self.task.cap)
     }
 
     /// Whether the terms that are left, which span `range`, cannot matter to `bounds`.

@@ -61,6 +61,15 @@ fn a_solve_that_is_stopped_with_good_digits_gives_them() {
 }
 
 #[test]
+fn a_long_run_that_is_stopped_keeps_its_bounds() {
+    let model = "mdp module m x : [0..1]; [] true -> 1e-10:(x'=1-x) + 1-1e-10:true;
+        [] x=0 -> 2e-10:(x'=1) + 1-2e-10:true; endmodule rewards true : 1000 + x/2; endrewards Rmax=? [S]";
+    let estimate = stopped(model, "sweeps").estimate.unwrap();
+    let gain = 1000.0 + 1.0 / 3.0;
+    assert!(999.9 < estimate.low && estimate.low <= gain && gain <= estimate.high && estimate.high < 1000.6);
+}
+
+#[test]
 fn threads_change_no_digit() {
     let wide = "module a x : [0..3]; [] true -> 0.25:(x'=mod(x+1,4)) + 0.75:(x'=max(x-1,0)); endmodule
         module b = a [x=y] endmodule module c = a [x=z] endmodule module d = a [x=u] endmodule

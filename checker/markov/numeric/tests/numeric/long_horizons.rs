@@ -169,6 +169,22 @@ fn a_tiny_probability_keeps_its_digits_across_several_tiles() {
     assert!(solved.stats["iterations"] < 100_000, "{solved:?}");
 }
 
+/// Sweeps and squarings take each of the 2,000 states, but the mass stays in a dozen.
+#[test]
+fn a_long_queue_that_is_nearly_always_short_is_followed_forwards() {
+    let queue = |size: u32| {
+        let model = format!(
+            "ctmc module m q : [0..{size}]; lost : bool; [] !lost & q<{size} -> 1:(q'=q+1);
+            [] !lost & q>0 -> 100:(q'=q-1); [] !lost & q=2 -> 1e-4:(lost'=true); endmodule"
+        );
+        answer(&model, "P=? [F<=5000 lost]")
+    };
+    let (short, long) = (queue(12), queue(2_000));
+    assert!(short.stats["iterations"] < 10_000 && long.stats["iterations"] > 500_000, "{short:?} and {long:?}");
+    let (short, long) = (short.estimate.unwrap(), long.estimate.unwrap());
+    assert!(short.low <= long.high && long.low <= short.high, "{short:?} and {long:?}");
+}
+
 #[test]
 fn the_work_is_logarithmic_in_the_horizon() {
     let model = "ctmc module m x : [0..2]; [] x<2 -> 1:(x'=1-x) + 1e-20:(x'=2); endmodule";

@@ -13,6 +13,9 @@
 //! |√(-ln p) - √(-ln q)| ≤ d.
 //! ```
 //!
+//! Where r would be below 1, that holds anyway. A reward that accumulates is a sum of such expectations, and the bound is
+//! concave, so it holds for their mean.
+//!
 //! That d is the drift. It adds up over the squarings, and keeps the relative error of even a tiny p near 2d√(-ln p).
 
 use super::dense::{Dense, FLOOR};
@@ -66,6 +69,7 @@ impl Drift {
         let Step::Poisson { mean, most } = self.step else { return self.jump_error * (steps / 2.0).sqrt() };
         // A step with j jumps is off by j + 1 errors, and few steps have many. With d at least 250 times the greatest
         // error, r tilts the weights by under a quarter, so ψ'' is at most 5/4 of the mean square of the error.
+        // That needs -ln p below 800, which the term for what is dropped ensures.
         let (greatest, mean_square) = (most as f64 + 1.0, mean * mean + 3.0 * mean + 1.0);
         let typical = (0.625 * steps * mean_square).sqrt().max(250.0 * greatest);
         self.jump_error * typical.min(greatest * (steps / 2.0).sqrt())

@@ -102,7 +102,7 @@ impl<'a> Squaring<'a> {
         1 + self.drift.size as u128 / DENSE_TERMS as u128
     }
 
-    fn cost_in_sweeps(&self) -> f64 {
+    pub(super) fn cost_in_sweeps(&self) -> f64 {
         let size = self.drift.size as f64;
         let squarings = (self.steps as f64 / self.few_steps() as f64).log2().max(0.0) + 1.0;
         let series = (self.drift.step.most_jumps() * self.chain.targets.len()) as f64 * size / SERIES_TERMS;
