@@ -13,8 +13,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 ROOT = Path(__file__).resolve().parent.parent
 CAPABILITIES = {
@@ -39,6 +40,8 @@ class Session:
 
     def __init__(self, binary: Path, path: Path) -> None:
         self.process = subprocess.Popen([binary, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert self.process.stdin and self.process.stdout
+        self.input, self.output = self.process.stdin, self.process.stdout
         self.last_id = 0
         self.version = 0
         self.request("initialize", {"capabilities": CAPABILITIES})
@@ -50,34 +53,34 @@ class Session:
         self.first_diagnostics = self.diagnostics()
         self.opening_seconds = time.perf_counter() - started
 
-    def __enter__(self) -> "Session":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.process.stdin.close()
+        self.input.close()
         self.process.wait()
 
     def send(self, **message: object) -> None:
         body = json.dumps({"jsonrpc": "2.0", **message}).encode()
-        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        self.process.stdin.flush()
+        self.input.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.input.flush()
 
     def until(self, wanted: Callable[[Json], bool]) -> Json:
         while True:
-            header = self.process.stdout.readline()
+            header = self.output.readline()
             if not header:
                 sys.exit("the server ended")
-            self.process.stdout.readline()
-            message = json.loads(self.process.stdout.read(int(header.split(b":")[1])))
+            self.output.readline()
+            message: Json = json.loads(self.output.read(int(header.split(b":")[1])))
             if wanted(message):
                 return message
 
-    def request(self, method: str, params: Json) -> Json:
+    def request(self, method: str, params: Json) -> Any:
         self.last_id += 1
         self.send(id=self.last_id, method=method, params=params)
         return self.until(lambda message: message.get("id") == self.last_id and "method" not in message)["result"]
 
-    def notice(self, method: str, wanted: Callable[[Json], bool]) -> Json:
+    def notice(self, method: str, wanted: Callable[[Json], bool]) -> Any:
         return self.until(lambda message: message.get("method") == method and wanted(message["params"]))["params"]
 
     def open(self, uri: str, text: str) -> None:
@@ -88,7 +91,7 @@ class Session:
         def current(params: Json) -> bool:
             return params["uri"] == self.uri and params.get("version") == self.version
 
-        return self.notice("textDocument/publishDiagnostics", current)["diagnostics"]
+        return list(self.notice("textDocument/publishDiagnostics", current)["diagnostics"])
 
     def replace_line(self, line: int, text: str) -> None:
         self.version += 1
@@ -157,9 +160,9 @@ def typing(binary: Path, path: Path) -> tuple[float, float, float]:
             session.replace_line(1, f"const WAIT = {step + 2}{' +' if broken else ''};")
             assert has_error(session.diagnostics()) == broken
 
-        times = [milliseconds(lambda: edit(step)) for step in range(500)]
+        times = [milliseconds(partial(edit, step)) for step in range(500)]
         warm = session.resident_megabytes()
-        times += [milliseconds(lambda: edit(step)) for step in range(500, 5000)]
+        times += [milliseconds(partial(edit, step)) for step in range(500, 5000)]
         return percentile_95(times), warm, session.resident_megabytes()
 
 
@@ -176,10 +179,15 @@ def saving(binary: Path, path: Path) -> float:
     line = path.read_text().splitlines().index("const WAIT = 2.1;")
     times = []
     with Session(binary, path) as session:
+
+        def save() -> None:
+            session.save(session.uri)
+            session.check_state("holds")
+
         for step in range(20):
             session.replace_line(line, f"const WAIT = 2.{step + 11};")
             session.diagnostics()
-            times.append(milliseconds(lambda: (session.save(session.uri), session.check_state("holds"))))
+            times.append(milliseconds(save))
     return percentile_95(times)
 
 
@@ -226,10 +234,20 @@ def main() -> int:
         hover = hovering(arguments.surely, long)
     rows = [
         ("Edit to diagnostics on 1,000 lines, 95th percentile", edit, 10, "ms"),
-        (f"Opening `ACCS08.pha` ({large.stat().st_size / 1e6:.0f} MB), median", opening(arguments.surely, large), 1, "s"),
+        (
+            f"Opening `ACCS08.pha` ({large.stat().st_size / 1e6:.0f} MB), median",
+            opening(arguments.surely, large),
+            1,
+            "s",
+        ),
         ("Opening a model in a folder of 2,500 files, median", pairing(arguments.surely, 2_500), 25, "ms"),
         ("The same among 25,000 files", pairing(arguments.surely, 25_000), 250, "ms"),
-        ("Save to verdict on `fischer.sure`, 95th percentile", saving(arguments.surely, ROOT / "examples/fischer.sure"), 300, "ms"),
+        (
+            "Save to verdict on `fischer.sure`, 95th percentile",
+            saving(arguments.surely, ROOT / "examples/fischer.sure"),
+            300,
+            "ms",
+        ),
         ("Hover while a check uses every core, 95th percentile", hover, 20, "ms"),
         (f"Growth of memory from edit 500 ({warm:.0f} MB) to edit 5,000", final - warm, 5, "MB"),
     ]

@@ -168,7 +168,9 @@ ENTITIES = '<!DOCTYPE sspaceex [<!ENTITY e0 "x">{}]>'
 
 
 def spaceex(body: str = "", forbidden: str = "x > 1", others: str = "", top: str = "c0", prolog: str = "") -> Files:
-    base = f'<component id="c0">{PARAMETER}<location id="0" name="l0"><flow>x\' == 0</flow></location>{body}</component>'
+    base = (
+        f'<component id="c0">{PARAMETER}<location id="0" name="l0"><flow>x\' == 0</flow></location>{body}</component>'
+    )
     initially = "x == 0 & loc() == l0" if top == "c0" else "x == 0"
     return {
         "m.xml": f'{prolog}<sspaceex version="0.2">{base}{others}</sspaceex>',
