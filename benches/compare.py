@@ -129,7 +129,9 @@ class Bench:
         except (TimeoutError, ValueError, LookupError) as failure:
             return Measurement(0, None, problem=f"unanswered: {failure}")
         expected, values = case["expect"], answer.values
-        is_right = len(values) == len(expected) and all(agrees(case, *pair) for pair in zip(expected, values))
+        is_right = len(values) == len(expected) and all(
+            agrees(case, *pair) for pair in zip(expected, values, strict=True)
+        )
         return Measurement(min(times), rss_mb, answer.paths, None if is_right else f"wrong: {values}, not {expected}")
 
 
