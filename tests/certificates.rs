@@ -94,8 +94,9 @@ const MODELS: [(&str, &str); 9] = [
     ),
 ];
 
+/// Time stops in most of the models here, which is what makes their invariants matter.
 fn certificate(folder: &Folder, arguments: &str) -> String {
-    let run = folder.run(&format!("check {arguments} --certificate proof.smt2"));
+    let run = folder.run(&format!("check {arguments} --allow-timelock --certificate proof.smt2"));
     assert_eq!(run.status, 0, "{arguments}: {}{}", run.stdout, run.stderr);
     folder.read("proof.smt2")
 }
