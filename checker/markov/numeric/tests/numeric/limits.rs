@@ -1,6 +1,6 @@
 //! Memory, stopping and threads.
 
-use surely_engine::{Answer, Budget, Finding, Settings, Stop};
+use surely_engine::{Answer, Budget, Finding, Progress, Settings, Stop};
 use surely_lang::Language;
 
 use crate::{answer_with, read, solve, without};
@@ -30,17 +30,17 @@ fn a_stop_ends_each_long_phase() {
         (format!("ctmc {slow} P=? [F<=1 x=2]"), "jumps"),
     ];
     for (text, phase) in cases {
-        let answer = stopped(&text, phase);
+        let answer = stopped(&text, |now| now.message.contains(phase));
         assert!(matches!(&answer.finding, Finding::Unknown(reason) if reason.contains("time limit")), "{answer:?}");
     }
 }
 
-/// Stops the work once it reports this phase.
-fn stopped(text: &str, phase: &str) -> Answer {
+/// Stops the work once it reports such progress.
+fn stopped(text: &str, suffices: impl Fn(&Progress) -> bool) -> Answer {
     let (model, budget) = (read(Language::Prism, text), Budget::default());
     std::thread::scope(|scope| {
         let solving = scope.spawn(|| solve(&model, &without(&["squaring"]), &budget).remove(0).unwrap());
-        while !(solving.is_finished() || budget.progress().is_some_and(|now| now.message.contains(phase))) {
+        while !(solving.is_finished() || budget.progress().is_some_and(|now| suffices(&now))) {
             std::thread::yield_now();
         }
         budget.stop(Stop::Time);
@@ -53,7 +53,8 @@ fn a_solve_that_is_stopped_with_good_digits_gives_them() {
     // The reward is known to four digits from the start, and the rest would take a billion sweeps.
     let model = "ctmc module m x : [0..1]; worn : bool; [] true -> 1e9:(x'=1-x); [] !worn -> 1:(worn'=true); endmodule
         rewards true : 10000; worn : 1; endrewards R=? [I=1]";
-    let answer = stopped(model, "jumps");
+    // The first few jumps are a try forwards, which has no bounds to give.
+    let answer = stopped(model, |now| now.message.contains("jumps") && now.fraction > Some(1e-5));
     assert!(matches!(answer.finding, Finding::Number), "{answer:?}");
     assert_eq!(answer.caveats, ["stopped early: the time limit was reached"]);
     let (estimate, value) = (answer.estimate.unwrap(), 10001.0 - (-1.0_f64).exp());
@@ -64,7 +65,7 @@ fn a_solve_that_is_stopped_with_good_digits_gives_them() {
 fn a_long_run_that_is_stopped_keeps_its_bounds() {
     let model = "mdp module m x : [0..1]; [] true -> 1e-10:(x'=1-x) + 1-1e-10:true;
         [] x=0 -> 2e-10:(x'=1) + 1-2e-10:true; endmodule rewards true : 1000 + x/2; endrewards Rmax=? [S]";
-    let estimate = stopped(model, "sweeps").estimate.unwrap();
+    let estimate = stopped(model, |now| now.message.contains("sweeps")).estimate.unwrap();
     let gain = 1000.0 + 1.0 / 3.0;
     assert!(999.9 < estimate.low && estimate.low <= gain && gain <= estimate.high && estimate.high < 1000.6);
 }
