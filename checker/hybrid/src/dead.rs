@@ -111,7 +111,7 @@ fn meddling_edges(network: &Network) -> FxHashSet<Span> {
     let mut found = FxHashSet::default();
     for (id, automaton) in network.automaton_ids().zip(&network.automata) {
         for edge in &automaton.edges {
-            let partners = edge.trigger.action().into_iter().flat_map(|it| &network.actions[it.index()].participants);
+            let partners = network.participants(edge).iter();
             let written = automaton.written_by(edge);
             let upset = written.iter().flat_map(|variable| &readers[variable.index()]);
             let mut others = partners.filter(|partner| has_invariants.contains(partner)).chain(upset);

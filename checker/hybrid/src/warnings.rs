@@ -1,6 +1,6 @@
 //! Flows that do not say what their author meant.
 
-use surely_model::{DefaultRate, Diagnostic, Domain, Expr, ExprKind};
+use surely_model::{DefaultRate, Diagnostic, Domain};
 use surely_polyhedra::Linear;
 
 use crate::pace;
@@ -51,7 +51,7 @@ fn about_flows(system: &System, id: LocationId) -> Vec<Diagnostic> {
         }
         Time::Convex(flow) | Time::Piecewise(flow, _) => unbounded_clocks(system, flow)
             .filter_map(|real| {
-                let span = flows().find(|flow| mentions_derivative(flow, system, real))?.span;
+                let span = flows().find(|flow| flow.derivatives().contains(&system.space.reals[real]))?.span;
                 let message = format!("this leaves the rate of the clock `{}` unbounded", system.space.real_name(real));
                 let help = "a clock has rate 1 only where no active flow mentions it";
                 Some(Diagnostic::warning("unbounded-clock-rate", span, message).with_help(help))
@@ -67,12 +67,4 @@ fn unbounded_clocks<'a>(system: &'a System, flow: &'a Flow) -> impl Iterator<Ite
         matches!(domain, Domain::Real { default_rate: DefaultRate::One, .. })
             && (flow.derivatives.minimum(&rate).is_none() || flow.derivatives.maximum(&rate).is_none())
     })
-}
-
-fn mentions_derivative(flow: &Expr, system: &System, real: usize) -> bool {
-    let mut found = false;
-    flow.walk(|part| {
-        found |= matches!(*part.kind, ExprKind::Derivative(variable) if variable == system.space.reals[real])
-    });
-    found
 }

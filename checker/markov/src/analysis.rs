@@ -1,6 +1,6 @@
 //! What can be seen from the form of an expression.
 
-use surely_model::{Comparison, Expr, ExprKind, Target, Type, VarId};
+use surely_model::{Comparison, Expr, ExprKind, Type, VarId};
 
 use crate::Chain;
 
@@ -33,26 +33,6 @@ pub(crate) fn reads(chain: &Chain, expr: &Expr) -> Vec<VarId> {
     variables.sort_unstable();
     variables.dedup();
     variables
-}
-
-/// Adds each variable that may be written.
-pub(crate) fn add_targets(target: &Target, variables: &mut Vec<VarId>) {
-    match target {
-        Target::Var(id) => variables.push(*id),
-        Target::Select { items, .. } => items.iter().for_each(|item| add_targets(item, variables)),
-    }
-}
-
-/// In the order in which they are evaluated.
-pub(crate) fn conjuncts(expr: &Expr) -> Vec<&Expr> {
-    let (mut parts, mut pending) = (Vec::new(), vec![expr]);
-    while let Some(next) = pending.pop() {
-        match &*next.kind {
-            ExprKind::And(operands) => pending.extend(operands.iter().rev()),
-            _ => parts.push(next),
-        }
-    }
-    parts
 }
 
 /// The expression as a comparison of a variable with an integer, if it is one.
@@ -99,7 +79,7 @@ pub(crate) fn narrowings(guard: &Expr) -> Vec<Narrowing> {
         Comparison::Ge => Some((id, bound, i64::MAX)),
         Comparison::Gt => Some((id, bound.checked_add(1)?, i64::MAX)),
     };
-    conjuncts(guard).into_iter().filter_map(simple_test).filter_map(narrowing).collect()
+    guard.conjuncts().into_iter().filter_map(simple_test).filter_map(narrowing).collect()
 }
 
 impl Chain<'_> {

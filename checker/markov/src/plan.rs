@@ -8,7 +8,7 @@ use surely_engine::Firing;
 use surely_model::{ActionId, Assignment, AutomatonId, Branch, Edge, EdgeId, Expr, NewValue, Target, Trigger, VarId};
 
 use crate::Chain;
-use crate::analysis::{Narrowing, add_targets, depends_on_state, increment, narrowings, reads};
+use crate::analysis::{Narrowing, depends_on_state, increment, narrowings, reads};
 use crate::compile::Kernel;
 use crate::conditions::PER_WORD;
 use crate::layout::Field;
@@ -200,9 +200,7 @@ impl<'a> Plan<'a> {
 }
 
 fn targets(branch: &Branch) -> Vec<VarId> {
-    let mut variables = Vec::new();
-    branch.assignments.iter().for_each(|assignment| add_targets(&assignment.target, &mut variables));
-    variables
+    branch.assignments.iter().flat_map(|assignment| assignment.target.variables()).collect()
 }
 
 /// With none, the value must be computed or checked at run time.

@@ -206,4 +206,30 @@ impl Expr {
             }
         }
     }
+
+    /// Those that it reads as `Var`, each at least once.
+    pub fn variables(&self) -> Vec<VarId> {
+        let mut found = Vec::new();
+        self.walk(|part| found.extend(if let ExprKind::Var(id) = *part.kind { Some(id) } else { None }));
+        found
+    }
+
+    /// The reals whose derivative it mentions, each at least once.
+    pub fn derivatives(&self) -> Vec<VarId> {
+        let mut found = Vec::new();
+        self.walk(|part| found.extend(if let ExprKind::Derivative(id) = *part.kind { Some(id) } else { None }));
+        found
+    }
+
+    /// The operands of nested conjunctions, in the order in which they are evaluated.
+    pub fn conjuncts(&self) -> Vec<&Self> {
+        let (mut parts, mut pending) = (Vec::new(), vec![self]);
+        while let Some(next) = pending.pop() {
+            match &*next.kind {
+                ExprKind::And(operands) => pending.extend(operands.iter().rev()),
+                _ => parts.push(next),
+            }
+        }
+        parts
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Expr, ExprKind, Span, Strictness, Type, Value};
+use crate::{Expr, Span, Strictness, Type, Value};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
@@ -302,13 +302,17 @@ impl Network {
 
     /// Whether some flow reads a real. Where time is switched off, no flow matters.
     pub fn has_affine_flows(&self) -> bool {
-        let mut reads_a_real = false;
-        for flow in self.automata.iter().flat_map(|automaton| &automaton.modes).flat_map(|mode| &mode.flows) {
-            flow.walk(|part| {
-                reads_a_real |= matches!(*part.kind, ExprKind::Var(id) if self.variable(id).domain.is_continuous());
-            });
-        }
-        reads_a_real && self.time_passes
+        let mut flows = self.automata.iter().flat_map(|automaton| &automaton.modes).flat_map(|mode| &mode.flows);
+        self.time_passes && flows.any(|flow| self.reads_reals(flow))
+    }
+
+    pub fn reads_reals(&self, expr: &Expr) -> bool {
+        expr.variables().into_iter().any(|id| self.variable(id).domain.is_continuous())
+    }
+
+    /// Those of the edge's action. An edge with none has none.
+    pub fn participants(&self, edge: &Edge) -> &[AutomatonId] {
+        edge.trigger.action().map_or(&[], |action| &self.actions[action.index()].participants)
     }
 
     /// The least and greatest value of a discrete variable, with a bool as 0 and 1.

@@ -9,17 +9,6 @@ impl Expr {
     pub fn value_given(&self, known: impl Fn(VarId) -> Option<i64>) -> Option<i64> {
         Partial { known, seen: FxHashMap::default() }.value(self)
     }
-
-    /// Those that it reads as `Var`, each at least once.
-    pub fn variables(&self) -> Vec<VarId> {
-        let mut read = Vec::new();
-        self.walk(|part| {
-            if let ExprKind::Var(variable) = *part.kind {
-                read.push(variable);
-            }
-        });
-        read
-    }
 }
 
 struct Partial<Known> {

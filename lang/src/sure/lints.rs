@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_model::{
-    ActionId, AutomatonId, DefaultRate, Diagnostic, Domain, Earned, ExprKind, Mode, Network, Span, Trigger, VarId,
+    ActionId, AutomatonId, DefaultRate, Diagnostic, Domain, Earned, Mode, Network, Span, Trigger, VarId,
 };
 
 use super::end_of;
@@ -60,15 +60,7 @@ fn lonely_actions(network: &Network, report: &mut Report) {
 
 /// The reals that the mode's flows mention, each with a flow that does.
 fn driven_in(mode: &Mode) -> BTreeMap<VarId, Span> {
-    let mut driven = BTreeMap::new();
-    for flow in &mode.flows {
-        flow.walk(|node| {
-            if let ExprKind::Derivative(real) = *node.kind {
-                driven.insert(real, flow.span);
-            }
-        });
-    }
-    driven
+    mode.flows.iter().flat_map(|flow| flow.derivatives().into_iter().map(|real| (real, flow.span))).collect()
 }
 
 /// Gives a mode one warning, about the first real that it leaves out.

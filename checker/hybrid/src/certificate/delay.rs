@@ -26,7 +26,9 @@ pub(super) fn obligations(symbols: &Symbols<'_>) -> Result<Vec<Obligation>, Stri
         for (position, mode) in automaton.modes.iter().enumerate() {
             let here = symbols.has(automaton.mode_variable, position as i64, Moment::Now);
             let flow = Expr::and(mode.flows.clone(), mode.span);
-            for variable in derivatives(&flow).into_iter().filter(|variable| default_rate(network, *variable).is_some())
+            for variable in BTreeSet::from_iter(flow.derivatives())
+                .into_iter()
+                .filter(|variable| default_rate(network, *variable).is_some())
             {
                 mentions[variable.index()].push(all([here.clone(), mention(symbols, &flow, variable)?]));
             }
@@ -71,21 +73,9 @@ fn default_rate(network: &Network, variable: VarId) -> Option<bool> {
     }
 }
 
-fn reads_reals(expr: &Expr, network: &Network) -> bool {
-    let mut found = false;
-    expr.walk(|expr| found |= matches!(*expr.kind, ExprKind::Var(id) if network.variable(id).domain.is_continuous()));
-    found
-}
-
-fn derivatives(flow: &Expr) -> BTreeSet<VarId> {
-    let mut found = BTreeSet::new();
-    flow.walk(|expr| found.extend(if let ExprKind::Derivative(id) = *expr.kind { Some(id) } else { None }));
-    found
-}
-
 /// When the derivative is left in the flow once the discrete variables are known.
 fn mention(symbols: &Symbols<'_>, expr: &Expr, variable: VarId) -> Result<Smt, String> {
-    if !derivatives(expr).contains(&variable) {
+    if !expr.derivatives().contains(&variable) {
         return Ok("false".into());
     }
     let within = |expr| mention(symbols, expr, variable);
@@ -144,7 +134,7 @@ fn inner_points(symbols: &Symbols<'_>) -> Result<Vec<Smt>, String> {
     }
     let mut seen = FxHashSet::default();
     for (left, right) in
-        borders.into_iter().filter(|(left, right)| reads_reals(left, network) || reads_reals(right, network))
+        borders.into_iter().filter(|(left, right)| network.reads_reals(left) || network.reads_reals(right))
     {
         let side = |sign, end| symbols.render_limit(&Expr::compare(sign, left.clone(), right.clone(), left.span), end);
         for (from, to) in [(Comparison::Lt, Comparison::Gt), (Comparison::Gt, Comparison::Lt)] {
@@ -166,7 +156,7 @@ fn is_convex(formula: &Expr, network: &Network) -> bool {
                 | ExprKind::Call(..)
                 | ExprKind::Compare(Comparison::Ne, ..)
         ) || matches!(&*expr.kind, ExprKind::Compare(_, left, _) if left.ty == Type::Bool);
-        convex = convex && !(may_split && reads_reals(expr, network));
+        convex = convex && !(may_split && network.reads_reals(expr));
     });
     convex
 }

@@ -93,9 +93,7 @@ pub(super) fn select(index: &str, first: i64, items: &[Smt]) -> Option<Smt> {
 }
 
 pub(super) fn has_derivative(expr: &Expr) -> bool {
-    let mut found = false;
-    expr.walk(|expr| found |= matches!(*expr.kind, ExprKind::Derivative(_)));
-    found
+    !expr.derivatives().is_empty()
 }
 
 impl<'a> Symbols<'a> {

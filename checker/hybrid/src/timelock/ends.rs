@@ -1,9 +1,7 @@
 //! The two ways to end time on purpose: a horizon, and an urgent mode with no edge.
 
 use rustc_hash::FxHashSet;
-use surely_model::{
-    AutomatonId, DefaultRate, Domain, Expr, ExprKind, ModeId, Network, Rational, Strictness, Target, VarId,
-};
+use surely_model::{AutomatonId, DefaultRate, Domain, Expr, ModeId, Network, Rational, Strictness, Target, VarId};
 use surely_polyhedra::{Constraint, Polyhedron};
 
 use super::motion::Motion;
@@ -41,7 +39,8 @@ impl Ends {
             is_horizon.then(|| Horizon { wall, clock: *clock, keeps_time: !steered.contains(clock) })
         };
         let mut horizons = Vec::new();
-        for bound in global_invariants.iter().flat_map(conjuncts).filter(|bound| reads_only_reals(network, bound)) {
+        for bound in global_invariants.iter().flat_map(Expr::conjuncts).filter(|bound| reads_only_reals(network, bound))
+        {
             if let [only] = system.section(States::Where(bound), anywhere).pieces.as_slice() {
                 horizons.extend(only.iter().flat_map(halves).filter_map(horizon));
             }
@@ -96,13 +95,6 @@ impl Ends {
     }
 }
 
-fn conjuncts(predicate: &Expr) -> Vec<&Expr> {
-    match &*predicate.kind {
-        ExprKind::And(parts) => parts.iter().flat_map(conjuncts).collect(),
-        _ => vec![predicate],
-    }
-}
-
 fn reads_only_reals(network: &Network, expr: &Expr) -> bool {
     expr.variables().into_iter().all(|id| network.variable(id).domain.is_continuous())
 }
@@ -113,15 +105,8 @@ fn assigned(network: &Network) -> FxHashSet<VarId> {
 }
 
 fn steered(network: &Network) -> FxHashSet<VarId> {
-    let mut steered = FxHashSet::default();
-    for flow in network.automata.iter().flat_map(|automaton| &automaton.modes).flat_map(|mode| &mode.flows) {
-        flow.walk(|part| {
-            if let ExprKind::Derivative(id) = *part.kind {
-                steered.insert(id);
-            }
-        });
-    }
-    steered
+    let flows = network.automata.iter().flat_map(|automaton| &automaton.modes).flat_map(|mode| &mode.flows);
+    flows.flat_map(Expr::derivatives).collect()
 }
 
 fn final_modes(network: &Network) -> Vec<(AutomatonId, ModeId)> {

@@ -94,7 +94,7 @@ impl Slicer<'_> {
     /// The automata that must agree to an edge, or that it may upset.
     fn concerned(&self, id: AutomatonId, edge: &Edge) -> Vec<AutomatonId> {
         pace::spend(1);
-        let partners = edge.trigger.action().into_iter().flat_map(|it| &self.network.actions[it.index()].participants);
+        let partners = self.network.participants(edge).iter();
         let mut written = self.network.automaton(id).written_by(edge);
         // A listener that is left out does not block a broadcast, though what it writes may.
         if let Trigger::Emit(action) = edge.trigger {

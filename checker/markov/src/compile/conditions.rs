@@ -11,7 +11,7 @@ use surely_model::{Expr, VarId};
 use super::builder::FALSE;
 use super::lower::{Lowering, MAX_TABLE};
 use crate::Chain;
-use crate::analysis::{conjuncts, reads, simple_test};
+use crate::analysis::{reads, simple_test};
 
 /// For each variable and each of its values, the conditions that it leaves possible.
 type Tables = BTreeMap<VarId, Vec<u64>>;
@@ -25,7 +25,7 @@ pub(crate) fn conditions(chain: &Chain, conditions: &[Expr], first_atom: usize) 
     let mut delicate = Vec::new();
     for (index, condition) in conditions.iter().enumerate() {
         lowering.assumes_live = index >= first_atom;
-        let parts = conjuncts(condition);
+        let parts = condition.conjuncts();
         for (position, part) in parts.iter().enumerate() {
             if tabulate(&lowering, part, 1 << index, &mut tables).is_some() {
                 continue;

@@ -73,12 +73,7 @@ impl<'a> Roundings<'a> {
 
     fn measured(&mut self, expr: &Expr) -> Work<f64> {
         let (chain, layout) = (self.chain, self.chain.layout());
-        let mut variables = Vec::new();
-        expr.walk(|part| {
-            if let ExprKind::Var(id) = *part.kind {
-                variables.push(id);
-            }
-        });
+        let mut variables = expr.variables();
         variables.sort_unstable();
         variables.dedup();
         let states = self.states.chunks_exact(layout.words());
