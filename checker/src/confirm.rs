@@ -14,7 +14,7 @@ const TOO_LONG: &str = "too long to show.";
 pub(crate) fn confirm(answer: &mut Answer, model: &Model, check: &Check) -> Option<Span> {
     let network = &model.networks[check.network.index()];
     // The values of such a run are rounded, and its engine has enclosed the true ones.
-    if network.has_affine_flows() && answer.trace.is_some() {
+    if answer.trace.is_some() && network.has_affine_flows() {
         return None;
     }
     let target = match (&check.property, &answer.finding) {

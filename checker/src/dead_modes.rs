@@ -11,6 +11,7 @@ use surely_model::{Automaton, Diagnostic, Expr, ModeId, Model, Network, NetworkI
 /// One place in the text stands for each instance of a family, in each network.
 pub(crate) struct DeadModes<'a> {
     model: &'a Model,
+    pub networks: Vec<NetworkId>,
     /// The names of those that are not known to be alive.
     left: BTreeMap<Span, &'a str>,
 }
@@ -26,31 +27,15 @@ impl<'a> DeadModes<'a> {
             };
             spared.extend(states.iter().flat_map(|states| asked_about(network, states)));
         }
-        let this = Self { model, left: BTreeMap::new() };
-        for network in this.networks().into_iter().map(|id| &model.networks[id.index()]) {
+        let networks = networks_run_as_written(model);
+        for network in networks.iter().map(|id| &model.networks[id.index()]) {
             for automaton in network.automata.iter().filter(|automaton| automaton.modes.len() > 1) {
                 let behind = behind(network, automaton, &spared);
                 let modes = automaton.modes.iter().filter(|mode| !behind.contains(&mode.span));
                 left.extend(modes.map(|mode| (mode.span, mode.name.as_str())));
             }
         }
-        Self { left, ..this }
-    }
-
-    /// Those that some check runs from its own initial states, or the only one.
-    pub(crate) fn networks(&self) -> Vec<NetworkId> {
-        let runs_as_written = |property: &Property| match property {
-            Property::Query(query) => surely_hybrid::query_target(&self.model.script, *query).is_some(),
-            _ => true,
-        };
-        if !self.model.checks.iter().all(|check| runs_as_written(&check.property)) {
-            return Vec::new();
-        }
-        let mut networks: Vec<NetworkId> = self.model.checks.iter().map(|check| check.network).collect();
-        networks.extend((self.model.networks.len() == 1).then_some(NetworkId(0)));
-        networks.sort_unstable();
-        networks.dedup();
-        networks
+        Self { model, networks, left }
     }
 
     pub(crate) fn suspects(&self, network: NetworkId) -> FxHashSet<Span> {
@@ -68,6 +53,22 @@ impl<'a> DeadModes<'a> {
             |(span, name)| Diagnostic::warning("unreachable", span, format!("no run reaches the mode `{name}`"));
         self.left.into_iter().map(warning)
     }
+}
+
+/// Those that some check runs from its own initial states, or the only one.
+fn networks_run_as_written(model: &Model) -> Vec<NetworkId> {
+    let runs_as_written = |property: &Property| match property {
+        Property::Query(query) => surely_hybrid::query_target(&model.script, *query).is_some(),
+        _ => true,
+    };
+    if !model.checks.iter().all(|check| runs_as_written(&check.property)) {
+        return Vec::new();
+    }
+    let mut networks: Vec<NetworkId> = model.checks.iter().map(|check| check.network).collect();
+    networks.extend((model.networks.len() == 1).then_some(NetworkId(0)));
+    networks.sort_unstable();
+    networks.dedup();
+    networks
 }
 
 /// Some instance is in the mode that is declared there.

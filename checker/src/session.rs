@@ -84,7 +84,7 @@ impl<'a> Session<'a> {
     pub fn dead_parts(&mut self, budget: &Budget) -> Vec<Diagnostic> {
         let mut dead = DeadModes::new(self.model);
         let mut warnings = Vec::new();
-        for id in dead.networks() {
+        for id in dead.networks.clone() {
             let (network, suspects) = (self.network(id), dead.suspects(id));
             if network.kind == ModelKind::Hybrid {
                 let found = self.hybrid.dead_parts(id, suspects, budget);

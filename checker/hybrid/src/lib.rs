@@ -114,10 +114,13 @@ impl<'a> Checker<'a> {
     /// Those of `modes` that no run reaches, and the edges that other automata keep shut, as far as an effort in
     /// proportion to that of the checks so far can tell.
     pub fn dead_parts(&mut self, network: NetworkId, modes: FxHashSet<Span>, budget: &Budget) -> DeadParts {
-        let automata = &self.model.networks[network.index()];
-        let effort = Effort::of(automata).work(automata, self.work / 4) / 2;
-        pace::run(budget, || dead::dead_parts(self.usual_system(network), Techniques::usual(), modes, effort))
-            .unwrap_or_default()
+        let own_work = self.work / 4;
+        let find = || {
+            let system = self.usual_system(network);
+            let effort = Effort::of(system.network()).work(system, own_work) / 2;
+            dead::dead_parts(system, Techniques::usual(), modes, effort)
+        };
+        pace::run(budget, find).unwrap_or_default()
     }
 
     /// None if not even an over-approximation is found with a bounded effort.

@@ -38,9 +38,9 @@ impl Effort {
 
     /// Examining a search's states costs about as much as finding them, and the search may have to be made twice.
     /// Under affine flows, even one run takes many steps to validate.
-    pub(crate) fn work(self, network: &Network, own_work: u64) -> u64 {
+    pub(crate) fn work(self, system: &System, own_work: u64) -> u64 {
         match self {
-            Self::Slight if network.has_affine_flows() => own_work / 12 + 100_000,
+            Self::Slight if system.is_affine => own_work / 12 + 100_000,
             Self::Thorough => own_work.saturating_mul(4).saturating_add(300_000),
             Self::Slight => own_work / 12 + 1_500,
         }
@@ -49,29 +49,21 @@ impl Effort {
 
 /// Whether the answer could change if runs went on for longer.
 fn speaks_of_all_runs(check: &Check, answer: &Answer) -> bool {
-    let claims_at_least = match &check.property {
-        Property::Value(query) => matches!(
-            &*query.kind,
-            ExprKind::Operator(Operator::Measure { threshold: Some((Comparison::Ge | Comparison::Gt, _)), .. })
-        ),
-        _ => false,
-    };
+    let comparison = threshold_comparison(&check.property);
     match answer.finding {
         _ if answer.trace.is_some() => false,
-        Finding::Holds => !claims_at_least,
-        Finding::Violated => claims_at_least || !is_upper_threshold(check),
+        Finding::Holds => !matches!(comparison, Some(Comparison::Ge | Comparison::Gt)),
+        Finding::Violated => !matches!(comparison, Some(Comparison::Le | Comparison::Lt)),
         Finding::Truth(_) | Finding::Number | Finding::Range(_) => true,
         // Synthesis takes the values that get stuck out of its region.
         Finding::Region(_) | Finding::Unknown(_) | Finding::Fault(_) => false,
     }
 }
 
-fn is_upper_threshold(check: &Check) -> bool {
-    let Property::Value(query) = &check.property else { return false };
-    matches!(
-        &*query.kind,
-        ExprKind::Operator(Operator::Measure { threshold: Some((Comparison::Le | Comparison::Lt, _)), .. })
-    )
+fn threshold_comparison(property: &Property) -> Option<Comparison> {
+    let Property::Value(query) = property else { return None };
+    let ExprKind::Operator(Operator::Measure { threshold, .. }) = &*query.kind else { return None };
+    threshold.as_ref().map(|(comparison, _)| *comparison)
 }
 
 impl Checker<'_> {
@@ -121,7 +113,7 @@ impl Checker<'_> {
     }
 
     fn weigh_time(&mut self, id: NetworkId, answer: &mut Answer, effort: Effort, own_work: u64, budget: &Budget) {
-        let work = effort.work(&self.model.networks[id.index()], own_work);
+        let work = effort.work(self.usual_system(id), own_work);
         let is_final = |(fate, spent): &(Fate, u64)| fate.is_settled() || work <= 2 * spent;
         let known = self.fates.get(&id).filter(|known| is_final(known)).cloned();
         let system = self.usual_system(id);
@@ -156,8 +148,8 @@ impl Checker<'_> {
             }
             _ => surely_engine::premises_of(network, &check.property, answer),
         };
-        let work = Effort::of(network).work(network, own_work) / premises.len().max(1) as u64;
         let system = self.usual_system(check.network);
+        let work = Effort::of(network).work(system, own_work) / premises.len().max(1) as u64;
         vacuity(&check.property, answer, &premises, |premise| {
             matches!(probe(system, States::Initial, States::Where(premise), work, budget), Probe::NeverMet)
         })

@@ -86,7 +86,7 @@ impl<'a> Stepper<'a> {
                     passages.iter().filter(|passage| Polyhedron::from_point(point).meet(&passage.ends[0]).is_some());
                 open.filter_map(|passage| cone.meet(&passage.ends[1])).collect()
             }
-            _ => self.0.invariant(*location).iter().filter_map(|piece| cone.meet(piece)).collect(),
+            _ => self.0.within_invariant(*location, &cone).collect(),
         }
     }
 

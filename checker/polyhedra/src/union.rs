@@ -12,6 +12,14 @@ impl Polyhedron {
         self.join(other, Product::hull);
     }
 
+    /// The least polyhedron that holds all of the sets. None if there are none.
+    pub fn hull_of(sets: impl IntoIterator<Item = Self>) -> Option<Self> {
+        sets.into_iter().reduce(|mut hull, set| {
+            hull.hull(&set);
+            hull
+        })
+    }
+
     /// Becomes the least polyhedron that holds both sets and has only the slopes of their constraints.
     pub fn constraint_hull(&mut self, other: &Self) {
         self.join(other, Product::constraint_hull);

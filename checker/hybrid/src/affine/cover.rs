@@ -103,7 +103,7 @@ impl Slot {
 impl Sweep {
     /// The parts of `reached` that satisfy the invariant. The rest lies on the border of a room.
     pub(super) fn allowed(&self, problem: &Problem, location: LocationId) -> Vec<Polyhedron> {
-        problem.system.invariant(location).iter().filter_map(|piece| self.reached.meet(piece)).collect()
+        problem.system.within_invariant(location, &self.reached).collect()
     }
 }
 
@@ -180,7 +180,7 @@ impl Search<'_, '_> {
                 for image in
                     allowed.iter().filter_map(|set| found.jump.follow(branch as usize, set, Direction::Forward))
                 {
-                    for set in problem.system.invariant(*target).iter().filter_map(|piece| image.meet(piece)) {
+                    for set in problem.system.within_invariant(*target, &image) {
                         self.arrive(*target, Arrival { set, parent: Some(parent), jump });
                     }
                 }

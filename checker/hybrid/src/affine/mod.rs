@@ -67,7 +67,7 @@ impl Job<'_> {
             return pace::limited(START_WORK, || self.bad_start()).flatten().unwrap_or_else(|| {
                 Answer::unknown(
                     "a range needs the exact reachable states, which affine flows do not have; \
-                 ask whether a bound is passed, with `never` or, in a SpaceEx configuration, `forbidden`",
+                     ask whether a bound is passed, with `never` or, in a SpaceEx configuration, `forbidden`",
                 )
             });
         }

@@ -43,7 +43,7 @@ impl Suspects {
             for goal in &problem.stage(location).goals {
                 pace::spend(2);
                 let Some(touched) = sweep.reached.meet(&goal.region) else { continue };
-                for part in problem.system.invariant(location).iter().filter_map(|piece| touched.meet(piece)) {
+                for part in problem.system.within_invariant(location, &touched) {
                     include(&mut doomed, id, &part);
                 }
             }

@@ -63,8 +63,7 @@ impl<'a> Problem<'a> {
 
     fn build(&self, id: LocationId) -> Stage {
         let (system, dimension) = (self.system, self.system.dimension());
-        let pieces: Vec<Polyhedron> =
-            system.invariant(id).iter().filter_map(|piece| system.universe().meet(piece)).collect();
+        let pieces: Vec<Polyhedron> = system.within_invariant(id, system.universe()).collect();
         let (dynamics, urgent) = (system.dynamics(id), system.urgent_states(id));
         let is_plain = dynamics.is_some() && pieces.len() == 1 && urgent.is_empty();
         let free = if dynamics.is_some() { subtract(pieces.clone(), &urgent) } else { Vec::new() };

@@ -52,8 +52,7 @@ impl Predicate {
     /// No constraint and no alternative can be left out of it.
     pub(super) fn short(sets: &[Polyhedron]) -> Self {
         let sets = coalesce(sets.to_vec());
-        let Some(mut hull) = sets.first().cloned() else { return Self::plain(&[]) };
-        sets[1..].iter().for_each(|set| hull.hull(set));
+        let Some(hull) = Polyhedron::hull_of(sets.iter().cloned()) else { return Self::plain(&[]) };
         let dimension = hull.dimension();
         let outside = subtract(vec![Polyhedron::universe(dimension)], &sets);
         let is_inside = |common: &[Constraint], own: &[Constraint]| {

@@ -19,7 +19,7 @@ impl Synthesis<'_> {
         let (job, mut remarks) = (self.job, Answer::new(Finding::Holds));
         let allow_timelock = job.settings.options.or(&job.check.options).allow_timelock;
         let effort = Effort::for_time(job.system.network(), allow_timelock);
-        let (work, before) = (effort.work(job.system.network(), own_work), pace::spent());
+        let (work, before) = (effort.work(job.system, own_work), pace::spent());
         let mut has_stuck = false;
         let outcome = pace::run(job.budget, || {
             let ends = Ends::of(job.system);

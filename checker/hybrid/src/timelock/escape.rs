@@ -77,7 +77,7 @@ pub(super) fn escape(layouts: &mut Layouts, location: LocationId, set: &Polyhedr
             pace::spend(1);
             for (branch, &location) in (0..).zip(&found.targets) {
                 let Some(image) = image(&found.jump, branch as usize, &set, images) else { continue };
-                for set in system.invariant(location).iter().filter_map(|piece| image.meet(piece)) {
+                for set in system.within_invariant(location, &image) {
                     let known = seen.entry(location).or_default();
                     pace::spend(3 + known.len() as u64 / 4);
                     if known.iter().any(|node| nodes[*node].set.contains(&set)) {

@@ -84,8 +84,9 @@ fn relaxed_plan<'a>(system: &System, parameters: &Parameters, real: Option<usize
 }
 
 /// One convex hull in each location, around all that `start` reaches.
-fn hulls(system: &System, start: States, plan: Plan) -> StateSet {
-    let mut search = Search::new(system, Plan { precision: Precision::convex(), ..plan });
+fn hulls(system: &System, start: States, parameters: &Parameters, real: Option<usize>) -> StateSet {
+    let plan = Plan { precision: Precision::convex(), is_two_sided: true, ..relaxed_plan(system, parameters, real) };
+    let mut search = Search::new(system, plan);
     let _ = search.start_from(start).and_then(|()| search.finish());
     search.states()
 }
@@ -114,8 +115,9 @@ impl<'a> Analysis<'a> {
                 Advance::Complete(cover) => return self.judge(&cover),
                 Advance::Going => round = round.saturating_mul(2),
             }
-            let plan = Plan { is_two_sided: true, ..relaxed_plan(self.system, self.parameters, None) };
-            if !has_hulls && let Some(cover) = pace::limited(round / 4, || hulls(self.system, self.start, plan)) {
+            if !has_hulls
+                && let Some(cover) = pace::limited(round / 4, || hulls(self.system, self.start, self.parameters, None))
+            {
                 has_hulls = true;
                 if let Some(Some(fate)) = pace::limited(self.effort / 2, || self.judge(&cover)) {
                     return Some(fate);
@@ -130,8 +132,7 @@ impl<'a> Analysis<'a> {
 
     fn follows_from_structure(&self) -> bool {
         let starts = self.system.list(self.start).into_values().flatten().map(|set| self.parameters.values_in(set));
-        let values = starts.reduce(|mut hull, set| (hull.hull(&set), hull).1);
-        values.is_none_or(|values| {
+        Polyhedron::hull_of(starts).is_none_or(|values| {
             structure::lets_time_pass(self.system, self.ends, self.parameters, &values.constraints())
         })
     }
@@ -160,7 +161,7 @@ impl<'a> Analysis<'a> {
         self.bound_time(&mut layouts, cover, &recurrent);
         let (mut stuck, mut is_partial) = (StateSet::new(), false);
         for case in &trapped {
-            let around = || cover[&case.location].iter().cloned().reduce(|mut hull, set| (hull.hull(&set), hull).1);
+            let around = || Polyhedron::hull_of(cover[&case.location].iter().cloned());
             let found = stuck_states(&mut layouts, case, &sets[case.origin as usize].1, around);
             let out_of_reach: &[Polyhedron] = self.zeno.as_ref().map_or(&[], |zeno| zeno.limit.as_slice());
             stuck.entry(case.location).or_default().extend(subtract(found.states, out_of_reach));

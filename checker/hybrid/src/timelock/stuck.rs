@@ -24,9 +24,9 @@ pub(super) fn stuck_states(
 ) -> Stuck {
     let frozen = frozen(layouts, case.location, &case.set);
     let (system, layout) = (layouts.system, layouts.at(case.location));
-    let walls = case.stop.into_iter().flat_map(|(room, stop)| &layout.rooms[room].stops[stop].walls);
+    let mut walls = case.stop.into_iter().flat_map(|(room, stop)| &layout.rooms[room].stops[stop].walls);
     // Against walls that are reached, a dead end leads on to a frozen state.
-    if !frozen.states.is_empty() || walls.into_iter().all(|wall| wall.is_reached) {
+    if !frozen.states.is_empty() || walls.all(|wall| wall.is_reached) {
         return frozen;
     }
     let states = around().and_then(|around| dead_ends(layouts, case.location, whole, &around));
@@ -57,9 +57,8 @@ fn dead_ends(layouts: &mut Layouts, id: LocationId, set: &Polyhedron, around: &P
     let derivatives = layout.motion.as_ref()?.within(around)?;
     let closed =
         |sides: &[Constraint]| system.universe().meet(&sides.iter().map(Constraint::closure).collect::<Vec<_>>());
-    let mut space = system.within_invariant(id, around).filter_map(|piece| closed(&piece.constraints()));
-    let space =
-        space.next().map(|first| space.fold(first, |mut hull, piece| (hull.hull(&piece), hull).1))?.constraints();
+    let pieces = system.within_invariant(id, around).filter_map(|piece| closed(&piece.constraints()));
+    let space = Polyhedron::hull_of(pieces)?.constraints();
     // By Farkas's lemma, some form is then bounded on the invariant and falls at a rate that is bounded away from 0.
     let staying: Conjunction = space.iter().map(kept_by_shift).collect();
     if closed(&derivatives.constraints())?.meet(&staying).is_some() {

@@ -6,10 +6,9 @@ use surely_polyhedra::{Constraint, Linear, Polyhedron, Relation};
 use super::divergence::Case;
 use super::explain::blame;
 use super::stops::Layouts;
-use super::{Analysis, bounce, hulls, relaxed_plan, states_of};
+use super::{Analysis, bounce, hulls, states_of};
 use crate::affine;
 use crate::probe::Probe;
-use crate::search::Plan;
 use crate::system::{LocationId, StateSet, States, System, with_clock};
 
 /// The most locations from which a bound is sought, once there is none from the start.
@@ -79,11 +78,8 @@ impl Analysis<'_> {
     }
 
     fn bound(&self, layouts: &mut Layouts, cover: &StateSet, start: &StateSet, suspects: &[&Case]) -> Option<Bound> {
-        let bounces = suspects.iter().filter(|_| self.system.is_affine);
-        bounces
-            .into_iter()
-            .find_map(|case| bounce::bound(layouts, cover, start, case))
-            .or_else(|| self.clock_bound(start))
+        let mut bounces = suspects.iter().filter(|_| self.system.is_affine);
+        bounces.find_map(|case| bounce::bound(layouts, cover, start, case)).or_else(|| self.clock_bound(start))
     }
 
     fn clock_bound(&self, start: &StateSet) -> Option<Bound> {
@@ -108,8 +104,7 @@ impl Analysis<'_> {
         let time = if timed.is_affine {
             affine::covers(&timed, States::Listed(&start)).take(MAX_AFFINE_COVERS).flatten().find_map(latest)
         } else {
-            let plan = Plan { is_two_sided: true, ..relaxed_plan(&timed, self.parameters, Some(clock)) };
-            latest(hulls(&timed, States::Listed(&start), plan))
+            latest(hulls(&timed, States::Listed(&start), self.parameters, Some(clock)))
         };
         time.map(|time| Bound { time: Some(time), limit: None })
     }

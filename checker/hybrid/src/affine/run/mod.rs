@@ -295,7 +295,7 @@ fn jump(problem: &Problem, here: Position, exit: &Exit, chooser: &mut Chooser) -
         jump.follow(branch, ends, Direction::Backward).is_some_and(|sources| sources.contains(&here.set))
     };
     let image = jump.follow(branch, &here.set, Direction::Forward)?;
-    let set = system.invariant(location).iter().filter_map(|piece| image.meet(piece)).find(is_open_to_all)?;
+    let set = system.within_invariant(location, &image).find(is_open_to_all)?;
     let own_image = jump.follow(branch, &Polyhedron::from_point(&here.shown), Direction::Forward)?;
     let is_choice = !Polyhedron::from_point(&own_image.point()?).contains(&own_image);
     let set = if is_choice { chooser.narrow(set, is_open_to_all) } else { set };
