@@ -4,16 +4,13 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use surely_checker::{Outcome, Verdict};
-use surely_model::{Check, Span};
+use surely_model::Check;
 
 use super::snippet::Rationed;
-use super::{Printer, Said, complain, printable, remark, setting};
+use super::trace::write_trace;
+use super::{FAINT, Printer, Said, complain, printable, remark, setting};
 use crate::check::{Event, Input};
 
-/// Of a longer trace, the start and the end are shown.
-const MOST_STEPS: usize = 60;
-const WIDEST_EVENT: usize = 44;
-const FAINT: Style = Style::new().dimmed();
 const BOLD: Style = Style::new().bold();
 
 #[derive(Default)]
@@ -114,26 +111,4 @@ fn effort(outcome: &Outcome) -> String {
     });
     let parts = outcome.engine.clone().into_iter().chain(size).chain([format!("{:.2} s", outcome.seconds)]);
     parts.collect::<Vec<_>>().join(", ")
-}
-
-fn write_trace(out: &mut impl Write, input: &Input, outcome: &Outcome) -> io::Result<()> {
-    let steps = &outcome.steps;
-    let hidden = if steps.len() > MOST_STEPS { MOST_STEPS / 3..steps.len() - MOST_STEPS * 2 / 3 } else { 0..0 };
-    let shown = || steps.iter().enumerate().filter(|(number, _)| !hidden.contains(number));
-    let width =
-        shown().map(|(_, step)| step.event.chars().count()).filter(|width| *width <= WIDEST_EVENT).max().unwrap_or(0);
-    for (number, step) in shown() {
-        if number == hidden.end && !hidden.is_empty() {
-            writeln!(out, "       {FAINT}… {} steps, which --format json lists{FAINT:#}", hidden.len())?;
-        }
-        let line = format!("{:width$}  {}", step.event, step.changes.join(", "));
-        let lines: Vec<_> = step.edges.iter().map(|edge: &Span| input.texts.start(*edge).line.to_string()).collect();
-        let place = match lines.as_slice() {
-            [] => String::new(),
-            [only] => format!("  {FAINT}(line {only}){FAINT:#}"),
-            several => format!("  {FAINT}(lines {}){FAINT:#}", several.join(", ")),
-        };
-        writeln!(out, "  {FAINT}{number:>4}{FAINT:#}  {}{place}", printable(line.trim_end()))?;
-    }
-    Ok(())
 }

@@ -4,17 +4,20 @@ mod human;
 mod json;
 mod sarif;
 mod snippet;
+mod trace;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use anstyle::AnsiColor;
+use anstyle::{AnsiColor, Style};
 use surely_model::Diagnostic;
 
 pub(crate) use self::snippet::diagnostics;
 use crate::arguments::Format;
 use crate::check::{Event, Input};
+
+const FAINT: Style = Style::new().dimmed();
 
 pub(crate) trait Printer {
     fn take(&mut self, event: &Event) -> io::Result<()>;

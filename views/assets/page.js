@@ -202,6 +202,8 @@ if (editor) {
   const warning = /** @type {HTMLElement} */ (document.getElementById("warning"));
   window.addEventListener("message", ({ data }) => {
     if (data.kind === "light") light(data.parts);
+    if (data.kind === "remember") editor.setState(data.state);
+    if (data.kind === "clear") main.replaceChildren();
     if (data.kind === "busy") document.body.classList.add("busy");
     if (data.kind !== "draw") return;
     document.body.classList.remove("busy");

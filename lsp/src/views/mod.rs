@@ -1,6 +1,7 @@
 //! The views of a client that can show HTML, and the report for any client. `surely_views` draws them.
 
 mod actions;
+mod diagram;
 mod experiment;
 mod export;
 mod reach;
@@ -9,6 +10,7 @@ mod results;
 mod scene;
 mod simulator;
 mod task;
+mod turn;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -137,9 +139,9 @@ impl Server {
                 let scenes = self.scenes(&self.groups_of_model(&uri).await).await?;
                 blocking(move || results::draw(&scenes, &form)).await?.unwrap_or(Drawing::withheld(WAITS_FOR_MENDING))
             }
+            View::Diagram => diagram::draw(&scene, form).await?,
             _ if scene.shown.model().is_none() => Drawing::withheld(WAITS_FOR_MENDING),
             View::Trace => trace_view(&scene, uri, form).await?,
-            View::Diagram => Drawing::of(scene.with(move |subject| subject.diagram_view(&form)).await?),
             View::Reach => self.reach_view(&scene, form).await?,
             View::Simulator => self.simulator_view(&scene, form).await?,
         };

@@ -7,7 +7,7 @@ use surely_engine::Budget;
 use surely_model::Model;
 use surely_views::Question;
 
-use super::simulator::Turn;
+use super::turn::Turn;
 use crate::machine::Purpose;
 use crate::server::Server;
 use crate::settings::Preferences;
