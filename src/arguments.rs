@@ -25,7 +25,7 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Answer the checks of a model
+    /// Answer the checks of a model, or of all models in a folder
     #[command(after_help = STATUS_HELP)]
     Check(Box<CheckArguments>),
     /// Combine the files that `check --shard` printed into the answers of a single run
@@ -68,17 +68,18 @@ pub(crate) enum Format {
     Human,
     Json,
     Sarif,
+    Csv,
 }
 
 #[derive(Args)]
 pub(crate) struct CheckArguments {
-    /// A model and its companions: PRISM property files, PHAVer scripts or a SpaceEx configuration
-    #[arg(required = true, value_name = "FILE")]
+    /// A model and its companions (PRISM property files, PHAVer scripts or a SpaceEx configuration), or folders
+    #[arg(default_value = ".", value_name = "FILE|FOLDER")]
     pub files: Vec<PathBuf>,
     /// Answer only this check; an index counts from 1
     #[arg(long = "property", value_name = "NAME|INDEX")]
     pub properties: Vec<String>,
-    /// Set constants, as in N=3,P=0.5, or sweep them, as in N=2:10, P=0.1:0.1:0.9 or K=1,4,16
+    /// Set constants, as in N=3,P=0.5, or sweep them, as in N=2:10, P=0.1:0.1:0.9, R=1e-6:x10:1e-2 or K=1,4,16
     #[arg(long = "const", value_name = "VALUES")]
     pub constants: Vec<String>,
     /// Answer for a hybrid model in which time stops, although a check then sees only the states up to there
@@ -151,6 +152,10 @@ fn techniques() -> PossibleValuesParser {
 }
 
 impl CheckArguments {
+    pub(crate) fn names_a_folder(&self) -> bool {
+        self.files.iter().any(|path| path.is_dir())
+    }
+
     pub(crate) fn options(&self) -> Options {
         let Self { engine, epsilon, delta, depth, seed, timeout, .. } = *self;
         let (relative, allow_timelock) = (self.relative.then_some(true), self.allow_timelock.then_some(true));

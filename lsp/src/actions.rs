@@ -1,6 +1,8 @@
 //! Inlay hints, code lenses and code actions. All are drawn from the record, once it has caught up with the text.
 
+use crate::configuration::remedies;
 use std::sync::Arc;
+use surely_project::CONFIG_NAME;
 
 use surely_model::{FileId, Property, Span};
 use tower_lsp::jsonrpc::Result;
@@ -24,6 +26,8 @@ struct Scene {
     file: FileId,
     entries: Vec<Entry>,
     found: Option<Arc<Found>>,
+    /// Other models have the file too.
+    is_shared: bool,
 }
 
 impl Server {
@@ -37,10 +41,14 @@ impl Server {
         let scene = |group: &mut crate::workspace::Group| {
             let shown = group.shown.clone()?;
             let file = shown.plan.position(&key)?;
-            Some(Scene { shown, file, entries: group.record.entries.clone(), found: group.runs.mender.found.clone() })
+            let (entries, found) = (group.record.entries.clone(), group.runs.mender.found.clone());
+            Some(Scene { is_shared: file.0 > 0 && shown.plan.loose_companion().is_some(), shown, file, entries, found })
         };
-        let scenes: Vec<Scene> =
+        let mut scenes: Vec<Scene> =
             self.settled(uri).await.into_iter().filter_map(|id| self.with_group(id, scene)?).collect();
+        if scenes.windows(2).any(|pair| pair[0].shown.plan.model() != pair[1].shown.plan.model()) {
+            scenes.iter_mut().for_each(|scene| scene.is_shared = true);
+        }
         blocking(move || {
             scenes.iter().map(draw).fold(Vec::new(), |mut all, mut more| {
                 more.retain(|item| !all.contains(item));
@@ -58,14 +66,15 @@ impl Server {
             let label = |entry: &Entry| {
                 let entry = Entry { awaited: entry.awaited.clone().filter(|_| live), ..entry.clone() };
                 let status = Status::new(&entry, &scene.shown);
-                let asked = (within.start.line..=within.end.line).contains(&status.range.end.line);
-                Some((
-                    status.range.end,
-                    scene.shown.plan.qualify(&status.label().filter(|_| asked)?),
-                    status.explanation,
-                ))
+                Some((status.range.end, scene.qualify(&status.label()?), status.explanation))
             };
-            scene.own_entries().filter_map(label).collect()
+            let value = |(name, value): &(String, String)| {
+                let place =
+                    scene.shown.constant(name).map(|constant| constant.extent).filter(|it| it.file == scene.file)?;
+                Some((scene.shown.range(place).end, format!("{name} = {value} in {CONFIG_NAME}"), String::new()))
+            };
+            let all = scene.own_entries().filter_map(label).chain(scene.shown.constants.iter().filter_map(value));
+            all.filter(|(position, ..)| (within.start.line..=within.end.line).contains(&position.line)).collect()
         });
         let hint = |(position, label, explanation): (_, String, String)| InlayHint {
             position,
@@ -81,16 +90,19 @@ impl Server {
     }
 
     pub(crate) async fn lenses(&self, uri: &Url) -> Result<Vec<CodeLens>> {
-        self.draw(uri, |scene| {
-            let mut lenses = Vec::new();
+        let declared = self.declared();
+        self.draw(uri, move |scene| {
+            let lens = |(span, command): (Span, Command)| CodeLens {
+                range: scene.shown.range(Span { end: span.start, ..span }),
+                command: Some(command),
+                data: None,
+            };
+            let mut lenses: Vec<_> = remedies(&scene.shown, scene.file, &declared).into_iter().map(lens).collect();
             for entry in scene.own_entries() {
-                let range = scene.shown.range(Span { end: entry.span.start, ..entry.span });
                 let commands = scene.offers(entry).into_iter().filter(|offer| offer.command != SAMPLE || offer.urgent);
-                lenses.extend(commands.map(|offer| {
-                    let command =
-                        Some(scene.command(&scene.shown.plan.qualify(offer.lens), offer.command, Some(entry)));
-                    CodeLens { range, command, data: None }
-                }));
+                let command =
+                    |offer: Offer| scene.command(&scene.shown.plan.qualify(offer.lens), offer.command, Some(entry));
+                lenses.extend(commands.map(|offer| lens((entry.span, command(offer)))));
             }
             lenses
         })
@@ -119,7 +131,9 @@ impl Server {
                     ..Default::default()
                 }));
                 let pictures = crate::views::actions(&scene.shown, at, declared.views);
-                actions.extend(scene.commands(at).into_iter().chain(pictures).map(|command| CodeAction {
+                let here = remedies(&scene.shown, scene.file, &declared).into_iter();
+                let choices = here.filter(|(span, _)| scene.shown.share_a_line(*span, at)).map(|(_, command)| command);
+                actions.extend(choices.chain(scene.commands(at)).chain(pictures).map(|command| CodeAction {
                     title: command.title.clone(),
                     kind: Some(CodeActionKind::QUICKFIX),
                     command: Some(command),
@@ -159,7 +173,15 @@ impl Scene {
 
     fn command(&self, title: &str, command: &str, entry: Option<&Entry>) -> Command {
         let check = entry.map(|entry| entry.id.clone());
-        Target { uri: self.shown.file(self.file).uri.clone(), check, constant: None }.command(title, command)
+        Target { check, ..Target::of(self.shown.file(self.file).uri.clone()) }.command(title, command)
+    }
+
+    /// As in `0.25 (polling.10.prism, T=50)`.
+    fn qualify(&self, label: &str) -> String {
+        let plan = &self.shown.plan;
+        let parts: Vec<String> =
+            self.is_shared.then(|| plan.model().name()).into_iter().chain(plan.variant.clone()).collect();
+        if parts.is_empty() { label.to_owned() } else { format!("{label} ({})", parts.join(", ")) }
     }
 
     fn offers(&self, entry: &Entry) -> Vec<Offer> {
@@ -213,7 +235,7 @@ impl Scene {
         pairs.take(MAX_MENDS).map(|(entry, mend)| {
             let title = format!("Find the values of `{}` that mend `{}`", mend.name, entry.id);
             let uri = shown.file(self.file).uri.clone();
-            Target { uri, check: Some(entry.id.clone()), constant: Some(mend.name) }.command(&title, MEND)
+            Target { check: Some(entry.id.clone()), constant: Some(mend.name), ..Target::of(uri) }.command(&title, MEND)
         })
     }
 

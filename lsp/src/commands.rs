@@ -1,6 +1,8 @@
 //! The commands that lenses and code actions carry. They need no code in the client.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -10,12 +12,13 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{Command, MessageType, ShowDocumentParams, Url, WorkspaceEdit};
 
 use crate::extensions::read_params;
-use crate::server::{Server, blocking, refusal};
+use crate::runs::Selection;
+use crate::server::{REQUEST_FAILED, Server, blocking, refusal};
 use crate::settings::Preferences;
 use crate::verdicts::{Entry, Verdict};
 use crate::views::View;
 use crate::worker::Mend;
-use crate::workspace::{Group, Workspace};
+use crate::workspace::{Group, GroupId, Key, Workspace};
 
 pub(crate) const RUN: &str = "surely.run";
 pub(crate) const STOP: &str = "surely.stop";
@@ -25,8 +28,26 @@ pub(crate) const SHOW_TRACE: &str = "surely.showTrace";
 pub(crate) const MEND: &str = "surely.mend";
 pub(crate) const EXPERIMENT: &str = "surely.experiment";
 pub(crate) const OPEN_REPORT: &str = "surely.openReport";
+pub(crate) const SET_CONSTANTS: &str = "surely.setConstants";
+pub(crate) const PAIR: &str = "surely.pair";
+const RUN_ALL: &str = "surely.runAll";
+const STOP_ALL: &str = "surely.stopAll";
 const APPLY: &str = "surely.apply";
-pub(crate) const COMMANDS: &[&str] = &[RUN, STOP, RUN_LONGER, SAMPLE, SHOW_TRACE, MEND, EXPERIMENT, OPEN_REPORT, APPLY];
+pub(crate) const COMMANDS: &[&str] = &[
+    RUN,
+    STOP,
+    RUN_LONGER,
+    SAMPLE,
+    SHOW_TRACE,
+    MEND,
+    EXPERIMENT,
+    OPEN_REPORT,
+    SET_CONSTANTS,
+    PAIR,
+    RUN_ALL,
+    STOP_ALL,
+    APPLY,
+];
 
 const LONGER: u32 = 10;
 
@@ -40,9 +61,19 @@ pub(crate) struct Target {
     pub(crate) check: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) constant: Option<String>,
+    /// The model that is meant, where `uri` is a companion of several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) model: Option<Url>,
+    /// For constants, by their names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) values: Option<BTreeMap<String, String>>,
 }
 
 impl Target {
+    pub(crate) fn of(uri: Url) -> Self {
+        Self { uri, check: None, constant: None, model: None, values: None }
+    }
+
     pub(crate) fn command(&self, title: &str, command: &str) -> Command {
         Command::new(title.to_owned(), command.to_owned(), Some(vec![json!(self)]))
     }
@@ -62,8 +93,23 @@ fn argument<T: DeserializeOwned>(arguments: Vec<Value>) -> Result<T> {
 }
 
 impl Server {
-    pub(crate) async fn execute(&self, command: &str, arguments: Vec<Value>) -> Result<Option<Value>> {
+    /// An editor shows an error with its code and method, so the user is told in words why a command did nothing.
+    pub(crate) async fn execute(&self, command: &str, arguments: Vec<Value>) -> Result<()> {
+        match self.obey(command, arguments).await {
+            Err(Error { code, message, .. }) if code.code() == REQUEST_FAILED => {
+                self.tell(MessageType::WARNING, format!("Nothing was done: {message}."));
+                Ok(())
+            }
+            done => done,
+        }
+    }
+
+    async fn obey(&self, command: &str, arguments: Vec<Value>) -> Result<()> {
         match command {
+            RUN_ALL => self.run_all(argument::<Option<Selection>>(arguments)?.unwrap_or_default()).await?,
+            STOP_ALL => self.update(Workspace::stop_all),
+            SET_CONSTANTS => self.set_constants(argument(arguments)?).await?,
+            PAIR => self.pair(argument(arguments)?).await?,
             RUN => self.run(argument(arguments)?, |_| Options::default()).await?,
             RUN_LONGER => self.run(argument(arguments)?, |last| last.map(longer).unwrap_or_default()).await?,
             SAMPLE => {
@@ -90,15 +136,24 @@ impl Server {
             }
             _ => return Err(Error::invalid_params(format!("there is no command `{command}`"))),
         }
-        Ok(None)
+        Ok(())
+    }
+
+    /// The groups of a file, or those that it has with one model. They are woken if need be.
+    pub(crate) fn groups_meant(&self, uri: &Url, model: Option<&Url>) -> Vec<GroupId> {
+        self.update(|workspace| {
+            workspace.wake(model.unwrap_or(uri));
+            let (mut ids, file) = (workspace.ids_of(model.unwrap_or(uri)), Key::new(uri));
+            ids.retain(|id| workspace.groups[id].plan().files.contains(&file));
+            ids
+        })
     }
 
     /// Acts on each group that has the target, and gives the first result.
     async fn for_target<T>(&self, target: &Target, act: impl Fn(&mut Group, Preferences) -> Result<T>) -> Result<T> {
-        let ids = self.settled(&target.uri).await;
-        let shown: Vec<_> = ids.iter().filter_map(|id| self.with_group(*id, |group| group.shown.clone())?).collect();
-        // This takes time on a large file, so it is done before the workspace is locked.
-        blocking(move || shown.iter().for_each(|shown| _ = shown.meaning())).await?;
+        let ids = self.groups_meant(&target.uri, target.model.as_ref());
+        self.compare_with_disk(ids.clone()).await;
+        self.prepare(&ids).await;
         let results: Vec<Result<T>> = self.update(|workspace| {
             let groups = workspace.groups.values_mut().filter(|group| ids.contains(&group.id));
             let meant = groups.filter(|group| target.check.is_none() || target.entries(group).next().is_some());
@@ -106,18 +161,17 @@ impl Server {
         });
         results.into_iter().reduce(Result::or).unwrap_or_else(|| match &target.check {
             Some(id) if !ids.is_empty() => Err(refusal(format!("there is no check `{id}`"))),
-            _ => Err(refusal(format!("{} is not an open model", target.uri))),
+            _ => Err(refusal(format!("{} is no model that can be read", Key::new(&target.uri).name()))),
         })
     }
 
     async fn run(&self, target: Target, options: fn(Option<&Verdict>) -> Options) -> Result<()> {
         self.machine().touch(&target.uri);
-        self.update(Workspace::regroup);
-        let ids = self.workspace().ids_of(&target.uri);
-        self.compare_with_disk(ids).await;
         self.for_target(&target, |group, preferences| {
-            if group.shown.as_ref().is_none_or(|shown| shown.model().is_none()) {
-                return Err(refusal("the model has errors, so nothing can be checked"));
+            let shown = group.shown.clone().ok_or_else(|| refusal("the model has not been read"))?;
+            let reasons: Option<Vec<String>> = target.entries(group).map(|entry| shown.why_not(entry.check)).collect();
+            if let Some(reason) = shown.problem().or_else(|| reasons?.into_iter().next()) {
+                return Err(refusal(reason));
             }
             let wanted =
                 target.entries(group).filter_map(|entry| Some((entry.check?, options(entry.verdict.as_ref()))));
@@ -161,16 +215,22 @@ impl Server {
             io::Result::Ok(file.into_temp_path())
         });
         let path = written.await?.map_err(|error| refusal(format!("the trace cannot be written: {error}")))?;
-        match Url::from_file_path(&path) {
-            Ok(uri) if self.declared().shows_documents => {
-                let client = self.client.clone();
-                let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
-                tokio::spawn(async move { client.show_document(params).await });
-            }
-            _ => self.tell(MessageType::INFO, format!("The trace is in {}", path.display())),
+        if !self.show_file(&path) {
+            self.tell(MessageType::INFO, format!("The trace is in {}", path.display()));
         }
         self.workspace().scratch.push(path);
         Ok(())
+    }
+
+    /// False if the client cannot be asked to open a file.
+    pub(crate) fn show_file(&self, path: &Path) -> bool {
+        let Some(uri) = Url::from_file_path(path).ok().filter(|_| self.declared().shows_documents) else {
+            return false;
+        };
+        let client = self.client.clone();
+        let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
+        tokio::spawn(async move { client.show_document(params).await });
+        true
     }
 }
 

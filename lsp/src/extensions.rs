@@ -15,7 +15,7 @@ const CANCEL_PROGRESS: &str = "window/workDoneProgress/cancel";
 const FOCUS: &str = "surely/focus";
 const PAGE: &str = "surely/page";
 const VIEW: &str = "surely/view";
-const CLOSE_VIEW: &str = "surely/closeView";
+const DISCOVER: &str = "surely/discover";
 const REPORT: &str = "surely/report";
 const VET_EXPORT: &str = "surely/vetExport";
 
@@ -26,7 +26,7 @@ pub fn serve() -> ExitCode {
         (FOCUS, Call::Notification),
         (PAGE, Call::RequestWithoutParams),
         (VIEW, Call::Request),
-        (CLOSE_VIEW, Call::Notification),
+        (DISCOVER, Call::RequestWithoutParams),
         (REPORT, Call::Request),
         (VET_EXPORT, Call::Request),
     ];
@@ -45,7 +45,7 @@ impl Backend for Server {
             FOCUS => json!(self.focus(read_params(params)?).await),
             PAGE => json!(self.empty_page().await?),
             VIEW => json!(self.draw_view(read_params(params)?).await?),
-            CLOSE_VIEW => json!(self.close_view(read_params(params)?).await),
+            DISCOVER => json!(self.discover().await),
             REPORT => json!(self.report(read_params(params)?).await?),
             VET_EXPORT => json!(self.vet_export(read_params(params)?).await?),
             _ => return Err(Error::method_not_found()),

@@ -83,18 +83,19 @@ impl Server {
         work: impl FnOnce(Trail) -> T + Send + 'static,
     ) -> Result<T> {
         let mut revisions: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        let documents = {
+        let (documents, mut finder) = {
             let workspace = self.workspace();
             for group in workspace.groups.values() {
                 revisions.entry(group.current.plan.files.clone()).or_default().push(group.current.clone());
             }
-            workspace.documents.clone()
+            (workspace.documents.clone(), workspace.finder())
         };
         blocking(move || {
             let (by_file, by_files) = Default::default();
-            let mut finder = Finder::default();
-            let open_plans =
-                documents.iter().flat_map(|(key, it)| Plan::all_for(key, it.language, &mut finder)).collect();
+            let awake = revisions.values().flatten().map(|revision: &Arc<Revision>| Plan::clone(&revision.plan));
+            let loose = awake.filter(|plan| plan.loose_companion().is_some());
+            let open = documents.iter().flat_map(|(key, it)| Plan::all_for(key, it.language, &mut finder));
+            let open_plans = open.chain(loose).collect();
             let mut reader = Reader { documents, revisions, finder, open_plans, by_file, by_files };
             work(reader.trail(Key::new(&place.text_document.uri), place.position))
         })
@@ -142,6 +143,9 @@ impl Reader {
                 plans.extend(theirs.into_iter().filter(|plan| plan.files.contains(key)));
             }
             plans.extend(self.open_plans.iter().filter(|plan| plan.files.contains(key)).cloned());
+            if plans.iter().any(|plan| plan.choices.is_empty()) {
+                plans.retain(|plan| plan.choices.is_empty());
+            }
             // A `.cfg` beside both a `.pha` and an `.xml` of its name is in one of their languages only.
             if plans.iter().any(|plan| plan.language == language) {
                 plans.retain(|plan| plan.language == language);

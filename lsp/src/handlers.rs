@@ -10,6 +10,7 @@ use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
 use crate::commands::COMMANDS;
+use crate::configuration::is_config;
 use crate::server::Server;
 use crate::settings::Declared;
 use crate::snapshot::Snapshot;
@@ -38,34 +39,53 @@ impl LanguageServer for Server {
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        self.note_changes_on_disk(&[]);
         let folders = &mut self.workspace().folders;
         folders.retain(|folder| params.event.removed.iter().all(|removed| removed.uri != *folder));
         folders.extend(params.event.added.into_iter().map(|added| added.uri));
     }
 
-    async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
+    async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
         self.update(Workspace::regroup);
+        self.note_changes_on_disk(&params.changes);
+        self.inspect_configs();
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        if is_config(&params.text_document.uri) {
+            return self.open_config(params.text_document);
+        }
         self.update(|workspace| workspace.open(params.text_document));
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        if is_config(&params.text_document.uri) {
+            return self.edit_config(params);
+        }
         self.machine().touch(&params.text_document.uri);
-        self.update(|workspace| workspace.edit(&params.text_document, params.content_changes));
+        self.update(|workspace| {
+            workspace.edit(&params.text_document, params.content_changes);
+            workspace.wait_for_pause(self, &params.text_document.uri);
+        });
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
         self.machine().touch(&params.text_document.uri);
         self.update(|workspace| workspace.save(&params.text_document.uri));
+        self.inspect_configs();
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        if is_config(&params.text_document.uri) {
+            return self.close_config(&params.text_document.uri);
+        }
         self.update(|workspace| workspace.close(&params.text_document.uri));
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        if is_config(&params.text_document_position.text_document.uri) {
+            return self.complete_config(params.text_document_position).await;
+        }
         let abilities = self.declared().abilities;
         let items = move |snapshot: &Snapshot, at| Some(snapshot.completions(at, &abilities).into());
         self.at(params.text_document_position, items).await
@@ -164,7 +184,7 @@ impl LanguageServer for Server {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        self.execute(&params.command, params.arguments).await
+        self.execute(&params.command, params.arguments).await.map(|()| None)
     }
 }
 

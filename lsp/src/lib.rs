@@ -1,7 +1,10 @@
 //! The language server, and the worker process in which it runs checks.
 
 mod actions;
+mod cache;
+mod catalogue;
 mod commands;
+mod configuration;
 mod extensions;
 mod features;
 mod handlers;
@@ -12,6 +15,7 @@ mod search;
 mod server;
 mod settings;
 mod snapshot;
+mod task;
 mod verdicts;
 mod views;
 mod worker;

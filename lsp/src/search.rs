@@ -1,5 +1,6 @@
 //! Workspace symbols: those of the open models as they are typed, and those of the other model files on disk.
 
+use crate::catalogue::MAX_ENTRIES;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,14 +10,11 @@ use surely_ide::{Abilities, Analysis, Document, matches_query};
 use surely_model::FileId;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{SymbolInformation, Url};
-use walkdir::{DirEntry, WalkDir};
 
 use crate::server::{Server, blocking};
 use crate::workspace::{self, Key};
 
 const MAX_RESULTS: usize = 500;
-/// A workspace may be a whole home folder.
-const MAX_ENTRIES: usize = 100_000;
 /// Larger files are generated, and are searched only while they are open.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -61,12 +59,8 @@ impl Server {
 
 impl Shelf {
     fn refresh(&mut self, folders: &[Url], abilities: &Abilities) {
-        let worth_entering = |entry: &DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules" || name == "target")
-        };
         let roots = folders.iter().filter_map(|folder| Key::new(folder).path());
-        let entries = roots.flat_map(|root| WalkDir::new(root).into_iter().filter_entry(worth_entering));
+        let entries = roots.flat_map(|root| surely_project::walk(&root));
         let mut old = std::mem::take(&mut self.0);
         for entry in entries.take(MAX_ENTRIES).flatten().filter(|entry| workspace::has_model_extension(entry.path())) {
             let small = entry.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);

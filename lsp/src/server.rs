@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use serde_json::{Value, json};
 use surely_model::FileId;
-use tokio::sync::Notify;
+use tokio::sync::watch;
 use tower_lsp::lsp_types::notification::{DidChangeWatchedFiles, Notification};
 use tower_lsp::lsp_types::{
     ConfigurationItem, InitializeParams, MessageType, Registration, TextDocumentIdentifier, TextDocumentPositionParams,
@@ -13,13 +13,16 @@ use tower_lsp::lsp_types::{
 };
 use tower_lsp::{Client, jsonrpc};
 
+use crate::cache::Cache;
+use crate::catalogue::Catalogue;
 use crate::machine::Machine;
 use crate::search::Shelf;
 use crate::settings::{Declared, Preferences, SECTION};
 use crate::snapshot::Snapshot;
-use crate::verdicts::Learned;
-use crate::views::Views;
-use crate::workspace::{GroupId, Workspace};
+use crate::verdicts::{Learned, recall};
+use crate::workspace::{Group, GroupId, Workspace};
+
+pub(crate) const REQUEST_FAILED: i64 = -32803;
 
 #[derive(Clone)]
 pub(crate) struct Server {
@@ -31,9 +34,10 @@ pub(crate) struct Server {
 struct Shared {
     declared: OnceLock<Declared>,
     workspace: Mutex<Workspace>,
-    changed: Notify,
+    updates: watch::Sender<()>,
     shelf: Mutex<Shelf>,
-    views: Mutex<Views>,
+    cache: Cache,
+    catalogue: Catalogue,
     machine: Machine,
 }
 
@@ -55,8 +59,12 @@ impl Server {
         self.shared.shelf.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn views(&self) -> MutexGuard<'_, Views> {
-        self.shared.views.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn cache(&self) -> &Cache {
+        &self.shared.cache
+    }
+
+    pub(crate) fn catalogue(&self) -> &Catalogue {
+        &self.shared.catalogue
     }
 
     pub(crate) fn machine(&self) -> &Machine {
@@ -65,6 +73,7 @@ impl Server {
 
     pub(crate) async fn focus(&self, TextDocumentIdentifier { uri }: TextDocumentIdentifier) {
         self.machine().focus(&uri);
+        self.update(|workspace| workspace.visit(&uri));
     }
 
     pub(crate) fn introduce(&self, params: &InitializeParams) {
@@ -126,26 +135,41 @@ impl Server {
                 tokio::spawn(self.clone().follow(id));
             }
         }
-        self.shared.changed.notify_one();
+        self.shared.updates.send_replace(());
         result
     }
 
-    pub(crate) async fn changed(&self) {
-        self.shared.changed.notified().await;
+    pub(crate) fn update_group<T>(&self, id: GroupId, change: impl FnOnce(&mut Group) -> T) -> Option<T> {
+        self.update(|workspace| workspace.groups.get_mut(&id).map(change))
+    }
+
+    pub(crate) fn updates(&self) -> watch::Receiver<()> {
+        self.shared.updates.subscribe()
+    }
+
+    /// Ends when no check of the groups waits for an answer.
+    pub(crate) async fn answered(&self, ids: &[GroupId]) {
+        let mut updates = self.updates();
+        let waits = |group: &mut Group| group.record.entries.iter().any(|entry| entry.awaited.is_some());
+        while ids.iter().any(|id| self.with_group(*id, waits) == Some(true)) {
+            let _ = updates.changed().await;
+        }
     }
 
     /// Reads a group's text until it has caught up. Versions that were neither saved nor the newest are passed over.
     async fn follow(self, id: GroupId) {
-        while let Some(step) = self.with_group(id, |group| group.next_step()).flatten() {
+        while let Some(mut step) = self.with_group(id, |group| group.next_step()).flatten() {
             let (revision, compared, saved) = (step.revision.clone(), step.compared, step.saved);
+            let (server, known) = (self.clone(), step.known.take());
             let read = move || {
                 let snapshot = revision.snapshot();
                 if compared {
                     snapshot.meaning();
                 }
-                saved && revision.differs_from_disk()
+                let recalled = known.map(|known| recall(server.cache(), snapshot, &known)).unwrap_or_default();
+                (saved && revision.differs_from_disk(), recalled)
             };
-            let is_outdated = tokio::task::spawn_blocking(read).await.unwrap_or_default();
+            let (is_outdated, recalled) = tokio::task::spawn_blocking(read).await.unwrap_or_default();
             self.update(|workspace| {
                 if is_outdated {
                     return workspace
@@ -156,6 +180,7 @@ impl Server {
                 let preferences = workspace.preferences;
                 let Some(group) = workspace.groups.get_mut(&id) else { return };
                 group.show(&step.revision);
+                group.adopt(recalled);
                 if step.saved {
                     group.check_what_changed(&self, preferences);
                 }
@@ -163,7 +188,7 @@ impl Server {
         }
     }
 
-    pub(crate) fn with_group<T>(&self, id: GroupId, act: impl FnOnce(&mut crate::workspace::Group) -> T) -> Option<T> {
+    pub(crate) fn with_group<T>(&self, id: GroupId, act: impl FnOnce(&mut Group) -> T) -> Option<T> {
         self.workspace().groups.get_mut(&id).map(act)
     }
 
@@ -180,6 +205,24 @@ impl Server {
         for wait in waits {
             wait.await;
         }
+    }
+
+    /// The same, and works out what they mean. That takes time on a large file, so it is done before the workspace is
+    /// locked to compare them.
+    pub(crate) async fn prepare(&self, ids: &[GroupId]) {
+        self.caught_up(ids).await;
+        let shown: Vec<_> = ids.iter().filter_map(|id| self.with_group(*id, |group| group.shown.clone())?).collect();
+        let _ = blocking(move || shown.iter().for_each(|shown| _ = shown.meaning())).await;
+    }
+
+    /// All groups of the model that a file is or belongs to, as the disk now has their closed files.
+    pub(crate) async fn groups_of_model(&self, uri: &Url) -> Vec<GroupId> {
+        let ids = self.update(|workspace| {
+            workspace.wake(uri);
+            workspace.ids_of_models(uri)
+        });
+        self.compare_with_disk(ids.clone()).await;
+        ids
     }
 
     /// Has those of the groups read again whose closed files have changed. A client need not tell of that, and a
@@ -224,7 +267,7 @@ impl Server {
     }
 
     pub(crate) async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
-        self.update(|workspace| workspace.groups.values_mut().for_each(|group| group.cancel_progress(&params.token)));
+        self.update(|workspace| workspace.cancel_progress(&params.token));
     }
 }
 
@@ -239,6 +282,5 @@ pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send 
 
 /// The protocol's error for a well-formed request that cannot be met.
 pub(crate) fn refusal(reason: impl Into<String>) -> jsonrpc::Error {
-    const REQUEST_FAILED: i64 = -32803;
     jsonrpc::Error { code: REQUEST_FAILED.into(), message: reason.into().into(), data: None }
 }

@@ -15,6 +15,9 @@ const MOST_DEFAULT_MEGABYTES: usize = 4096;
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Preferences {
     pub(crate) check_on_save: bool,
+    pub(crate) check_on_type: bool,
+    /// In milliseconds. A check that took less last time runs again as the user types.
+    pub(crate) quick_check_time: u32,
     /// In seconds, for each check that has no limit of its own.
     pub(crate) timeout: f64,
     /// In megabytes, for all runs together. With 0, what suits the machine.
@@ -25,7 +28,7 @@ pub(crate) struct Preferences {
 
 impl Default for Preferences {
     fn default() -> Self {
-        Self { check_on_save: true, timeout: 60.0, memory: 0, threads: 0 }
+        Self { check_on_save: true, check_on_type: true, quick_check_time: 200, timeout: 60.0, memory: 0, threads: 0 }
     }
 }
 
@@ -68,6 +71,8 @@ pub(crate) struct Declared {
     pub(crate) check_states: bool,
     /// Our own requests for pictures.
     pub(crate) views: bool,
+    /// Our own notification `surely/askConstants`.
+    pub(crate) prompts: bool,
 }
 
 impl Declared {
@@ -89,6 +94,7 @@ impl Declared {
             watches_files: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
             check_states: has("/experimental/surelyChecks"),
             views: has("/experimental/surelyViews"),
+            prompts: has("/experimental/surelyPrompts"),
         }
     }
 }

@@ -8,10 +8,14 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use surely_engine::Settings;
 use surely_ide::{Analysis, Document};
-use surely_lang::{Language, Reading, Request, Supply, SymbolKind};
-use surely_model::{Diagnostic, FileId, Model, Span};
+use surely_lang::{Language, Reading, Request, Supply, SymbolId, SymbolKind};
+use surely_model::{Diagnostic, FileId, Model, Property, Span};
 use surely_project::Neighbours;
 
+use crate::configuration::{
+    CONFIGURATION, OPEN_CONSTANT, lacks_only_values, marks_of_config_above, open_constants, with_example_values,
+};
+use crate::screen::FileMarks;
 use crate::settings::Preferences;
 use crate::verdicts::Meaning;
 use crate::worker::{Input, Job, Task};
@@ -21,8 +25,14 @@ pub(crate) struct Snapshot {
     analysis: Analysis,
     pub(crate) group: GroupId,
     pub(crate) plan: Arc<Plan>,
-    /// For each check its name, numbered if an earlier check has it too.
+    /// For each check its name, numbered if an earlier check has it too. A model that lacks only the values of
+    /// constants has these too.
     pub(crate) check_ids: Vec<String>,
+    pub(crate) check_spans: Vec<Span>,
+    /// The constants that need a value and have none.
+    pub(crate) open_constants: Vec<SymbolId>,
+    /// The `surely.toml` with its mistakes, if they keep this group from being checked.
+    pub(crate) config_marks: Option<FileMarks>,
     meaning: OnceLock<Option<Meaning>>,
 }
 
@@ -59,12 +69,56 @@ impl Snapshot {
         } else {
             refused("unreadable", unreadable)
         };
-        if let Some(problem) = plan.problem(&analysis) {
-            analysis.reading.diagnostics.push(Diagnostic::error("configuration", top, problem));
-            analysis.reading.model = None;
+        if let Some(model) = plan.files[0].path().filter(|_| !plan.choices.is_empty()) {
+            let message = surely_project::fits_several(model.file_name().unwrap_or_default().as_ref(), &plan.choices);
+            let error = Diagnostic::error("several-models", top, message);
+            analysis.reading.diagnostics = vec![error.with_help("open the one that it is for, or pick it here")];
         }
-        let check_ids = analysis.model().map(|model| check_ids(model, &plan)).unwrap_or_default();
-        Self { analysis, group, plan, check_ids, meaning: OnceLock::new() }
+        let mut config_marks = None;
+        if let Some(problem) = plan.problem(&analysis) {
+            analysis.reading.diagnostics.push(Diagnostic::error(CONFIGURATION, top, problem));
+            analysis.reading.model = None;
+            config_marks = plan.files[0].path().and_then(|model| marks_of_config_above(&model));
+        }
+        let trial = with_example_values(&analysis);
+        let listed = analysis.model().or(trial.as_ref());
+        let check_ids = listed.map(|model| check_ids(model, &plan)).unwrap_or_default();
+        let check_spans = listed.iter().flat_map(|model| &model.checks).map(|check| check.span).collect();
+        let open_constants = open_constants(&analysis);
+        Self { analysis, group, plan, check_ids, check_spans, open_constants, config_marks, meaning: OnceLock::new() }
+    }
+
+    /// Why nothing can be checked, if there is no model.
+    pub(crate) fn problem(&self) -> Option<String> {
+        let file = self.broken_file()?;
+        Some(if self.mistakes().any(|mistake| mistake.code == CONFIGURATION) {
+            format!("{} has errors", surely_project::CONFIG_NAME)
+        } else if !self.plan.choices.is_empty() {
+            format!("{file} fits several models")
+        } else if lacks_only_values(self) {
+            let verb = if self.open_constants.len() == 1 { "has" } else { "have" };
+            format!("{} {verb} no value", self.open_names())
+        } else {
+            format!("{file} has errors")
+        })
+    }
+
+    /// Why a check cannot run, unless that is an error elsewhere in the text. With none, it is a check of no model.
+    pub(crate) fn why_not(&self, check: Option<usize>) -> Option<String> {
+        match self.model().zip(check).map(|(model, check)| &model.checks[check].property) {
+            Some(Property::Invalid(mistake)) => Some(mistake.message.clone()),
+            Some(_) => None,
+            None => self.check_ids.first().and_then(|_| self.problem()),
+        }
+    }
+
+    /// As in `N, MAX and T`.
+    pub(crate) fn open_names(&self) -> String {
+        let names: Vec<&str> = self.open_constants.iter().map(|id| self.symbol(*id).name.as_str()).collect();
+        match names.split_last() {
+            Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+            _ => names.concat(),
+        }
     }
 
     pub(crate) fn check(&self, id: &str) -> Option<usize> {
@@ -73,7 +127,8 @@ impl Snapshot {
 
     /// The name of the file with the first error, if there is no model.
     pub(crate) fn broken_file(&self) -> Option<String> {
-        let first = self.mistakes().find(|mistake| mistake.is_error()).map_or(FileId(0), |error| error.span.file);
+        let errors = self.reading.diagnostics.iter().filter(|mistake| mistake.is_error());
+        let first = errors.min_by_key(|error| error.code == OPEN_CONSTANT).map_or(FileId(0), |error| error.span.file);
         self.model().is_none().then(|| self.file(first).name())
     }
 
@@ -139,6 +194,13 @@ fn analyse(mut files: Vec<Arc<Document>>, plan: &Plan, open: &Documents) -> Anal
     let lints = analysis.model().map(surely_checker::lints).unwrap_or_default();
     analysis.reading.diagnostics.extend(lints);
     analysis
+}
+
+/// The same text with other values for constants.
+pub(crate) fn read_again(analysis: &Analysis, constants: &[(String, String)]) -> Reading {
+    let sources: Vec<_> = analysis.files.iter().map(|file| file.source()).collect();
+    let request = Request { sources: &sources, constants, full_index: false };
+    surely_lang::read_with(request, Supply::Handed(&analysis.reading.links))
 }
 
 pub(crate) fn check_ids(model: &Model, plan: &Plan) -> Vec<String> {

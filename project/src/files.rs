@@ -1,8 +1,13 @@
 //! What a file's name says about it.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use surely_lang::{Language, Role};
+
+/// Other programs use these too: Perl, GROMACS, MSBuild, citation styles and more.
+const COMMON_EXTENSIONS: [&str; 9] = ["pm", "nm", "sm", "mdp", "props", "prop", "csl", "cfg", "xml"];
+const GLANCE_BYTES: u64 = 1 << 20;
 
 /// Of all models and companions. One that languages share stands with the last of them.
 pub fn extensions() -> Vec<&'static str> {
@@ -14,7 +19,7 @@ pub fn extensions() -> Vec<&'static str> {
     extensions
 }
 
-pub(crate) fn role(path: &Path) -> Option<Role> {
+pub fn role(path: &Path) -> Option<Role> {
     let extension = path.extension()?.to_str()?;
     Language::with_extension(extension).find_map(|language| language.descriptor().files.role(extension))
 }
@@ -27,4 +32,15 @@ pub fn language(path: &Path, text: &str) -> Option<Language> {
 /// Reads the file only if its name leaves a doubt.
 pub fn language_on_disk(path: &Path) -> Option<Language> {
     Language::of_file(path.extension()?.to_str()?, || crate::load(path).unwrap_or_default())
+}
+
+/// Whether a file that no one has named is a model or a companion. Where its name leaves a doubt, its text decides.
+pub(crate) fn is_ours(path: &Path) -> bool {
+    let is_common = |own: &OsStr| COMMON_EXTENSIONS.iter().any(|common| own.eq_ignore_ascii_case(common));
+    let looks_like_ours = || match crate::text::head(path, GLANCE_BYTES) {
+        Ok(text) => Language::of_text(&text).is_some_and(|language| language.descriptor().files.includes(path)),
+        // Reading it will say what is wrong.
+        Err(_) => true,
+    };
+    role(path).is_some() && (!path.extension().is_some_and(is_common) || looks_like_ours())
 }

@@ -1,15 +1,14 @@
 //! The one guard between what surely writes and what the user wrote.
 
 use std::fmt;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use encoding_rs::UTF_8;
 use same_file::Handle;
 use surely_lang::Language;
 
-use crate::config::Config;
+use crate::config::{Config, config_above};
 use crate::files::role;
 
 /// How much of a file is read to see whether it holds a model, which may have any name as long as a file beside it tells
@@ -90,7 +89,9 @@ impl Guard {
             refuse("what surely prints goes there too")
         } else if self.is_configured(path) {
             refuse("surely.toml lists it as a part of a model")
-        } else if Language::of_text(&head(path)?).is_some_and(|language| !product.looks_like(language)) {
+        } else if Language::of_text(&crate::text::head(path, HEAD_BYTES)?)
+            .is_some_and(|language| !product.looks_like(language))
+        {
             refuse("it holds a model or properties")
         } else {
             Ok(())
@@ -99,7 +100,7 @@ impl Guard {
 
     fn is_configured(&self, path: &Path) -> bool {
         let mut files: Vec<PathBuf> =
-            self.inputs.iter().map(PathBuf::as_path).chain([path]).filter_map(Config::file_above).collect();
+            self.inputs.iter().map(PathBuf::as_path).chain([path]).filter_map(config_above).collect();
         files.sort();
         files.dedup();
         files.iter().filter_map(|file| Config::load(file).ok()).any(|config| config.listing(path).next().is_some())
@@ -141,12 +142,6 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
 /// Opening a pipe would wait for its other end.
 fn plain_file(path: &Path) -> Option<Handle> {
     path.is_file().then(|| Handle::from_path(path).ok())?
-}
-
-fn head(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(HEAD_BYTES).read_to_end(&mut bytes)?;
-    Ok(UTF_8.decode(&bytes).0.into_owned())
 }
 
 impl Product {

@@ -1,7 +1,9 @@
 //! Finds, decodes and configures the files that make up one check.
 
 mod config;
+mod discovery;
 mod files;
+mod finder;
 mod group;
 mod guard;
 mod neighbours;
@@ -9,8 +11,11 @@ mod pairing;
 mod sweep;
 mod text;
 
-pub use files::{extensions, language, language_on_disk};
-pub use group::{Finder, Group, undeclared_constant};
+pub use config::{CONFIG_NAME, CONFIG_SCHEMA, Mistake, config_above, constants_of_entry, inspect, store};
+pub use discovery::{Discovery, walk};
+pub use files::{extensions, language, language_on_disk, role};
+pub use finder::{Finder, fits_several};
+pub use group::{Group, settable_names, undeclared_constant};
 pub use guard::{Destination, Guard, Product, refuse_model_name};
 pub use neighbours::Neighbours;
 pub use sweep::{Setting, Sweep};

@@ -24,6 +24,13 @@ pub fn load(path: &Path) -> io::Result<String> {
     Ok(UTF_8.decode(&bytes(path)?).0.into_owned())
 }
 
+/// The start of a file's text.
+pub(crate) fn head(path: &Path, most_bytes: u64) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(most_bytes).read_to_end(&mut bytes)?;
+    Ok(UTF_8.decode(&bytes).0.into_owned())
+}
+
 /// Replaces a file's text, and keeps its encoding and its byte order mark.
 pub fn rewrite(path: &Path, text: &str) -> io::Result<()> {
     let old = bytes(path)?;

@@ -20,6 +20,8 @@ pub(super) struct Job {
     pub group: Arc<Group>,
     pub texts: Arc<Texts>,
     pub constants: Setting,
+    /// The constants that a sweep varies.
+    pub varied: Setting,
 }
 
 /// What a job has read.
@@ -39,12 +41,14 @@ impl Job {
         let must_exist = if self.group.configured { &self.constants } else { &self.named_on_command_line(plan) };
         let is_sound = model.is_some();
         diagnostics.extend(model.iter().flat_map(surely_checker::lints));
-        let varied = plan.sweep.varied();
+        for diagnostic in &mut diagnostics {
+            name_the_flag(diagnostic, &texts);
+        }
         let input = Arc::new(Input {
             texts,
             model: model.unwrap_or_default(),
             constants: self.constants.clone(),
-            varied: self.constants.iter().filter(|(name, _)| varied.contains(&name.as_str())).cloned().collect(),
+            varied: self.varied.clone(),
         });
         let is_missing_value = diagnostics.iter().any(|diagnostic| diagnostic.code == "open-constant");
         say(Event::Diagnostics(input.clone(), diagnostics));
@@ -52,11 +56,18 @@ impl Job {
         if let Some(problem) = undeclared_constant(must_exist, &index).filter(|_| is_sound || is_missing_value) {
             return say(Event::Problem(problem));
         }
-        match select(&input.model.checks, &plan.arguments.properties) {
-            _ if !is_sound => {}
+        let mut wanted = plan.arguments.properties.clone();
+        // In a folder, one model that has the check is enough.
+        wanted.retain(|wish| !plan.is_for_folders || !positions(&input.model.checks, wish).is_empty());
+        match select(&input.model.checks, &wanted) {
+            _ if !is_sound || wanted.is_empty() && !plan.arguments.properties.is_empty() => {}
             Ok(checks) => self.answer(&input, checks, plan, send),
             Err(problem) => say(Event::Problem(problem)),
         }
+    }
+
+    pub(super) fn gives(&self, constant: &str) -> bool {
+        self.constants.iter().any(|(name, _)| name == constant)
     }
 
     fn named_on_command_line(&self, plan: &Plan) -> Setting {
@@ -160,7 +171,9 @@ impl Bench<'_> {
     }
 
     pub(super) fn report(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
-        self.say(Event::Diagnostics(self.input.clone(), diagnostics.into_iter().collect()));
+        let mut diagnostics: Vec<_> = diagnostics.into_iter().collect();
+        diagnostics.iter_mut().for_each(|diagnostic| name_the_flag(diagnostic, &self.input.texts));
+        self.say(Event::Diagnostics(self.input.clone(), diagnostics));
     }
 }
 
@@ -168,11 +181,7 @@ impl Bench<'_> {
 fn select(checks: &[Check], wanted: &[String]) -> Result<Vec<usize>, String> {
     let mut is_selected = vec![wanted.is_empty(); checks.len()];
     for wish in wanted {
-        // An index comes first, since a PRISM property with no name, such as `7`, goes by its text.
-        let positions: Vec<usize> = match wish.parse::<usize>() {
-            Ok(index) if (1..=checks.len()).contains(&index) => vec![index - 1],
-            _ => (0..checks.len()).filter(|position| checks[*position].name == *wish).collect(),
-        };
+        let positions = positions(checks, wish);
         if positions.is_empty() {
             let listed: Vec<_> =
                 (1..).zip(checks).take(20).map(|(index, check)| format!("\n  {index}. {}", check.name)).collect();
@@ -186,4 +195,20 @@ fn select(checks: &[Check], wanted: &[String]) -> Result<Vec<usize>, String> {
         positions.into_iter().for_each(|position| is_selected[position] = true);
     }
     Ok((0..checks.len()).filter(|position| is_selected[*position]).collect())
+}
+
+/// An index comes first, since a PRISM property with no name, such as `7`, goes by its text.
+pub(super) fn positions(checks: &[Check], wish: &str) -> Vec<usize> {
+    match wish.parse::<usize>() {
+        Ok(index) if (1..=checks.len()).contains(&index) => vec![index - 1],
+        _ => (0..checks.len()).filter(|position| checks[*position].name == wish).collect(),
+    }
+}
+
+/// A reader's advice is for the editor too, and so names no flag.
+fn name_the_flag(diagnostic: &mut Diagnostic, texts: &Texts) {
+    if diagnostic.code == "open-constant" {
+        let name = texts.text(diagnostic.span);
+        diagnostic.help = Some(format!("give it one here, with `--const {name}=VALUE`, or in `surely.toml`"));
+    }
 }

@@ -1,6 +1,7 @@
 //! `surely check`: runs the jobs of a call, and hands what they find to a printer in order.
 
 mod certificate;
+mod folder;
 mod job;
 mod outputs;
 mod plan;
@@ -59,11 +60,14 @@ pub(crate) fn run(arguments: &CheckArguments) -> io::Result<Status> {
     });
     let mut shard = arguments.shard.map(Writer::new);
     // A shard has standard output to itself, and this format puts errors on the other stream.
-    let mut printer = printer(if shard.is_some() { Format::Human } else { arguments.format });
+    let mut printer =
+        printer(if shard.is_some() { Format::Human } else { arguments.format }, arguments.names_a_folder());
     let mut status = Status::Fine;
     let mut has_warning = false;
     let mut findings = arguments.report.as_ref().map(|_| Findings::default());
+    let mut unanswered = folder::Unanswered::new(arguments);
     let mut take = |event: Event| {
+        unanswered.take(&event);
         findings.iter_mut().for_each(|findings| findings.take(&event));
         shard.iter_mut().for_each(|writer| writer.take(&event));
         status = status.max(event.status());
@@ -72,8 +76,14 @@ pub(crate) fn run(arguments: &CheckArguments) -> io::Result<Status> {
     };
     match Plan::new(arguments) {
         Ok(plan) => {
+            plan.problems.iter().try_for_each(|problem| take(Event::Problem(problem.clone())))?;
             if !run_jobs(&plan, &mut take)? {
                 status = status.max(Status::Unknown);
+            } else if let Some(problem) =
+                unanswered.problem().filter(|_| plan.is_for_folders && status != Status::Error)
+            {
+                status = Status::Error;
+                printer.take(&Event::Problem(problem))?;
             }
             let page = findings.and_then(|findings| findings.page(arguments));
             if let Some(Err(problem)) = page.map(|page| plan.outputs.write(Product::Report, &page)) {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use surely_engine::Settings;
 use surely_lang::Grouping;
-use surely_project::{Finder, Group, Sweep};
+use surely_project::{Finder, Group, Setting, Sweep, settable_names};
 
+use super::folder;
 use super::job::Job;
 use super::outputs::Outputs;
 use crate::arguments::CheckArguments;
@@ -13,8 +14,12 @@ use crate::texts::Texts;
 
 pub(super) struct Plan<'a> {
     pub arguments: &'a CheckArguments,
+    pub is_for_folders: bool,
+    /// That of `--const`.
     pub sweep: Sweep,
     pub jobs: Vec<Job>,
+    /// Why some models of a folder have no job.
+    pub problems: Vec<String>,
     /// How many jobs run side by side.
     pub lanes: usize,
     /// For each lane, with the options that flags give.
@@ -27,14 +32,20 @@ impl<'a> Plan<'a> {
         let options = arguments.options();
         options.validate()?;
         let sweep = Sweep::parse(&arguments.constants.join(",")).map_err(|problem| format!("--const: {problem}"))?;
-        let mut jobs = Vec::new();
-        let groups = groups(arguments, &sweep)?;
+        let is_for_folders = arguments.names_a_folder();
+        let (groups, mut problems) =
+            if is_for_folders { folder::groups(arguments)? } else { (groups(arguments, &sweep)?, Vec::new()) };
         let outputs = Outputs::new(arguments, &groups)?;
+        let mut jobs = Vec::new();
         for group in groups {
-            let texts = load(&group, arguments, &sweep)?;
-            let group = Arc::new(group);
-            let job = |constants| Job { group: group.clone(), texts: texts.clone(), constants };
-            jobs.extend(sweep.settings(&group.constants).into_iter().map(job));
+            match jobs_of(group, arguments, &sweep, is_for_folders) {
+                Ok(more) => jobs.extend(more),
+                Err(problem) if is_for_folders => problems.push(problem),
+                Err(problem) => return Err(problem),
+            }
+        }
+        if let Some(name) = sweep.names().find(|name| !jobs.iter().any(|job| job.gives(name))) {
+            return Err(format!("`{name}` is given a value, but no model has such a constant"));
         }
         if arguments.certificate.is_some() && jobs.len() > 1 {
             return Err("--certificate takes one model with one value for each constant".into());
@@ -42,12 +53,32 @@ impl<'a> Plan<'a> {
         let off = arguments.without.iter().map(|name| (name.clone(), false));
         let techniques = off.chain(arguments.with.iter().map(|name| (name.clone(), true))).collect();
         let mut settings = Settings { options, threads: arguments.threads.map(usize::from), techniques };
-        let lanes = if sweep.varied().is_empty() { 1 } else { settings.thread_count().min(jobs.len()) };
+        let lanes = if jobs.iter().any(|job| job.varied.is_empty()) {
+            1
+        } else {
+            settings.thread_count().min(jobs.len()).max(1)
+        };
         if lanes > 1 {
             settings.threads = Some(settings.thread_count() / lanes);
         }
-        Ok(Self { arguments, sweep, jobs, lanes, settings, outputs })
+        Ok(Self { arguments, is_for_folders, sweep, jobs, problems, lanes, settings, outputs })
     }
+}
+
+/// In a folder, a model takes from `--const` only the constants that it has.
+fn jobs_of(group: Group, arguments: &CheckArguments, sweep: &Sweep, is_in_folder: bool) -> Result<Vec<Job>, String> {
+    let texts = load(&group, arguments, sweep)?;
+    let index = (is_in_folder && sweep.names().next().is_some()).then(|| texts.read(&group.first_setting()).0.index);
+    let has = |name: &str| index.as_ref().is_none_or(|index| settable_names(index).any(|own| own == name));
+    let sweep = sweep.restricted(has).or(&group.sweep)?;
+    let (group, varied) = (Arc::new(group), sweep.varied());
+    let job = |constants: Setting| Job {
+        group: group.clone(),
+        texts: texts.clone(),
+        varied: constants.iter().filter(|(name, _)| varied.contains(&name.as_str())).cloned().collect(),
+        constants,
+    };
+    Ok(sweep.settings(&group.constants).into_iter().map(job).collect())
 }
 
 /// A model that asks nothing itself is checked with the companions beside it, as in the editor.
@@ -70,7 +101,7 @@ fn groups(arguments: &CheckArguments, sweep: &Sweep) -> Result<Vec<Group>, Strin
 fn load(group: &Group, arguments: &CheckArguments, sweep: &Sweep) -> Result<Arc<Texts>, String> {
     let named = &arguments.files;
     let is_program = group.language.descriptor().files.grouping == Grouping::Program;
-    if is_program && named.len() == group.files.len() && *named != group.files {
+    if is_program && named.len() == group.files.len() && !arguments.names_a_folder() && *named != group.files {
         let texts = Arc::new(Texts::load(named, group.language)?);
         if first_model(&texts, group, sweep).is_some() {
             return Ok(texts);
@@ -80,5 +111,5 @@ fn load(group: &Group, arguments: &CheckArguments, sweep: &Sweep) -> Result<Arc<
 }
 
 fn first_model(texts: &Arc<Texts>, group: &Group, sweep: &Sweep) -> Option<surely_model::Model> {
-    texts.read(&sweep.settings(&group.constants)[0]).0.model
+    texts.read(&sweep.settings(&group.first_setting())[0]).0.model
 }

@@ -19,7 +19,7 @@ impl Commands {
     pub(super) fn new(bench: &Bench) -> Self {
         let (arguments, mut pending) = (bench.plan.arguments, VecDeque::new());
         let outputs = bench.input.model.script.outputs.iter().enumerate();
-        for (position, output) in outputs.filter(|_| arguments.properties.is_empty()) {
+        for (position, output) in outputs.filter(|_| arguments.properties.is_empty() && !bench.plan.is_for_folders) {
             match output.file.as_deref().map(Path::new) {
                 None => pending.extend((arguments.format == Format::Human).then_some((position, None))),
                 Some(_) if !bench.input.varied.is_empty() => {

@@ -4,40 +4,46 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use surely_checker::{Outcome, Verdict};
-use surely_model::Check;
+use surely_model::{Check, Diagnostic};
 
-use super::snippet::Rationed;
+use super::complaints::Complaints;
+use super::summary::Summary;
 use super::trace::write_trace;
-use super::{FAINT, Printer, Said, complain, printable, remark, setting};
+use super::{FAINT, Printer, printable, setting, title};
 use crate::check::{Event, Input};
 
 const BOLD: Style = Style::new().bold();
 
 #[derive(Default)]
 pub(super) struct Human {
-    said: Said,
-    snippets: Rationed,
-    verdicts: Vec<Verdict>,
+    is_for_folders: bool,
+    complaints: Complaints,
+    summary: Summary,
+    /// That of the last result.
+    title: String,
     has_spoken: bool,
+}
+
+impl Human {
+    pub(super) fn new(is_for_folders: bool) -> Self {
+        Self { is_for_folders, ..Self::default() }
+    }
 }
 
 impl Printer for Human {
     fn take(&mut self, event: &Event) -> io::Result<()> {
+        self.complaints.take(event);
+        self.summary.take(event);
         match event {
-            Event::Problem(problem) if self.said.is_new_problem(problem) => complain(problem),
-            Event::Problem(_) | Event::Sampled(..) => {}
-            Event::Diagnostics(input, all) => {
-                let new: Vec<_> = all.iter().filter(|it| self.said.is_new(input, it)).cloned().collect();
-                if !input.varied.is_empty() && new.iter().any(|diagnostic| diagnostic.is_error()) {
-                    remark(&format!("With {}:", setting(input)));
-                }
-                self.snippets.diagnostics(&input.texts, &new);
-                self.has_spoken |= new.iter().any(|diagnostic| diagnostic.is_error());
-                return Ok(());
-            }
+            Event::Diagnostics(_, all) if !all.iter().any(Diagnostic::is_error) => return Ok(()),
+            Event::Problem(_) | Event::Sampled(..) | Event::Diagnostics(..) => {}
             Event::Answered(input, check, outcome) => {
-                self.verdicts.push(outcome.verdict());
                 let mut text = Vec::new();
+                if self.is_for_folders && self.title != title(input) {
+                    let gap = if self.title.is_empty() { "" } else { "\n" };
+                    self.title = title(input);
+                    writeln!(text, "{gap}{BOLD}{}{BOLD:#}", printable(&self.title))?;
+                }
                 write_outcome(&mut text, input, &input.model.checks[*check], outcome)?;
                 anstream::stdout().write_all(&text)?;
             }
@@ -48,23 +54,11 @@ impl Printer for Human {
     }
 
     fn finish(&mut self) -> io::Result<()> {
-        let words = [
-            (Verdict::Holds, "holds", "hold"),
-            (Verdict::Value, "value", "values"),
-            (Verdict::Violated, "violated", "violated"),
-            (Verdict::Unknown, "unknown", "unknown"),
-            (Verdict::Error, "error", "errors"),
-        ];
-        let tally = words.iter().filter_map(|(verdict, one, many)| {
-            match self.verdicts.iter().filter(|it| *it == verdict).count() {
-                0 => None,
-                count => Some(format!("{count} {}", if count == 1 { one } else { many })),
-            }
-        });
-        match self.verdicts.len() {
+        match self.summary.checks() {
+            _ if self.is_for_folders => self.summary.write_for_folders(&mut io::stdout()),
             0 if !self.has_spoken => writeln!(io::stdout(), "The model has no errors, and no checks."),
             0 | 1 => Ok(()),
-            total => writeln!(io::stdout(), "\n{total} checks: {}", tally.collect::<Vec<_>>().join(", ")),
+            _ => writeln!(io::stdout(), "\n{}", self.summary.of_checks()),
         }
     }
 }

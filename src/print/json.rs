@@ -146,6 +146,8 @@ fn answer(input: &Input, check: &Check, outcome: &Outcome) -> Answer {
             ("caveats", json!(outcome.caveats)),
             ("notes", json!(outcome.notes)),
             ("constants", constants(input)),
+            ("model", json!(input.texts.sources[0].name)),
+            ("given", json!(input.constants.iter().cloned().collect::<BTreeMap<_, _>>())),
             ("trace", json!(outcome.trace.as_ref().map(|trace| steps(input, network, trace)))),
             ("stats", stats),
         ]),

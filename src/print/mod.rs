@@ -1,9 +1,12 @@
 //! What the binary prints, in each of its formats.
 
+mod complaints;
+mod csv;
 mod human;
 mod json;
 mod sarif;
 mod snippet;
+mod summary;
 mod trace;
 
 use std::borrow::Cow;
@@ -24,9 +27,11 @@ pub(crate) trait Printer {
     fn finish(&mut self) -> io::Result<()>;
 }
 
-pub(crate) fn printer(format: Format) -> Box<dyn Printer> {
+/// For folders, each result says which model it is of.
+pub(crate) fn printer(format: Format, is_for_folders: bool) -> Box<dyn Printer> {
     match format {
-        Format::Human => Box::<human::Human>::default(),
+        Format::Human => Box::new(human::Human::new(is_for_folders)),
+        Format::Csv => Box::new(csv::Csv::new(is_for_folders)),
         Format::Json => Box::<json::Json>::default(),
         Format::Sarif => Box::<sarif::Sarif>::default(),
     }
@@ -85,4 +90,12 @@ pub(crate) fn write_json(document: &impl serde::Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut out, document)?;
     writeln!(out)?;
     out.flush()
+}
+
+/// The files that were read together, and the constants that they were given, as in `brp.pm, brp.props [N=16]`.
+fn title(input: &Input) -> String {
+    let names: Vec<_> = input.texts.sources.iter().map(|source| source.name.as_str()).collect();
+    let fixed = input.constants.iter().filter(|constant| !input.varied.contains(constant));
+    let fixed: Vec<_> = fixed.map(|(name, value)| format!("{name}={value}")).collect();
+    if fixed.is_empty() { names.join(", ") } else { format!("{} [{}]", names.join(", "), fixed.join(", ")) }
 }

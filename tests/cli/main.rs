@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod fmt;
+mod folders;
 mod formats;
 mod limits;
 mod outputs;

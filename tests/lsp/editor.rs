@@ -17,6 +17,7 @@ pub(crate) struct Editor {
     pub(crate) wire: Wire,
     pub(crate) offered: Value,
     folder: TempDir,
+    capabilities: Value,
     buffers: HashMap<String, (i64, String)>,
 }
 
@@ -48,16 +49,29 @@ impl Editor {
         Self::start(everything(), json!({ "threads": 1 }))
     }
 
-    pub(crate) fn start(capabilities: Value, mut settings: Value) -> Self {
+    pub(crate) fn start(capabilities: Value, settings: Value) -> Self {
+        Self::start_in(tempfile::Builder::new().prefix("mod\u{e8}les a+b ").tempdir().unwrap(), capabilities, settings)
+    }
+
+    /// A new server for the same folder and cache, as after a reload of the window.
+    pub(crate) fn reloaded(self) -> Self {
+        let Self { wire, folder, capabilities, .. } = self;
+        let settings = wire.settings.clone();
+        drop(wire);
+        Self::start_in(folder, capabilities, settings)
+    }
+
+    fn start_in(folder: TempDir, capabilities: Value, mut settings: Value) -> Self {
         settings.as_object_mut().unwrap().entry("timeout").or_insert(AMPLE_TIME.into());
-        let folder = tempfile::Builder::new().prefix("mod\u{e8}les a+b ").tempdir().unwrap();
+        // Otherwise an answer could come between any two steps of a test.
+        settings.as_object_mut().unwrap().entry("checkOnType").or_insert(false.into());
         let mut wire = Wire::start(folder.path());
         wire.settings = settings.clone();
         let root = Url::from_file_path(folder.path()).unwrap();
         let params = json!({ "rootUri": root, "capabilities": capabilities, "initializationOptions": settings });
         let offered = wire.request("initialize", params)["capabilities"].clone();
         wire.notify("initialized", json!({}));
-        Self { wire, offered, folder, buffers: HashMap::new() }
+        Self { wire, offered, folder, capabilities, buffers: HashMap::new() }
     }
 
     pub(crate) fn with(files: &[(&str, &str)]) -> Self {
@@ -97,6 +111,7 @@ impl Editor {
     }
 
     pub(crate) fn write(&self, name: &str, text: &str) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), text).unwrap();
     }
 
@@ -116,6 +131,7 @@ impl Editor {
 
     pub(crate) fn close(&mut self, name: &str) {
         self.wire.notify("textDocument/didClose", self.about(name));
+        self.buffers.remove(name);
     }
 
     pub(crate) fn save(&mut self, name: &str) {
@@ -215,6 +231,24 @@ impl Editor {
         if action["command"].is_object() {
             self.wire.request("workspace/executeCommand", action["command"].clone());
         }
+    }
+
+    pub(crate) fn execute(&mut self, command: &str, argument: Value) {
+        self.wire.request("workspace/executeCommand", json!({ "command": command, "arguments": [argument] }));
+    }
+
+    pub(crate) fn lenses(&mut self, name: &str) -> Vec<String> {
+        let commands: Value = list(&self.ask_about("codeLens", name)).iter().map(|it| it["command"].clone()).collect();
+        strings(&commands, "title")
+    }
+
+    /// Waits until the server's last word on a model satisfies `wanted`.
+    #[track_caller]
+    pub(crate) fn model_when(&mut self, name: &str, wanted: impl Fn(&Value) -> bool) -> Value {
+        let uri = self.uri(name);
+        self.wire.until(name, |wire| {
+            wire.sent("surely/checks").rfind(|model| model["uri"] == uri).filter(|model| wanted(model)).cloned()
+        })
     }
 
     pub(crate) fn covered(&self, name: &str, range: &Value) -> &str {

@@ -2,7 +2,9 @@
 
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking, in its helpers too")]
 
+mod cache;
 mod companions;
+mod configuration;
 mod editor;
 mod learned;
 mod mending;
@@ -10,11 +12,13 @@ mod mistakes;
 mod projects;
 mod protocol;
 mod reading;
+mod typing;
 mod verdicts;
 mod views;
 mod wire;
 #[cfg(target_os = "linux")]
 mod workers;
+mod workspace;
 mod writing;
 
 const GATE: &str = include_str!("models/gate.sure");

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 /// Only a failing test waits this long.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(300);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(40);
 
 pub(crate) struct Wire {
     pub(crate) process: Child,
@@ -25,7 +25,8 @@ pub(crate) struct Wire {
 impl Wire {
     pub(crate) fn start(temporary: &std::path::Path) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_surely"));
-        command.args(["lsp", "--stdio"]).env("TMPDIR", temporary).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.args(["lsp", "--stdio"]).env("TMPDIR", temporary).env("SURELY_CACHE", temporary.join(".cache"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn().unwrap();
         let mut output = BufReader::new(process.stdout.take().unwrap());
         let (sender, incoming) = channel();

@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::SLOW;
-use crate::editor::{AMPLE_TIME, Editor, has};
+use crate::editor::{AMPLE_TIME, Editor, everything, has};
 use crate::views::{assert_shows, draw, editor_with, when_shown};
 use crate::wire::eventually;
 
@@ -67,10 +67,36 @@ fn a_worker_ends_with_its_server() {
 }
 
 #[test]
-fn a_worker_ends_when_its_model_closes() {
+fn a_run_outlives_its_tab_and_ends_when_it_is_stopped_or_its_model_is_gone() {
     let (mut editor, worker) = busy();
     editor.close("slow.sure");
+    editor.model_when("slow.sure", |model| model["files"] == json!([]) && model["checks"][0]["state"] == "running");
+    assert_eq!(workers(&editor), [worker]);
+    editor.execute("surely.stop", json!({ "uri": editor.uri("slow.sure") }));
+    editor.check("endless", "cancelled");
     eventually("the worker to end", || parent(worker).is_none().then_some(()));
+
+    let (mut editor, worker) = busy();
+    std::fs::remove_file(editor.path("slow.sure")).unwrap();
+    editor.close("slow.sure");
+    eventually("the worker to end", || parent(worker).is_none().then_some(()));
+}
+
+#[test]
+fn a_check_that_is_no_longer_quick_is_given_up_while_the_user_types() {
+    let mut editor = Editor::start(everything(), json!({ "threads": 1, "checkOnType": true, "quickCheckTime": 1000 }));
+    editor.open("slow.sure", &SLOW.replace("0.000002", "0.4"));
+    editor.save("slow.sure");
+    editor.check("quick", "holds");
+    // On a busy machine a run may have been too slow to count as quick.
+    while editor.check("endless", "value")["seconds"].as_f64().unwrap() >= 1.0 {
+        editor.execute("surely.runAll", Value::Null);
+    }
+    eventually("the worker to end", || workers(&editor).is_empty().then_some(()));
+    editor.replace("slow.sure", "0.4", "0.000002");
+    let worker = eventually("a worker to start", || workers(&editor).pop());
+    eventually("the worker to end", || parent(worker).is_none().then_some(()));
+    assert!(editor.hints("slow.sure")[0].starts_with("stale: "));
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod trace;
 mod words;
 
 pub use controls::Form;
+pub use experiment::spreadsheet::Spreadsheet;
 pub use experiment::{Experiment, Row, Stage, experiment_view};
 pub use page::empty_page;
 pub use reach::Question;

@@ -17,13 +17,13 @@ use crate::verdicts::WAITING;
 const DELAY: Duration = Duration::from_millis(200);
 
 /// Dropping it ends the indicator with its last message.
-pub(super) struct Indicator {
-    pub(super) token: ProgressToken,
+pub(crate) struct Indicator {
+    pub(crate) token: ProgressToken,
     status: watch::Sender<(String, u32)>,
 }
 
 impl Indicator {
-    pub(super) fn new(server: &Server, title: String) -> Self {
+    pub(crate) fn new(server: &Server, title: String) -> Self {
         let token = ProgressToken::String(format!("surely/{}", super::next_ticket()));
         let (sender, mut status) = watch::channel((WAITING.to_owned(), 0));
         let indicator = Self { token: token.clone(), status: sender };
@@ -57,7 +57,7 @@ impl Indicator {
     }
 
     /// The bar never moves back.
-    pub(super) fn show(&self, message: String, fraction: f64) {
+    pub(crate) fn show(&self, message: String, fraction: f64) {
         self.status.send_modify(|status| *status = (message, status.1.max((fraction.clamp(0.0, 1.0) * 100.0) as u32)));
     }
 }

@@ -1,8 +1,10 @@
 //! The runs of one model. At most one is alive: a new one starts only when the last one's worker is gone.
 
+mod batch;
 mod indicator;
 mod mend;
 mod relay;
+mod typing;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -17,10 +19,12 @@ use tower_lsp::lsp_types::{MessageType, ProgressToken};
 use crate::server::Server;
 use crate::settings::Preferences;
 use crate::snapshot::Snapshot;
+use crate::task::OwnedTask;
 use crate::verdicts::{Awaited, Entry, Learned, Verdict, WAITING, describe_progress};
 use crate::worker::{Ending, Failure, Limits, Order, Task, Ticket};
 use crate::workspace::Group;
-use indicator::Indicator;
+pub(crate) use batch::{Batch, Selection};
+pub(crate) use indicator::Indicator;
 pub(crate) use mend::{Found, Mender};
 
 #[derive(Default)]
@@ -29,6 +33,14 @@ pub(crate) struct Runs {
     /// Held for as long as a run's worker lives.
     turn: Arc<tokio::sync::Mutex<()>>,
     pub(crate) mender: Mender,
+    /// Waits for a pause in typing, and then runs the quick checks.
+    pub(crate) typing: Option<OwnedTask>,
+}
+
+impl Runs {
+    pub(crate) fn is_busy(&self) -> bool {
+        self.run.is_some()
+    }
 }
 
 /// Dropping it ends its worker.
@@ -107,7 +119,7 @@ impl Group {
         wanted.sort_by_key(|(check, _)| *check);
         wanted.dedup_by_key(|(check, _)| *check);
         let surveyed = self.record.learned.as_ref().is_some_and(|learned| learned.origin.same_model(&shown));
-        let networks = if surveyed { Vec::new() } else { Learned::subjects(&shown) };
+        let networks = if surveyed || !self.is_attended { Vec::new() } else { Learned::subjects(&shown) };
         if wanted.is_empty() && networks.is_empty() {
             return;
         }
@@ -140,6 +152,8 @@ impl Group {
     pub(crate) fn stop(&mut self, id: Option<&str>) {
         if id.is_none() {
             self.runs.mender.stop();
+            self.runs.typing = None;
+            self.views.stop();
         }
         let Some(run) = &mut self.runs.run else { return };
         let tickets: Vec<Ticket> = match id {
@@ -154,6 +168,9 @@ impl Group {
     pub(crate) fn cancel_progress(&mut self, token: &ProgressToken) {
         if self.runs.mender.shows(token) {
             self.runs.mender.stop();
+        }
+        if self.views.shows(token) {
+            self.views.stop();
         }
         if self.runs.run.iter().flat_map(|run| &run.indicator).any(|indicator| indicator.token == *token) {
             self.stop(None);
@@ -186,29 +203,29 @@ impl Group {
         self.changed = true;
     }
 
-    fn note_answer(&mut self, ticket: Ticket, outcome: Outcome, ending: Ending) {
-        let Some(run) = &mut self.runs.run else { return };
-        let Some(Assignment { check, options, .. }) = run.open.remove(&ticket) else { return };
+    /// Gives the verdict, also if no check of the present text waits for it.
+    fn note_answer(&mut self, ticket: Ticket, outcome: Outcome, ending: Ending) -> Option<Verdict> {
+        let run = self.runs.run.as_mut()?;
+        let Assignment { check, options, .. } = run.open.remove(&ticket)?;
         run.answered += 1;
-        if let Some(entry) = self.record.awaiting(ticket) {
-            let verdict = Verdict {
-                outcome: outcome.into(),
-                ending,
-                origin: run.origin.clone(),
-                check,
-                options,
-                limits: run.limits,
-            };
+        let (outcome, origin) = (outcome.into(), run.origin.clone());
+        let verdict = Verdict { outcome, ending, origin, check, options, limits: run.limits };
+        if let Some((entry, shown)) = self.record.awaiting(ticket).zip(self.shown.as_ref()) {
             if let Some(indicator) = &run.indicator {
                 let done = run.answered as f64 / (run.answered + run.open.len()) as f64;
                 indicator.show(format!("{}: {}", entry.id, verdict.outcome.summary()), done);
             }
-            (entry.awaited, entry.verdict) = (None, Some(verdict));
+            entry.awaited = None;
+            // The cache may have answered the present text meanwhile.
+            if entry.fresh(shown).is_none() || entry.check.is_some_and(|now| run.origin.same_check(check, shown, now)) {
+                entry.settle(verdict.clone());
+            }
             self.changed = true;
         }
         if run.open.is_empty() {
             run.indicator = None;
         }
+        Some(verdict)
     }
 
     fn end_run_if_done(&mut self) {

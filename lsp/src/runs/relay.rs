@@ -92,7 +92,9 @@ impl Relay {
             Report::Progress { ticket, progress } => self.note(|group| group.note_progress(ticket, progress)),
             Report::Answered { ticket, outcome, ending } => {
                 self.owed.remove(&ticket);
-                self.note(|group| group.note_answer(ticket, *outcome, ending));
+                self.note(|group| {
+                    group.note_answer(ticket, *outcome, ending).iter().for_each(|it| self.server.store(it))
+                });
             }
             Report::Surveyed(surveys) => {
                 self.owed.retain(|_, order| !matches!(order, Order::Survey { .. }));

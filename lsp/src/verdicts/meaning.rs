@@ -1,7 +1,8 @@
 //! What a check's answer depends on. Comments and layout are no part of it, and neither are the other checks.
 
+use crate::cache::{Digest, digest};
 use rustc_hash::FxHashMap;
-use sha2::{Digest, Sha256};
+use serde::{Deserialize, Serialize};
 use surely_ide::Analysis;
 use surely_lang::{SymbolKind, Token, TokenClass};
 use surely_model::{FileId, Model, Options, Span};
@@ -15,9 +16,17 @@ pub(crate) struct Meaning {
 
 #[derive(Debug, Default)]
 struct Part {
-    digest: [u8; 32],
+    digest: Digest,
     /// In order. Parts with equal digests have the same tokens, perhaps at other places.
     tokens: Vec<Span>,
+}
+
+/// A place by its tokens, which is the same in every text of one meaning.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Anchor {
+    is_in_check: bool,
+    /// Its first and its last token, each with the bytes of that token that lie outside.
+    ends: [(usize, u32); 2],
 }
 
 impl Meaning {
@@ -59,7 +68,7 @@ impl Meaning {
     }
 
     /// What a check says, whatever the model that it says it of.
-    pub(crate) fn wording(&self, check: usize) -> Option<[u8; 32]> {
+    pub(crate) fn wording(&self, check: usize) -> Option<Digest> {
         self.checks.get(check).map(|part| part.digest)
     }
 
@@ -67,10 +76,32 @@ impl Meaning {
         self.same_model(other) && self.wording(check) == other.wording(other_check)
     }
 
+    pub(crate) fn of_model(&self) -> Digest {
+        self.shared.digest
+    }
+
+    /// What a check says of this model.
+    pub(crate) fn of_check(&self, check: usize) -> Option<Digest> {
+        Some(digest([&self.shared.digest[..], &self.wording(check)?]))
+    }
+
     /// Where a span is in another text of the same model. `checks` gives a check's position here and there.
     pub(crate) fn carry(&self, span: Span, other: &Self, checks: Option<(usize, usize)>) -> Option<Span> {
-        let own = checks.and_then(|(here, there)| self.checks.get(here)?.carry(span, other.checks.get(there)?));
-        own.or_else(|| self.shared.carry(span, &other.shared))
+        let (here, there) = checks.filter(|(here, there)| self.wording(*here) == other.wording(*there)).unzip();
+        other.place(self.anchor(span, here).filter(|it| it.is_in_check || self.same_model(other))?, there)
+    }
+
+    pub(crate) fn anchor(&self, span: Span, check: Option<usize>) -> Option<Anchor> {
+        let own = check.and_then(|check| self.checks.get(check)?.ends(span));
+        Some(Anchor { is_in_check: own.is_some(), ends: own.or_else(|| self.shared.ends(span))? })
+    }
+
+    /// The anchor is from a text of the same meaning.
+    pub(crate) fn place(&self, anchor: Anchor, check: Option<usize>) -> Option<Span> {
+        let part = if anchor.is_in_check { self.checks.get(check?)? } else { &self.shared };
+        let [(first, before), (last, after)] = anchor.ends;
+        let (first, last) = (part.tokens.get(first)?, part.tokens.get(last)?);
+        Some(Span { file: first.file, start: first.start + before, end: last.end.saturating_sub(after) })
     }
 }
 
@@ -91,19 +122,15 @@ impl Part {
             bytes.extend_from_slice(respelt.get(&token).map_or(analysis.text(token), String::as_str).as_bytes());
             previous = Some(token);
         }
-        Self { digest: Sha256::digest(bytes).into(), tokens }
+        Self { digest: digest([&bytes[..]]), tokens }
     }
 
-    fn carry(&self, span: Span, other: &Self) -> Option<Span> {
+    fn ends(&self, span: Span) -> Option<[(usize, u32); 2]> {
         let first = self.tokens.partition_point(|token| (token.file, token.end) <= (span.file, span.start));
         let count = self.tokens[first..].partition_point(|token| (token.file, token.start) < (span.file, span.end));
-        let last = first + count.checked_sub(1).filter(|_| self.digest == other.digest)?;
-        let (start, end) = (other.tokens.get(first)?, other.tokens.get(last)?);
-        Some(Span {
-            file: start.file,
-            start: start.start + span.start.saturating_sub(self.tokens[first].start),
-            end: end.end.saturating_sub(self.tokens[last].end.saturating_sub(span.end)),
-        })
+        let last = first + count.checked_sub(1)?;
+        let before = span.start.saturating_sub(self.tokens[first].start);
+        Some([(first, before), (last, self.tokens[last].end.saturating_sub(span.end))])
     }
 }
 

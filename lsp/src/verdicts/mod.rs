@@ -4,10 +4,12 @@ mod learned;
 mod meaning;
 mod record;
 mod status;
+mod stored;
 mod verdict;
 
 pub(crate) use learned::Learned;
 pub(crate) use meaning::Meaning;
 pub(crate) use record::{Awaited, Entry, Record};
 pub(crate) use status::{State, Status, WAITING, describe_progress};
+pub(crate) use stored::recall;
 pub(crate) use verdict::Verdict;

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use surely_checker::Outcome;
 
 use rustc_hash::FxHashMap;
 use surely_engine::Progress;
 use surely_ide::Difference;
 use surely_model::{FileId, Span};
 
+use super::status::gist;
 use super::{Learned, Verdict};
 use crate::snapshot::Snapshot;
 use crate::worker::Ticket;
@@ -29,6 +31,10 @@ pub(crate) struct Entry {
     pub(crate) check: Option<usize>,
     pub(crate) awaited: Option<Awaited>,
     pub(crate) verdict: Option<Verdict>,
+    /// The answer that it had before the edit that `verdict` is about.
+    pub(crate) earlier: Option<Arc<Outcome>>,
+    /// It was tried while the user typed, and took too long.
+    pub(crate) is_slow: bool,
 }
 
 #[derive(Clone)]
@@ -47,27 +53,43 @@ impl Record {
         self.entries.iter_mut().find(|entry| entry.ticket() == Some(ticket))
     }
 
+    pub(crate) fn verdicts(&self) -> Vec<Verdict> {
+        self.entries.iter().filter_map(|entry| entry.verdict.clone()).collect()
+    }
+
+    /// Takes verdicts of the text on show, where it has no fresh ones.
+    pub(crate) fn adopt(&mut self, verdicts: Vec<Verdict>, shown: &Snapshot) {
+        for verdict in verdicts {
+            let entry = verdict.origin.twin(verdict.check, shown).and_then(|check| self.entries.get_mut(check));
+            if let Some(entry) = entry.filter(|entry| entry.fresh(shown).is_none()) {
+                entry.settle(verdict);
+            }
+        }
+    }
+
     /// Keeps each verdict with its property, from one text to the next.
     pub(crate) fn follow(&mut self, old: Option<&Snapshot>, new: &Snapshot) {
-        if new.model().is_some() {
+        let is_listed = new.model().is_some() || !new.check_ids.is_empty();
+        if is_listed {
             self.entries.retain(|entry| !entry.is_blank());
         }
         if let Some(old) = old {
             self.carry_spans(old, new);
         }
-        let Some(model) = new.model() else { return };
+        if !is_listed {
+            return;
+        }
         let mut by_id: FxHashMap<String, Entry> = self.entries.drain(..).map(|it| (it.id.clone(), it)).collect();
         let named: Vec<Option<Entry>> = new.check_ids.iter().map(|id| by_id.remove(id)).collect();
         // The rest were renamed or, having no name, reworded.
         let mut rest: Vec<Entry> = by_id.into_values().collect();
         rest.sort_by_key(|entry| entry.check);
-        for (position, (check, named)) in model.checks.iter().zip(named).enumerate() {
-            let overlaps = |it: &Entry| {
-                it.span.file == check.span.file && it.span.start < check.span.end && check.span.start < it.span.end
-            };
+        for (position, (&span, named)) in new.check_spans.iter().zip(named).enumerate() {
+            let overlaps =
+                |it: &Entry| it.span.file == span.file && it.span.start < span.end && span.start < it.span.end;
             let known = named.or_else(|| rest.iter().position(overlaps).map(|found| rest.remove(found)));
             let id = new.check_ids[position].clone();
-            self.entries.push(Entry { id, span: check.span, check: Some(position), ..known.unwrap_or_default() });
+            self.entries.push(Entry { id, span, check: new.model().map(|_| position), ..known.unwrap_or_default() });
         }
     }
 
@@ -94,6 +116,20 @@ fn narrowed(bytes: Range<usize>, statement: &str, text: &str) -> Range<usize> {
 impl Entry {
     fn is_blank(&self) -> bool {
         self.verdict.is_none() && self.awaited.is_none()
+    }
+
+    pub(crate) fn settle(&mut self, verdict: Verdict) {
+        let is_about_another_text = |old: &Verdict| !old.origin.same_check(old.check, &verdict.origin, verdict.check);
+        if let Some(old) = self.verdict.take().filter(is_about_another_text) {
+            self.earlier = old.is_answer().then_some(old.outcome);
+        }
+        (self.verdict, self.is_slow) = (Some(verdict), false);
+    }
+
+    /// What the last edit has changed the answer from.
+    pub(crate) fn was(&self) -> Option<String> {
+        let now = self.verdict.as_ref().filter(|verdict| verdict.is_answer())?;
+        Some(gist(self.earlier.as_ref()?)).filter(|earlier| *earlier != gist(&now.outcome))
     }
 
     pub(crate) fn ticket(&self) -> Option<Ticket> {

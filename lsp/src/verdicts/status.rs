@@ -1,8 +1,8 @@
 //! What there is to say about a check right now, in the words that hints, lenses and clients share.
 
 use serde::{Deserialize, Serialize};
+use surely_checker::{Outcome, Verdict};
 use surely_engine::Progress;
-use surely_model::Property;
 use tower_lsp::lsp_types::{Range, Url};
 
 use super::Entry;
@@ -10,6 +10,7 @@ use crate::snapshot::Snapshot;
 
 /// A hint stands in the line. The whole text is in its tooltip.
 const MAX_LABEL_CHARACTERS: usize = 120;
+const MAX_GIST_CHARACTERS: usize = 40;
 /// What is said of work that has not begun, or has had to make way for other work.
 pub(crate) const WAITING: &str = "waiting";
 
@@ -39,6 +40,8 @@ pub(crate) struct Status {
     /// The meaning of the text has changed since the verdict.
     stale: bool,
     summary: String,
+    /// The answer before the last edit, if that has changed it.
+    was: Option<String>,
     pub(crate) explanation: String,
     seconds: Option<f64>,
 }
@@ -54,24 +57,26 @@ impl Status {
             state: State::Idle,
             stale: false,
             summary: String::new(),
+            was: None,
             explanation: String::new(),
             seconds: None,
         };
-        match (entry.awaited.as_ref().map(|it| &it.progress), &entry.verdict, check.map(|check| &check.property)) {
+        match (entry.awaited.as_ref().map(|it| &it.progress), &entry.verdict, shown.why_not(entry.check)) {
             (Some(None), ..) => Self { state: State::Queued, summary: WAITING.into(), ..idle },
             (Some(Some(progress)), ..) => Self { state: State::Running, summary: describe_progress(progress), ..idle },
-            (None, Some(verdict), _) => Self {
+            (None, _, Some(reason)) => {
+                Self { state: State::Error, summary: format!("cannot run: {reason}"), explanation: reason, ..idle }
+            }
+            (None, Some(verdict), None) => Self {
                 state: verdict.state(),
                 stale: entry.fresh(shown).is_none(),
                 summary: verdict.outcome.summary(),
+                was: entry.was(),
                 explanation: verdict.explanation(),
                 seconds: Some(verdict.outcome.seconds),
                 ..idle
             },
-            (None, None, Some(Property::Invalid(mistake))) => {
-                Self { state: State::Error, explanation: mistake.message.clone(), ..idle }
-            }
-            (None, None, _) => idle,
+            (None, None, None) => idle,
         }
     }
 
@@ -81,10 +86,27 @@ impl Status {
 
     /// What stands beside the check.
     pub(crate) fn label(&self) -> Option<String> {
-        let line = self.summary.lines().next()?;
-        let cut = line.char_indices().nth(MAX_LABEL_CHARACTERS).map(|(end, _)| format!("{}…", &line[..end]));
-        Some(format!("{}{}", if self.stale { "stale: " } else { "" }, cut.as_deref().unwrap_or(line)))
+        let line = shortened(self.summary.lines().next()?, MAX_LABEL_CHARACTERS);
+        Some(match &self.was {
+            _ if self.stale => format!("stale: {line}"),
+            Some(earlier) => format!("{line} (was {earlier})"),
+            None => line,
+        })
     }
+}
+
+/// As much of an answer as shows what an edit has done to it.
+pub(super) fn gist(outcome: &Outcome) -> String {
+    let summary = outcome.summary();
+    match (outcome.verdict(), outcome.value()) {
+        (verdict @ (Verdict::Unknown | Verdict::Error), _) | (verdict @ Verdict::Violated, None) => verdict.to_string(),
+        (_, Some(_)) => shortened(summary.split(" (").next().unwrap_or_default(), MAX_GIST_CHARACTERS),
+        (_, None) => shortened(&summary, MAX_GIST_CHARACTERS),
+    }
+}
+
+fn shortened(text: &str, most: usize) -> String {
+    text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 pub(crate) fn describe_progress(Progress { message, fraction, bounds }: &Progress) -> String {

@@ -44,6 +44,11 @@ impl Verdict {
         }
     }
 
+    /// Whether it says something of the check, and not only of its run.
+    pub(crate) fn is_answer(&self) -> bool {
+        !matches!(self.state(), State::Cancelled | State::Crashed)
+    }
+
     /// Whether a new run within these limits would only repeat it.
     pub(crate) fn stands(&self, limits: Limits) -> bool {
         match self.state() {
@@ -124,8 +129,12 @@ impl Entry {
         let others = error.chain(outcome.warnings.iter().filter_map(|warning| carried(warning, carry)));
         let mut all: Vec<_> = others.map(|it| (it.span, shown.diagnostic(&it, &declared.abilities))).collect();
         if !hint_suffices {
-            let variant = shown.plan.variant.as_ref().map(|variant| format!("{variant}: ")).unwrap_or_default();
-            let (span, mut main) = remark(self.span, severity, code, variant + &verdict.explanation());
+            let mut message = shown.plan.caption().map(|caption| format!("{caption}: ")).unwrap_or_default();
+            message += &outcome.summary();
+            // Such a client shows the diagnostic in place of the hint.
+            message.extend(self.was().filter(|_| !declared.refreshes_hints).map(|was| format!(" (was {was})")));
+            message.extend(outcome.notes.iter().map(|note| format!("\n{note}")));
+            let (span, mut main) = remark(self.span, severity, code, message);
             shown.relate(&mut main, &step_labels(&steps, self.span), &declared.abilities);
             all.insert(0, (span, main));
         }

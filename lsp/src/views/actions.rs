@@ -9,7 +9,7 @@ use crate::snapshot::Snapshot;
 
 /// A client with views has a command of its own for the report.
 pub(crate) fn actions(shown: &Snapshot, at: Span, has_views: bool) -> Vec<Command> {
-    let target = |check, constant| Target { uri: shown.file(at.file).uri.clone(), check, constant };
+    let target = |check, constant| Target { check, constant, ..Target::of(shown.file(at.file).uri.clone()) };
     let mut checks = shown.model().into_iter().flat_map(|model| &model.checks).zip(&shown.check_ids);
     let check = checks.find(|(check, _)| shown.share_a_line(check.span, at)).map(|(_, id)| id.clone());
     if !has_views {

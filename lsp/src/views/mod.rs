@@ -10,6 +10,7 @@ mod results;
 mod scene;
 mod simulator;
 mod task;
+mod trial;
 mod turn;
 
 use std::collections::BTreeMap;
@@ -21,20 +22,34 @@ use serde::{Deserialize, Serialize};
 use surely_views::Form;
 pub(crate) use task::ViewTask;
 use tower_lsp::jsonrpc::Result;
-use tower_lsp::lsp_types::Url;
 use tower_lsp::lsp_types::notification::Notification;
+use tower_lsp::lsp_types::{ProgressToken, Url};
 
 use crate::commands::Target;
 use crate::server::{Server, blocking};
 
 const WAITS_FOR_MENDING: &str = "The model has errors. This view waits for them to be mended.";
 
-/// What the open views keep between requests. A client has at most one view of each kind.
+/// What the views of one group keep, also while they are closed.
 #[derive(Default)]
 pub(crate) struct Views {
     projected: Option<Arc<reach::Projected>>,
     run: Option<Arc<simulator::Run>>,
-    trial: Option<Arc<experiment::Trial>>,
+    trial: Option<Arc<trial::Trial>>,
+}
+
+impl Views {
+    pub(crate) fn is_busy(&self) -> bool {
+        self.trial.as_ref().is_some_and(|trial| trial.is_busy())
+    }
+
+    pub(crate) fn shows(&self, token: &ProgressToken) -> bool {
+        self.trial.as_ref().is_some_and(|trial| trial.token.as_ref() == Some(token))
+    }
+
+    pub(crate) fn stop(&self) {
+        self.trial.iter().for_each(|trial| trial.cancel());
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -61,9 +76,9 @@ impl Notification for ShowView {
     const METHOD: &'static str = "surely/showView";
 }
 
-/// Tells the client to ask for a view again. The client sends the same when it closes one.
+/// Tells the client to ask for a view again.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Named {
+struct Named {
     view: View,
 }
 
@@ -76,6 +91,8 @@ impl Notification for Named {
 pub(crate) struct ViewRequest {
     view: View,
     uri: Url,
+    /// The model that the view has shown so far, and keeps to.
+    model: Option<Url>,
     #[serde(flatten)]
     form: Form,
 }
@@ -96,6 +113,16 @@ pub(crate) struct Drawing {
 pub(crate) struct Download {
     name: String,
     text: String,
+}
+
+impl Scene {
+    /// For a group with no model.
+    fn waiting(&self) -> Drawing {
+        match self.shown.problem().filter(|_| !self.shown.check_ids.is_empty() || !self.shown.plan.choices.is_empty()) {
+            Some(problem) => Drawing::withheld(format!("Nothing can be shown while {problem}.")),
+            None => Drawing::withheld(WAITS_FOR_MENDING),
+        }
+    }
 }
 
 impl Drawing {
@@ -126,21 +153,24 @@ impl Server {
         Ok(surely_views::empty_page())
     }
 
-    pub(crate) async fn draw_view(&self, ViewRequest { view, uri, form }: ViewRequest) -> Result<Drawing> {
+    pub(crate) async fn draw_view(&self, ViewRequest { view, uri, model, form }: ViewRequest) -> Result<Drawing> {
         let scene = self
-            .scene(&uri, |scene| match form.get("check") {
+            .scene(&uri, model.as_ref(), |scene| match form.get("check") {
                 Some(id) => scene.shown.check(id).is_some(),
+                None if matches!(view, View::Experiment) => scene.shown.plan.sweep().is_some(),
                 None => matches!(view, View::Trace) && scene.has_trace(),
             })
             .await?;
         let mut drawing = match view {
             View::Experiment => self.experiment_view(&scene, form).await?,
             View::Results => {
-                let scenes = self.scenes(&self.groups_of_model(&uri).await).await?;
-                blocking(move || results::draw(&scenes, &form)).await?.unwrap_or(Drawing::withheld(WAITS_FOR_MENDING))
+                let is_loose = scene.shown.plan.loose_companion().is_some();
+                let ids = self.groups_of_model(if is_loose { &scene.shown.files[0].uri } else { &uri }).await;
+                let scenes = self.scenes(&ids).await?;
+                blocking(move || results::draw(&scenes, &form)).await?.unwrap_or_else(|| scene.waiting())
             }
             View::Diagram => diagram::draw(&scene, form).await?,
-            _ if scene.shown.model().is_none() => Drawing::withheld(WAITS_FOR_MENDING),
+            _ if scene.shown.model().is_none() => scene.waiting(),
             View::Trace => trace_view(&scene, uri, form).await?,
             View::Reach => self.reach_view(&scene, form).await?,
             View::Simulator => self.simulator_view(&scene, form).await?,
@@ -151,16 +181,7 @@ impl Server {
         Ok(Drawing { title: format!("{}: {}", view.title(), scene.shown.files[0].name()), ..drawing })
     }
 
-    pub(crate) async fn close_view(&self, Named { view }: Named) {
-        match view {
-            View::Reach => self.views().projected = None,
-            View::Simulator => self.views().run = None,
-            View::Experiment => self.views().trial = None,
-            View::Trace | View::Diagram | View::Results => {}
-        }
-    }
-
-    pub(crate) async fn show_view(&self, view: View, Target { uri, check, constant }: Target) {
+    pub(crate) async fn show_view(&self, view: View, Target { uri, check, constant, .. }: Target) {
         let fields = [("check", check), ("constant", constant)];
         let fields = fields.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
         self.client.send_notification::<ShowView>(ShowView { view, uri, fields }).await;

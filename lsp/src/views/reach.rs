@@ -27,7 +27,7 @@ impl Projected {
 impl Server {
     pub(super) async fn reach_view(&self, scene: &Scene, form: Form) -> jsonrpc::Result<Drawing> {
         let projected = self.project(scene, form.clone()).await?;
-        self.views().projected = projected.clone();
+        self.with_group(scene.shown.group, |group| group.views.projected = projected.clone());
         let body = scene
             .with(move |subject| subject.reach_view(&form, projected.as_deref().map(|it| (&it.question, &it.answer))));
         Ok(Drawing::of(body.await?))
@@ -36,7 +36,8 @@ impl Server {
     /// None for a model that has no such picture.
     pub(super) async fn project(&self, scene: &Scene, form: Form) -> jsonrpc::Result<Option<Arc<Projected>>> {
         let Some(question) = scene.with(move |subject| subject.reach_question(&form)).await? else { return Ok(None) };
-        let known = self.views().projected.clone().filter(|known| known.answers(&question, &scene.shown));
+        let known = self.with_group(scene.shown.group, |group| group.views.projected.clone()).flatten();
+        let known = known.filter(|known| known.answers(&question, &scene.shown));
         if known.is_some() {
             return Ok(known);
         }

@@ -1,7 +1,6 @@
 //! The report of a model, for a client to save or for the user's browser.
 
 use std::io::{self, Write};
-use std::time::Duration;
 
 use surely_model::Model;
 use surely_views::{Chapter, Form, Report, Subject};
@@ -9,20 +8,18 @@ use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{MessageType, ShowDocumentParams, Url};
 
 use super::reach::Projected;
-use super::scene::HAS_ERRORS;
 use super::{Download, Scene};
 use crate::commands::Target;
 use crate::server::{Server, blocking, refusal};
-
-const POLL: Duration = Duration::from_millis(50);
 
 impl Server {
     /// It has a chapter for each companion of the model. First runs the checks that have no verdict yet.
     pub(crate) async fn report(&self, Target { uri, .. }: Target) -> Result<Download> {
         self.machine().touch(&uri);
         let ids = self.groups_of_model(&uri).await;
-        if self.scenes(&ids).await?.iter().all(|scene| scene.shown.model().is_none()) {
-            return Err(refusal(HAS_ERRORS));
+        let problems: Option<Vec<_>> = self.scenes(&ids).await?.iter().map(|scene| scene.shown.problem()).collect();
+        if let Some(problems) = problems {
+            return Err(refusal(format!("There is no report while {}.", problems[0])));
         }
         self.update(|workspace| {
             let preferences = workspace.preferences;
@@ -30,12 +27,8 @@ impl Server {
                 workspace.groups.get_mut(id).into_iter().for_each(|group| group.check_what_changed(self, preferences));
             }
         });
-        let scenes = loop {
-            match self.scenes(&ids).await? {
-                busy if busy.iter().any(Scene::is_busy) => tokio::time::sleep(POLL).await,
-                scenes => break scenes,
-            }
-        };
+        self.answered(&ids).await;
+        let scenes = self.scenes(&ids).await?;
         let name = scenes[0].name_with("html");
         let mut chapters = Vec::new();
         for scene in scenes {

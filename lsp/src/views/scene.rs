@@ -1,5 +1,6 @@
 //! A model as it is on show, with what is known of it.
 
+use crate::cache::{Digest, digest};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use crate::snapshot::Snapshot;
 use crate::verdicts::{Entry, Record};
 use crate::workspace::{Group, GroupId};
 
-pub(super) const HAS_ERRORS: &str = "The model has errors.";
+const HAS_ERRORS: &str = "The model has errors.";
 
 #[derive(Clone)]
 pub(super) struct Scene {
@@ -23,37 +24,24 @@ pub(super) struct Scene {
 
 impl Server {
     /// A file may be in several groups. This is the first of those that are `preferred`, or else the first.
-    pub(super) async fn scene(&self, uri: &Url, preferred: impl Fn(&Scene) -> bool) -> Result<Scene> {
-        let ids = self.workspace().ids_of(uri);
+    pub(super) async fn scene(
+        &self,
+        uri: &Url,
+        model: Option<&Url>,
+        preferred: impl Fn(&Scene) -> bool,
+    ) -> Result<Scene> {
+        let ids = self.update(|workspace| workspace.ids_for_view(uri, model));
         let mut scenes = self.scenes(&ids).await?;
         Ok(scenes.swap_remove(scenes.iter().position(preferred).unwrap_or_default()))
     }
 
-    /// All groups of the model that a file is or belongs to, as the disk now has their closed files.
-    pub(super) async fn groups_of_model(&self, uri: &Url) -> Vec<GroupId> {
-        let ids = self.update(|workspace| {
-            workspace.regroup();
-            workspace.ids_of_models(uri)
-        });
-        self.compare_with_disk(ids.clone()).await;
-        ids
-    }
-
     /// At least one.
     pub(super) async fn scenes(&self, ids: &[GroupId]) -> Result<Vec<Scene>> {
-        self.caught_up(ids).await;
+        self.prepare(ids).await;
         let scene =
             |group: &mut Group| Some(Scene { shown: group.shown.clone()?, record: group.record.clone().into() });
         let scenes: Vec<Scene> = ids.iter().filter_map(|id| self.with_group(*id, scene)?).collect();
-        if scenes.is_empty() {
-            return Err(refusal("The model is not open."));
-        }
-        // This takes time on a large file, and makes later comparisons with other texts quick.
-        blocking(move || {
-            scenes.iter().for_each(|scene| _ = scene.shown.meaning());
-            scenes
-        })
-        .await
+        if scenes.is_empty() { Err(refusal("The model is no longer there.")) } else { Ok(scenes) }
     }
 }
 
@@ -108,8 +96,11 @@ impl Scene {
         meant.peek().is_some() && meant.all(|entry| entry.fresh(&self.shown).is_none())
     }
 
-    pub(super) fn is_busy(&self) -> bool {
-        self.record.entries.iter().any(|entry| entry.awaited.is_some())
+    /// What the cache keeps a view of this group under. None for a text that was never saved.
+    pub(super) fn subject_in_cache(&self, view: &str) -> Option<Digest> {
+        let plan = Some(&self.shown.plan).filter(|plan| plan.found.is_some())?;
+        let files = plan.files.iter().map(|file| file.uri().as_str());
+        Some(digest(files.chain([view, plan.variant.as_deref().unwrap_or_default()]).map(str::as_bytes)))
     }
 
     /// The model's file name, with another extension.

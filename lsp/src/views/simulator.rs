@@ -1,5 +1,6 @@
 //! The run in the simulator. The server keeps its trace, and a worker plays each turn.
 
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 use surely_engine::Trace;
@@ -9,11 +10,14 @@ use tower_lsp::jsonrpc;
 
 use super::turn::{Turn, Wish, cannot_go_on};
 use super::{Drawing, Scene, ViewTask};
-use crate::server::Server;
-use crate::snapshot::Snapshot;
+use crate::cache::Digest;
+use crate::server::{Server, blocking};
+use crate::verdicts::Meaning;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Run {
-    origin: Arc<Snapshot>,
+    /// The meaning of the model that it is a run of.
+    model: Option<Digest>,
     simulation: Simulation,
 }
 
@@ -23,13 +27,15 @@ impl Server {
         let Some((network, borrowed)) = scene.with(move |subject| start(&subject, &asked)).await? else {
             return Ok(Drawing::withheld("This model has no automaton yet."));
         };
-        let last = self
-            .views()
-            .run
-            .clone()
-            .filter(|run| run.origin.group == scene.shown.group && run.simulation.network == network);
+        let (id, model) = (scene.shown.group, scene.shown.meaning().map(Meaning::of_model));
+        let (server, subject) = (self.clone(), scene.subject_in_cache("simulator"));
+        let last = match self.with_group(id, |group| group.views.run.clone()).flatten() {
+            None => blocking(move || server.cache().get(subject?)).await?,
+            run => run,
+        };
+        let last = last.filter(|run| run.simulation.network == network);
         let (kept, lost) = match last {
-            Some(run) if run.origin.same_model(&scene.shown) => (Some(run), false),
+            Some(run) if run.model == model => (Some(run), false),
             last => (None, last.is_some_and(|run| !run.simulation.trace.steps.is_empty())),
         };
         let run = match (kept, borrowed, Wish::of(&form)) {
@@ -48,10 +54,13 @@ impl Server {
                     (Err(reason), None) => return Ok(Drawing::withheld(format!("There is no run: {reason}."))),
                 };
                 let simulation = Simulation { remark: simulation.remark.or(remark), ..simulation };
-                Arc::new(Run { origin: scene.shown.clone(), simulation })
+                let run = Arc::new(Run { model, simulation });
+                let (server, stored) = (self.clone(), run.clone());
+                blocking(move || subject.map(|subject| server.cache().put(subject, &stored))).await?;
+                run
             }
         };
-        self.views().run = Some(run.clone());
+        self.with_group(id, |group| group.views.run = Some(run.clone()));
         Ok(Drawing::of(scene.with(move |subject| subject.simulator_view(&form, &run.simulation)).await?))
     }
 }

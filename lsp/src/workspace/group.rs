@@ -1,13 +1,15 @@
 //! A model with its companions: its text as typed, the text that is on show, and what is known of it.
 
 use std::sync::Arc;
+use surely_model::FileId;
 
 use tokio::sync::watch;
 
-use super::Revision;
+use super::{Key, Plan, Revision};
 use crate::runs::Runs;
 use crate::snapshot::Snapshot;
-use crate::verdicts::Record;
+use crate::verdicts::{Record, Verdict};
+use crate::views::Views;
 
 pub(crate) type GroupId = u64;
 
@@ -22,6 +24,15 @@ pub(crate) struct Group {
     pub(crate) shown: Option<Arc<Snapshot>>,
     pub(crate) record: Record,
     pub(crate) runs: Runs,
+    pub(crate) views: Views,
+    /// A file of its model is open.
+    pub(crate) is_attended: bool,
+    /// Its companion is open, and goes with another of the models that it fits.
+    pub(crate) lacks_companion: bool,
+    /// When it was last open or asked for, by the workspace's clock.
+    pub(super) last_used: u64,
+    /// Its newest revision came from a keystroke, so the cache is asked only after a pause.
+    pub(super) is_being_typed: bool,
     /// Whether the screen has yet to learn of a change.
     pub(crate) changed: bool,
 }
@@ -32,6 +43,8 @@ pub(crate) struct Step {
     pub(crate) saved: bool,
     /// Whether its meaning will be compared with that of another.
     pub(crate) compared: bool,
+    /// The verdicts at hand, if the cache is to be asked for the others.
+    pub(crate) known: Option<Vec<Verdict>>,
 }
 
 impl Group {
@@ -45,7 +58,33 @@ impl Group {
             shown: None,
             record: Record::default(),
             runs: Runs::default(),
+            views: Views::default(),
+            is_attended: false,
+            lacks_companion: false,
+            last_used: 0,
+            is_being_typed: false,
             changed: false,
+        }
+    }
+
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.current.plan
+    }
+
+    /// Where it has a file, if that file shows its verdicts.
+    pub(crate) fn position(&self, key: &Key) -> Option<FileId> {
+        self.plan().position(key).filter(|file| file.0 == 0 || !self.lacks_companion)
+    }
+
+    pub(super) fn is_busy(&self) -> bool {
+        self.followed || self.runs.is_busy() || self.views.is_busy()
+    }
+
+    /// Takes verdicts that no run of its own has given.
+    pub(crate) fn adopt(&mut self, verdicts: Vec<Verdict>) {
+        if let Some(shown) = self.shown.as_ref().filter(|_| !verdicts.is_empty()) {
+            self.record.adopt(verdicts, shown);
+            self.changed = true;
         }
     }
 
@@ -62,7 +101,8 @@ impl Group {
         let saved = self.saved.is_some();
         let revision = self.saved.take().or_else(|| (!self.is_current()).then(|| self.current.clone()));
         self.followed = revision.is_some();
-        Some(Step { revision: revision?, saved, compared: saved || !self.record.is_blank() })
+        let known = (saved || !self.is_being_typed).then(|| self.record.verdicts());
+        Some(Step { revision: revision?, saved, compared: saved || !self.record.is_blank(), known })
     }
 
     pub(crate) fn show(&mut self, revision: &Revision) {

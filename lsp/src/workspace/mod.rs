@@ -1,20 +1,30 @@
-//! The open documents, and the groups of files that they are read in.
+//! The models that are awake, and the open documents.
+//!
+//! The unit is the model, with one group for each companion and each `[[model]]`. It wakes when one of its files is
+//! opened or a command names it, and stays awake, with its verdicts, runs and views, when the last tab closes. Only an
+//! idle one that has long been unused goes back to sleep. Then the catalogue lists it, and the cache has its answers.
 
 mod group;
+mod key;
 mod plan;
+mod regroup;
 mod revision;
+mod sleep;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(crate) use group::{Group, GroupId};
-pub(crate) use plan::{Key, Plan, has_model_extension, language};
+pub(crate) use key::Key;
+pub(crate) use plan::{Plan, has_model_extension, language};
 pub(crate) use revision::Revision;
 use surely_ide::Document;
 use surely_model::FileId;
-use surely_project::Finder;
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url, VersionedTextDocumentIdentifier};
 
+use crate::configuration::OpenConfig;
+use crate::runs::Batch;
+use crate::screen::News;
 use crate::settings::Preferences;
 
 pub(crate) type Documents = BTreeMap<Key, Arc<Document>>;
@@ -23,18 +33,24 @@ pub(crate) type Documents = BTreeMap<Key, Arc<Document>>;
 pub(crate) struct Workspace {
     pub(crate) preferences: Preferences,
     pub(crate) folders: Vec<Url>,
-    /// Each has at least one open document.
+    /// All groups of each model that is awake.
     pub(crate) groups: BTreeMap<GroupId, Group>,
     /// Files that were written for the client to show. They go with the session.
     pub(crate) scratch: Vec<tempfile::TempPath>,
     pub(crate) documents: Documents,
-    last_group: GroupId,
+    pub(crate) configs: BTreeMap<Key, OpenConfig>,
+    pub(crate) batches: Vec<Batch>,
+    /// For the screen, of what is not a group.
+    pub(crate) news: Vec<News>,
+    /// When the user was last in each file.
+    visited: BTreeMap<Key, u64>,
+    clock: u64,
 }
 
 impl Workspace {
     pub(crate) fn groups_of(&self, uri: &Url) -> impl Iterator<Item = (&Group, FileId)> {
         let key = Key::new(uri);
-        self.groups.values().filter_map(move |group| Some((group, group.current.plan.position(&key)?)))
+        self.groups.values().filter_map(move |group| Some((group, group.position(&key)?)))
     }
 
     pub(crate) fn ids_of(&self, uri: &Url) -> Vec<GroupId> {
@@ -43,8 +59,8 @@ impl Workspace {
 
     /// All groups of the models that a file is, or is a companion of, in the order of their files.
     pub(crate) fn ids_of_models(&self, uri: &Url) -> Vec<GroupId> {
-        let models: BTreeSet<&Key> = self.groups_of(uri).map(|(group, _)| &group.current.plan.files[0]).collect();
-        let mut groups: Vec<_> = self.groups.values().filter(|it| models.contains(&it.current.plan.files[0])).collect();
+        let models: BTreeSet<&Key> = self.groups_of(uri).map(|(group, _)| group.plan().model()).collect();
+        let mut groups: Vec<_> = self.groups.values().filter(|it| models.contains(it.plan().model())).collect();
         groups.sort_by_key(|group| &group.current.plan.files);
         groups.into_iter().map(|group| group.id).collect()
     }
@@ -52,14 +68,26 @@ impl Workspace {
     /// Has a group take its closed files from the disk again.
     pub(crate) fn reread(&mut self, id: GroupId) -> Option<&mut Group> {
         let group = self.groups.get_mut(&id)?;
-        group.current = group.current.reread(&self.documents);
+        (group.current, group.is_being_typed) = (group.current.reread(&self.documents), false);
         Some(group)
     }
 
     pub(crate) fn open(&mut self, item: TextDocumentItem) {
         let key = Key::new(&item.uri);
         if let Some(language) = plan::language(&key, &item.language_id, &item.text) {
+            let now = self.tick();
+            self.visited.insert(key.clone(), now);
             self.documents.insert(key, Arc::new(Document::new(item.uri, language, Some(item.version), item.text)));
+            self.regroup();
+        }
+    }
+
+    /// The user is in this file, so a companion that fits several models may now go with this one.
+    pub(crate) fn visit(&mut self, uri: &Url) {
+        let (key, now) = (Key::new(uri), self.tick());
+        self.visited.insert(key, now);
+        let is_shared_and_open = |key: &Key| self.documents.contains_key(key);
+        if self.groups.values().filter_map(|group| group.plan().loose_companion()).any(is_shared_and_open) {
             self.regroup();
         }
     }
@@ -68,16 +96,30 @@ impl Workspace {
         let key = Key::new(&id.uri);
         let Some(document) = self.documents.get_mut(&key) else { return };
         *document = Arc::new(document.edited(id.version, changes));
-        for group in self.groups.values_mut().filter(|group| group.current.plan.position(&key).is_some()) {
+        for group in self.groups.values_mut().filter(|group| group.plan().position(&key).is_some()) {
             group.current = group.current.renewed(group.current.plan.clone(), &self.documents);
+            group.is_being_typed = true;
         }
     }
 
     pub(crate) fn save(&mut self, uri: &Url) {
         self.regroup();
-        let key = Key::new(uri);
-        for group in self.groups.values_mut().filter(|group| group.current.plan.position(&key).is_some()) {
-            group.saved = self.preferences.check_on_save.then(|| group.current.clone());
+        let mut ids = self.ids_of(uri);
+        // A `surely.toml` is a part of each open model below it.
+        if self.configs.contains_key(&Key::new(uri)) {
+            ids.extend(
+                self.groups.values().filter(|group| group.is_attended && group.plan().is_under(uri)).map(|it| it.id),
+            );
+        }
+        if self.preferences.check_on_save {
+            self.check_when_read(&ids);
+        }
+    }
+
+    /// Has the groups' present text checked, as far as it has no answers.
+    pub(crate) fn check_when_read(&mut self, ids: &[GroupId]) {
+        for group in self.groups.values_mut().filter(|group| ids.contains(&group.id)) {
+            (group.saved, group.runs.typing) = (Some(group.current.clone()), None);
         }
     }
 
@@ -87,52 +129,11 @@ impl Workspace {
     }
 
     pub(crate) fn close_all(&mut self) {
-        self.documents.clear();
-        self.groups.clear();
-        self.scratch.clear();
+        *self = Self::default();
     }
 
-    /// Finds again which files belong together, and takes note of those that changed on disk. A group lives on, with
-    /// its verdicts, for as long as its model does.
-    pub(crate) fn regroup(&mut self) {
-        let mut finder = Finder::default();
-        let mut by_files: BTreeMap<Vec<Key>, Vec<Plan>> = BTreeMap::new();
-        for plan in self.documents.iter().flat_map(|(key, it)| Plan::all_for(key, it.language, &mut finder)) {
-            let variants = by_files.entry(plan.files.clone()).or_default();
-            if !variants.contains(&plan) {
-                variants.push(plan);
-            }
-        }
-        by_files.values_mut().for_each(|variants| Plan::name_variants(variants));
-        let mut plans: Vec<Plan> = by_files.into_values().flatten().collect();
-
-        let mut old: BTreeMap<(Vec<Key>, GroupId), Group> = BTreeMap::new();
-        old.extend(
-            std::mem::take(&mut self.groups).into_iter().map(|(id, it)| ((it.current.plan.files.clone(), id), it)),
-        );
-        type Likeness = fn(&Plan, &Plan) -> bool;
-        // Each with the number of files that must be the same, so that only such groups are looked at.
-        let likenesses: [(usize, Likeness); 4] = [
-            (usize::MAX, |a, b| a == b),
-            (usize::MAX, |a, b| a.files == b.files && a.constants == b.constants),
-            (usize::MAX, |a, b| a.files == b.files),
-            (1, |_, _| true),
-        ];
-        for (shared, alike) in likenesses {
-            plans.retain(|plan| {
-                let start: Vec<Key> = plan.files.iter().take(shared).cloned().collect();
-                let mut near = old.range((start.clone(), 0)..).take_while(|((files, _), _)| files.starts_with(&start));
-                let found = near.find(|(_, group)| alike(&group.current.plan, plan)).map(|(key, _)| key.clone());
-                let Some(mut group) = found.and_then(|key| old.remove(&key)) else { return true };
-                group.current = group.current.renewed(Arc::new(plan.clone()), &self.documents);
-                self.groups.insert(group.id, group);
-                false
-            });
-        }
-        for plan in plans {
-            self.last_group += 1;
-            let first = Revision::first(self.last_group, Arc::new(plan), &self.documents);
-            self.groups.insert(self.last_group, Group::new(self.last_group, first));
-        }
+    fn tick(&mut self) -> u64 {
+        self.clock += 1;
+        self.clock
     }
 }

@@ -1,101 +1,144 @@
 //! Which files are read together, and with which settings. The command line follows the same rules.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use tower_lsp::lsp_types::Url;
 
 use surely_ide::Analysis;
 use surely_lang::Language;
 use surely_model::{FileId, Options};
-use surely_project::Finder;
-use tower_lsp::lsp_types::Url;
+use surely_project::{Finder, Group, Sweep};
 
-/// A file's URI in one spelling. Each editor escapes it in its own way.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Key(Url);
+use super::Key;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Plan {
     /// The model first.
     pub(crate) files: Vec<Key>,
     pub(crate) language: Language,
+    /// Of a sweep, the first setting.
     pub(crate) constants: Vec<(String, String)>,
     pub(crate) options: Options,
-    /// Whether `surely.toml` lists just these files.
-    configured: bool,
-    /// What sets it apart, where `surely.toml` lists the same files more than once.
+    /// As the disk has it. A text that was never saved has none.
+    pub(crate) found: Option<Group>,
+    /// The models that it fits, if it is a companion that goes with none of them yet.
+    pub(crate) choices: Vec<PathBuf>,
+    /// What sets it apart, where `surely.toml` lists the same files more than once or with a sweep.
     pub(crate) variant: Option<String>,
+    /// `surely.toml` lists the same files again.
+    pub(crate) is_one_of_several: bool,
     /// What is wrong with `surely.toml`.
     problem: Option<String>,
-}
-
-impl Key {
-    pub(crate) fn new(uri: &Url) -> Self {
-        let as_given = Self(uri.clone());
-        as_given.path().and_then(|path| Self::of_path(&path)).unwrap_or(as_given)
-    }
-
-    pub(crate) fn of_path(path: &Path) -> Option<Self> {
-        Url::from_file_path(path).ok().map(Self)
-    }
-
-    pub(crate) fn uri(&self) -> &Url {
-        &self.0
-    }
-
-    pub(crate) fn path(&self) -> Option<PathBuf> {
-        self.0.to_file_path().ok().filter(|_| self.0.scheme() == "file")
-    }
-
-    pub(crate) fn load(&self) -> Result<String, String> {
-        let path = self.path().ok_or_else(|| format!("{} is not a file", self.0))?;
-        surely_project::load(&path).map_err(|error| error.to_string())
-    }
 }
 
 impl Plan {
     /// At least one, and each has this file. `language` counts for a file that stands alone.
     pub(crate) fn all_for(key: &Key, language: Language, finder: &mut Finder) -> Vec<Self> {
-        let alone = Self {
-            files: vec![key.clone()],
-            language,
-            constants: Vec::new(),
-            options: Options::default(),
-            configured: false,
-            variant: None,
-            problem: None,
+        Self::found_by(Finder::groups, key, language, finder)
+    }
+
+    /// The same, with another of the finder's rules.
+    pub(crate) fn found_by(
+        rule: impl FnOnce(&mut Finder, &Path) -> Result<Vec<Group>, String>,
+        key: &Key,
+        language: Language,
+        finder: &mut Finder,
+    ) -> Vec<Self> {
+        let alone = Self::of_files(vec![key.clone()], language);
+        let Some(path) = key.path() else { return vec![alone] };
+        let groups = match rule(finder, &path) {
+            Ok(groups) => groups,
+            Err(problem) => return vec![Self { problem: has_model_extension(&path).then_some(problem), ..alone }],
         };
-        let groups = match key.path().map(|path| (finder.groups(&path), has_model_extension(&path))) {
-            Some((Ok(groups), _)) => groups,
-            Some((Err(problem), true)) => return vec![Self { problem: Some(problem), ..alone }],
-            _ => Vec::new(),
-        };
-        let planned = groups.into_iter().map(|group| Self {
-            files: group.files.iter().filter_map(|path| Key::of_path(path)).collect(),
-            language: if group.files.len() > 1 { group.language } else { language },
-            constants: group.constants,
-            options: group.options,
-            configured: group.configured,
-            ..alone.clone()
-        });
-        let plans: Vec<Self> = planned.filter(|plan| plan.files.contains(key)).collect();
+        let mut plans: Vec<Self> = groups.into_iter().map(Self::of).filter(|plan| plan.files.contains(key)).collect();
+        for plan in plans.iter_mut().filter(|plan| plan.files.len() == 1) {
+            (plan.language, plan.choices) = (language, finder.choices(&path));
+        }
         if plans.is_empty() { vec![alone] } else { plans }
     }
 
-    /// Names each of these plans, which read the same files, by the constants that set it apart or, with none, by number.
-    pub(super) fn name_variants(plans: &mut [Self]) {
-        for position in 0..plans.len() {
-            let differs = |constant: &&(String, String)| plans.iter().any(|it| !it.constants.contains(constant));
-            let own = plans[position].constants.iter().filter(differs);
-            let own: Vec<String> = own.map(|(name, value)| format!("{name}={value}")).collect();
-            let ambiguous = plans.iter().filter(|it| it.constants == plans[position].constants).count() > 1;
-            let number = format!("entry {}", position + 1);
-            let variant = if own.is_empty() || ambiguous { number } else { own.join(", ") };
-            plans[position].variant = (plans.len() > 1).then_some(variant);
+    pub(crate) fn of(group: Group) -> Self {
+        let files = group.files.iter().filter_map(|path| Key::of_path(path)).collect();
+        let (language, constants, options) = (group.language, group.first_setting(), group.options.clone());
+        Self { constants, options, found: Some(group), ..Self::of_files(files, language) }
+    }
+
+    fn of_files(files: Vec<Key>, language: Language) -> Self {
+        let (constants, options, found, choices, variant, problem) = Default::default();
+        Self { files, language, constants, options, found, choices, variant, is_one_of_several: false, problem }
+    }
+
+    pub(crate) fn model(&self) -> &Key {
+        &self.files[0]
+    }
+
+    /// Its companion, if that fits other models too.
+    pub(crate) fn loose_companion(&self) -> Option<&Key> {
+        self.files.get(1).filter(|_| self.found.as_ref().is_some_and(|group| group.is_loose))
+    }
+
+    pub(crate) fn sweep(&self) -> Option<&Sweep> {
+        self.found.as_ref().map(|group| &group.sweep).filter(|sweep| sweep.size() > 1)
+    }
+
+    pub(super) fn is_under(&self, config: &Url) -> bool {
+        self.model().path().and_then(|model| surely_project::config_above(&model)) == Key::new(config).path()
+    }
+
+    fn is_configured(&self) -> bool {
+        self.found.as_ref().is_some_and(|group| group.configured)
+    }
+
+    /// The plans of each model: each once, and with a name where several read the same files. A model that has a
+    /// companion is not also read alone, unless `surely.toml` says so.
+    pub(crate) fn by_model(plans: impl IntoIterator<Item = Self>) -> BTreeMap<Key, Vec<Self>> {
+        let mut models: BTreeMap<Key, BTreeMap<Vec<Key>, Vec<Self>>> = BTreeMap::new();
+        for plan in plans {
+            let variants = models.entry(plan.model().clone()).or_default().entry(plan.files.clone()).or_default();
+            if !variants.contains(&plan) {
+                variants.push(plan);
+            }
         }
+        let arrange = |(model, mut by_files): (Key, BTreeMap<Vec<Key>, Vec<Self>>)| {
+            if by_files.len() > 1 {
+                by_files.retain(|files, variants| files.len() > 1 || variants[0].is_configured());
+            }
+            by_files.values_mut().for_each(|variants| Self::name_variants(variants));
+            (model, by_files.into_values().flatten().collect())
+        };
+        models.into_iter().map(arrange).collect()
+    }
+
+    /// Names each of these plans, which read the same files, by the constants that set it apart or, with none, by number.
+    fn name_variants(plans: &mut [Self]) {
+        for position in 0..plans.len() {
+            let plan = &plans[position];
+            let swept = plan.sweep().map(Sweep::varied).unwrap_or_default();
+            let differs = |constant: &&(String, String)| {
+                swept.contains(&constant.0.as_str()) || plans.iter().any(|it| !it.constants.contains(constant))
+            };
+            let own = plan.constants.iter().filter(differs).map(|(name, value)| format!("{name}={value}"));
+            let mut parts: Vec<String> = own.collect();
+            let ambiguous = plans.iter().filter(|it| it.constants == plan.constants).count() > 1;
+            if ambiguous || parts.is_empty() && plans.len() > 1 {
+                parts = vec![format!("entry {}", position + 1)];
+            }
+            parts.extend(plan.sweep().map(|sweep| format!("first of {} settings", sweep.size())));
+            plans[position].variant = (!parts.is_empty()).then(|| parts.join(", "));
+            plans[position].is_one_of_several = plans.len() > 1;
+        }
+    }
+
+    /// What tells its verdicts from others that a file of it may show.
+    pub(crate) fn caption(&self) -> Option<String> {
+        let parts: Vec<String> =
+            self.loose_companion().map(|_| self.model().name()).into_iter().chain(self.variant.clone()).collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
     }
 
     /// Whether it gives the same text the same meaning.
     pub(crate) fn reads_like(&self, other: &Self) -> bool {
-        Self { variant: other.variant.clone(), ..self.clone() } == *other
+        Self { variant: other.variant.clone(), is_one_of_several: other.is_one_of_several, ..self.clone() } == *other
     }
 
     /// As in `mutex (N=3)`.
@@ -111,14 +154,14 @@ impl Plan {
     pub(crate) fn problem(&self, analysis: &Analysis) -> Option<String> {
         // In text with errors the constant may only be half typed.
         let undeclared = surely_project::undeclared_constant(&self.constants, &analysis.reading.index);
-        let undeclared = undeclared.filter(|_| self.configured && analysis.model().is_some());
+        let undeclared = undeclared.filter(|_| self.is_configured() && analysis.model().is_some());
         self.problem.clone().or(undeclared.map(|problem| format!("surely.toml: {problem}")))
     }
 }
 
 /// The editor's word counts, and with none the file's name and text.
 pub(crate) fn language(key: &Key, language_id: &str, text: &str) -> Option<Language> {
-    Language::with_id(language_id).or_else(|| surely_project::language(Path::new(key.0.path()), text))
+    Language::with_id(language_id).or_else(|| surely_project::language(Path::new(key.uri().path()), text))
 }
 
 pub(crate) fn has_model_extension(path: &Path) -> bool {

@@ -77,8 +77,7 @@ impl Revision {
 
 impl Text {
     fn find(key: &Key, documents: &Documents) -> Self {
-        let stamp = || key.path()?.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok();
-        documents.get(key).map_or_else(|| Self::OnDisk(stamp()), |document| Self::Open(document.clone()))
+        documents.get(key).map_or_else(|| Self::OnDisk(key.stamp()), |document| Self::Open(document.clone()))
     }
 }
 

@@ -1,9 +1,10 @@
 //! One check over many settings of the constants.
 
 mod plot;
-mod spreadsheet;
+pub(crate) mod spreadsheet;
 
 use maud::{Markup, html};
+use serde::{Deserialize, Serialize};
 use surely_checker::Outcome;
 
 use crate::controls::{Form, button, notice, placeholder, prose, select, text_field};
@@ -11,7 +12,7 @@ use crate::results;
 
 const MOST_ROWS: usize = 1_000;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Experiment {
     pub check: String,
     /// The names of the constants that are set.
@@ -20,7 +21,7 @@ pub struct Experiment {
     pub stage: Stage,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stage {
     /// Other work has the machine.
     Waiting,
@@ -28,7 +29,7 @@ pub enum Stage {
     Ended,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
     /// One for each constant.
     pub values: Vec<String>,

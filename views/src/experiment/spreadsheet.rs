@@ -1,28 +1,55 @@
-//! An experiment as CSV.
+//! Answers as CSV.
+
+use std::io;
+
+use surely_checker::Outcome;
 
 use super::Experiment;
 
-impl Experiment {
-    /// One line for each setting that has been checked.
-    pub fn csv(&self) -> Result<String, csv::Error> {
+/// Each line has the cells that tell its setting, and then a check with its answer.
+pub struct Spreadsheet(csv::Writer<Vec<u8>>);
+
+impl Spreadsheet {
+    pub fn new<'a>(headings: impl Iterator<Item = &'a str>) -> io::Result<Self> {
         let mut writer = csv::Writer::from_writer(Vec::new());
         let columns = ["check", "verdict", "value", "low", "high", "confidence", "summary"];
-        writer.write_record(self.constants.iter().map(String::as_str).chain(columns).map(inert))?;
-        for row in &self.rows {
-            let answer = match &row.outcome {
-                None => continue,
-                Some(Err(reason)) => ["error", "", "", "", "", reason].map(str::to_owned),
-                Some(Ok(outcome)) => {
-                    let (low, high) = outcome.bounds().unzip();
-                    let [value, low, high, confidence] = [outcome.value(), low, high, outcome.confidence()]
-                        .map(|number| number.map(|number| format!("{number:?}")).unwrap_or_default());
-                    [outcome.verdict().to_string(), value, low, high, confidence, outcome.summary()]
-                }
-            };
-            writer.write_record(row.values.iter().chain([&self.check]).chain(&answer).map(|cell| inert(cell)))?;
+        writer.write_record(headings.chain(columns).map(inert))?;
+        Ok(Self(writer))
+    }
+
+    /// An error says why the check could not run.
+    pub fn add<'a>(
+        &mut self,
+        setting: impl Iterator<Item = &'a str>,
+        check: &'a str,
+        outcome: &Result<Outcome, String>,
+    ) -> io::Result<()> {
+        let answer = match outcome {
+            Err(reason) => ["error", "", "", "", "", reason].map(str::to_owned),
+            Ok(outcome) => {
+                let (low, high) = outcome.bounds().unzip();
+                let [value, low, high, confidence] = [outcome.value(), low, high, outcome.confidence()]
+                    .map(|number| number.map(|number| format!("{number:?}")).unwrap_or_default());
+                [outcome.verdict().to_string(), value, low, high, confidence, outcome.summary()]
+            }
+        };
+        Ok(self.0.write_record(setting.chain([check]).map(inert).chain(answer.iter().map(|cell| inert(cell))))?)
+    }
+
+    pub fn text(mut self) -> io::Result<String> {
+        self.0.flush()?;
+        Ok(String::from_utf8_lossy(self.0.get_ref()).into_owned())
+    }
+}
+
+impl Experiment {
+    /// One line for each setting that has been checked.
+    pub fn csv(&self) -> io::Result<String> {
+        let mut sheet = Spreadsheet::new(self.constants.iter().map(String::as_str))?;
+        for (values, outcome) in self.rows.iter().filter_map(|row| Some((&row.values, row.outcome.as_ref()?))) {
+            sheet.add(values.iter().map(String::as_str), &self.check, outcome)?;
         }
-        writer.flush()?;
-        Ok(String::from_utf8_lossy(writer.get_ref()).into_owned())
+        sheet.text()
     }
 }
 

@@ -1,0 +1,108 @@
+//! Every model of the workspace's folders, with its checks and the verdicts that the cache has for them. It runs nothing.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
+
+use surely_project::Finder;
+use tokio::sync::Notify;
+use tower_lsp::lsp_types::{FileChangeType, FileEvent, MessageType, Url};
+
+use crate::screen::{News, Picture, Presence};
+use crate::server::{Server, blocking};
+use crate::verdicts::{Record, recall};
+use crate::workspace::{Documents, Key, Plan, Revision};
+
+/// Files and folders. A workspace may be a whole home folder.
+pub(crate) const MAX_ENTRIES: usize = 100_000;
+/// A checkout changes many files, one after another.
+const SETTLING: Duration = Duration::from_millis(300);
+const MODELS_AT_ONCE: usize = 64;
+
+#[derive(Default)]
+pub(crate) struct Catalogue {
+    is_wanted: AtomicBool,
+    is_outdated: Notify,
+    has_told_of_limit: AtomicBool,
+}
+
+/// What a model's listing was made from.
+type Basis = (Vec<Plan>, Vec<Option<(SystemTime, u64)>>);
+
+impl Server {
+    /// From now on the client hears of every model, and not only of those that are awake.
+    pub(crate) async fn discover(&self) {
+        if !self.catalogue().is_wanted.swap(true, Ordering::Relaxed) {
+            tokio::spawn(self.clone().keep_listed());
+        }
+    }
+
+    /// With no events, anything may have changed.
+    pub(crate) fn note_changes_on_disk(&self, events: &[FileEvent]) {
+        // The text of an open model concerns only its own groups, which speak for it until it sleeps.
+        let is_known = |event: &FileEvent| {
+            let (key, workspace) = (Key::new(&event.uri), self.workspace());
+            let is_own_model = |group: &crate::workspace::Group| *group.plan().model() == key && group.is_attended;
+            event.typ == FileChangeType::CHANGED && workspace.groups.values().any(is_own_model)
+        };
+        if events.is_empty() || !events.iter().all(is_known) {
+            self.catalogue().is_outdated.notify_one();
+        }
+    }
+
+    /// The plans of each model in the workspace's folders, as `surely check` finds them. It blocks.
+    pub(crate) fn models_on_disk(&self) -> BTreeMap<Key, Vec<Plan>> {
+        let folders: Vec<Url> = self.workspace().folders.clone();
+        let (finder, mut plans) = (&mut Finder::default(), Vec::new());
+        for folder in folders.iter().filter_map(|folder| Key::new(folder).path()) {
+            let found = finder.discover(&folder, MAX_ENTRIES);
+            plans.extend(found.groups.into_iter().map(Plan::of));
+            for (path, _) in found.problems {
+                let known = Key::of_path(&path).zip(surely_project::language_on_disk(&path));
+                plans.extend(known.into_iter().flat_map(|(key, language)| Plan::all_for(&key, language, finder)));
+            }
+            if found.is_cut && !self.catalogue().has_told_of_limit.swap(true, Ordering::Relaxed) {
+                let message = format!("Models are missing: {} has more than {MAX_ENTRIES} files.", folder.display());
+                self.tell(MessageType::WARNING, message);
+            }
+        }
+        Plan::by_model(plans)
+    }
+
+    async fn keep_listed(self) {
+        let mut listed = BTreeMap::new();
+        loop {
+            let server = self.clone();
+            listed = blocking(move || server.list_anew(listed)).await.unwrap_or_default();
+            self.catalogue().is_outdated.notified().await;
+            tokio::time::sleep(SETTLING).await;
+        }
+    }
+
+    /// Reads only the models whose files or plans have changed.
+    fn list_anew(&self, mut old: BTreeMap<Key, Basis>) -> BTreeMap<Key, Basis> {
+        let (mut listed, mut news) = (BTreeMap::new(), Vec::new());
+        for (model, plans) in self.models_on_disk() {
+            let stamps = plans.iter().flat_map(|plan| &plan.files).map(Key::stamp).collect();
+            let basis = (plans, stamps);
+            if old.remove(&model).as_ref() != Some(&basis) {
+                news.push(News::Listed(model.clone(), basis.0.iter().map(|plan| self.picture(plan)).collect()));
+            }
+            listed.insert(model, basis);
+            if news.len() >= MODELS_AT_ONCE {
+                self.update(|workspace| workspace.news.append(&mut news));
+            }
+        }
+        news.extend(old.into_keys().map(|model| News::Listed(model, Vec::new())));
+        self.update(|workspace| workspace.news.append(&mut news));
+        listed
+    }
+
+    fn picture(&self, plan: &Plan) -> Picture {
+        let revision = Revision::detached(plan.clone(), &Documents::new());
+        let (snapshot, mut record) = (revision.snapshot(), Record::default());
+        record.follow(None, snapshot);
+        record.adopt(recall(self.cache(), snapshot, &[]), snapshot);
+        Picture::new(snapshot, &record, Presence::default(), &self.declared())
+    }
+}

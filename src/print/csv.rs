@@ -1,0 +1,100 @@
+//! `--format csv`: one line for each check and setting, as an experiment exports it.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use surely_checker::Outcome;
+use surely_views::Spreadsheet;
+
+use super::Printer;
+use super::complaints::Complaints;
+use crate::check::{Event, Input};
+
+#[derive(Default)]
+pub(super) struct Csv {
+    is_for_folders: bool,
+    complaints: Complaints,
+    /// The columns are known only at the end.
+    lines: Vec<Line>,
+}
+
+struct Line {
+    model: String,
+    constants: Vec<(String, String)>,
+    varied: Vec<String>,
+    check: String,
+    outcome: Result<Outcome, String>,
+}
+
+impl Csv {
+    pub(super) fn new(is_for_folders: bool) -> Self {
+        Self { is_for_folders, ..Self::default() }
+    }
+
+    fn add(&mut self, input: &Input, check: &str, outcome: Result<Outcome, String>) {
+        self.lines.push(Line {
+            model: input.texts.sources[0].name.clone(),
+            constants: input.constants.clone(),
+            varied: input.varied.iter().map(|(name, _)| name.clone()).collect(),
+            check: check.to_owned(),
+            outcome,
+        });
+    }
+
+    /// The constants that a sweep varies, and those in which two entries of one model differ.
+    fn columns(&self) -> Vec<&str> {
+        let mut columns = Vec::new();
+        for lines in self.lines.chunk_by(|a, b| a.model == b.model) {
+            let names: BTreeSet<&String> =
+                lines.iter().flat_map(|line| &line.constants).map(|(name, _)| name).collect();
+            let differs = |name: &&String| lines.iter().any(|line| line.value_of(name) != lines[0].value_of(name));
+            let differing: BTreeSet<&String> = names.into_iter().filter(differs).collect();
+            for line in lines {
+                let given = line.constants.iter().map(|(name, _)| name);
+                for name in line.varied.iter().chain(given.filter(|name| differing.contains(name))) {
+                    if !columns.contains(&name.as_str()) {
+                        columns.push(name.as_str());
+                    }
+                }
+            }
+        }
+        columns
+    }
+}
+
+impl Line {
+    fn value_of(&self, constant: &str) -> &str {
+        self.constants.iter().find(|(name, _)| name == constant).map_or("", |(_, value)| value)
+    }
+}
+
+impl Printer for Csv {
+    fn take(&mut self, event: &Event) -> io::Result<()> {
+        self.complaints.take(event);
+        match event {
+            Event::Diagnostics(input, all) if input.model.networks.is_empty() => {
+                if let Some(error) = all.iter().find(|diagnostic| diagnostic.is_error()) {
+                    self.add(input, "", Err(error.message.clone()));
+                }
+            }
+            Event::Answered(input, check, outcome) => {
+                let mut outcome = Outcome::clone(outcome);
+                outcome.steps = Vec::new();
+                self.add(input, &input.model.checks[*check].name, Ok(outcome));
+            }
+            Event::Problem(_) | Event::Diagnostics(..) | Event::Printed(_) | Event::Sampled(..) => {}
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) -> io::Result<()> {
+        let columns = self.columns();
+        let mut sheet = Spreadsheet::new(self.is_for_folders.then_some("model").into_iter().chain(columns.clone()))?;
+        for line in &self.lines {
+            let model = self.is_for_folders.then_some(line.model.as_str());
+            let values = columns.iter().map(|constant| line.value_of(constant));
+            sheet.add(model.into_iter().chain(values), &line.check, &line.outcome)?;
+        }
+        io::stdout().write_all(sheet.text()?.as_bytes())
+    }
+}
