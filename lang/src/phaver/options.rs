@@ -65,7 +65,7 @@ impl Reader<'_> {
                 if self.term()?.constant.compare(&Value::Int(0)).is_gt() {
                     let message = "`REACH_MAX_ITER` does not cut the search: queries are about all reachable states";
                     let warning = Diagnostic::warning("ignored-option", span, message);
-                    self.cursor.report(warning.with_help("`--timeout` bounds a search, and then a query is unknown"));
+                    self.cursor.report(warning.with_help("a time limit bounds a search, and then a query is unknown"));
                 }
             }
             "POLY_KIND" if matches!(self.cursor.kind, Kind::Name | Kind::String) => _ = self.cursor.advance(),

@@ -3,6 +3,7 @@
 
 use surely_model::{Diagnostic, FileId};
 
+use super::glossary::Glossary;
 use super::syntax;
 use super::syntax::token::{Kind, Token, lex};
 use super::syntax::tree::Item;
@@ -19,7 +20,7 @@ pub fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
         return Err(vec![refusal]);
     }
     let mut lexed = lex(text);
-    let items = syntax::parse(text, &lexed.tokens, &mut lexed.diagnostics);
+    let items = syntax::parse(text, &lexed.tokens, Glossary::of(text), &mut lexed.diagnostics);
     if !lexed.diagnostics.is_empty() {
         lexed.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
         cut_short(&mut lexed.diagnostics);

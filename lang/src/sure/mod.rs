@@ -6,6 +6,7 @@
 pub(crate) mod descriptor;
 mod format;
 mod given;
+mod glossary;
 mod lints;
 mod lower;
 mod names;
@@ -17,6 +18,7 @@ mod vocabulary;
 use surely_model::{Diagnostic, FileId, Span};
 
 pub use self::format::format;
+use self::glossary::Glossary;
 use self::report::Report;
 pub(crate) use self::syntax::token::classify as tokens;
 use self::syntax::token::lex;
@@ -25,7 +27,7 @@ use crate::{Reading, Request};
 fn read(request: Request<'_>) -> Reading {
     let Some(text) = request.sources.first().map(|source| source.text.as_str()) else { return Reading::default() };
     let mut lexed = lex(text);
-    let items = syntax::parse(text, &lexed.tokens, &mut lexed.diagnostics);
+    let items = syntax::parse(text, &lexed.tokens, Glossary::of(text), &mut lexed.diagnostics);
     let mut report = Report::new(lexed.diagnostics);
     if request.sources.len() > 1 {
         let message = "a `.sure` model holds its own checks, and is read with no other file";
@@ -35,7 +37,7 @@ fn read(request: Request<'_>) -> Reading {
     let mut names = names::resolve(text, &items, &lexed.comments, request.full_index, &mut report);
     let given = given::constants(request.constants, &names, &mut report);
     if !report.is_past_limit() {
-        types::check(&items, &names, &given, &mut report);
+        types::check(text, &items, &names, &given, &mut report);
     }
     let lowered = (!report.is_past_limit()).then(|| lower::model(text, &items, &names, &given, &mut report));
     let (model, descriptions) = lowered.unwrap_or_default();

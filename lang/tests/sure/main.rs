@@ -13,6 +13,7 @@ mod meaning;
 mod names;
 mod overrides;
 mod robustness;
+mod slips;
 mod syntax;
 mod types;
 mod values;

@@ -10,7 +10,7 @@ const WORDS: &str = "model dtmc hybrid const var real clock def action automaton
     goto on emit choose for in where if then else and not count never probability next until within with any x i N A \
     0 1 0.5 1e9 ; , : . .. := = == < - * / ' ( ) [ ] { } && ! é ≤ /* // \n \r";
 
-fn survives(text: &str) {
+pub(crate) fn survives(text: &str) {
     let reading = read(text);
     assert_eq!(reading.model.is_some(), errors(&reading).is_empty());
     let said = reading.diagnostics.iter().flat_map(|diagnostic| {

@@ -95,7 +95,7 @@ crate::cases! {
     power_sign: "model dtmc; const N = 2 «^» 3; //~ syntax: `pow(a, b)`";
     conditional_sign: "model dtmc; const N = true «?» 1 : 2; //~ syntax: `if c then a else b`";
     implicit_product: "model dtmc; const K = 1; const N = 2«K»; //~ syntax: `2 * x`";
-    typed_constant: "model dtmc; const int «N» = 3; //~ syntax: names no type
+    typed_constant: "model dtmc; const «int» N = 3; //~ syntax: names no type
         check c: never N > 0;";
     no_initial_value: "model dtmc; var n: 0..3«;» //~ syntax: needs an initial value";
     no_range: "model dtmc; var n «=» 3; //~ syntax: needs a range";

@@ -42,7 +42,7 @@ fn shape(network: &Network, expr: &Expr) -> Shape {
             Domain::Real { .. } => return Ok(Mentions::Reals),
             Domain::Parameter => refuse("a flow cannot use a parameter")
                 .with_label(network.variable(*variable).span, "declared here")
-                .with_help("make it a constant, or give it a value with `--const`"),
+                .with_help("make it a constant, or fix its value in `surely.toml`"),
             _ => return Ok(most),
         },
         _ if most == Mentions::OnlyDiscrete => return Ok(most),

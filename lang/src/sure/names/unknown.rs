@@ -8,6 +8,19 @@ use crate::sure::syntax::tree::{Name, Place, Segment};
 use crate::sure::{between, end_of, listed, start_of};
 use crate::{SymbolId, SymbolKind};
 
+/// What other languages write before a `(`.
+const FOREIGN_CALLS: [(&str, &str); 9] = [
+    ("F", "eventually"),
+    ("G", "always"),
+    ("X", "next"),
+    ("NOT", "not"),
+    ("fabs", "abs"),
+    ("fmin", "min"),
+    ("fmax", "max"),
+    ("power", "pow"),
+    ("ceiling", "ceil"),
+];
+
 impl Resolver<'_, '_> {
     /// Reports the name, with the advice that `advise` adds.
     fn unknown(&mut self, name: &Name<'_>, message: String, advise: impl FnOnce(&Self, Diagnostic) -> Diagnostic) {
@@ -54,7 +67,16 @@ impl Resolver<'_, '_> {
             let local = this.automaton.into_iter().flat_map(|_| this.names_in(this.automaton, Space::Value));
             let declared =
                 this.bound.iter().map(|(text, _)| *text).chain(local).chain(this.names_in(None, Space::Value));
-            if segment.arguments.is_some() {
+            if let Some(arguments) = &segment.arguments {
+                if let Some((_, meant)) = FOREIGN_CALLS.iter().find(|(written, _)| *written == name.text) {
+                    let error = error.with_help(format!("write `{meant}`"));
+                    return error.with_fix(format!("Change to `{meant}`"), name.span, *meant);
+                }
+                if let ("der" | "dot", [real]) = (name.text, &arguments[..]) {
+                    let meant = format!("{}'", &this.text[real.span.range()]);
+                    let error = error.with_help(format!("a derivative is written `{meant}`"));
+                    return error.with_fix(format!("Change to `{meant}`"), segment.span, meant);
+                }
                 return did_you_mean(error, name.text, declared.chain(FUNCTIONS.map(|(name, _)| name)));
             }
             let mut error = did_you_mean(error, name.text, declared.chain([DEADLOCK, "true", "false"]));

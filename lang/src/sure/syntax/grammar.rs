@@ -86,7 +86,18 @@ impl<'t> Statement<'t> {
     }
 }
 
+/// What a block is the body of. A loop counts as what it repeats the statements of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    File,
+    Automaton,
+    Mode,
+    Choose,
+    Reward,
+}
+
 pub(super) struct Block<'t> {
+    pub(super) role: Role,
     /// What an error says was expected, where no statement starts.
     pub(super) content: &'static str,
     pub(super) statements: Rc<[Statement<'t>]>,
@@ -98,9 +109,9 @@ pub(super) struct Block<'t> {
 }
 
 impl<'t> Block<'t> {
-    pub(super) fn of(content: &'static str) -> Self {
+    pub(super) fn of(role: Role, content: &'static str) -> Self {
         let (statements, head) = (Rc::default(), any_head(&[]));
-        Self { content, statements, head, usual_block: None, usual_declaration: None, announcer: None }
+        Self { role, content, statements, head, usual_block: None, usual_declaration: None, announcer: None }
     }
 
     /// What an unknown keyword in it most likely stands for, before a block and before a declaration.

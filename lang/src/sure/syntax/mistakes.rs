@@ -18,7 +18,7 @@ pub(super) fn mistaken_for(found: Kind, expected: KindSet) -> Option<Kind> {
     let candidates: &[Kind] = match found {
         Kind::Equals => &[Kind::Assign, Kind::Eq],
         Kind::Eq => &[Kind::Assign, Kind::Equals],
-        Kind::Assign => &[Kind::Equals],
+        Kind::Assign => &[Kind::Equals, Kind::Eq],
         _ => &[],
     };
     candidates.iter().copied().find(|kind| expected.contains(*kind))
@@ -124,32 +124,17 @@ fn describe(expected: KindSet) -> String {
 fn likely_cause(read: &[Token<'_>], found: &Token<'_>, expected: KindSet) -> Option<String> {
     let (first, last) = (read.first().map(Token::kind), read.last().map(Token::kind));
     let help = match found.kind() {
-        Kind::Invalid if found.text == "^" => "write a power as `pow(a, b)`",
-        Kind::Invalid if found.text == "%" => "write a remainder as `mod(a, b)`",
         Kind::Invalid if found.text == "?" => "write a choice as `if c then a else b`",
         Kind::Invalid if found.text == "\"" => "names are written without quotes",
-        Kind::Star if last == Some(Kind::Star) => "write a power as `pow(a, b)`",
-        Kind::Gt if last == Some(Kind::Minus) => "an edge is written `when guard do x := 1 goto mode;`",
-        Kind::Prime if expected.contains(Kind::Assign) => "an assignment is written `x := value`, with no prime",
-        Kind::Dots if expected.contains(Kind::Comma) => {
-            "an interval is written `[a, b]`, and a range `a..b` without brackets"
-        }
-        Kind::Number if last == Some(Kind::In) => "to test a range, write `x in [a, b]`",
         Kind::Where if expected.contains(Kind::CloseBracket) => "a family or an array has every index of its range",
         Kind::Semicolon if expected.contains(Kind::Equals) && first == Some(Kind::Const) => {
-            "a constant needs a value, which `--const` can then override"
-        }
-        Kind::Semicolon if expected.contains(Kind::Equals) && matches!(first, Some(Kind::Var | Kind::Real)) => {
-            "a variable needs an initial value, as in `= 0`"
+            "a constant needs a value here, even if it is to be overridden"
         }
         Kind::Equals if expected.contains(Kind::Colon) && first == Some(Kind::Var) => {
             "a variable needs a range, as in `var n: 0..3 = 0;`"
         }
         Kind::Equals if expected.contains(Kind::Dots) && first == Some(Kind::Var) => {
             "a `var` is a `bool`, a range such as `0..3`, or members such as `{up, down}`; a `real` is declared as `real x = 0;`"
-        }
-        Kind::Name if read.len() == 2 && matches!(read[1].text, "int" | "double" | "bool") => {
-            "a declaration names no type here, as in `const N = 3;`"
         }
         Kind::Name if last == Some(Kind::Number) && read.last()?.span.end == found.span.start => {
             "a product needs its sign, as in `2 * x`"

@@ -1,7 +1,8 @@
 //! Text to tree.
 //!
 //! `statement` is the grammar: it lists each statement once, with the block that it opens and what is kept of it when
-//! it is broken. `blocks` and `recovery` work from that list, and know no statement by name.
+//! it is broken. `blocks` and `recovery` work from that list, and know no statement by name. `slips` knows the
+//! habits of other languages.
 
 mod blocks;
 mod check;
@@ -14,6 +15,7 @@ mod nesting;
 mod recovery;
 mod rule;
 mod salvage;
+mod slips;
 mod statement;
 pub(super) mod token;
 pub(super) mod tree;
@@ -24,15 +26,22 @@ use self::expression::Expressions;
 use self::rule::{State, attempt};
 use self::token::Token;
 use self::tree::{Expr, Item};
+use super::glossary::Glossary;
 
 /// Reads as much as can be read, with one diagnostic for each mistake.
-pub(super) fn parse<'t>(text: &'t str, tokens: &'t [Token<'t>], diagnostics: &mut Vec<Diagnostic>) -> Vec<Item<'t>> {
-    let from_lexer = diagnostics.len();
-    let mut state = State::new(text, tokens, std::mem::take(diagnostics));
+pub(super) fn parse<'t>(
+    text: &'t str,
+    tokens: &'t [Token<'t>],
+    glossary: Glossary<'t>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Item<'t>> {
+    slips::sign::correct(text, tokens, &glossary, diagnostics);
+    let from_lexer = diagnostics.clone();
+    let mut state = State::new(text, tokens, glossary, std::mem::take(diagnostics));
     let file = attempt(&blocks::file(statement::grammar()), tokens, &mut state);
     *diagnostics = state.diagnostics;
     if let Some(span) = state.too_deep {
-        diagnostics.truncate(from_lexer);
+        *diagnostics = from_lexer;
         diagnostics.push(nesting::refusal(span));
         return Vec::new();
     }

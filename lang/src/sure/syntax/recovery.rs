@@ -1,21 +1,25 @@
 //! Recovery from a statement that no rule reads.
 //!
-//! The rules themselves never recover, so the mistake is where the one that got furthest failed. There are three things
+//! The rules themselves never recover, so the mistake is where the one that got furthest failed. There are four things
 //! to do about it, in this order:
 //!
-//! 1. Mend a sign that people mix up with the expected one, and read the statement again.
-//! 2. Find where the statement was meant to end. If that is not past the mistake, the statement only stops short: read
+//! 1. Ask `slips` for a habit of another language. If it is one, report it and move past all that its fix rewrites.
+//! 2. Mend a sign that people mix up with the expected one, and read the statement again.
+//! 3. Find where the statement was meant to end. If that is not past the mistake, the statement only stops short: read
 //!    it again with the input cut there, so that the next one is not blamed.
-//! 3. Skip to that end, report one error, and salvage the names.
+//! 4. Skip to that end, report one error, and salvage the names.
 //!
 //! Recovery never fails, and moves past at least one token but into no block. So a mistake costs one statement, and no
 //! statement is gone back to once it is left. Each is read a bounded number of times, which keeps the time linear.
+
+use surely_model::Diagnostic;
 
 use super::grammar::{Ending, Grammar, Head, Statement};
 use super::mistakes;
 use super::rule::{BlockId, Input, Mismatch, Parsed, State, Tokens, attempt, position};
 use super::salvage::{self, Remains};
-use super::token::{Kind, Token, foreign_operator};
+use super::slips::{self, Finding, Meant};
+use super::token::{Kind, Token, foreign_operator, is_foreign, span_of};
 
 /// Each mended token costs one more reading of its statement.
 const MAX_MENDS: usize = 16;
@@ -25,7 +29,13 @@ pub(super) fn head<'t>(grammar: &Grammar<'t>, input: &mut Input<'t, '_>) -> Pars
     let tokens = &state.tokens[start..];
     let has_braced_lists =
         grammar[Grammar::FILE].starting_with(tokens[0].kind()).any(|statement| statement.has_braced_lists);
-    let (head, length) = Recovery { grammar, state, block, tokens, has_braced_lists }.read();
+    let finding = slips::find(state, block, start);
+    let recovery = Recovery { grammar, state, block, tokens, has_braced_lists };
+    let (head, length) = match finding {
+        Some(Finding::Slip { error, length, meant, body }) => (recovery.pass_slip(error, length, &meant, body), length),
+        Some(Finding::Hint(hint)) => recovery.read(Some(hint)),
+        None => recovery.read(None),
+    };
     (0..length).for_each(|_| input.skip());
     Ok(head)
 }
@@ -45,8 +55,18 @@ struct Mend<'t> {
 }
 
 impl<'r, 't> Recovery<'r, 't> {
-    /// The statement, and the number of its tokens.
-    fn read(mut self) -> (Head<'t>, usize) {
+    fn pass_slip(self, error: Diagnostic, length: usize, meant: &Meant, body: Option<BlockId>) -> Head<'t> {
+        let tokens = &self.tokens[..length];
+        // Its fix also respells the operators that the lexer has reported.
+        let is_in_slip = |span| span_of(tokens).covers(span) && tokens.iter().any(|token| token.span == span);
+        self.state.diagnostics.retain(|reported| !is_in_slip(reported.span));
+        self.state.diagnostics.push(error);
+        let kind = salvage::as_meant(tokens, meant, body.is_some()).unwrap_or_else(|| salvage::mentions(tokens));
+        (kind, Ending { body, missing: None })
+    }
+
+    /// The statement, and the number of its tokens. `hint` is help for its error.
+    fn read(mut self, hint: Option<String>) -> (Head<'t>, usize) {
         let mut statement = self.tokens;
         let mut mends = Vec::new();
         loop {
@@ -68,7 +88,7 @@ impl<'r, 't> Recovery<'r, 't> {
             let stops_short = end <= mismatch.at && end < statement.len();
             statement = &statement[..end.min(statement.len())];
             if !stops_short {
-                self.report(statement, mismatch, found, &mends);
+                self.report(statement, mismatch, found, &mends, hint);
                 return (self.salvage(statement), statement.len());
             }
         }
@@ -79,14 +99,23 @@ impl<'r, 't> Recovery<'r, 't> {
         self.state.diagnostics.extend(mends.iter().map(|mend| foreign_operator(text, mend.token, mend.token.kind())));
     }
 
-    fn report(&mut self, statement: Tokens<'t>, mismatch: Mismatch, found: Option<&Token<'t>>, mends: &[Mend<'t>]) {
+    fn report(
+        &mut self,
+        statement: Tokens<'t>,
+        mismatch: Mismatch,
+        found: Option<&Token<'t>>,
+        mends: &[Mend<'t>],
+        hint: Option<String>,
+    ) {
         if mends.len() == MAX_MENDS {
             return self.report_mends(mends);
         }
         // The mends did not help, so they may have been wrong guesses.
         mends.iter().rev().for_each(|mend| mend.token.kind.set(mend.written));
         if !found.is_some_and(is_foreign) {
-            self.state.diagnostics.push(mistakes::unexpected(statement, mismatch, self.grammar[self.block].content));
+            let mut error = mistakes::unexpected(statement, mismatch, self.grammar[self.block].content);
+            error.help = error.help.or(hint);
+            self.state.diagnostics.push(error);
         }
     }
 
@@ -176,10 +205,4 @@ impl<'r, 't> Recovery<'r, 't> {
         let announced = head.iter().find_map(|token| self.grammar.announced_by(token.kind()));
         announced.or_else(|| usual().filter(|_| self.block == Grammar::FILE)).unwrap_or(self.block)
     }
-}
-
-/// Whether the token has had its error, as an operator of another language.
-fn is_foreign(token: &Token<'_>) -> bool {
-    (token.text.is_ascii() || token.kind().is_reserved())
-        && token.kind().spelling().is_some_and(|spelling| spelling != token.text)
 }

@@ -10,6 +10,7 @@ use chumsky::prelude::*;
 use surely_model::{Diagnostic, Span};
 
 use super::token::{Kind, KindSet, Token};
+use crate::sure::glossary::Glossary;
 
 pub(super) type Tokens<'t> = &'t [Token<'t>];
 /// An error carries nothing, since the state keeps the one that matters.
@@ -102,6 +103,7 @@ pub(super) struct Opening {
 pub(super) struct State<'t> {
     pub(super) text: &'t str,
     pub(super) tokens: Tokens<'t>,
+    pub(super) glossary: Glossary<'t>,
     pub(super) diagnostics: Vec<Diagnostic>,
     pub(super) furthest: Mismatch,
     pub(super) depth: usize,
@@ -111,14 +113,16 @@ pub(super) struct State<'t> {
     pub(super) unclosed: usize,
     /// The same for `{`.
     pub(super) unopened: usize,
+    /// The work that has gone into mending slips.
+    pub(super) readings_of_copies: usize,
 }
 
 impl<'t> State<'t> {
-    pub(super) fn new(text: &'t str, tokens: Tokens<'t>, diagnostics: Vec<Diagnostic>) -> Self {
+    pub(super) fn new(text: &'t str, tokens: Tokens<'t>, glossary: Glossary<'t>, diagnostics: Vec<Diagnostic>) -> Self {
         let count = |kind| tokens.iter().filter(|token| token.kind() == kind).count();
         let (opened, closed) = (count(Kind::OpenBrace), count(Kind::CloseBrace));
         let (unclosed, unopened) = (opened.saturating_sub(closed), closed.saturating_sub(opened));
-        Self { text, tokens, diagnostics, unclosed, unopened, ..Self::default() }
+        Self { text, tokens, glossary, diagnostics, unclosed, unopened, ..Self::default() }
     }
 }
 

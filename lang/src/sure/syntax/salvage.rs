@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use surely_model::Span;
 
 use super::rule::Tokens;
+use super::slips::Meant;
 use super::token::{Kind, Token, span_of};
 use super::tree::*;
 use crate::SymbolKind;
@@ -52,6 +53,37 @@ impl<'t> Remains<'t> {
 /// The names, with no role.
 pub(super) fn mentions<'t>(statement: Tokens<'t>) -> ItemKind<'t> {
     ItemKind::Broken(loose(statement))
+}
+
+/// What a slip declares once it is mended. Without its body, a block has nothing to keep but its names.
+pub(super) fn as_meant<'t>(tokens: Tokens<'t>, meant: &Meant, has_body: bool) -> Option<ItemKind<'t>> {
+    let position = |name: &str| tokens.iter().position(|token| token.text == name);
+    match meant {
+        Meant::Header(kind) => Some(ItemKind::Model(Name::of(&tokens[position(kind)?]))),
+        Meant::Mode { name, is_initial } if has_body => Some(ItemKind::Mode {
+            name: Name::of(tokens.iter().rfind(|token| token.text == name)?),
+            initial: is_initial.then_some(tokens[0].span),
+            urgent: None,
+        }),
+        Meant::Declarations(names) => match names.first()? {
+            (_, SymbolKind::Automaton) => automaton(Remains::new(tokens, 0).filter(|_| has_body)?),
+            (_, SymbolKind::Reward) => reward(Remains::new(tokens, 0).filter(|_| has_body)?),
+            _ => {
+                let mut starts =
+                    names.iter().map(|(name, kind)| Some((position(name)?, *kind))).collect::<Option<Vec<_>>>()?;
+                starts.sort_by_key(|(start, _)| *start);
+                starts.dedup_by_key(|(start, _)| *start);
+                let ends = starts.iter().skip(1).map(|(start, _)| *start).chain([tokens.len()]);
+                let declared = |((start, kind), end): (&(usize, SymbolKind), usize)| {
+                    let form = Form::Broken { kind: *kind, members: Vec::new(), rest: loose(&tokens[start + 1..end]) };
+                    declaration(&tokens[*start..end], Vec::new(), form)
+                };
+                Some(ItemKind::Declarations(starts.iter().zip(ends).map(declared).collect()))
+            }
+        },
+        Meant::Check => check(Remains::new(tokens, 0).filter(|remains| remains.keyword() == Kind::Check)?),
+        Meant::Mode { .. } | Meant::Nothing => None,
+    }
 }
 
 /// Declarations of one kind with commas between them.

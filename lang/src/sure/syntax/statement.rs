@@ -6,7 +6,7 @@ use super::check::check;
 use super::combinators::*;
 use super::edge::{branch, earning, edge};
 use super::expression::{Expressions, ends};
-use super::grammar::{Block, Grammar, Statement};
+use super::grammar::{Block, Grammar, Role, Statement};
 use super::rule::{IntoRule, Rule};
 use super::salvage;
 use super::token::Kind;
@@ -15,12 +15,14 @@ use crate::SymbolKind;
 
 pub(super) fn grammar<'t>() -> Grammar<'t> {
     let rules = &Expressions::new();
-    let mut grammar = Grammar::new(Block::of("a declaration or a check").usually(Kind::Automaton, Some(Kind::Var)));
+    let mut grammar =
+        Grammar::new(Block::of(Role::File, "a declaration or a check").usually(Kind::Automaton, Some(Kind::Var)));
     let file = Grammar::FILE;
-    let automaton = grammar.declare(Block::of("a statement").usually(Kind::Mode, Some(Kind::Var)));
-    let mode = grammar.declare(Block::of("a statement").usually(Kind::Mode, None));
-    let choose = grammar.declare(Block::of("a branch such as `0.5: goto next;`").announced_by(Kind::Choose));
-    let reward = grammar.declare(Block::of("`when` or `on`"));
+    let automaton = grammar.declare(Block::of(Role::Automaton, "a statement").usually(Kind::Mode, Some(Kind::Var)));
+    let mode = grammar.declare(Block::of(Role::Mode, "a statement").usually(Kind::Mode, None));
+    let choose =
+        grammar.declare(Block::of(Role::Choose, "a branch such as `0.5: goto next;`").announced_by(Kind::Choose));
+    let reward = grammar.declare(Block::of(Role::Reward, "`when` or `on`"));
 
     let indices = indices(rules);
     let condition = |keyword, make: fn(_) -> _| Statement::simple(after(keyword, &rules.expr).map(make).rule());

@@ -25,9 +25,11 @@ macro_rules! kinds {
             #[token("#", rest_of_line)]
             #[token("/*", rest_of_block)]
             Comment,
-            /// An operator of another language, until `lex` gives it the kind that it stands for.
+            /// An operator of another language, until it gets the kind that it stands for, if there is one.
             #[regex(r"&&?|\|\|?|!|==?>|<>|=<|===|!==|~=|[∧∨¬⇒→∈]")]
             Foreign,
+            /// Where other lines that start with `#` are comments, this one declares something.
+            #[token("#define ")]
             Invalid,
             $($reserved,)*
             $($word,)*
@@ -233,6 +235,13 @@ fn meaning_of_foreign(operator: &str) -> Kind {
         "===" => Kind::Eq,
         _ => Kind::Ne,
     }
+}
+
+/// Whether the token is an operator of another language, or has been mended to another kind.
+pub(super) fn is_foreign(token: &Token<'_>) -> bool {
+    token.kind() == Kind::Foreign
+        || (token.text.is_ascii() || token.kind().is_reserved())
+            && token.kind().spelling().is_some_and(|spelling| spelling != token.text)
 }
 
 pub(crate) fn foreign_operator(text: &str, token: &Token<'_>, meant: Kind) -> Diagnostic {

@@ -3,11 +3,9 @@
 use surely_model::{Comparison, Diagnostic};
 
 use super::{Checker, Type};
-use crate::SymbolKind;
 use crate::limits::{MAX_EXPANSION, MAX_NESTING};
 use crate::sure::report::{MAX_RECURSION, too_deep, too_large};
 use crate::sure::syntax::tree::*;
-use crate::sure::{between, end_of, start_of};
 
 impl<'a> Checker<'a, '_> {
     pub(super) fn infer(&mut self, expr: &'a Expr<'a>) -> Type {
@@ -37,7 +35,11 @@ impl<'a> Checker<'a, '_> {
             ExprKind::Paren(inner) => self.infer(inner),
             ExprKind::Table(items) => self.table(expr, items),
             ExprKind::Not(operand) => self.logical([operand]),
-            ExprKind::And(operands) | ExprKind::Or(operands) => self.logical(operands),
+            ExprKind::And(operands) => self.logical(operands),
+            ExprKind::Or(operands) => match self.bare_alternatives(operands) {
+                Some(error) => self.fail(expr, error),
+                None => self.logical(operands),
+            },
             ExprKind::Implies(left, right) => self.logical([left, right]),
             ExprKind::Neg(operand) => self.numbers([operand]),
             ExprKind::Sum(first, rest) | ExprKind::Product(first, rest) => {
@@ -87,21 +89,7 @@ impl<'a> Checker<'a, '_> {
         let wanted = if *wanted == Type::Path { &Type::Bool } else { wanted };
         let message = format!("expected {}, found {}", self.describe(wanted), self.describe(&found));
         let error = Diagnostic::error("type", expr.span, message);
-        let is_atom = matches!(*expr.kind, ExprKind::Place(_) | ExprKind::Paren(_));
-        let error = match (wanted, &found) {
-            (Type::Bool, Type::Number) if is_atom => error
-                .with_help("a number is not a condition; compare it with something")
-                .with_fix("Compare with 0", end_of(expr.span), " != 0"),
-            (Type::Number, Type::Bool) => {
-                let mut error = error.with_help("a bool is not 0 or 1; write `if b then 1 else 0`");
-                let edits = vec![(start_of(expr.span), "(if ".into()), (end_of(expr.span), " then 1 else 0)".into())];
-                error.fixes.push(surely_model::Fix { title: "Turn into 1 or 0".into(), edits });
-                error
-            }
-            (_, Type::Table(..)) => error.with_help("choose an item with an index, as in `T[0]`"),
-            _ => error,
-        };
-        self.fail(expr, error)
+        self.fail(expr, self.with_conversion(error, expr, wanted, &found))
     }
 
     pub(super) fn numbers(&mut self, operands: impl IntoIterator<Item = &'a Expr<'a>>) -> Type {
@@ -192,23 +180,11 @@ impl<'a> Checker<'a, '_> {
             if !is_comparable {
                 let (left_is, right_is) = (self.describe(&left_type), self.describe(&right_type));
                 let error = Diagnostic::error("type", right.span, format!("cannot compare {left_is} with {right_is}"));
-                self.fail(whole, error.with_label(left.span, format!("this is {left_is}")));
+                let error = error.with_label(left.span, format!("this is {left_is}"));
+                self.fail(whole, self.with_literal(error, right, &left_type));
             }
             (left, left_type) = (right, right_type);
         }
         Type::Bool
-    }
-
-    /// `A == idle`, where `A in idle` is meant.
-    fn mode_compared(&self, first: &Expr<'_>, rest: &[(Comparison, Expr<'_>)]) -> Option<Diagnostic> {
-        let kind = |name: &Name<'_>| name.symbol.get().map(|symbol| self.names.symbol(symbol).kind);
-        let automaton = first.as_segment().map(|segment| &segment.name);
-        let error = self.not_a_value(automaton.filter(|name| kind(name) == Some(SymbolKind::Automaton))?);
-        Some(match rest {
-            [(Comparison::Eq, mode)] if mode.as_name().and_then(kind) == Some(SymbolKind::Mode) => {
-                error.with_fix("Change to `in`", between(first.span, mode.span), " in ")
-            }
-            _ => error,
-        })
     }
 }

@@ -1,6 +1,7 @@
 //! Checks types, and that each construct suits the kind of model. A definition is checked once as written, and again
 //! for each list of argument types that it is used with.
 
+mod advice;
 mod expression;
 mod place;
 mod statement;
@@ -11,6 +12,7 @@ use rustc_hash::FxHashMap;
 use surely_model::{Diagnostic, Span, Value};
 
 use super::given::{Given, GivenConstants};
+use super::glossary::Sort;
 use super::listed;
 use super::names::Names;
 use super::report::Report;
@@ -31,6 +33,7 @@ enum Type {
 }
 
 struct Checker<'a, 'r> {
+    text: &'a str,
     names: &'a Names<'a>,
     given: &'a GivenConstants,
     report: &'r mut Report,
@@ -45,14 +48,39 @@ struct Checker<'a, 'r> {
     work: usize,
 }
 
-pub(super) fn check<'a>(items: &'a [Item<'a>], names: &'a Names<'a>, given: &'a GivenConstants, report: &mut Report) {
-    let count = names.index.symbols.len();
-    let (known, is_open) = (vec![None; count], vec![false; count]);
-    Checker { names, given, report, known, is_open, results: FxHashMap::default(), call: None, depth: 0, work: 0 }
-        .items(items);
+pub(super) fn check<'a>(
+    text: &'a str,
+    items: &'a [Item<'a>],
+    names: &'a Names<'a>,
+    given: &'a GivenConstants,
+    report: &mut Report,
+) {
+    Checker::new(text, names, given, report).items(items);
+}
+
+/// By symbol: the sort of its value, of its items or of its result.
+pub(super) fn sorts(text: &str, items: &[Item<'_>], names: &Names<'_>, report: &mut Report) -> Vec<Option<Sort>> {
+    let given = GivenConstants::default();
+    let mut checker = Checker::new(text, names, &given, report);
+    checker.items(items);
+    let mut sorts: Vec<_> = checker.known.iter().map(|ty| ty.as_ref().and_then(Type::sort)).collect();
+    for ((definition, _), result) in &checker.results {
+        let sort = &mut sorts[definition.0 as usize];
+        *sort = sort.or(result.sort());
+    }
+    sorts
 }
 
 impl Type {
+    fn sort(&self) -> Option<Sort> {
+        match self {
+            Self::Bool | Self::Path => Some(Sort::Truth),
+            Self::Number => Some(Sort::Number),
+            Self::Table(_, element) => element.sort(),
+            Self::Unknown | Self::Members(_) => None,
+        }
+    }
+
     fn table_of(self, indices: usize) -> Self {
         match self {
             Self::Table(inner, element) => Self::Table(indices + inner, element),
@@ -105,7 +133,13 @@ impl Type {
     }
 }
 
-impl Checker<'_, '_> {
+impl<'a, 'r> Checker<'a, 'r> {
+    fn new(text: &'a str, names: &'a Names<'a>, given: &'a GivenConstants, report: &'r mut Report) -> Self {
+        let count = names.index.symbols.len();
+        let (known, is_open, results) = (vec![None; count], vec![false; count], FxHashMap::default());
+        Self { text, names, given, report, known, is_open, results, call: None, depth: 0, work: 0 }
+    }
+
     fn describe(&self, ty: &Type) -> String {
         match ty {
             Type::Unknown => "a value".into(),

@@ -28,7 +28,9 @@ impl<'a> Checker<'a, '_> {
             (_, Some(_)) => {
                 let message = format!("`{}` is {}, and takes no arguments", name.text, self.names.role(symbol));
                 let error = self.names.misuse("arity", name, message);
-                return Err(error.with_help("an index goes in square brackets, and a product needs its `*`").into());
+                let error = error.with_help("an index goes in square brackets, and a product needs its `*`");
+                let is_array = matches!(self.type_of(symbol, name)?, Type::Table(..));
+                return Err(if is_array { self.with_other_brackets(error, segment) } else { error }.into());
             }
             (_, None) => self.type_of(symbol, name)?,
         };
@@ -65,7 +67,9 @@ impl<'a> Checker<'a, '_> {
         let is_broken = matches!(declaration.form, Form::Broken { .. })
             || declaration.indices.iter().any(|index| matches!(*index.range.low.kind, ExprKind::Broken(_)));
         if !is_broken && (segment.indices.len() != declaration.indices.len() || segment.arguments.is_some()) {
-            return Err(self.wrong_indices(segment, declaration.indices.len()).into());
+            let error = self.wrong_indices(segment, declaration.indices.len());
+            let fits = segment.arguments.as_ref().is_some_and(|given| given.len() == declaration.indices.len());
+            return Err(if fits { self.with_other_brackets(error, segment) } else { error }.into());
         }
         Ok(())
     }
@@ -220,8 +224,10 @@ impl<'a> Checker<'a, '_> {
             let (takes, has) = (parameters.len(), arguments.len());
             let message = format!("`{}` takes {takes} argument{plural}, but has {has} here", name.text);
             let error = self.names.misuse("arity", name, message);
-            let is_indexed = !segment.indices.is_empty();
-            return Err(if is_indexed { error.with_help("arguments go in round brackets") } else { error }.into());
+            if segment.indices.is_empty() {
+                return Err(error.into());
+            }
+            return Err(self.with_other_brackets(error.with_help("arguments go in round brackets"), segment).into());
         }
         let types: Vec<_> = arguments.iter().map(|argument| self.scalar(argument)).collect();
         self.as_written(symbol, name, parameters, body)?;

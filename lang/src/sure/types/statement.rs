@@ -28,7 +28,11 @@ impl<'a> Checker<'a, '_> {
             }
             ItemKind::For(binders) => self.binders(binders),
             ItemKind::Invariant(condition) => {
-                self.only_in(&[Hybrid], item.head, "an invariant");
+                if self.only_in(&[Hybrid], item.head, "an invariant")
+                    && let Some(error) = self.rates_in_invariant(item, condition)
+                {
+                    self.fail(condition, error);
+                }
                 self.expect(condition, &Type::Bool);
             }
             ItemKind::Assume(condition) => {

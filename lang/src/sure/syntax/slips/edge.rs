@@ -1,0 +1,335 @@
+//! Edges written as PRISM's commands, UPPAAL's transitions, or the `if` of a program.
+
+use std::ops::Range;
+
+use surely_model::ModelKind;
+
+use super::assignment::joined;
+use super::edit::Edit;
+use super::{Draft, Slip};
+use crate::SymbolKind;
+use crate::sure::syntax::grammar::Role;
+use crate::sure::syntax::token::Kind;
+
+const EDGE: &str = "an edge is written `on action when guard do x := 1 goto mode;`";
+const BRANCHES: &str = "a random choice is written `choose { 0.5: do x := 1; 0.5: goto mode; }`";
+
+/// `[a] guard`, before the arrow of a command or the `:` of a reward.
+pub(super) fn command(draft: &Draft<'_>) -> Option<Slip> {
+    let is_reward = draft.role == Role::Reward;
+    let guard =
+        draft.closer(0).filter(|_| draft.kind(0) == Kind::OpenBracket && (draft.holds_edges() || is_reward))? + 1;
+    if is_reward && guard == 2 {
+        return Some(draft.advice(0..guard, "a transition earns a reward by its action, as in `on send: 1;`"));
+    }
+    let trigger = if guard == 2 { String::new() } else { format!("on {} ", draft.source(1..guard - 1)) };
+    let keyword = if draft.has(guard, "- >") || draft.starts_clause(guard) { "" } else { "when" };
+    let message = if is_reward { "a reward is earned as in `on action when guard: 1;`" } else { EDGE };
+    let slip = Slip::new(0..guard, message, [draft.replace(0..guard, trigger + keyword)]);
+    let action = (guard == 3 && !draft.names(1, SymbolKind::Action)).then(|| draft.word(1).to_owned());
+    Some(Slip { action, ..slip.reaching(draft.past_statement(guard)) })
+}
+
+/// A guard with no keyword, before an arrow, a clause, or the `:` of a reward.
+pub(super) fn without_when(draft: &Draft<'_>) -> Option<Slip> {
+    let end = draft.expression_end(0);
+    let message = match draft.role {
+        _ if draft.at > 0 || end == 0 => return None,
+        Role::Reward if draft.find(0..end, Kind::Colon).is_some() => "a reward is earned as in `when guard: 1;`",
+        _ if draft.holds_edges() && (draft.has(end, "- >") || draft.starts_clause(end)) => EDGE,
+        _ => return None,
+    };
+    let is_action = draft.place_end(0) == Some(end) && draft.names(0, SymbolKind::Action) && !draft.names_value(0);
+    // A word that stands before another is more likely a misspelt keyword.
+    let is_misspelt =
+        draft.is_name(0) && end > 1 && (draft.is_name(1) || matches!(draft.kind(1), Kind::Number | Kind::Not));
+    (!is_misspelt).then(|| Slip::at(0, message, [draft.insert(0, if is_action { "on" } else { "when" })]))
+}
+
+/// UPPAAL's `idle -> busy { guard g; }`.
+pub(super) fn from_mode(draft: &Draft<'_>) -> Option<Slip> {
+    let source = usize::from(draft.word(0) == "trans");
+    if !draft.holds_edges() || !draft.has(source, "_ - > _") || draft.names_value(source) {
+        return None;
+    }
+    let (labels, target) = (source + 4, draft.word(source + 3));
+    if !draft.glossary.is_in_mode(draft.word(source), draft.offset) {
+        let message =
+            format!("an edge stands in the mode that it leaves: `mode {} {{ goto {target}; }}`", draft.word(source));
+        return draft.names(source, SymbolKind::Mode).then(|| draft.advice(0..labels, message));
+    }
+    let edits = match draft.closer(labels).filter(|_| draft.kind(labels) == Kind::OpenBrace) {
+        Some(close) => {
+            let end = close + 1 + usize::from(matches!(draft.kind(close + 1), Kind::Semicolon | Kind::Comma));
+            vec![draft.replace(0..labels + 1, ""), draft.replace(close..end, format!("goto {target};"))]
+        }
+        None => vec![draft.replace(0..labels - 1, "goto")],
+    };
+    Some(Slip::new(0..labels, EDGE, edits).reaching(draft.past_statement(labels)))
+}
+
+/// UPPAAL's `guard g; sync a!; assign x = 0;`, which is one edge.
+pub(super) fn labels(draft: &Draft<'_>) -> Option<Slip> {
+    let rank = |position| ["guard", "sync", "assign", "goto"].iter().position(|label| *label == draft.word(position));
+    if draft.has(0, "select _ :") && draft.holds_edges() {
+        return Some(draft.advice(0..1, "`for i in 1..N { … }` makes an edge for each `i`"));
+    }
+    let (mut label, mut edits) = (0, Vec::new());
+    while rank(label).is_some() && draft.holds_edges() {
+        let end = draft.level(label).find(|position| matches!(draft.kind(*position), Kind::Semicolon | Kind::Goto))?;
+        if draft.kind(end) == Kind::Goto || rank(end + 1) <= rank(label) {
+            break;
+        }
+        edits.push(draft.remove(end));
+        label = end + 1;
+    }
+    (!edits.is_empty()).then(|| Slip::at(0, EDGE, edits))
+}
+
+/// `if`, `else` and `while` as statements.
+pub(super) fn control_flow(draft: &Draft<'_>) -> Option<Slip> {
+    const EACH_CASE: &str = "each case is an edge of its own, as in `when c goto a; when not c goto b;`";
+    if !draft.holds_edges() || draft.at > 0 {
+        return None;
+    }
+    match draft.word(0) {
+        "if" => {
+            let end = draft.past_statement(1);
+            let has_else = |at: usize| {
+                matches!(draft.word(at), "else" | "elif") && draft.find(1..at, Kind::Goto).is_some()
+                    || matches!(draft.word(at), "else" | "elif")
+                        && matches!(draft.kind_before(at), Kind::Semicolon | Kind::CloseBrace)
+            };
+            if draft.level(1).take_while(|position| *position < end).any(has_else) {
+                return Some(draft.advice(0..1, EACH_CASE));
+            }
+            Some(Slip::at(0, EDGE, [draft.change(0, "when")]))
+        }
+        "else" | "elif" | "switch" => Some(draft.advice(0..1, EACH_CASE)),
+        "while" => Some(
+            draft.advice(0..1, "an edge fires again and again while its guard holds, as in `when c do x := x + 1;`"),
+        ),
+        _ => None,
+    }
+}
+
+/// UPPAAL's `a!` and `a?`.
+pub(super) fn channel(draft: &Draft<'_>) -> Option<Slip> {
+    let (at, is_mark) = (draft.at, |position| matches!(draft.word(position), "!" | "?"));
+    let name = if is_mark(at) { draft.atom_start(at)? } else { at + usize::from(draft.word(at) == "sync") };
+    let mark = draft.place_end(name).filter(|mark| is_mark(*mark) && draft.holds_edges())?;
+    let keyword = name - usize::from(matches!(draft.word_before(name), "on" | "emit" | "sync"));
+    if keyword == name && (name != at || !draft.names(name, SymbolKind::Action)) {
+        return None;
+    }
+    let action = draft.source(name..mark);
+    let (meant, message) = match draft.word(mark) == "!" && draft.glossary.is_broadcast(draft.word(name)) {
+        true => (format!("emit {action}"), format!("a broadcast is sent with `emit {action}`")),
+        false => (format!("on {action}"), format!("an edge takes part in an action with `on {action}`")),
+    };
+    Some(Slip::new(keyword..mark + 1, message, [draft.replace(keyword..mark + 1, meant)]))
+}
+
+/// Braces around an effect or a condition, and branches with no `choose`.
+pub(super) fn braces(draft: &Draft<'_>) -> Option<Slip> {
+    use Kind::*;
+    let open = draft.at;
+    let close = draft.closer(open).filter(|_| open > 0 && draft.kind(open) == OpenBrace)?;
+    let is_condition = matches!(draft.kind_before(open), When | Flow | Invariant);
+    if !is_condition && !draft.expects(Goto) && draft.kind_before(open) != Do {
+        return None;
+    }
+    let first_end = draft.end(open + 1);
+    if !is_condition && !draft.starts_assignment(open + 1) && draft.find(open + 1..first_end, Colon).is_some() {
+        return Some(Slip::at(open, BRANCHES, [draft.insert(open, "choose")]));
+    }
+    let (mut edits, end) = joined(draft, open + 1, true)?;
+    let is_ended = draft.kind(end) == Semicolon;
+    if end + usize::from(is_ended) != close {
+        return None;
+    }
+    let goes_on = is_condition || matches!(draft.kind(close + 1), Semicolon | Goto) && !draft.starts_line(close + 1);
+    edits.extend(is_ended.then(|| draft.remove(end)));
+    edits.extend([draft.remove(open), draft.change(close, if goes_on { "" } else { ";" })]);
+    Some(Slip::at(open, if is_condition { "a condition stands without braces" } else { EDGE }, edits))
+}
+
+/// An assignment with no `do`, a mode with no `goto`, and `true` or `pass` for `skip`.
+pub(super) fn missing_keyword(draft: &Draft<'_>) -> Option<Slip> {
+    let at = draft.at;
+    if draft.role == Role::File || !draft.expects(Kind::Goto) {
+        return None;
+    }
+    let end = draft.expression_end(at);
+    if draft.expects(Kind::Do) && draft.starts_assignment(at) {
+        // Before a further clause, `x = 1` is a guard.
+        if at == 0 && draft.may_be_comparison(at) && (draft.has(end, "- >") || draft.kind(end) == Kind::Do) {
+            return None;
+        }
+        let is_rate =
+            draft.place_end(at).is_some_and(|end| draft.kind(end) == Kind::Prime) && draft.names(at, SymbolKind::Real);
+        if at == 0 && is_rate && !draft.starts_clause(end) {
+            return Some(Slip::at(at, "a rate is given by a flow, as in `flow x' == 1;`", [draft.insert(at, "flow")]));
+        }
+        return Some(Slip::at(at, "the assignments of an edge follow `do`", [draft.insert(at, "do")]));
+    }
+    if end != at + 1 || at == 0 || draft.starts_line(at) {
+        return None;
+    }
+    if matches!(draft.word(at), "true" | "pass") && draft.expects(Kind::Skip) {
+        return Some(Slip::at(at, "an edge that changes nothing ends with `skip`", [draft.change(at, "skip")]));
+    }
+    let message = "the next mode follows `goto`";
+    (draft.names(at, SymbolKind::Mode) && !draft.names_value(at))
+        .then(|| Slip::at(at, message, [draft.insert(at, "goto")]))
+}
+
+/// Clauses in another order, with `if` for `when`.
+pub(super) fn order(draft: &Draft<'_>) -> Option<Slip> {
+    use Kind::*;
+    let at = draft.at;
+    // On a line of its own, a clause more likely starts the next edge.
+    let is_apart = draft.starts_line(at) && !(draft.is_edited && matches!(draft.kind(at), On | Emit));
+    if at == 0 || !draft.has_effect() || is_apart || draft.opener(at).is_some() {
+        return None;
+    }
+    let end = draft.level(at).find(|it| {
+        matches!(draft.kind(*it), Semicolon | Choose | CloseBrace)
+            || *it > at && draft.kind(*it) == When && draft.starts_line(*it)
+    })?;
+    if draft.kind(at) == If && draft.find(at..end, Else).is_none() && draft.role != Role::Choose {
+        return Some(Slip::at(at, EDGE, [draft.change(at, "when")]));
+    }
+    let starts: Vec<_> = draft.level(0).take_while(|it| *it < end).filter(|it| draft.starts_clause(*it)).collect();
+    let rank = |clause: &std::ops::Range<usize>| match draft.kind(clause.start) {
+        On | Emit => 0,
+        When => 1,
+        Rate => 2,
+        Do | Skip => 3,
+        _ => 4,
+    };
+    let mut clauses: Vec<_> =
+        starts.iter().zip(starts.iter().skip(1).chain([&end])).map(|(start, end)| *start..*end).collect();
+    if !starts.contains(&at) || clauses.is_sorted_by_key(rank) {
+        return None;
+    }
+    clauses.sort_by_key(rank);
+    let sorted: Vec<_> = clauses.iter().map(|clause| draft.source(clause.clone())).collect();
+    let message = "the parts of an edge come in the order `on`, `when`, `rate`, `do`, `goto`";
+    let is_one_edge = clauses.windows(2).all(|pair| rank(&pair[0]) < rank(&pair[1]));
+    is_one_edge.then(|| Slip::at(at, message, [draft.replace(starts[0]..end, sorted.join(" "))]))
+}
+
+/// The arrow at the mistake, or whatever else stands between a guard and its effect.
+fn arrow_at(draft: &Draft<'_>) -> Option<Range<usize>> {
+    let at = draft.at;
+    // The grammar may have taken the shaft for signs of subtraction.
+    for (pattern, length) in [("- - >", 3), ("- >", 2)] {
+        if let Some(start) = (at.saturating_sub(length - 1)..=at).find(|start| draft.has(*start, pattern)) {
+            return Some(start..start + length);
+        }
+    }
+    let ends_guard = at > 0 && draft.expects(Kind::Do) && matches!(draft.kind(at), Kind::Colon | Kind::Then);
+    (ends_guard || matches!(draft.word(at), "=>" | "==>") || draft.source(at..at + 1) == "→").then_some(at..at + 1)
+}
+
+/// An arrow is `goto`, `do`, `choose` or `implies`, by what follows it.
+pub(super) fn arrow(draft: &Draft<'_>) -> Option<Slip> {
+    let arrow = arrow_at(draft)?;
+    let (start, next) = (arrow.start, arrow.end);
+    let is_in_edge = (draft.has_effect() || start == 0 && draft.holds_edges()) && draft.opener(start).is_none();
+    if is_in_edge && let Some((message, edits)) = effect(draft, arrow.clone()) {
+        return Some(Slip::new(arrow, message, edits));
+    }
+    let automaton = draft.atom_start(start).filter(|name| draft.names(*name, SymbolKind::Automaton));
+    let (meant, sign) = match automaton {
+        _ if start == 0 || !draft.has(start, "- >") && draft.kind(start) != Kind::Foreign => return None,
+        Some(name) if draft.place_end(name) == Some(start) && !draft.source(name..start).contains('.') => (".", "`.`"),
+        _ if draft.bare_number_before(start).is_some() || draft.bare_number_after(next).is_some() => return None,
+        _ => ("implies", "`implies`"),
+    };
+    let message = format!("write {sign} here, not `{}`", draft.source(arrow.clone()));
+    Some(Slip::new(arrow.clone(), message, [draft.replace(arrow, meant)]))
+}
+
+/// The edits that make an effect of what follows the arrow, if it is one.
+fn effect(draft: &Draft<'_>, arrow: Range<usize>) -> Option<(&'static str, Vec<Edit>)> {
+    use Kind::*;
+    let (next, end) = (arrow.end, draft.end(arrow.end));
+    let lacks_colon = draft.role == Role::Choose && draft.find(0..arrow.start, Colon).is_none();
+    let lead = if lacks_colon { ": " } else { "" };
+    let keyword = |keyword: &str| vec![draft.replace(arrow.clone(), format!("{lead}{keyword}"))];
+    // A command of a ctmc that names no rate has the rate 1.
+    let lacks_rate = || {
+        let has_other = draft.level(0).take_while(|at| *at < end).any(|at| matches!(draft.kind(at), On | Emit | Rate));
+        draft.holds_edges() && !has_other && draft.glossary.model_kind().is_some_and(ModelKind::has_rates)
+    };
+    let is_alone = next + 1 == end || matches!(draft.kind(next + 1), Do | When | If) || draft.starts_clause(next + 1);
+    let is_mode = draft.names(next, SymbolKind::Mode) && draft.find(next..end, Goto).is_none();
+    if matches!(draft.kind(next), Do | Goto | Choose | OpenBrace)
+        || matches!(draft.kind(next), Skip | Rate) && !draft.names_value(next)
+    {
+        Some((EDGE, keyword("")))
+    } else if is_alone && is_mode
+        || next + 1 == end && draft.is_name(next) && !draft.names_value(next) && draft.word(next) != "pass"
+    {
+        Some(("an edge names its next mode with `goto`, as in `when guard goto mode;`", keyword("goto")))
+    } else if next + 1 == end && matches!(draft.word(next), "true" | "pass") {
+        let skip = if lacks_rate() { "rate 1 skip" } else { "skip" };
+        Some((EDGE, vec![draft.replace(arrow.start..end, format!("{lead}{skip}"))]))
+    } else if draft.starts_assignment(next) && !(draft.may_be_comparison(next) && draft.find(next..end, Do).is_some()) {
+        Some((EDGE, keyword(if lacks_rate() { "rate 1 do" } else { "do" })))
+    } else {
+        Some((BRANCHES, branches(draft, arrow, end)?))
+    }
+}
+
+/// `0.5 : (x'=1) + 0.5 : (x'=2)` is a `choose`, or in a ctmc an edge for each rate.
+fn branches(draft: &Draft<'_>, arrow: Range<usize>, end: usize) -> Option<Vec<Edit>> {
+    let colons = draft.level(arrow.end).take_while(|position| *position < end);
+    let is_update =
+        |start: usize| draft.starts_assignment(start) || matches!(draft.word(start), "true" | "goto" | "do" | "skip");
+    let colons: Vec<_> = colons.filter(|at| draft.kind(*at) == Kind::Colon && is_update(at + 1)).collect();
+    let pluses = colons.windows(2).map(|pair| plus_before_weight(draft, pair[0] + 1..pair[1]));
+    let pluses = pluses.collect::<Option<Vec<_>>>().filter(|_| !colons.is_empty())?;
+    if draft.glossary.model_kind().is_some_and(ModelKind::has_rates) {
+        let again = format!("{} rate", draft.source(0..arrow.start));
+        let mut edits = vec![draft.replace(arrow, "rate")];
+        edits.extend(pluses.iter().flat_map(|plus| [draft.append(*plus, ";"), draft.change(*plus, &again)]));
+        edits.extend(colons.iter().map(|colon| match draft.word(colon + 1) {
+            "true" => draft.replace(*colon..colon + 2, "skip"),
+            _ => draft.change(*colon, if draft.starts_assignment(colon + 1) { "do" } else { "" }),
+        }));
+        return Some(edits);
+    }
+    let closing = if draft.kind(end) == Kind::Semicolon { draft.change(end, "; }") } else { draft.append(end, "; }") };
+    let ends = pluses.iter().flat_map(|plus| [draft.append(*plus, ";"), draft.remove(*plus)]);
+    Some(ends.chain([draft.replace(arrow, "choose {"), closing]).collect())
+}
+
+/// The `+` that ends the update at the start of the tokens.
+fn plus_before_weight(draft: &Draft<'_>, tokens: Range<usize>) -> Option<usize> {
+    let is_closed = matches!(draft.kind(tokens.start), Kind::OpenParen | Kind::True | Kind::Goto | Kind::Skip);
+    let mut pluses =
+        draft.level(tokens.start).take_while(|at| *at < tokens.end).filter(|at| draft.kind(*at) == Kind::Plus);
+    let first = pluses.next()?;
+    (is_closed || pluses.next().is_none()).then_some(first)
+}
+
+/// A `+` or a `,` between the branches of a `choose`.
+pub(super) fn branch_separator(draft: &Draft<'_>) -> Option<Slip> {
+    let at = draft.at;
+    let sign = if matches!(draft.kind(at), Kind::Plus | Kind::Comma) { at } else { at.checked_sub(1)? };
+    let is_between = matches!(draft.kind(sign), Kind::Plus | Kind::Comma) && draft.find(0..sign, Kind::Colon).is_some();
+    let has_next =
+        draft.kind(sign + 1) == Kind::CloseBrace || draft.find(sign + 1..draft.end(sign + 1), Kind::Colon).is_some();
+    (draft.role == Role::Choose && is_between && has_next)
+        .then(|| Slip::at(sign, "each branch ends with `;`", draft.end_of_branch(sign)))
+}
+
+impl Draft<'_> {
+    /// Turns the sign between two branches into a `;`. The last edit changes nothing, but makes them all one slip.
+    pub(super) fn end_of_branch(&self, sign: usize) -> [Edit; 3] {
+        [self.append(sign, ";"), self.remove(sign), self.append(self.end(sign + 1).max(sign + 1), "")]
+    }
+}

@@ -1,0 +1,194 @@
+//! Properties written as PRISM or UPPAAL has them.
+
+use surely_model::ModelKind;
+
+use super::edit::Edit;
+use super::operand::Binding;
+use super::{Draft, Slip};
+use crate::sure::syntax::grammar::Role;
+use crate::sure::syntax::token::Kind;
+
+const PROBABILITY: &str = "a probability is asked for as in `check probability(eventually P within 10);`";
+const LIVENESS: &str = "a check asks `always P`, `never P` or `reachable P`, or for a `probability(eventually P)`";
+
+impl Draft<'_> {
+    /// Whether a property of this language starts here.
+    pub(super) fn starts_property(&self, position: usize) -> bool {
+        use Kind::*;
+        match self.kind(position) {
+            Never | Always | Reachable | Synthesize => true,
+            Range | Probability | Expected | Longrun => self.kind(position + 1) == OpenParen,
+            Min | Max => matches!(self.kind(position + 1), Probability | Expected),
+            _ => false,
+        }
+    }
+}
+
+/// A property with no `check` before it, or with a foreign operator at its start.
+pub(super) fn foreign(draft: &Draft<'_>) -> Option<Slip> {
+    let has_keyword = draft.kind(0) == Kind::Check;
+    if !has_keyword && draft.role != Role::File {
+        return None;
+    }
+    let name = usize::from(has_keyword);
+    let start = name
+        + [("_ :", 2), ("\" _ \" :", 4)].iter().find(|(it, _)| draft.has(name, it)).map_or(0, |(_, length)| *length);
+    let is_unchecked = !has_keyword && draft.starts_property(start);
+    let mut slip = quantified(draft, start)
+        .or_else(|| measured(draft, start))
+        .or_else(|| sampled(draft, start))
+        .or_else(|| leads_to(draft, start))
+        .or_else(|| is_unchecked.then(|| Slip::at(0, "a property follows the word `check`", [])))?;
+    if !has_keyword && (is_unchecked || !slip.edits.is_empty()) {
+        slip.edits.push(draft.insert(0, "check"));
+    }
+    let end = draft.past_statement(slip.blamed.end);
+    Some(slip.reaching(end))
+}
+
+/// `A[] p`, `E<> p`, `A [ G p ]`, `E [ F p ]`, `AG p`, `EF p` and `assert p`.
+fn quantified(draft: &Draft<'_>, start: usize) -> Option<Slip> {
+    const FORMS: [(&str, &str); 14] = [
+        ("A [ ]", "always"),
+        ("A [ G", "always"),
+        ("AG", "always"),
+        ("assert", "always"),
+        ("invariant", "always"),
+        ("E <>", "reachable"),
+        ("E [ F", "reachable"),
+        ("EF", "reachable"),
+        ("A <>", ""),
+        ("A [ F", ""),
+        ("AF", ""),
+        ("E [ ]", ""),
+        ("E [ G", ""),
+        ("EG", ""),
+    ];
+    let (form, meant) = FORMS.into_iter().find(|(form, _)| draft.has(start, form))?;
+    let words = start..start + form.split(' ').count();
+    if form == "invariant" && start == 0 || matches!(draft.word(words.end), "=" | ":=" | ":" | ";") {
+        return None;
+    }
+    if meant.is_empty() {
+        return Some(Slip::new(words, LIVENESS, []));
+    }
+    let mut edits = vec![draft.replace(words.clone(), meant)];
+    edits.extend(
+        draft
+            .closer(start + 1)
+            .filter(|close| form.contains('[') && *close >= words.end)
+            .map(|close| draft.remove(close)),
+    );
+    Some(Slip::new(words, format!("this property is written `check {meant} P;`"), edits))
+}
+
+fn leads_to(draft: &Draft<'_>, start: usize) -> Option<Slip> {
+    let end = draft.end(start);
+    let arrow =
+        draft.level(start).take_while(|position| *position < end).find(|position| draft.has(*position, "- - >"))?;
+    Some(Slip::new(arrow..arrow + 3, LIVENESS, []))
+}
+
+/// PRISM's `P`, `R` and `S`.
+fn measured(draft: &Draft<'_>, start: usize) -> Option<Slip> {
+    let (letter, suffix) = draft.word(start).split_at_checked(1)?;
+    if !matches!(letter, "P" | "R" | "S") || !matches!(suffix, "" | "min" | "max") {
+        return None;
+    }
+    let is_named = letter == "R" && draft.has(start + 1, "{ \" _ \" }");
+    let after = start + if is_named { 6 } else { 1 };
+    let optimum = Some(draft.word(after)).filter(|word| matches!(*word, "min" | "max"));
+    let sign = after + usize::from(optimum.is_some());
+    let is_query = draft.has(sign, "= ?");
+    let from_below = match draft.kind(sign) {
+        Kind::Gt | Kind::Ge => true,
+        Kind::Lt | Kind::Le => false,
+        _ if is_query => false,
+        _ => return None,
+    };
+    let open = draft
+        .level(sign)
+        .take_while(|at| draft.kind(*at) != Kind::Semicolon)
+        .find(|at| draft.kind(*at) == Kind::OpenBracket)?;
+    let (first, close) = (open + 1, draft.closer(open)?);
+    // In an mdp, a bound must hold for every scheduler.
+    let optimum = match optimum.unwrap_or(suffix) {
+        _ if draft.glossary.model_kind().is_some_and(|kind| !kind.has_scheduler()) => "",
+        "" if !is_query && draft.glossary.model_kind().is_some() => ["max", "min"][usize::from(from_below)],
+        written => written,
+    };
+    let opening = |end, text: &str| draft.replace(start..end, format!("{optimum} {text}").trim_start());
+    let threshold =
+        if is_query { String::new() } else { format!(" {} {}", draft.word(sign), draft.source(sign + 1..open)) };
+    let closing = draft.change(close, format!("){threshold}"));
+    let (message, edits) = match letter {
+        "P" => (
+            PROBABILITY,
+            [opening(first, "probability("), closing]
+                .into_iter()
+                .chain(temporal(draft, first).unwrap_or_default())
+                .collect(),
+        ),
+        "S" => ("a share of time is asked for as in `check longrun(P);`", vec![opening(first, "longrun("), closing]),
+        _ => {
+            let reward = if is_named { Some(draft.word(start + 3)) } else { draft.glossary.first_reward() };
+            let form = [("C <=", 2, "within"), ("F", 1, "until")].into_iter().find(|(form, ..)| draft.has(first, form));
+            let edits = reward.zip(form).map(|(reward, (_, length, keyword))| {
+                vec![opening(first + length, &format!("expected({reward} {keyword}")), closing]
+            });
+            ("a reward is asked for as in `check expected(cost until P);`", edits.unwrap_or_default())
+        }
+    };
+    Some(Slip::new(start..open, message, edits))
+}
+
+/// UPPAAL's `Pr[<=10](<> p)`.
+fn sampled(draft: &Draft<'_>, start: usize) -> Option<Slip> {
+    let open = draft.has(start, "Pr [ <=").then(|| draft.closer(start + 1))?? + 1;
+    let close = draft.closer(open)?;
+    let optimum = if draft.glossary.model_kind().is_some_and(ModelKind::has_scheduler) { "max " } else { "" };
+    let bound = format!("within {}", draft.source(start + 3..open - 1));
+    let edits = [draft.replace(start..open + 1, format!("{optimum}probability(")), draft.append(close, bound)];
+    Some(Slip::new(start..open, PROBABILITY, edits))
+}
+
+/// The letters and signs of temporal logic, in a `probability`.
+pub(super) fn path(draft: &Draft<'_>) -> Option<Slip> {
+    let at = draft.at;
+    let keyword =
+        (0..at).find(|position| draft.kind(*position) == Kind::Probability).filter(|_| draft.kind(0) == Kind::Check)?;
+    if at == keyword + 1 && draft.kind(at) == Kind::OpenBracket {
+        let edits = [draft.replace(keyword..at + 1, "probability("), draft.change(draft.closer(at)?, ")")];
+        return Some(Slip::at(at, PROBABILITY, edits));
+    }
+    let is_operator = |position: &usize| match draft.word(*position) {
+        "F" | "G" | "X" | "<>" | "[" => {
+            draft.kind_before(*position) == Kind::OpenParen && !draft.names_value(*position)
+        }
+        "U" => *position == at,
+        _ => draft.kind(position + 1) == Kind::Le && !draft.names_value(*position),
+    };
+    let (operator, edits) =
+        (keyword..=at).filter(is_operator).find_map(|position| Some((position, temporal(draft, position)?)))?;
+    let message =
+        "a path is written with `eventually`, `always`, `next` and `until`, and its bound last, as `within 10`";
+    Some(Slip::at(operator, message, edits))
+}
+
+/// Spells out the operator, and moves its bound to the end.
+fn temporal(draft: &Draft<'_>, operator: usize) -> Option<Vec<Edit>> {
+    let (meant, end) = match draft.word(operator) {
+        "F" | "<>" | "eventually" => ("eventually", operator + 1),
+        "G" | "always" => ("always", operator + 1),
+        "[" if draft.kind(operator + 1) == Kind::CloseBracket => ("always", operator + 2),
+        "X" => ("next", operator + 1),
+        "U" | "until" => ("until", operator + 1),
+        _ => return None,
+    };
+    if draft.kind(end) != Kind::Le {
+        return Some(vec![draft.replace(operator..end, meant)]);
+    }
+    let bound = draft.operand_after(end + 1, Binding::Sum)?;
+    let within = draft.append(draft.enclosing_closer(bound.end)?, format!("within {}", draft.source(bound.clone())));
+    Some(vec![draft.replace(operator..bound.end, meant), within])
+}
