@@ -4,6 +4,7 @@
 use surely_model::{Diagnostic, FileId, Span};
 
 use super::lexer::{Tok, lex};
+use super::slips::foreign_operator;
 use super::syntax::{Kind, Name, Node, Syntax};
 use crate::limits::{MAX_ERRORS, MAX_NESTING, MAX_TOKENS, too_many_tokens};
 
@@ -30,6 +31,8 @@ pub(super) struct Parser<'a, 's> {
     pub in_bound: bool,
     /// In the operand of `X`, `F` or `G`, with no bracket since.
     pub in_prefix: bool,
+    /// Where `->` starts the updates.
+    pub in_command: bool,
     pub has_model: bool,
 }
 
@@ -64,7 +67,13 @@ impl<'a, 's> Parser<'a, 's> {
             }
             match tok {
                 Tok::Comment => continue,
-                Tok::BlockComment if out.diagnostics.len() > 2 * MAX_ERRORS + 1 => continue,
+                Tok::HashComment | Tok::BlockComment if out.diagnostics.len() > 2 * MAX_ERRORS + 1 => continue,
+                Tok::HashComment => {
+                    let sign = Span { end: span.start + 1, ..span };
+                    let error = Diagnostic::error("foreign-operator", sign, "PRISM has only `//` comments");
+                    out.diagnostics.push(error.with_fix("Change to `//`", sign, "//"));
+                    continue;
+                }
                 Tok::BlockComment => {
                     let inner = written[2..].trim_end_matches("*/").trim();
                     let lines: String = inner.lines().map(|line| format!("// {}\n", line.trim())).collect();
@@ -95,6 +104,7 @@ impl<'a, 's> Parser<'a, 's> {
             in_path: false,
             in_bound: false,
             in_prefix: false,
+            in_command: false,
             has_model,
         }
     }
@@ -180,13 +190,23 @@ impl<'a, 's> Parser<'a, 's> {
         if !habits.contains(&found.text) || (found.tok == Tok::Name && (found.starts_line || self.in_bound)) {
             return self.eat(text);
         }
-        if !self.broken {
-            let message = format!("PRISM writes `{text}` for `{}`", found.text);
-            let error = Diagnostic::error("foreign-operator", found.span, message);
-            self.out.diagnostics.push(error.with_fix(format!("Change to `{text}`"), found.span, text));
-        }
+        self.note(foreign_operator(found.text, found.span, text));
         self.bump();
         true
+    }
+
+    /// Reports the token at this distance, and has it read as `meant`.
+    pub(super) fn mend(&mut self, distance: usize, meant: &'static str) {
+        let found = self.ahead(distance);
+        self.note(foreign_operator(found.text, found.span, meant));
+        self.lexemes[self.position + distance].text = meant;
+    }
+
+    /// Reports a mistake after which the statement can still be read.
+    pub(super) fn note(&mut self, diagnostic: Diagnostic) {
+        if !self.broken {
+            self.out.diagnostics.push(diagnostic);
+        }
     }
 
     pub(super) fn name(&mut self, what: &str) -> Name<'a> {

@@ -41,6 +41,7 @@ impl<'a> Parser<'a, '_> {
                 }
                 "system" => self.system_block(),
                 ";" => self.skip(),
+                "model" if matches!(self.ahead(1).text, "dtmc" | "ctmc" | "mdp") => self.pass_model_keyword(),
                 word if self.has_model && OTHER_MODEL_TYPES.contains(&word) => {
                     self.refuse(format!("`{word}` models are not supported"));
                     self.bump();
@@ -183,6 +184,8 @@ impl<'a> Parser<'a, '_> {
             let high = self.expression();
             self.close("]", opener);
             Values::Range(self.sealed(low), self.sealed(high))
+        } else if let Some((low, high)) = self.bare_range() {
+            Values::Range(low, high)
         } else {
             if self.at("clock") {
                 self.refuse("clocks belong to `pta` models, which are not supported".into());
@@ -264,19 +267,22 @@ impl<'a> Parser<'a, '_> {
     fn command(&mut self) -> Command<'a> {
         let start = self.peek().span;
         let action = self.action();
+        self.mend_arrow();
+        self.in_command = true;
         let guard = self.expression();
         self.expect("->");
         let mut updates = Vec::new();
         while !(self.broken && self.peek().starts_line) && (updates.is_empty() || self.eat("+")) {
             updates.push(self.update());
         }
+        self.in_command = false;
         let (broken, is_ended) = (self.broken, self.at(";"));
         Command { action, guard, updates, broken, is_ended, span: self.end_statement(start, Self::at_member) }
     }
 
     fn at_assignment(&self) -> bool {
         let name_at = usize::from(self.at("("));
-        self.ahead(name_at).tok == Tok::Name && matches!(self.ahead(name_at + 1).text, "'" | ":=")
+        self.is_primed_at(name_at) || self.is_compound_at(name_at) || self.at_plain_assignment()
     }
 
     fn update(&mut self) -> Update<'a> {
@@ -297,9 +303,9 @@ impl<'a> Parser<'a, '_> {
         }
         let mut assignments = Vec::new();
         if !self.eat("true") && (!self.broken || self.at_assignment()) {
-            assignments.push(self.assignment());
+            self.assignment(&mut assignments);
             while self.eat_or_mend("&", &["&&", ",", "and"]) {
-                assignments.push(self.assignment());
+                self.assignment(&mut assignments);
             }
         }
         let span = self.since(start);
@@ -307,11 +313,22 @@ impl<'a> Parser<'a, '_> {
         Update { weight, assignments, span }
     }
 
-    fn assignment(&mut self) -> (Name<'a>, Node<'a>) {
+    fn assignment(&mut self, assignments: &mut Vec<(Name<'a>, Node<'a>)>) {
+        if let Some(assignment) = self.foreign_assignment() {
+            return assignments.push(assignment);
+        }
         let opener = self.peek().span;
         if !self.eat("(") {
             self.fail(self.unexpected("an assignment in parentheses, as in `(x'=1)`"));
         }
+        assignments.push(self.target_and_value());
+        while self.eat_shared_parentheses() {
+            assignments.push(self.target_and_value());
+        }
+        self.close(")", opener);
+    }
+
+    fn target_and_value(&mut self) -> (Name<'a>, Node<'a>) {
         let target = self.name("a variable");
         if !self.eat_or_mend("'=", &[":="]) {
             if self.at("=") {
@@ -323,9 +340,7 @@ impl<'a> Parser<'a, '_> {
                 self.expect("=");
             }
         }
-        let value = self.expression();
-        self.close(")", opener);
-        (target, value)
+        (target, self.expression())
     }
 
     fn rewards(&mut self) {

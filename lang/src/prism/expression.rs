@@ -6,6 +6,7 @@ use super::cursor::{Lexeme, Parser};
 use super::foreign::storm_condition;
 use super::functions::is_function;
 use super::lexer::Tok;
+use super::slips::remainder;
 use super::syntax::{Bounds, Kind, Measure, Name, Node, Op, Question, Temporal};
 use crate::number::decimal;
 
@@ -97,6 +98,7 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn bounds(&mut self) -> Bounds<'a> {
+        self.mend_reversed_order();
         let sign = self.peek();
         if matches!(sign.text, "{" | "^") {
             self.unsupported("a bound on a reward in a path formula");
@@ -131,7 +133,7 @@ impl<'a, 's> Parser<'a, 's> {
 
     fn implication(&mut self) -> Node<'a> {
         let premise = self.leftwards(|parser| parser.eat("<=>").then_some(Op::Iff), Self::disjunction);
-        if !self.eat("=>") {
+        if !self.eat_or_mend("=>", if self.in_command { &[] } else { &["->"] }) {
             return premise;
         }
         let conclusion = self.nested(Self::implication);
@@ -168,7 +170,11 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn conjunction(&mut self) -> Node<'a> {
-        self.leftwards(|parser| parser.eat_or_mend("&", &["&&", "and"]).then_some(Op::And), Self::negation)
+        let sign = |parser: &mut Self| {
+            let joins_assignments = matches!(parser.peek().text, "&" | "&&" | "and") && parser.is_primed_at(1);
+            (!joins_assignments && parser.eat_or_mend("&", &["&&", "and"])).then_some(Op::And)
+        };
+        self.leftwards(sign, Self::negation)
     }
 
     fn negation(&mut self) -> Node<'a> {
@@ -188,11 +194,14 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn order(&mut self) -> Option<Comparison> {
+        if self.at("=<") {
+            self.mend(0, "<=");
+        }
         let orders = [Comparison::Lt, Comparison::Le, Comparison::Ge, Comparison::Gt];
         orders.into_iter().find(|order| self.eat(order.symbol()))
     }
 
-    fn sum(&mut self) -> Node<'a> {
+    pub(super) fn sum(&mut self) -> Node<'a> {
         let sign =
             |parser: &mut Self| parser.eat("+").then_some(Op::Sum).or_else(|| parser.eat("-").then_some(Op::Neg));
         self.leftwards(sign, Self::product)
@@ -202,12 +211,24 @@ impl<'a, 's> Parser<'a, 's> {
         let sign = |parser: &mut Self| {
             parser.eat("*").then_some(Op::Product).or_else(|| parser.eat("/").then_some(Op::Divide))
         };
-        self.leftwards(sign, Self::power)
+        let mut product = self.leftwards(sign, Self::power);
+        // Only after a `%` can a further `*` or `/` be left.
+        while matches!(self.peek().text, "%" | "*" | "/") && !self.broken {
+            let (sign, before) = (self.bump(), product.span);
+            let divisor = self.power();
+            if sign.text == "%" {
+                self.note(remainder(before, sign.span, divisor.span));
+            }
+            let mut parts = if let Kind::Broken(parts) = product.kind { parts } else { vec![product] };
+            parts.push(divisor);
+            product = self.node(Kind::Broken(parts), before);
+        }
+        product
     }
 
     fn power(&mut self) -> Node<'a> {
         let base = self.primary();
-        if !self.eat("^") {
+        if !self.eat("^") && !self.eat_double_star() {
             return base;
         }
         let exponent = self.nested(Self::power);
@@ -370,6 +391,7 @@ impl<'a, 's> Parser<'a, 's> {
         }
         let head = self.here();
         let optimum = optimum_named(suffix).or_else(|| optimum_named(self.peek().text).inspect(|_| self.skip()));
+        self.mend_reversed_order();
         let threshold = self.order().map(|comparison| (comparison, self.bound()));
         let is_query = threshold.is_none() && self.eat("=") && self.eat("?");
         // The mistake in `P=1 [F a]` is another.

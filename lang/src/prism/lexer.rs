@@ -9,6 +9,9 @@ use crate::{Token, TokenClass};
 pub(super) enum Tok {
     #[regex(r"//[^\r\n]*", allow_greedy = true)]
     Comment,
+    /// A comment of another language.
+    #[regex(r"#[^\r\n]*", allow_greedy = true)]
+    HashComment,
     #[token("/*", skip_block_comment)]
     BlockComment,
     #[regex(r"[A-Za-z_À-ÖØ-öø-ɏΑ-ω][A-Za-z0-9_À-ÖØ-öø-ɏΑ-ω]*")]
@@ -32,7 +35,7 @@ pub(super) enum Tok {
     #[regex(r"[*×]")]
     Star,
     /// Any other operator or bracket. Its text tells which.
-    #[regex(r"<=>|=>|==|:=|<>|&&|\|\|\||\|\||\.\.|[<>=!&|+/^?:;,(){}\[\]]")]
+    #[regex(r"<=>|=>|=<|==|:=|<>|&&|\|\|\||\|\||\.\.|[<>=!&|+/^?:;,(){}\[\]]")]
     Sign,
     Keyword,
     Invalid,
@@ -81,7 +84,7 @@ pub(super) fn lex(text: &str) -> impl Iterator<Item = (Tok, std::ops::Range<usiz
 
 pub(crate) fn tokens(text: &str) -> Vec<Token> {
     let class = |token| match token {
-        Tok::Comment | Tok::BlockComment => TokenClass::Comment,
+        Tok::Comment | Tok::HashComment | Tok::BlockComment => TokenClass::Comment,
         Tok::Name => TokenClass::Name,
         Tok::Keyword => TokenClass::Keyword,
         Tok::Number => TokenClass::Number,

@@ -87,7 +87,10 @@ impl<'a> Lowering<'a> {
             Kind::Name(name) => this.name(*name),
             Kind::Quoted(name) => Ok(this.quoted(*name)?.at(span)),
             Kind::Apply(op @ (Op::Exists | Op::ForAll), path) => this.quantified(*op, &path[0], span),
-            Kind::Apply(op, operands) => apply(*op, this.expressions(operands)?, span),
+            Kind::Apply(op, operands) => this
+                .expressions(operands)
+                .and_then(|terms| apply(*op, terms, span))
+                .map_err(|error| this.slip_behind(&error, *op, operands).map_or(error, Box::new)),
             Kind::Call(name, objectives) if name.text == "multi" => this.multi(objectives, span),
             Kind::Call(name, arguments) => {
                 call(this.names.renamed(this.renaming, *name), this.expressions(arguments)?, span)
@@ -197,7 +200,7 @@ fn open_constant(name: Name<'_>, ty: Type) -> Diagnostic {
         Type::Real => "0.5",
     };
     Diagnostic::error("open-constant", name.span, format!("the constant `{}` has no value", name.text))
-        .with_help(format!("give it one here, with `--const {}={example}`, or in `surely.toml`", name.text))
+        .with_help("give it one here, or in `surely.toml`")
         .with_fix(
             format!("Give `{}` a value", name.text),
             Span { start: name.span.end, ..name.span },

@@ -11,6 +11,7 @@ mod lower;
 mod names;
 mod network;
 mod property;
+mod slips;
 mod syntax;
 mod system;
 mod typed;
@@ -42,6 +43,7 @@ fn read(request: Request<'_>) -> Reading {
     }
     let (checks, local_mistakes) = lowering.definitions();
     let network = lowering.network(&request.sources[0].name);
+    lowering.report_further_open_constants();
     if !syntax.diagnostics.iter().any(Diagnostic::is_error) {
         lowering.warn_of_unused();
     }
@@ -72,6 +74,22 @@ fn missing_model(syntax: &Syntax<'_>) -> Option<Diagnostic> {
 }
 
 impl Lowering<'_> {
+    /// An expression fails at its first open constant. Naming the others too lets all be given at once.
+    fn report_further_open_constants(&mut self) {
+        if !self.names.diagnostics.iter().any(|error| error.code == "open-constant") {
+            return;
+        }
+        for (position, definition) in self.syntax.definitions.iter().enumerate() {
+            let entry = self.names.get(Space::Value, definition.name.text);
+            let is_used = entry.is_some_and(|entry| self.names.used[entry.symbol.0 as usize]);
+            let is_open = matches!(definition.role, Role::Constant(_)) && definition.body.is_none();
+            if is_open && is_used && !definition.among_properties {
+                let value = self.expand(position, None, definition.span);
+                self.or_report(value);
+            }
+        }
+    }
+
     /// Gives the checks, and the mistakes that spoil no more than the properties that meet them.
     fn definitions(&mut self) -> (Vec<Check>, Vec<Diagnostic>) {
         let (mut checks, mut local_mistakes) = (Vec::new(), Vec::new());

@@ -85,9 +85,13 @@ impl<'a> Names<'a> {
 
     /// The text on one line, without its comments and its closing `;`.
     pub(super) fn one_line(&self, span: Span) -> String {
-        let lines = self.sources[span.file.0 as usize].text[span.range()].lines();
+        let lines = self.text(span).lines();
         let words = lines.flat_map(|line| line.split("//").next().unwrap_or(line).split_whitespace());
         words.collect::<Vec<_>>().join(" ").trim_end_matches([';', ' ']).to_owned()
+    }
+
+    pub(super) fn text(&self, span: Span) -> &'a str {
+        &self.sources[span.file.0 as usize].text[span.range()]
     }
 
     /// The comment after a declaration on its line or, with none, the comment lines right above it.

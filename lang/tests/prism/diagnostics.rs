@@ -121,11 +121,23 @@ fn a_constant_with_no_value_gets_one_of_its_type() {
     for (ty, value, guard) in [("int", "1", "x=K"), ("double", "0.5", "x<K"), ("bool", "true", "x=0 & K")] {
         let text = |end: &str| format!("module m x : [0..1]; [] {guard} -> true; endmodule const {ty} {end};");
         check_fix("open-constant", &text("«K»"), &text(&format!("K = {value}")));
-        check("open-constant", &[(&text("«K»"), &format!("--const K={value}"))]);
+        check("open-constant", &[(&text("«K»"), "give it one here, or in `surely.toml`")]);
         assert!(read_with(&[&text("K")], &[("K", value)]).diagnostics.is_empty());
     }
     let wrong = read_with(&[MODEL, "const int K; Pmax=? [F<=K b]"], &[("K", "0.5")]);
     assert!(errors(&wrong)[0].message.contains("cannot be given the value `0.5`"));
+}
+
+#[test]
+fn each_open_constant_is_named_once() {
+    let text =
+        "const K; const L; const M; const spare; const N = M; module m x : [0..K+L]; [] x<K & x<N -> true; endmodule";
+    let open = |given| {
+        let reading = read_with(&[text], given);
+        errors(&reading).iter().map(|error| format!("{} {}", error.code, &text[error.span.range()])).collect::<Vec<_>>()
+    };
+    assert_eq!(open(&[]), ["open-constant K", "open-constant L", "open-constant M"]);
+    assert_eq!(open(&[("L", "1")]), ["open-constant K", "open-constant M"]);
 }
 
 #[test]

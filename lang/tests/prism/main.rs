@@ -5,6 +5,7 @@ mod diagnostics;
 mod index;
 mod limits;
 mod meaning;
+mod slips;
 
 use surely_lang::{Language, Reading, Request, Source};
 use surely_model::{Diagnostic, Property, STACK_BYTES};
