@@ -37,6 +37,34 @@ fn completion_offers_only_what_fits() {
 }
 
 #[test]
+fn completion_after_goto_lists_the_modes_of_that_automaton_alone() {
+    let mut editor = Editor::with(&[("gate.sure", GATE)]);
+    let (train, gate) = (&["far", "near", "crossing"][..], &["up", "lowering", "down", "jammed"][..]);
+    editor.replace("gate.sure", "mode jammed {", "when false;\n  mode jammed {");
+    for (old, modes) in
+        [("on leave goto far;", train), ("on leave goto up;", gate), ("clock y;", gate), ("when false;", gate)]
+    {
+        for typed in [
+            "goto ^",
+            "goto ^;",
+            "goto n^",
+            "goto lo^wer;",
+            "goto\n      ^",
+            "on leave when APPROACH > 1 goto ^",
+            "on check goto ^",
+            "when APPROACH => 1 goto d^",
+            "choose { 0.5: goto ^ }",
+            "choose { 0.5: skip; 0.5: goto c^; }",
+            "choose { for i in 1..2 { 0.5: goto ^ } }",
+            "choose { 1: goto ^",
+        ] {
+            let items = while_typing(&mut editor, "completion", "gate.sure", old, typed);
+            assert_eq!(strings(&items, "label"), modes, "{typed} for {old}");
+        }
+    }
+}
+
+#[test]
 fn completion_knows_scopes_keywords_and_options() {
     let mut editor = Editor::with_all();
     for (file, old, typed, offered, left_out) in [

@@ -35,9 +35,9 @@ fn recognises(glance: &Glance<'_>) -> bool {
 }
 
 fn is_inside_automaton(behind: Behind<'_>) -> bool {
-    // Both words may also be names, as in `on check goto idle`.
+    // `check` may also be a name, as in `on check goto idle`.
     let mut rest = behind;
     let mut keywords = std::iter::from_fn(|| Some((rest.next()?.0, rest.word(0))))
-        .filter(|(word, before)| matches!(*word, "automaton" | "check") && matches!(*before, "" | ";" | "{" | "}"));
+        .filter(|(word, before)| *word == "automaton" || *word == "check" && matches!(*before, "" | ";" | "{" | "}"));
     behind.open_brace().is_some() && keywords.next().is_some_and(|(word, _)| word == "automaton")
 }
