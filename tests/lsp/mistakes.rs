@@ -50,6 +50,28 @@ fn a_quick_fix_restores_a_misspelt_name_or_a_foreign_operator() {
 }
 
 #[test]
+fn a_habit_from_another_language_is_one_error_and_its_first_fix_undoes_it() {
+    let mut editor = Editor::with_all();
+    for (file, right, wrong) in [
+        ("gate.sure", "t >= APPROACH", "t => APPROACH"),
+        ("gate.sure", "APPROACH goto crossing", "APPROACH -> crossing"),
+        ("gate.sure", "on approach do t := 0", "approach! do t = 0"),
+        ("gate.sure", "const APPROACH", "const int APPROACH"),
+        ("coin.prism", "[] tosses = 5 ->", "[] tosses = 5 =>"),
+    ] {
+        let original = editor.text(file).to_owned();
+        editor.replace(file, right, wrong);
+        let errors = editor.errors(file);
+        assert_eq!(errors.len(), 1, "{wrong}: {errors:?}");
+        let mut params = editor.about(file);
+        (params["range"], params["context"]) = (errors[0]["range"].clone(), json!({ "diagnostics": [] }));
+        let actions = editor.wire.request("textDocument/codeAction", params);
+        editor.apply_workspace_edit(&actions[0]["edit"]);
+        assert_eq!(editor.text(file), original);
+    }
+}
+
+#[test]
 fn a_quick_fix_declares_what_is_missing() {
     let mut editor = Editor::with_all();
     for (file, right, wrong, title) in [

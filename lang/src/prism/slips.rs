@@ -63,11 +63,11 @@ impl<'a> Parser<'a, '_> {
         let mut implication = None;
         for (distance, next) in self.statement().enumerate() {
             match next.text {
+                _ if distance + 1 == MAX_LOOKAHEAD => return,
                 "->" => return,
                 "=>" => implication = Some(distance),
                 "'" => break,
                 "true" if self.ahead(distance + 1).text == ";" => break,
-                _ if distance + 1 == MAX_LOOKAHEAD => return,
                 _ => {}
             }
         }
@@ -125,7 +125,10 @@ impl<'a> Parser<'a, '_> {
 
     /// `x = 1` with no weight to be the start of.
     pub(super) fn at_plain_assignment(&self) -> bool {
-        self.peek().tok == Tok::Name && self.ahead(1).text == "=" && self.statement().all(|next| next.text != ":")
+        self.peek().tok == Tok::Name
+            && self.ahead(1).text == "="
+            && self.statement().all(|next| next.text != ":")
+            && self.statement().count() < MAX_LOOKAHEAD
     }
 
     /// An assignment that lacks its parentheses, or has a compound sign.

@@ -92,8 +92,9 @@ impl<'t> Glossary<'t> {
         self.entries(mode).any(|entry| entry.kind == SymbolKind::Mode && entry.owner.as_deref() == Some(automaton))
     }
 
-    pub(super) fn is_in_mode(&self, mode: &str, offset: u32) -> bool {
-        self.entries(mode).any(|entry| entry.kind == SymbolKind::Mode && holds(entry.extent, offset))
+    /// Whether the declaration of this name and kind holds the offset.
+    pub(super) fn is_inside(&self, name: &str, kind: SymbolKind, offset: u32) -> bool {
+        self.entries(name).any(|entry| entry.kind == kind && holds(entry.extent, offset))
     }
 
     pub(super) fn is_broadcast(&self, action: &str) -> bool {

@@ -101,7 +101,7 @@ fn brackets_left_open_in_many_statements_do_not_add_up() {
 
 #[test]
 fn errors_and_warnings_are_cut_short() {
-    for statement in ["const c# = d#;", "const c# = 1 +;", "def c# = true && true;", "const c# = 1;"] {
+    for statement in ["const c# = d#;", "const c# = 1 +;", "def c# = true && true;", "const c# = 1;", "int c# = 1;"] {
         let reading = read(&format!("model dtmc; {}", chain(1_000, |i| statement.replace('#', &i.to_string()))));
         assert_eq!(reading.diagnostics.len(), 201, "{statement}");
         assert!(reading.diagnostics[200].message.contains("200"), "{:?}", reading.diagnostics[200]);

@@ -98,6 +98,7 @@ crate::cases! {
     typed_constant: "model dtmc; const «int» N = 3; //~ syntax: names no type
         check c: never N > 0;";
     no_initial_value: "model dtmc; var n: 0..3«;» //~ syntax: needs an initial value";
+    no_value: "model dtmc; const N«;» //~ syntax: needs a value here";
     no_range: "model dtmc; var n «=» 3; //~ syntax: needs a range";
     reserved_word_as_name: "model dtmc; const «when» = 3; //~ syntax: reserved word";
     edge_out_of_order: "model dtmc; automaton A { initial mode a {

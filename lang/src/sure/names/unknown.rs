@@ -149,6 +149,14 @@ impl Resolver<'_, '_> {
         });
     }
 
+    pub(super) fn unknown_mode_variable(&mut self, owner: &Segment<'_>, variable: &Name<'_>, mode: &Name<'_>) {
+        self.unknown(variable, format!("`{}` declares no `{}`", owner.name.text, variable.text), |this, error| {
+            let test = format!("{} in {}", &this.text[owner.span.range()], mode.text);
+            let error = error.with_help(format!("write `{test}`"));
+            error.with_fix(format!("Change to `{test}`"), between(owner.span, mode.span), " in ")
+        });
+    }
+
     /// A mode, an action or a reward.
     pub(super) fn unknown_in(&mut self, name: &Name<'_>, owner: Option<SymbolId>, space: Space) {
         let message = match (owner, space) {

@@ -236,6 +236,9 @@ impl<'a> Resolver<'a, '_> {
 
     /// In `A == idle` the mode is found, so that the one error is about the operator.
     fn comparisons(&mut self, first: &'a Expr<'a>, rest: &'a [(Comparison, Expr<'a>)]) {
+        if self.compares_mode_variable(first, rest) {
+            return;
+        }
         self.expr(first);
         let automaton = first.as_segment().and_then(|segment| self.automaton_named(&segment.name));
         for (_, operand) in rest {
@@ -245,6 +248,28 @@ impl<'a> Resolver<'a, '_> {
                 None => self.expr(operand),
             }
         }
+    }
+
+    /// Reports `A.state == idle`, where `A` has that mode and no such variable.
+    fn compares_mode_variable(&mut self, first: &'a Expr<'a>, rest: &'a [(Comparison, Expr<'a>)]) -> bool {
+        let (ExprKind::Place(Place { owner: Some(owner), item }), [(Comparison::Eq, mode)]) = (&*first.kind, rest)
+        else {
+            return false;
+        };
+        let automaton =
+            self.value(owner.name.text).filter(|it| self.names.find(Some(*it), Space::Value, item.name.text).is_none());
+        let found = automaton.zip(mode.as_name().filter(|name| self.value(name.text).is_none())).and_then(
+            |(automaton, name)| Some((automaton, name, self.names.find(Some(automaton), Space::Mode, name.text)?)),
+        );
+        let Some((automaton, name, symbol)) = found else {
+            return false;
+        };
+        self.operands(owner);
+        self.refer(&owner.name, automaton, false);
+        self.refer(name, symbol, false);
+        mode.faulty.set(true);
+        self.unknown_mode_variable(owner, &item.name, name);
+        true
     }
 
     fn run<Operator>(&mut self, first: &'a Expr<'a>, rest: &'a [(Operator, Expr<'a>)]) {

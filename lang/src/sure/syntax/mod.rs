@@ -38,6 +38,7 @@ pub(super) fn parse<'t>(
     slips::sign::correct(text, tokens, &glossary, diagnostics);
     let from_lexer = diagnostics.clone();
     let mut state = State::new(text, tokens, glossary, std::mem::take(diagnostics));
+    slips::sign::close_automata(&mut state);
     let file = attempt(&blocks::file(statement::grammar()), tokens, &mut state);
     *diagnostics = state.diagnostics;
     if let Some(span) = state.too_deep {

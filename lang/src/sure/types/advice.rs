@@ -67,6 +67,27 @@ impl Checker<'_, '_> {
         Some(error)
     }
 
+    /// Python's `s in [up, down]`.
+    pub(super) fn members_listed(
+        &self,
+        test: &Expr<'_>,
+        subject: &Expr<'_>,
+        list: &Interval<'_>,
+    ) -> Option<Diagnostic> {
+        let member = |end: &Expr<'_>| {
+            let symbol = self.names.symbol(end.as_name()?.symbol.get()?);
+            (symbol.kind == SymbolKind::EnumMember).then_some(&symbol.name)
+        };
+        let (first, second, subject) = (member(&list.low)?, member(&list.high)?, &self.text[subject.span.range()]);
+        let error =
+            Diagnostic::error("type", list.span(), "`[a, b]` is an interval of numbers, and no list of members");
+        Some(error.with_fix(
+            "Join two tests with `or`",
+            test.span,
+            format!("({subject} == {first} or {subject} == {second})"),
+        ))
+    }
+
     /// `A == idle` and `A != idle`, where `A in idle` is meant.
     pub(super) fn mode_compared(&self, first: &Expr<'_>, rest: &[(Comparison, Expr<'_>)]) -> Option<Diagnostic> {
         let kind = |name: &Name<'_>| name.symbol.get().map(|symbol| self.names.symbol(symbol).kind);

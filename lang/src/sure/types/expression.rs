@@ -4,6 +4,7 @@ use surely_model::{Comparison, Diagnostic};
 
 use super::{Checker, Type};
 use crate::limits::{MAX_EXPANSION, MAX_NESTING};
+use crate::sure::between;
 use crate::sure::report::{MAX_RECURSION, too_deep, too_large};
 use crate::sure::syntax::tree::*;
 
@@ -51,6 +52,9 @@ impl<'a> Checker<'a, '_> {
             }
             ExprKind::Compare(first, rest) => self.comparisons(expr, first, rest),
             ExprKind::InInterval(subject, interval) => {
+                if let Some(error) = self.members_listed(expr, subject, interval) {
+                    return self.fail(expr, error);
+                }
                 self.numbers([subject, &interval.low, &interval.high]);
                 Type::Bool
             }
@@ -181,7 +185,13 @@ impl<'a> Checker<'a, '_> {
                 let (left_is, right_is) = (self.describe(&left_type), self.describe(&right_type));
                 let error = Diagnostic::error("type", right.span, format!("cannot compare {left_is} with {right_is}"));
                 let error = error.with_label(left.span, format!("this is {left_is}"));
-                self.fail(whole, self.with_literal(error, right, &left_type));
+                let error = match (&*right.kind, rest) {
+                    (ExprKind::Table(ends), [(Comparison::Eq, _)]) if ends.len() == 2 && left_type == Type::Number => {
+                        error.with_fix("Change to `in`", between(left.span, right.span), " in ")
+                    }
+                    _ => self.with_literal(error, right, &left_type),
+                };
+                self.fail(whole, error);
             }
             (left, left_type) = (right, right_type);
         }

@@ -36,6 +36,7 @@ const TRUTHS: &[(&str, &str)] = &[
     ("bool k;", "var k: bool = false;"),
     ("bool k = true;", "var k: bool = true;"),
     ("k : bool init true;", "var k: bool = true;"),
+    ("bool k = 1;", "var k: bool = true;"),
     ("k : bool;", "var k: bool = false;"),
     ("var k = true;", "var k: bool = true;"),
     ("var k: boolean = true;", "var k: bool = true;"),
@@ -53,6 +54,15 @@ fn constants_and_variables() {
     mended(Frame::of("mdp", "TOP @\ncheck always k;"), TRUTHS);
     mended(Frame::of("mdp", "OWN @\nwhen k goto off;"), TRUTHS);
     mended(Frame::of("mdp", "TOP @\ncheck range(K);"), &[("K = 4", "const K = 4;"), ("const K = 4", "const K = 4;")]);
+}
+
+#[test]
+fn members() {
+    let rows = [
+        ("var k: [red, green] = red;", "var k: {red, green} = red;"),
+        ("var k: {red, green};", "var k: {red, green} = red;"),
+    ];
+    mended(Frame::of("mdp", "TOP @\ncheck never k == green;"), &rows);
 }
 
 #[test]
@@ -99,6 +109,7 @@ fn headers() {
         ("dtmc;", "model dtmc;"),
         ("probabilistic", "model dtmc;"),
         ("model dtmc", "model dtmc;"),
+        ("model: dtmc;", "model dtmc;"),
         ("model DTMC;", "model dtmc;"),
     ];
     mended_in("@\n\nconst N = 1;\nautomaton A { skip; }\ncheck probability(eventually deadlock within N);", &rows);
@@ -109,6 +120,9 @@ fn automata() {
     let meant = "automaton B { initial mode m { goto m; } }";
     let rows = [
         ("module B\n initial mode m { goto m; }\nendmodule", meant),
+        ("module B\n initial mode m { goto m; }\n}", meant),
+        ("automaton B {\n  initial mode m { goto m; }\nendmodule", meant),
+        ("automaton B { initial mode m; }", "automaton B { initial mode m {} }"),
         ("module B { initial mode m { goto m; } }", meant),
         ("process B() { initial mode m { goto m; } }", meant),
         ("automaton B() { initial mode m { goto m; } }", meant),
@@ -151,6 +165,7 @@ fn rewards() {
         ("rewards \"r\"\n x=1 : 2;\n [go] b : 3;\nendrewards", "reward r { when x == 1: 2; on go when b: 3; }"),
         ("reward r { x > 1 : 2; }", "reward r { when x > 1: 2; }"),
         ("reward r { [go] true : 2; }", "reward r { on go when true: 2; }"),
+        ("reward r { go: 2; }", "reward r { on go: 2; }"),
         ("rewards r { on go: 2; }", "reward r { on go: 2; }"),
     ];
     mended(Frame::of("dtmc", "LAST @\ncheck expected(r until b);"), &rows);
@@ -159,7 +174,7 @@ fn rewards() {
 #[test]
 fn with_no_counterpart() {
     let rows = [
-        ("const int k;", "expected"),
+        ("const int k;", "has a value and no type"),
         ("var k = 3;", "needs a range"),
         ("k = 3", "starts with its keyword"),
         ("double k = 0.5;", "only in a hybrid model"),
@@ -169,5 +184,8 @@ fn with_no_counterpart() {
         ("init x=0 & y=0 endinit", "its own initial value"),
     ];
     explained(Frame::of("mdp", "TOP"), &rows);
-    explained(Frame::of("mdp", "OWN"), &[("init idle;", "`initial mode idle")]);
+    explained(
+        Frame::of("mdp", "OWN"),
+        &[("init idle;", "`initial mode idle"), ("committed mode m {}", "other automata may still move")],
+    );
 }

@@ -82,6 +82,13 @@ const CONDITIONS: &[(&str, &str)] = &[
     ("forall(k in [0, 2]: a[k] > 0)", "forall(k in 0..2: a[k] > 0)"),
     ("all(a[k] > 0 for k in range(N))", "forall(k in 0..2: a[k] > 0)"),
     ("any(a[k] > 0 for k in range(1, 3) if k != 1)", "exists(k in 1..2 where k != 1: a[k] > 0)"),
+    ("s in [up, down]", "s == up or s == down"),
+    ("x in [1, 3, 5]", "x == 1 or x == 3 or x == 5"),
+    ("x in range(N)", "x in [0, 2]"),
+    ("x > = 1", "x >= 1"),
+    ("Pump = idle", "Pump in idle"),
+    ("Pump is idle", "Pump in idle"),
+    ("Pump.state == idle", "Pump in idle"),
     ("x % 2 == 0", "mod(x, 2) == 0"),
 ];
 
@@ -107,6 +114,8 @@ const NUMBERS: &[(&str, &str)] = &[
     ("twice[x]", "twice(x)"),
     ("fabs(x - y)", "abs(x - y)"),
     ("true", "1"),
+    ("+1", "1"),
+    ("2. * x", "2 * x"),
     ("x + b", "x + (if b then 1 else 0)"),
     ("sum(a[k] for k in range(3))", "sum(k in 0..2: a[k])"),
     ("sum (k : int[0,2]) a[k]", "sum(k in 0..2: a[k])"),

@@ -62,6 +62,8 @@ fn parts_of_a_check() {
         ("check safe never x > 5;", "check safe: never x > 5;"),
         ("check safe = never x > 5;", "check safe: never x > 5;"),
         ("\"soon\": P=? [ F b ];", "check soon: probability(eventually b);"),
+        ("check G x < 5;", "check always x < 5;"),
+        ("check [] x < 5;", "check always x < 5;"),
         ("check invariant x < 5;", "check always x < 5;"),
         ("check probability(F b);", "check probability(eventually b);"),
         ("check probability(F (x > 1));", "check probability(eventually x > 1);"),
@@ -82,6 +84,8 @@ fn with_no_counterpart() {
     let rows = [
         ("A<> Pump.off", "a check asks"),
         ("check E[] b && c;", "a check asks"),
+        ("check eventually b;", "a check asks"),
+        ("check x > 0;", "a check asks"),
         ("Pump.idle --> Pump.off", "a check asks"),
         ("P=? [ F>=3 b & c ]", "a probability is asked for"),
         ("R=? [ I=3 ]", "a reward is asked for"),

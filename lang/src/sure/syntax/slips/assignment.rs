@@ -33,12 +33,13 @@ impl Draft<'_> {
         }
         let is_bracketed = self.kind(start) == Kind::OpenParen;
         let sign = self.place_end(start + usize::from(is_bracketed));
-        sign.is_some_and(|sign| self.is_assignment_sign(sign) && !(is_bracketed && self.word(sign) == "="))
+        sign.is_some_and(|sign| self.is_assignment_sign(sign))
     }
 
     /// Whether the assignment that starts here has a plain `=`.
     pub(super) fn may_be_comparison(&self, start: usize) -> bool {
-        self.place_end(start).is_some_and(|sign| self.word(sign) == "=")
+        let sign = self.place_end(start + usize::from(self.kind(start) == Kind::OpenParen));
+        sign.is_some_and(|sign| self.word(sign) == "=")
     }
 
     /// The variable of the assignment that starts here.
@@ -143,7 +144,7 @@ pub(super) fn separator(draft: &Draft<'_>) -> Option<Slip> {
         return None;
     }
     if draft.expects(Kind::Comma) && draft.opener(at).is_none() {
-        if draft.starts_assignment(at) && !draft.has(at, "( _ )") {
+        if draft.starts_assignment(at) {
             let reads_earlier = draft.starts_line(at) && reads_assigned(draft, 0, at);
             return Some(if reads_earlier {
                 sequential(draft, at)
@@ -155,11 +156,12 @@ pub(super) fn separator(draft: &Draft<'_>) -> Option<Slip> {
             return Some(Slip::at(at, LIST, [draft.change(at, ",")]));
         }
     }
+    let follows_literal = |sign: usize| matches!(draft.word_before(sign), "true" | "false" | "True" | "False");
     let parts_them = |sign: &usize| {
         draft.binding(*sign) == Some(Binding::Conjunction)
             && draft.clause(*sign) == Kind::Do
             && draft.starts_assignment(sign + 1)
-            && !(draft.may_be_comparison(sign + 1) && draft.assigns_truth(*sign))
+            && !(draft.may_be_comparison(sign + 1) && draft.assigns_truth(*sign) && !follows_literal(*sign))
     };
     if let Some(sign) = draft.level(0).take_while(|position| *position <= at).find(parts_them) {
         return Some(Slip::at(sign, LIST, [draft.change(sign, ",")]));

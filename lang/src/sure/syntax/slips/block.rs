@@ -26,7 +26,8 @@ pub(super) fn prism_block(draft: &Draft<'_>) -> Option<Slip> {
         return None;
     }
     let closes = |position: &usize| draft.word(*position).strip_prefix("end") == Some(opening);
-    let end = (1..draft.tokens.len()).take_while(|position| draft.word(*position) != opening).find(closes)?;
+    let end = (1..draft.tokens.len()).take_while(|position| draft.word(*position) != opening).find(closes);
+    let end = end.or_else(|| draft.enclosing_closer(0).filter(|_| draft.has(0, "module _") && draft.starts_line(2)))?;
     let framed = |head: usize, text: String| [draft.replace(0..head, text), draft.change(end, "}")];
     let slip = match opening {
         "module" if draft.has(1, "_ =") => {
@@ -66,6 +67,14 @@ pub(super) fn system(draft: &Draft<'_>) -> Option<Slip> {
 pub(super) fn head(draft: &Draft<'_>) -> Option<Slip> {
     let at = draft.at;
     let is_mark = |position| matches!(draft.word(position), "initial" | "init" | "urgent");
+    if draft.has(0, "committed _ _") || draft.has(0, "commit _") || draft.has(0, "urgent chan") {
+        return Some(
+            draft.advice(0..1, "only a mode can be `urgent`: no time passes in it, but other automata may still move"),
+        );
+    }
+    if draft.kind(at) == Kind::Semicolon && draft.expects(Kind::OpenBrace) && draft.has(at.wrapping_sub(2), "mode _") {
+        return Some(Slip::at(at, "a mode with no statements is written `mode m {}`", [draft.change(at, "{}")]));
+    }
     if draft.has(0, "urgent initial") {
         let edit = draft.replace(0..2, "initial urgent");
         return Some(Slip::new(0..2, "the marks of a mode come in the order `initial urgent`", [edit]));
@@ -97,6 +106,13 @@ pub(super) fn indented(draft: &Draft<'_>) -> Option<Slip> {
     if draft.kind(colon) != Kind::Colon || !draft.expects(Kind::OpenBrace) || !draft.starts_line(first) {
         return None;
     }
+    let end = indented_end(draft, first)?;
+    let edits = [draft.change(colon, "{"), draft.append(end, " }")];
+    Some(Slip::at(colon, "a block stands between `{` and `}`", edits).reaching(end))
+}
+
+/// The end of the lines that are indented as far as that of the token `first`.
+pub(super) fn indented_end(draft: &Draft<'_>, first: usize) -> Option<usize> {
     let indent = |position| {
         draft.text[..draft.start_of(position)].chars().rev().take_while(|it| matches!(it, ' ' | '\t')).count()
     };
@@ -107,7 +123,5 @@ pub(super) fn indented(draft: &Draft<'_>) -> Option<Slip> {
             || draft.kind(*position) == Kind::CloseBrace
             || draft.starts_line(*position) && indent(*position) < indent(first)
     };
-    let end = draft.level(first).find(is_outside).or((!draft.is_cut).then_some(draft.tokens.len()))?;
-    let edits = [draft.change(colon, "{"), draft.append(end, " }")];
-    Some(Slip::at(colon, "a block stands between `{` and `}`", edits).reaching(end))
+    draft.level(first).find(is_outside).or((!draft.is_cut).then_some(draft.tokens.len()))
 }

@@ -86,6 +86,9 @@ pub(super) fn type_first(draft: &Draft<'_>) -> Option<Slip> {
         let end = draft.place_end(part.start)?;
         let value = if end == part.end && !zero.is_empty() { format!(" = {zero}") } else { String::new() };
         edits.push(draft.append(end, format!("{domain}{value}")));
+        if message == TRUTH && part.end == end + 2 && matches!(draft.word(end + 1), "0" | "1") {
+            edits.push(draft.change(end + 1, (draft.word(end + 1) == "1").to_string()));
+        }
     }
     Some(Slip::new(ty..first, message, edits).reaching(draft.past_statement(first)))
 }
@@ -124,6 +127,9 @@ pub(super) fn constant(draft: &Draft<'_>) -> Option<Slip> {
     }
     let type_end = |start| draft.type_end(start).or((draft.kind(start) == Kind::Real).then_some(start + 1));
     if let Some(name) = type_end(1).filter(|name| draft.is_name(*name)) {
+        if draft.kind(name + 1) == Kind::Semicolon {
+            return Some(draft.advice(1..name + 1, "a constant has a value and no type, as in `const N = 3;`"));
+        }
         return Some(Slip::new(1..name, message, [draft.replace(1..name, "")]));
     }
     if draft.kind(at) == Kind::Colon && draft.expects(Kind::Equals) {

@@ -1,18 +1,15 @@
 //! Edges written as PRISM's commands, UPPAAL's transitions, or the `if` of a program.
 
-use std::ops::Range;
-
-use surely_model::ModelKind;
-
 use super::assignment::joined;
-use super::edit::Edit;
+use super::block::indented_end;
 use super::{Draft, Slip};
 use crate::SymbolKind;
+use crate::sure::glossary::Sort;
 use crate::sure::syntax::grammar::Role;
 use crate::sure::syntax::token::Kind;
 
-const EDGE: &str = "an edge is written `on action when guard do x := 1 goto mode;`";
-const BRANCHES: &str = "a random choice is written `choose { 0.5: do x := 1; 0.5: goto mode; }`";
+pub(super) const EDGE: &str = "an edge is written `on action when guard do x := 1 goto mode;`";
+pub(super) const BRANCHES: &str = "a random choice is written `choose { 0.5: do x := 1; 0.5: goto mode; }`";
 
 /// `[a] guard`, before the arrow of a command or the `:` of a reward.
 pub(super) fn command(draft: &Draft<'_>) -> Option<Slip> {
@@ -36,14 +33,29 @@ pub(super) fn without_when(draft: &Draft<'_>) -> Option<Slip> {
     let message = match draft.role {
         _ if draft.at > 0 || end == 0 => return None,
         Role::Reward if draft.find(0..end, Kind::Colon).is_some() => "a reward is earned as in `when guard: 1;`",
+        Role::Mode if end == draft.end(0) && is_bound(draft, end) => {
+            return Some(Slip::at(
+                0,
+                "a bound that holds in a mode is written `invariant t <= 5;`",
+                [draft.insert(0, "invariant")],
+            ));
+        }
         _ if draft.holds_edges() && (draft.has(end, "- >") || draft.starts_clause(end)) => EDGE,
         _ => return None,
     };
-    let is_action = draft.place_end(0) == Some(end) && draft.names(0, SymbolKind::Action) && !draft.names_value(0);
+    let is_alone = draft.place_end(0).is_some_and(|next| next == end || draft.kind(next) == Kind::Colon);
+    let is_action = is_alone && draft.names(0, SymbolKind::Action) && !draft.names_value(0);
     // A word that stands before another is more likely a misspelt keyword.
     let is_misspelt =
         draft.is_name(0) && end > 1 && (draft.is_name(1) || matches!(draft.kind(1), Kind::Number | Kind::Not));
     (!is_misspelt).then(|| Slip::at(0, message, [draft.insert(0, if is_action { "on" } else { "when" })]))
+}
+
+/// Whether the tokens before `end` are a condition that starts with a bound on a real.
+fn is_bound(draft: &Draft<'_>, end: usize) -> bool {
+    matches!(draft.kind(1), Kind::Lt | Kind::Le)
+        && draft.names(0, SymbolKind::Real)
+        && draft.sort(0..end) == Some(Sort::Truth)
 }
 
 /// UPPAAL's `idle -> busy { guard g; }`.
@@ -53,7 +65,7 @@ pub(super) fn from_mode(draft: &Draft<'_>) -> Option<Slip> {
         return None;
     }
     let (labels, target) = (source + 4, draft.word(source + 3));
-    if !draft.glossary.is_in_mode(draft.word(source), draft.offset) {
+    if !draft.glossary.is_inside(draft.word(source), SymbolKind::Mode, draft.offset) {
         let message =
             format!("an edge stands in the mode that it leaves: `mode {} {{ goto {target}; }}`", draft.word(source));
         return draft.names(source, SymbolKind::Mode).then(|| draft.advice(0..labels, message));
@@ -74,16 +86,21 @@ pub(super) fn labels(draft: &Draft<'_>) -> Option<Slip> {
     if draft.has(0, "select _ :") && draft.holds_edges() {
         return Some(draft.advice(0..1, "`for i in 1..N { … }` makes an edge for each `i`"));
     }
+    let rank = |position| if position == 0 && draft.kind(0) == Kind::When { Some(0) } else { rank(position) };
     let (mut label, mut edits) = (0, Vec::new());
     while rank(label).is_some() && draft.holds_edges() {
         let end = draft.level(label).find(|position| matches!(draft.kind(*position), Kind::Semicolon | Kind::Goto))?;
-        if draft.kind(end) == Kind::Goto || rank(end + 1) <= rank(label) {
+        // `when g; goto m;` and `when g do x := 1;` are whole edges.
+        let is_whole =
+            draft.kind(label) == Kind::When && (draft.kind(end + 1) == Kind::Goto || draft.clause(end) != Kind::When);
+        if draft.kind(end) == Kind::Goto || is_whole || rank(end + 1) <= rank(label) {
             break;
         }
         edits.push(draft.remove(end));
         label = end + 1;
     }
-    (!edits.is_empty()).then(|| Slip::at(0, EDGE, edits))
+    let blamed = if draft.kind(0) == Kind::When { draft.end(0) + 1 } else { 0 };
+    (!edits.is_empty()).then(|| Slip::at(blamed, EDGE, edits))
 }
 
 /// `if`, `else` and `while` as statements.
@@ -103,7 +120,11 @@ pub(super) fn control_flow(draft: &Draft<'_>) -> Option<Slip> {
             if draft.level(1).take_while(|position| *position < end).any(has_else) {
                 return Some(draft.advice(0..1, EACH_CASE));
             }
-            Some(Slip::at(0, EDGE, [draft.change(0, "when")]))
+            let colon = draft.find(1..end, Kind::Colon).filter(|colon| draft.starts_line(colon + 1));
+            let block = colon.and_then(|colon| {
+                Some([draft.change(colon, "{"), draft.append(indented_end(draft, colon + 1)?, " }")])
+            });
+            Some(Slip::at(0, EDGE, block.into_iter().flatten().chain([draft.change(0, "when")])))
         }
         "else" | "elif" | "switch" => Some(draft.advice(0..1, EACH_CASE)),
         "while" => Some(
@@ -118,7 +139,9 @@ pub(super) fn channel(draft: &Draft<'_>) -> Option<Slip> {
     let (at, is_mark) = (draft.at, |position| matches!(draft.word(position), "!" | "?"));
     let name = if is_mark(at) { draft.atom_start(at)? } else { at + usize::from(draft.word(at) == "sync") };
     let mark = draft.place_end(name).filter(|mark| is_mark(*mark) && draft.holds_edges())?;
-    let keyword = name - usize::from(matches!(draft.word_before(name), "on" | "emit" | "sync"));
+    let is_guard =
+        draft.kind_before(name) == Kind::When && draft.names(name, SymbolKind::Action) && !draft.names_value(name);
+    let keyword = name - usize::from(matches!(draft.word_before(name), "on" | "emit" | "sync") || is_guard);
     if keyword == name && (name != at || !draft.names(name, SymbolKind::Action)) {
         return None;
     }
@@ -218,118 +241,4 @@ pub(super) fn order(draft: &Draft<'_>) -> Option<Slip> {
     let message = "the parts of an edge come in the order `on`, `when`, `rate`, `do`, `goto`";
     let is_one_edge = clauses.windows(2).all(|pair| rank(&pair[0]) < rank(&pair[1]));
     is_one_edge.then(|| Slip::at(at, message, [draft.replace(starts[0]..end, sorted.join(" "))]))
-}
-
-/// The arrow at the mistake, or whatever else stands between a guard and its effect.
-fn arrow_at(draft: &Draft<'_>) -> Option<Range<usize>> {
-    let at = draft.at;
-    // The grammar may have taken the shaft for signs of subtraction.
-    for (pattern, length) in [("- - >", 3), ("- >", 2)] {
-        if let Some(start) = (at.saturating_sub(length - 1)..=at).find(|start| draft.has(*start, pattern)) {
-            return Some(start..start + length);
-        }
-    }
-    let ends_guard = at > 0 && draft.expects(Kind::Do) && matches!(draft.kind(at), Kind::Colon | Kind::Then);
-    (ends_guard || matches!(draft.word(at), "=>" | "==>") || draft.source(at..at + 1) == "→").then_some(at..at + 1)
-}
-
-/// An arrow is `goto`, `do`, `choose` or `implies`, by what follows it.
-pub(super) fn arrow(draft: &Draft<'_>) -> Option<Slip> {
-    let arrow = arrow_at(draft)?;
-    let (start, next) = (arrow.start, arrow.end);
-    let is_in_edge = (draft.has_effect() || start == 0 && draft.holds_edges()) && draft.opener(start).is_none();
-    if is_in_edge && let Some((message, edits)) = effect(draft, arrow.clone()) {
-        return Some(Slip::new(arrow, message, edits));
-    }
-    let automaton = draft.atom_start(start).filter(|name| draft.names(*name, SymbolKind::Automaton));
-    let (meant, sign) = match automaton {
-        _ if start == 0 || !draft.has(start, "- >") && draft.kind(start) != Kind::Foreign => return None,
-        Some(name) if draft.place_end(name) == Some(start) && !draft.source(name..start).contains('.') => (".", "`.`"),
-        _ if draft.bare_number_before(start).is_some() || draft.bare_number_after(next).is_some() => return None,
-        _ => ("implies", "`implies`"),
-    };
-    let message = format!("write {sign} here, not `{}`", draft.source(arrow.clone()));
-    Some(Slip::new(arrow.clone(), message, [draft.replace(arrow, meant)]))
-}
-
-/// The edits that make an effect of what follows the arrow, if it is one.
-fn effect(draft: &Draft<'_>, arrow: Range<usize>) -> Option<(&'static str, Vec<Edit>)> {
-    use Kind::*;
-    let (next, end) = (arrow.end, draft.end(arrow.end));
-    let lacks_colon = draft.role == Role::Choose && draft.find(0..arrow.start, Colon).is_none();
-    let lead = if lacks_colon { ": " } else { "" };
-    let keyword = |keyword: &str| vec![draft.replace(arrow.clone(), format!("{lead}{keyword}"))];
-    // A command of a ctmc that names no rate has the rate 1.
-    let lacks_rate = || {
-        let has_other = draft.level(0).take_while(|at| *at < end).any(|at| matches!(draft.kind(at), On | Emit | Rate));
-        draft.holds_edges() && !has_other && draft.glossary.model_kind().is_some_and(ModelKind::has_rates)
-    };
-    let is_alone = next + 1 == end || matches!(draft.kind(next + 1), Do | When | If) || draft.starts_clause(next + 1);
-    let is_mode = draft.names(next, SymbolKind::Mode) && draft.find(next..end, Goto).is_none();
-    if matches!(draft.kind(next), Do | Goto | Choose | OpenBrace)
-        || matches!(draft.kind(next), Skip | Rate) && !draft.names_value(next)
-    {
-        Some((EDGE, keyword("")))
-    } else if is_alone && is_mode
-        || next + 1 == end && draft.is_name(next) && !draft.names_value(next) && draft.word(next) != "pass"
-    {
-        Some(("an edge names its next mode with `goto`, as in `when guard goto mode;`", keyword("goto")))
-    } else if next + 1 == end && matches!(draft.word(next), "true" | "pass") {
-        let skip = if lacks_rate() { "rate 1 skip" } else { "skip" };
-        Some((EDGE, vec![draft.replace(arrow.start..end, format!("{lead}{skip}"))]))
-    } else if draft.starts_assignment(next) && !(draft.may_be_comparison(next) && draft.find(next..end, Do).is_some()) {
-        Some((EDGE, keyword(if lacks_rate() { "rate 1 do" } else { "do" })))
-    } else {
-        Some((BRANCHES, branches(draft, arrow, end)?))
-    }
-}
-
-/// `0.5 : (x'=1) + 0.5 : (x'=2)` is a `choose`, or in a ctmc an edge for each rate.
-fn branches(draft: &Draft<'_>, arrow: Range<usize>, end: usize) -> Option<Vec<Edit>> {
-    let colons = draft.level(arrow.end).take_while(|position| *position < end);
-    let is_update =
-        |start: usize| draft.starts_assignment(start) || matches!(draft.word(start), "true" | "goto" | "do" | "skip");
-    let colons: Vec<_> = colons.filter(|at| draft.kind(*at) == Kind::Colon && is_update(at + 1)).collect();
-    let pluses = colons.windows(2).map(|pair| plus_before_weight(draft, pair[0] + 1..pair[1]));
-    let pluses = pluses.collect::<Option<Vec<_>>>().filter(|_| !colons.is_empty())?;
-    if draft.glossary.model_kind().is_some_and(ModelKind::has_rates) {
-        let again = format!("{} rate", draft.source(0..arrow.start));
-        let mut edits = vec![draft.replace(arrow, "rate")];
-        edits.extend(pluses.iter().flat_map(|plus| [draft.append(*plus, ";"), draft.change(*plus, &again)]));
-        edits.extend(colons.iter().map(|colon| match draft.word(colon + 1) {
-            "true" => draft.replace(*colon..colon + 2, "skip"),
-            _ => draft.change(*colon, if draft.starts_assignment(colon + 1) { "do" } else { "" }),
-        }));
-        return Some(edits);
-    }
-    let closing = if draft.kind(end) == Kind::Semicolon { draft.change(end, "; }") } else { draft.append(end, "; }") };
-    let ends = pluses.iter().flat_map(|plus| [draft.append(*plus, ";"), draft.remove(*plus)]);
-    Some(ends.chain([draft.replace(arrow, "choose {"), closing]).collect())
-}
-
-/// The `+` that ends the update at the start of the tokens.
-fn plus_before_weight(draft: &Draft<'_>, tokens: Range<usize>) -> Option<usize> {
-    let is_closed = matches!(draft.kind(tokens.start), Kind::OpenParen | Kind::True | Kind::Goto | Kind::Skip);
-    let mut pluses =
-        draft.level(tokens.start).take_while(|at| *at < tokens.end).filter(|at| draft.kind(*at) == Kind::Plus);
-    let first = pluses.next()?;
-    (is_closed || pluses.next().is_none()).then_some(first)
-}
-
-/// A `+` or a `,` between the branches of a `choose`.
-pub(super) fn branch_separator(draft: &Draft<'_>) -> Option<Slip> {
-    let at = draft.at;
-    let sign = if matches!(draft.kind(at), Kind::Plus | Kind::Comma) { at } else { at.checked_sub(1)? };
-    let is_between = matches!(draft.kind(sign), Kind::Plus | Kind::Comma) && draft.find(0..sign, Kind::Colon).is_some();
-    let has_next =
-        draft.kind(sign + 1) == Kind::CloseBrace || draft.find(sign + 1..draft.end(sign + 1), Kind::Colon).is_some();
-    (draft.role == Role::Choose && is_between && has_next)
-        .then(|| Slip::at(sign, "each branch ends with `;`", draft.end_of_branch(sign)))
-}
-
-impl Draft<'_> {
-    /// Turns the sign between two branches into a `;`. The last edit changes nothing, but makes them all one slip.
-    pub(super) fn end_of_branch(&self, sign: usize) -> [Edit; 3] {
-        [self.append(sign, ";"), self.remove(sign), self.append(self.end(sign + 1).max(sign + 1), "")]
-    }
 }

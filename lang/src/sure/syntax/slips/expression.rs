@@ -43,7 +43,7 @@ pub(super) fn conditional(draft: &Draft<'_>) -> Option<Slip> {
     Some(Slip::at(at, CHOICE, [edit]))
 }
 
-/// `a ** b`, `a ^ b`, `a % b`, `a mod b`, `a div b` and `2x`.
+/// `a ** b`, `a ^ b`, `a % b`, `a mod b` and `2x`.
 pub(super) fn arithmetic(draft: &Draft<'_>) -> Option<Slip> {
     let at = draft.at;
     let call = |sign: Range<usize>, left: Range<usize>, meant: fn(&str, &str) -> String, message: &str| {
@@ -69,6 +69,49 @@ pub(super) fn arithmetic(draft: &Draft<'_>) -> Option<Slip> {
         }
         _ => None,
     }
+}
+
+/// `1.` and `+1`.
+pub(super) fn literal(draft: &Draft<'_>) -> Option<Slip> {
+    let at = draft.at;
+    let message = match draft.kind(at) {
+        Kind::Dot if draft.kind_before(at) == Kind::Number && draft.touches_previous(at) => {
+            "a number does not end with its point"
+        }
+        Kind::Plus
+            if draft.kind(at + 1) == Kind::Number
+                && draft.expects(Kind::Number)
+                && draft.kind_before(at) != Kind::Plus
+                && draft.touches_previous(at + 1) =>
+        {
+            "a positive number has no sign"
+        }
+        _ => return None,
+    };
+    Some(Slip::at(at, message, [draft.remove(at)]))
+}
+
+/// `A = idle`, `A is idle` and `x' = [1, 2]`, where `in` is meant, and a comparison with a blank in it.
+pub(super) fn test(draft: &Draft<'_>) -> Option<Slip> {
+    let at = draft.at;
+    if draft.word(at) == "=" && matches!(draft.word_before(at), "<" | ">") {
+        let meant = format!("{}=", draft.word_before(at));
+        return Some(Slip::new(
+            at - 1..at + 1,
+            format!("write `{meant}` with no blank"),
+            [draft.replace(at - 1..at + 1, meant)],
+        ));
+    }
+    if !matches!(draft.word(at), "=" | "is") || !draft.expects(Kind::Eq) || draft.expects(Kind::Equals) {
+        return None;
+    }
+    let is_interval = draft.kind(at + 1) == Kind::OpenBracket && draft.parts(at + 2..draft.closer(at + 1)?).len() == 2;
+    let subject = draft.atom_start(at)?;
+    let is_mode = draft.is_name(at + 1)
+        && draft.glossary.has_mode(draft.word(subject), draft.word(at + 1))
+        && !draft.names_value(at + 1);
+    (is_interval || is_mode)
+        .then(|| Slip::at(at, format!("write `in` here, not `{}`", draft.word(at)), [draft.change(at, "in")]))
 }
 
 /// `<=>`, `<->`, `iff`, `xor`, and `^` between truths.

@@ -6,7 +6,7 @@ use surely_model::{Diagnostic, FileId, Fix, Span};
 
 use super::draft::Draft;
 use super::edit::{Edit, apply, difference};
-use super::{RULES, Slip, assignment, expression, sign};
+use super::{RULES, Slip, assignment, edge, expression, sign};
 use crate::SymbolKind;
 use crate::sure::glossary::Glossary;
 use crate::sure::syntax::grammar::{Ending, Role};
@@ -41,6 +41,10 @@ pub(in crate::sure::syntax) enum Meant {
 
 /// The slip in the statement at `start`, which the grammar has refused.
 pub(in crate::sure::syntax) fn find(state: &mut State<'_>, block: BlockId, start: usize) -> Option<Finding> {
+    // With a `{` too few, a statement that stops before one has no other fault.
+    if state.unopened > 0 && state.furthest.expected.contains(Kind::OpenBrace) && state.furthest.at > start {
+        return None;
+    }
     // In `do x := 1; y := 2;` the slip is in the statement before, which reads well by itself.
     let with_previous = previous_assignments(state.tokens, start).and_then(|first| mend(state, block, first, start));
     with_previous.filter(|found| matches!(found, Finding::Slip { .. })).or_else(|| mend(state, block, start, start))
@@ -77,7 +81,7 @@ fn mend(state: &mut State<'_>, block: BlockId, first: usize, start: usize) -> Op
         actions: Vec::new(),
     };
     let is_mended = mending.run(&mut state.readings_of_copies);
-    let Blame { span, message, beyond_reach } = mending.blame.take()?;
+    let Blame { span, message, obstacle, beyond_reach } = mending.blame.take()?;
     let left = match beyond_reach {
         _ if is_mended => mending.rest.len(),
         Some(left) => left,
@@ -87,7 +91,7 @@ fn mend(state: &mut State<'_>, block: BlockId, first: usize, start: usize) -> Op
     let end = state.tokens.partition_point(|token| (token.span.start as usize) < origin + old.len());
     let length = end.checked_sub(start).filter(|length| *length > 0)?;
 
-    let mut error = Diagnostic::error("syntax", span, message);
+    let mut error = Diagnostic { help: obstacle, ..Diagnostic::error("syntax", span, message) };
     // A foreign block is worth its frame and its first statements, also where a later one has no fix.
     let has_progress = is_mended || !mending.done.is_empty() && mending.untouched >= left;
     let new = has_progress.then(|| [&mending.done, &mending.rest[..mending.rest.len() - left]].concat());
@@ -117,6 +121,8 @@ struct Mending<'m> {
 struct Blame {
     span: Span,
     message: String,
+    /// Why a later part of it has no fix.
+    obstacle: Option<String>,
     /// The bytes of the copy that lie past `Slip::reach`.
     beyond_reach: Option<usize>,
 }
@@ -203,7 +209,9 @@ impl Mending<'_> {
 
     /// For a statement that the grammar accepts, and whose last token is `draft.at`.
     fn finish(&mut self, draft: &Draft<'_>, item: &ItemKind<'_>, body: Option<BlockId>) -> Step {
-        if let Some(slip) = assignment::sequence(draft).or_else(|| expression::foreign_names(draft)) {
+        if let Some(slip) =
+            [assignment::sequence, edge::labels, expression::foreign_names].iter().find_map(|rule| rule(draft))
+        {
             return self.edit(draft, slip);
         }
         if self.blame.is_none() {
@@ -231,7 +239,11 @@ impl Mending<'_> {
         let blamed = blamed.start.min(draft.tokens.len().saturating_sub(1))..blamed.end.min(draft.tokens.len());
         let span = self.in_file(draft.replace(blamed, "").bytes);
         let beyond_reach = reach.map(|end| draft.text.len() - draft.end_of(end.max(1) - 1));
-        self.blame.get_or_insert(Blame { span, message, beyond_reach });
+        match &mut self.blame {
+            None => self.blame = Some(Blame { span, message, obstacle: None, beyond_reach }),
+            Some(blame) if edits.is_empty() => blame.obstacle = Some(message),
+            Some(_) => {}
+        }
         self.actions.extend(action.filter(|action| !self.actions.contains(action)));
         if edits.is_empty() {
             return Step::Stuck;

@@ -4,6 +4,7 @@
 //! applies the rules to a copy of the text until the grammar accepts it. So habits that come together, as in a PRISM
 //! command, make one error, and its fix is known to be well formed.
 
+mod arrow;
 mod assignment;
 mod block;
 mod declaration;
@@ -35,6 +36,7 @@ const RULES: &[fn(&Draft<'_>) -> Option<Slip>] = &[
     declaration::type_first,
     declaration::without_keyword,
     edge::command,
+    arrow::bare_branches,
     edge::from_mode,
     edge::labels,
     edge::control_flow,
@@ -49,11 +51,12 @@ const RULES: &[fn(&Draft<'_>) -> Option<Slip>] = &[
     edge::order,
     word::terminator,
     expression::equivalence,
-    edge::arrow,
-    edge::branch_separator,
+    arrow::arrow,
+    arrow::branch_separator,
     edge::without_when,
     word::stray_sign,
     word::colon,
+    word::reference,
     declaration::constant,
     declaration::size,
     declaration::domain,
@@ -64,8 +67,10 @@ const RULES: &[fn(&Draft<'_>) -> Option<Slip>] = &[
     range::comprehension,
     range::bounds,
     range::membership,
+    expression::test,
     expression::conditional,
     expression::arithmetic,
+    expression::literal,
     expression::number_as_truth,
     expression::conjunction,
     word::quoted,

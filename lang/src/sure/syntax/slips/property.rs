@@ -9,7 +9,7 @@ use crate::sure::syntax::grammar::Role;
 use crate::sure::syntax::token::Kind;
 
 const PROBABILITY: &str = "a probability is asked for as in `check probability(eventually P within 10);`";
-const LIVENESS: &str = "a check asks `always P`, `never P` or `reachable P`, or for a `probability(eventually P)`";
+const PROPERTIES: &str = "a check asks `always P`, `never P` or `reachable P`, or for a `probability(eventually P)`";
 
 impl Draft<'_> {
     /// Whether a property of this language starts here.
@@ -38,6 +38,7 @@ pub(super) fn foreign(draft: &Draft<'_>) -> Option<Slip> {
         .or_else(|| measured(draft, start))
         .or_else(|| sampled(draft, start))
         .or_else(|| leads_to(draft, start))
+        .or_else(|| bare_condition(draft, start))
         .or_else(|| is_unchecked.then(|| Slip::at(0, "a property follows the word `check`", [])))?;
     if !has_keyword && (is_unchecked || !slip.edits.is_empty()) {
         slip.edits.push(draft.insert(0, "check"));
@@ -48,7 +49,7 @@ pub(super) fn foreign(draft: &Draft<'_>) -> Option<Slip> {
 
 /// `A[] p`, `E<> p`, `A [ G p ]`, `E [ F p ]`, `AG p`, `EF p` and `assert p`.
 fn quantified(draft: &Draft<'_>, start: usize) -> Option<Slip> {
-    const FORMS: [(&str, &str); 14] = [
+    const FORMS: [(&str, &str); 19] = [
         ("A [ ]", "always"),
         ("A [ G", "always"),
         ("AG", "always"),
@@ -63,30 +64,42 @@ fn quantified(draft: &Draft<'_>, start: usize) -> Option<Slip> {
         ("E [ ]", ""),
         ("E [ G", ""),
         ("EG", ""),
+        ("[ ]", "always"),
+        ("G", "always"),
+        ("<>", ""),
+        ("F", ""),
+        ("eventually", ""),
     ];
     let (form, meant) = FORMS.into_iter().find(|(form, _)| draft.has(start, form))?;
     let words = start..start + form.split(' ').count();
-    if form == "invariant" && start == 0 || matches!(draft.word(words.end), "=" | ":=" | ":" | ";") {
+    let needs_check = matches!(form, "invariant" | "[ ]" | "G" | "F");
+    if needs_check && start == 0 || matches!(draft.word(words.end), "=" | ":=" | ":" | ";") {
         return None;
     }
     if meant.is_empty() {
-        return Some(Slip::new(words, LIVENESS, []));
+        return Some(Slip::new(words, PROPERTIES, []));
     }
     let mut edits = vec![draft.replace(words.clone(), meant)];
     edits.extend(
         draft
             .closer(start + 1)
-            .filter(|close| form.contains('[') && *close >= words.end)
+            .filter(|close| form.contains(" [") && *close >= words.end)
             .map(|close| draft.remove(close)),
     );
     Some(Slip::new(words, format!("this property is written `check {meant} P;`"), edits))
+}
+
+/// `check x > 0;` may ask for `always` as well as for `reachable`.
+fn bare_condition(draft: &Draft<'_>, start: usize) -> Option<Slip> {
+    let is_condition = draft.binding(draft.place_end(start)?).is_some() && draft.kind(start) == Kind::Name;
+    (draft.kind(0) == Kind::Check && is_condition).then(|| Slip::at(start, PROPERTIES, []))
 }
 
 fn leads_to(draft: &Draft<'_>, start: usize) -> Option<Slip> {
     let end = draft.end(start);
     let arrow =
         draft.level(start).take_while(|position| *position < end).find(|position| draft.has(*position, "- - >"))?;
-    Some(Slip::new(arrow..arrow + 3, LIVENESS, []))
+    Some(Slip::new(arrow..arrow + 3, PROPERTIES, []))
 }
 
 /// PRISM's `P`, `R` and `S`.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::operand::Binding;
 use super::{Draft, Slip};
+use crate::SymbolKind;
 use crate::sure::syntax::token::Kind;
 
 const LOOP: &str = "a loop is written `for i in 0..N - 1 { … }`";
@@ -17,6 +18,15 @@ pub(super) fn below(draft: &Draft<'_>, bound: Range<usize>) -> String {
         Ok(number) => (i64::from(number) - 1).to_string(),
         Err(_) if bound.len() > 2 && draft.has(bound.end - 2, "+ 1") => draft.source(bound.start..bound.end - 2).into(),
         Err(_) => format!("{text} - 1"),
+    }
+}
+
+/// The first and the last number of Python's `range` with these arguments.
+fn ends_of_call<'d>(draft: &Draft<'d>, arguments: Range<usize>) -> Option<(&'d str, String)> {
+    match &draft.parts(arguments)[..] {
+        [bound] => Some(("0", below(draft, bound.clone()))),
+        [first, bound] => Some((draft.source(first.clone()), below(draft, bound.clone()))),
+        _ => None,
     }
 }
 
@@ -137,10 +147,19 @@ pub(super) fn bounds(draft: &Draft<'_>) -> Option<Slip> {
     }
     let open = draft.opener(at - 1)?;
     let start = open - usize::from(matches!(draft.word_before(open), "int" | "range"));
+    let is_member = |item: &Range<usize>| {
+        item.len() == 1 && draft.is_name(item.start) && !draft.names(item.start, SymbolKind::Constant)
+    };
+    if draft.kind(0) == Kind::Var
+        && draft.kind_before(open) == Kind::Colon
+        && draft.parts(open + 1..at - 1).iter().all(is_member)
+    {
+        let edits = [draft.change(open, "{"), draft.change(at - 1, "}")];
+        return Some(Slip::new(open..at, "members stand in braces, as in `{up, down}`", edits));
+    }
     let meant = match (draft.word(start), &draft.parts(open + 1..at - 1)[..]) {
         _ if !matches!(draft.kind_before(start), Kind::In | Kind::Colon) => return None,
-        ("range", [bound]) => format!("0..{}", below(draft, bound.clone())),
-        ("range", [low, bound]) => format!("{}..{}", draft.source(low.clone()), below(draft, bound.clone())),
+        ("range", _) => ends_of_call(draft, open + 1..at - 1).map(|(first, last)| format!("{first}..{last}"))?,
         ("int" | "[", [low, high]) => format!("{}..{}", draft.source(low.clone()), draft.source(high.clone())),
         _ => return None,
     };
@@ -150,12 +169,27 @@ pub(super) fn bounds(draft: &Draft<'_>) -> Option<Slip> {
 /// `x in a..b` and `x in {a, b}` as conditions.
 pub(super) fn membership(draft: &Draft<'_>) -> Option<Slip> {
     let at = draft.at;
-    let low = if draft.kind(at) == Kind::Dots { draft.operand_before(at, Binding::Sum)?.start } else { at };
+    let low = match draft.kind(at) {
+        Kind::Dots => draft.operand_before(at, Binding::Sum)?.start,
+        // The comma before a third item makes a list of what would be an interval.
+        Kind::Comma => draft.opener(at).filter(|open| draft.kind(*open) == Kind::OpenBracket)?,
+        Kind::OpenParen if draft.kind_before(at) == Kind::Range => at - 1,
+        _ => at,
+    };
     let keyword = low.checked_sub(1).filter(|keyword| draft.kind(*keyword) == Kind::In)?;
-    if draft.kind(low) == Kind::OpenBrace {
+    if draft.has(low, "range (") {
+        let close = draft.closer(low + 1)?;
+        let (first, last) = ends_of_call(draft, low + 2..close)?;
+        return Some(Slip::new(
+            low..close + 1,
+            INTERVAL,
+            [draft.replace(low..close + 1, format!("[{first}, {last}]"))],
+        ));
+    }
+    if draft.kind(low) == Kind::OpenBrace || draft.kind(at) == Kind::Comma {
         let (subject, close) = (draft.operand_before(keyword, Binding::Sum)?, draft.closer(low)?);
-        let is_automaton = draft.names(subject.start, crate::SymbolKind::Automaton)
-            && draft.find(subject.clone(), Kind::Dot).is_none();
+        let is_automaton =
+            draft.names(subject.start, SymbolKind::Automaton) && draft.find(subject.clone(), Kind::Dot).is_none();
         let test = if is_automaton { "in" } else { "==" };
         let case = |item| format!("{} {test} {}", draft.source(subject.clone()), draft.source(item));
         let cases: Vec<_> = draft.parts(low + 1..close).into_iter().map(case).collect();

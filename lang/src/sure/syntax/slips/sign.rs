@@ -5,8 +5,10 @@ use surely_model::Diagnostic;
 use super::draft::Draft;
 use super::operand::Binding;
 use crate::SymbolKind;
+use crate::limits::MAX_ERRORS;
 use crate::sure::glossary::{Glossary, Sort};
 use crate::sure::syntax::grammar::Role;
+use crate::sure::syntax::rule::State;
 use crate::sure::syntax::token::{Kind, KindSet, Token, foreign_operator};
 
 /// How many tokens on either side of a sign are looked at.
@@ -28,6 +30,18 @@ pub(in crate::sure::syntax) fn correct(
         {
             *error = foreign_operator(text, token, Kind::Ge);
         }
+    }
+}
+
+/// `endmodule` closes an automaton whose `}` is missing.
+pub(in crate::sure::syntax) fn close_automata(state: &mut State<'_>) {
+    if state.unclosed == 0 || state.tokens.iter().any(|token| token.text == "module") {
+        return;
+    }
+    for token in state.tokens.iter().filter(|token| token.text == "endmodule").take(state.unclosed.min(MAX_ERRORS)) {
+        token.kind.set(Kind::CloseBrace);
+        state.diagnostics.push(foreign_operator(state.text, token, Kind::CloseBrace));
+        state.unclosed -= 1;
     }
 }
 

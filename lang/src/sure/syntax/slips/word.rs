@@ -2,6 +2,7 @@
 
 use super::operand::Binding;
 use super::{Draft, Slip};
+use crate::SymbolKind;
 use crate::sure::syntax::grammar::Role;
 use crate::sure::syntax::token::Kind;
 
@@ -88,9 +89,15 @@ pub(super) fn stray_sign(draft: &Draft<'_>) -> Option<Slip> {
     use Kind::*;
     let at = draft.at;
     let is_keyword = matches!(draft.kind_before(at), When | Do | Goto | Else | Choose)
-        || at == 1 && matches!(draft.kind(0), On | Flow | Invariant | Assume | Rate | Check);
+        || at == 1 && matches!(draft.kind(0), On | Flow | Invariant | Assume | Rate | Check | Model);
     if draft.kind(at) == Colon && is_keyword {
         return Some(Slip::at(at, format!("no `:` follows `{}`", draft.word_before(at)), [draft.remove(at)]));
+    }
+    let is_done = |word: usize| matches!(draft.kind(word), Goto | Choose) || draft.has(word, "skip ;");
+    if let Some(word) =
+        [at, at.saturating_sub(1)].into_iter().find(|word| draft.kind_before(*word) == Do && is_done(*word))
+    {
+        return Some(Slip::at(word - 1, "only assignments follow `do`", [draft.remove(word - 1)]));
     }
     let parts_clauses = |sign: &usize| {
         (draft.kind(*sign) == Comma || draft.binding(*sign) == Some(Binding::Conjunction))
@@ -115,6 +122,24 @@ pub(super) fn colon(draft: &Draft<'_>) -> Option<Slip> {
     }
     let message = "the name of a check ends with `:`";
     (at == 2 && draft.starts_property(at)).then(|| Slip::at(1, message, [draft.append(at, ":")]))
+}
+
+/// `goto(m)`, `goto A.m`, `on a()` and `on a(1)`.
+pub(super) fn reference(draft: &Draft<'_>) -> Option<Slip> {
+    let (at, message) = (draft.at, "`goto` takes the bare name of a mode of its own automaton");
+    if draft.has(at.wrapping_sub(1), "goto ( _ )") {
+        return Some(Slip::new(at..at + 3, message, [draft.replace(at..at + 3, draft.word(at + 1))]));
+    }
+    if draft.has(at.wrapping_sub(2), "goto _ . _")
+        && draft.glossary.is_inside(draft.word(at - 1), SymbolKind::Automaton, draft.offset)
+    {
+        return Some(Slip::new(at - 1..at + 1, message, [draft.replace(at - 1..at + 1, "")]));
+    }
+    let is_action = at >= 2 && matches!(draft.kind(at - 2), Kind::On | Kind::Emit) && draft.kind(at) == Kind::OpenParen;
+    let close = draft.closer(at).filter(|_| is_action && draft.touches_previous(at))?;
+    let indices = if close == at + 1 { String::new() } else { format!("[{}]", draft.source(at + 1..close)) };
+    let message = "an action takes no arguments, and its index goes in square brackets";
+    Some(Slip::new(at..close + 1, message, [draft.replace(at..close + 1, indices)]))
 }
 
 pub(super) fn quoted(draft: &Draft<'_>) -> Option<Slip> {
