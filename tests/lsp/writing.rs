@@ -56,7 +56,7 @@ fn completion_after_goto_lists_the_modes_of_that_automaton_alone() {
             "choose { 0.5: goto ^ }",
             "choose { 0.5: skip; 0.5: goto c^; }",
             "choose { for i in 1..2 { 0.5: goto ^ } }",
-            "choose { 1: goto ^",
+            "\n    choose { 1: goto ^",
         ] {
             let items = while_typing(&mut editor, "completion", "gate.sure", old, typed);
             assert_eq!(strings(&items, "label"), modes, "{typed} for {old}");

@@ -208,6 +208,8 @@ fn with_no_counterpart() {
     let rows = [
         ("if (b) { x = 1; } else { x = 2; }", "an edge of its own"),
         ("when b goto off; else goto idle;", "an edge of its own"),
+        ("if b:\n      x = 1\n    else:\n      x = 2", "an edge of its own"),
+        ("if (b) goto off; else if (c) goto idle;", "an edge of its own"),
         ("while (x < 5) { x++; }", "while its guard holds"),
         ("do x := 1; y := x;", "read the old state"),
         ("select k : int[0,2];", "an edge for each"),

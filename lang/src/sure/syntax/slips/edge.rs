@@ -112,12 +112,13 @@ pub(super) fn control_flow(draft: &Draft<'_>) -> Option<Slip> {
     match draft.word(0) {
         "if" => {
             let end = draft.past_statement(1);
-            let has_else = |at: usize| {
-                matches!(draft.word(at), "else" | "elif") && draft.find(1..at, Kind::Goto).is_some()
-                    || matches!(draft.word(at), "else" | "elif")
-                        && matches!(draft.kind_before(at), Kind::Semicolon | Kind::CloseBrace)
-            };
-            if draft.level(1).take_while(|position| *position < end).any(has_else) {
+            // An `if` in an expression has an `else` of its own.
+            let mut open = 0;
+            let has_else = draft.level(1).take_while(|at| *at < end).any(|at| {
+                open += i32::from(draft.word(at) == "if") - i32::from(matches!(draft.word(at), "else" | "elif"));
+                open < 0
+            });
+            if has_else {
                 return Some(draft.advice(0..1, EACH_CASE));
             }
             let colon = draft.find(1..end, Kind::Colon).filter(|colon| draft.starts_line(colon + 1));
