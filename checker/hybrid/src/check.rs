@@ -21,7 +21,7 @@ impl Job<'_> {
     pub(crate) fn reachable_under_affine_flows(&self, target: &Expr) -> Answer {
         self.bad_start().unwrap_or_else(|| {
             let reason = "it is reached for one value of the parameters; with affine flows, `reachable` needs each of \
-                          them fixed with `--const`";
+                          them fixed to one value, as a constant";
             let reached = if self.has_open_parameters() {
                 Finding::Unknown(Refusal::inconclusive(reason))
             } else {

@@ -1,6 +1,7 @@
 //! The checker on small source texts.
 #![allow(clippy::unwrap_used)]
 
+mod advice;
 mod answers;
 mod engines;
 mod errors;

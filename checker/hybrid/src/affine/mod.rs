@@ -80,7 +80,7 @@ pub(crate) fn decide(system: &System, target: States, work: u64, budget: &Budget
             format!(
                 "after {rounds} refinements, with {cells} cells: bounds on the affine flows do not rule out the \
              states in question, and no run of the true dynamics was found to reach them; leave more margin, or allow \
-             more time with `--timeout`"
+             more time with a `timeout`"
             ),
         ))
     });

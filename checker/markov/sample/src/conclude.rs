@@ -32,10 +32,10 @@ impl Sample<'_> {
         let is_probability = matches!(self.question.kind, Kind::Probability);
         let (end, gap) = if is_probability && value > 0.5 { (1.0, 1.0 - high) } else { (0.0, low) };
         let has_no_digit = is_probability && gap < high - low && (value - end).abs() <= self.question.epsilon;
-        let advice = if is_probability && end == 0.0 { "`--relative`" } else { "a smaller `--epsilon`" };
+        let advice = if is_probability && end == 0.0 { "`relative: true`" } else { "a smaller `epsilon`" };
         (self.question.role == Role::Fallback && low < high && (gap <= 0.0 || has_no_digit)).then(|| {
             format!(
-                "{} paths cannot tell the value from {end}; try {advice}, or `--engine numeric`",
+                "{} paths cannot tell the value from {end}; try {advice}, or `engine: numeric`",
                 self.tally.paths()
             )
         })
@@ -72,12 +72,12 @@ impl Sample<'_> {
         let advice = match self.question.kind {
             Kind::Probability if at == 0.0 || at == 1.0 => "no sample can rule out a rare path",
             Kind::Probability if self.question.relative => {
-                "the estimate is within the relative error of it; try a smaller `--epsilon`"
+                "the estimate is within the relative error of it; try a smaller `epsilon`"
             }
-            Kind::Probability if at < self.question.epsilon => "try `--relative`",
-            _ => "try a smaller `--epsilon`",
+            Kind::Probability if at < self.question.epsilon => "try `relative: true`",
+            _ => "try a smaller `epsilon`",
         };
-        format!("the threshold {at} lies within the bounds after {paths} paths: {advice}, or use `--engine numeric`")
+        format!("the threshold {at} lies within the bounds after {paths} paths: {advice}, or use `engine: numeric`")
     }
 
     fn undecided(&self) -> String {
@@ -98,7 +98,7 @@ impl Sample<'_> {
                 format!(", as no finite path need settle `{operator}` together with another unbounded operator")
             }
         };
-        format!("{}{cause}; try a greater `--depth`, or `--engine numeric`", self.undecided())
+        format!("{}{cause}; try a greater `depth`, or `engine: numeric`", self.undecided())
     }
 
     pub(crate) fn interrupted(&mut self, interruption: Interruption) -> Answer {
@@ -106,17 +106,17 @@ impl Sample<'_> {
         let reason = match interruption {
             Interruption::Halted(index) => return self.halted(index),
             Interruption::Stopped(stop) => {
-                Refusal::stopped(stop, format!("after {paths} paths; allow more, or a greater `--epsilon`"))
+                Refusal::stopped(stop, format!("after {paths} paths; allow more, or a greater `epsilon`"))
             }
             Interruption::TooMany(needed) => Refusal::inconclusive(format!(
-                "this needs {needed:.1e} paths, past the limit of 1e12; try a greater `--epsilon`"
+                "this needs {needed:.1e} paths, past the limit of 1e12; try a greater `epsilon`"
             )),
             Interruption::NoLowerBound if self.tally.undecided.paths > 0 => {
                 Refusal::inconclusive(self.too_many_undecided())
             }
             Interruption::NoLowerBound => Refusal::inconclusive(format!(
                 "none of {paths} paths satisfies the formula, so there is no lower bound for a relative error; compare \
-                 the probability with a positive threshold, or leave out `--relative`"
+                 the probability with a positive threshold, or leave out `relative`"
             )),
         };
         Answer { estimate: estimate::so_far(self.question, &self.tally), ..Answer::unknown(reason) }

@@ -11,7 +11,7 @@ const DEFAULT_EPSILON: f64 = 0.01;
 const DEFAULT_DELTA: f64 = 0.01;
 /// A search for a path takes turns among this many initial states.
 const MAX_STARTS: usize = 1 << 10;
-const TRY_NUMERIC: &str = "try `--engine numeric`";
+const TRY_NUMERIC: &str = "try `engine: numeric`";
 
 pub(crate) struct Question<'a> {
     pub(crate) kind: Kind,

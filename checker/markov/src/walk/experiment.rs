@@ -82,7 +82,7 @@ impl<'a> Experiment<'a> {
         let has_rates = chain.interpreter.has_rates;
         let time = |bound| chain.bound(bound).map(|at| if has_rates { at } else { at.floor() });
         let refuse =
-            |what: &str| Err(Halt::Unsupported(format!("sampling cannot estimate {what}; try `--engine numeric`")));
+            |what: &str| Err(Halt::Unsupported(format!("sampling cannot estimate {what}; try `engine: numeric`")));
         let never = Expr::truth(false, Default::default());
         let (goal, end) = match horizon {
             Horizon::Until(goal) => (goal, End::Goal),

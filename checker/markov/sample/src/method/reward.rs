@@ -76,7 +76,7 @@ fn infinite(sample: &mut Sample) -> Answer {
 fn unbounded(sample: &Sample, estimate: Estimate) -> Answer {
     let reason = format!(
         "the reward of a path is unbounded, so sampling gives a sound lower bound and no upper one: {} paths earned {:.6} \
-         on average, but a rare path may earn any amount; try `--engine numeric`",
+         on average, but a rare path may earn any amount; try `engine: numeric`",
         sample.tally.paths(),
         estimate.value
     );

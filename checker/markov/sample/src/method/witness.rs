@@ -16,7 +16,7 @@ pub(super) fn search(sample: &mut Sample, wanted: bool) -> Result<Answer, Interr
         sample.grow(look)?;
         if sample.tally.accepted.paths > 0 {
             let too_long =
-                "a sampled path reaches such a state, but is too long to be replayed; try `--engine numeric`";
+                "a sampled path reaches such a state, but is too long to be replayed; try `engine: numeric`";
             let finding = if wanted { Finding::Holds } else { Finding::Violated };
             let found = |trace| Answer { trace: Some(trace), ..Answer::new(finding) };
             return Ok(sample
@@ -26,7 +26,7 @@ pub(super) fn search(sample: &mut Sample, wanted: bool) -> Result<Answer, Interr
     }
     Ok(Answer::unknown(Refusal::inconclusive(format!(
         "none of {paths} sampled paths of up to {} steps reaches such a state, and sampling cannot show that no path \
-         does; try `--engine numeric`",
+         does; try `engine: numeric`",
         sample.depth
     ))))
 }
