@@ -5,12 +5,14 @@
 
 mod confirm;
 mod dead_modes;
+mod decimal;
 mod digits;
 mod engines;
 mod lints;
 mod narrate;
 mod outcome;
 mod plan;
+mod region;
 mod replay;
 mod session;
 pub mod shard;
@@ -23,7 +25,8 @@ pub use engines::techniques;
 pub use lints::lints;
 pub use narrate::TraceStep;
 pub use outcome::{Outcome, Verdict};
+pub use region::Readable;
 pub use session::Session;
 pub use simulator::Simulator;
-pub use surely_hybrid::is_safety_check;
+pub use surely_hybrid::{MARGIN, is_safety_check};
 pub use watch::{Limits, Watch};

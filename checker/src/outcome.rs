@@ -6,7 +6,8 @@ use std::fmt;
 use num_traits::One;
 use serde::{Deserialize, Serialize};
 use surely_engine::{
-    Answer, End, Estimate, Finding, Front, Guarantee, Policy, Profile, Refusal, Region, Trace, Workload,
+    Answer, End, Estimate, Finding, Front, Guarantee, Margin, ParameterSet, Policy, Profile, Refusal, Region, Timelock,
+    Trace, Workload,
 };
 use surely_model::{Check, Diagnostic, EngineChoice, Rational, Span};
 use surely_numbers::Interval;
@@ -32,6 +33,10 @@ pub struct Outcome {
     /// The number that was asked for or compared. An `Unknown` has the bounds so far.
     pub estimate: Option<Estimate>,
     pub policy: Option<Policy>,
+    /// By how much a safety check holds.
+    pub margin: Option<Margin>,
+    /// None if the question did not come up.
+    pub timelock: Option<Timelock>,
     /// The name of the one that answered.
     pub engine: Option<String>,
     /// Ends the reason, with the limit that was met and how to raise it.
@@ -63,13 +68,27 @@ impl Outcome {
     }
 
     fn new(answer: Answer, steps: Vec<TraceStep>) -> Self {
-        let Answer { finding, estimate, trace, is_trace_too_long: _, policy, caveats, notes, warnings, stats } = answer;
+        let Answer {
+            finding,
+            estimate,
+            trace,
+            is_trace_too_long: _,
+            policy,
+            margin,
+            timelock,
+            caveats,
+            notes,
+            warnings,
+            stats,
+        } = answer;
         let stats = stats.into_iter().map(|(name, count)| (name.to_owned(), count)).collect();
         let (engine, limit, failing, seconds) = Default::default();
         Self {
             finding,
             estimate,
             policy,
+            margin,
+            timelock,
             engine,
             limit,
             warnings,
@@ -164,13 +183,18 @@ impl Outcome {
 
     /// For `Unknown` and `Error`.
     pub fn reason(&self) -> Option<String> {
+        self.reason_with(ParameterSet::to_string)
+    }
+
+    /// `write` puts the parts of a region that is not complete into words.
+    pub(crate) fn reason_with(&self, write: impl Fn(&ParameterSet) -> String) -> Option<String> {
         let reason = match &self.finding {
             Finding::Unknown(refusal) => refusal.text.clone(),
             Finding::Fault(error) => error.message.clone(),
             Finding::Region(Region { safe, violating, undecided: Some(rest), .. }) => {
                 let parts = [("safe", safe), ("unsafe", violating), ("not decided", rest)];
                 let parts = parts.into_iter().filter(|(_, values)| !values.is_empty());
-                let parts: Vec<_> = parts.map(|(name, values)| format!("{name} where {values}")).collect();
+                let parts: Vec<_> = parts.map(|(name, values)| format!("{name} where {}", write(values))).collect();
                 format!("the search was stopped; {}", parts.join("; "))
             }
             _ => return None,

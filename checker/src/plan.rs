@@ -45,6 +45,12 @@ pub(crate) fn answer(
         false => in_turn(&mut candidates.iter_mut().filter(|it| it.ability != Ability::None).collect::<Vec<_>>(), task),
     };
     candidates.iter_mut().any(|candidate| candidate.engine.scrutinize(task, &mut answer) == Scrutiny::Done);
+    // Last, so that it takes no time from what the verdict depends on.
+    if let Finding::Holds = answer.finding
+        && let Some(prover) = candidates.iter_mut().find(|candidate| candidate.profile.name == profile.name)
+    {
+        prover.engine.measure_margin(task, &mut answer);
+    }
     (profile, answer)
 }
 

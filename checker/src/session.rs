@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use surely_engine::{Answer, Budget, DeadParts, Engine, Profile, Projection, Refusal, Settings, Survey, Workload};
-use surely_model::{Check, Diagnostic, Expr, Model, NetworkId, Property, VarId};
+use surely_model::{Check, Diagnostic, Expr, Model, NetworkId, Property, Rational, VarId};
 
 use crate::dead_modes::DeadModes;
 use crate::engines::ENGINES;
@@ -91,6 +91,11 @@ impl<'a> Session<'a> {
         let output = &self.workload.model.script.outputs[output];
         // A script need have no network.
         self.engines.iter_mut().find_map(|(_, engine)| engine.output(output, settings, budget)).unwrap_or_default()
+    }
+
+    /// The earliest time at which a hybrid model ends on purpose, with its parameters taken as 0.
+    pub fn horizon(&mut self, network: NetworkId, budget: &Budget) -> Option<Rational> {
+        self.service(network, |engine| engine.horizon(network, budget))
     }
 
     /// The ranges, modes and edges that runs reach. None if that is not found with a bounded effort.

@@ -1,30 +1,36 @@
 //! An outcome in one line, which the terminal, JSON and the editor all show.
 
-use surely_engine::{Coverage, Event, Finding, Front, Trace};
+use num_traits::Zero;
+use surely_engine::{Coverage, Event, Finding, Front, Margin, ParameterSet, Trace};
 
+use crate::decimal::{Length, USUAL_DIGITS, length, neighbours, spelt};
 use crate::digits;
 use crate::outcome::{Outcome, Verdict};
+use crate::region::Readable;
 
 /// A longer fraction says less than its digits do.
 const LONGEST_SHOWN_FRACTION: usize = 15;
 
 impl Outcome {
-    /// One line, such as `holds, up to time 6`, `violated after 7 steps` or `0.1666667`.
+    /// One line, such as `holds, by 0.5, up to time 6`, `violated after 7 steps` or `0.1666667`.
     pub fn summary(&self) -> String {
         [&[self.headline()], self.caveats.as_slice()].concat().join(", ")
     }
 
     fn headline(&self) -> String {
         let (verdict, number) = (self.verdict(), self.number());
-        match (&self.finding, self.reason(), number) {
+        let readable = |values: &ParameterSet| Readable::new(values, Readable::LINE).to_string();
+        match (&self.finding, self.reason_with(readable), number) {
             (_, Some(reason), Some(number)) if verdict == Verdict::Unknown => format!("unknown, {number}: {reason}"),
             (_, Some(reason), _) => format!("{verdict}: {reason}"),
             (Finding::Truth(truth), ..) => truth.to_string(),
-            (Finding::Range(_) | Finding::Region(_), ..) => self.exact().unwrap_or_default(),
+            (Finding::Range(_), ..) => self.exact().unwrap_or_default(),
+            (Finding::Region(region), ..) => readable(&region.safe),
             (Finding::Front(front), ..) => size_of(front),
             (Finding::Number, _, number) => number.unwrap_or_default(),
             (.., Some(number)) => format!("{verdict}: {number}"),
             (Finding::Violated, ..) if let Some(trace) = &self.trace => format!("violated {}", length_of(trace)),
+            (Finding::Holds, ..) if let Some(margin) = &self.margin => format!("holds, {}", by(margin)),
             _ => verdict.to_string(),
         }
     }
@@ -45,6 +51,21 @@ impl Outcome {
             }
             (Coverage::Certain, _) => certain(),
         })
+    }
+}
+
+/// A long number is rounded down.
+fn by(margin: &Margin) -> String {
+    let (number, exact, rounded) = match margin {
+        Margin::Unbounded => return "by any margin".into(),
+        Margin::Exactly(number) if number.is_zero() => return "with no margin".into(),
+        Margin::Exactly(number) => (number, "by", "by just over"),
+        Margin::AtLeast(number) => (number, "by at least", "by at least"),
+    };
+    let [below, _] = neighbours(number, USUAL_DIGITS);
+    match length(number) == Length::Long && below != *number {
+        true => format!("{rounded} {}", spelt(&below)),
+        false => format!("{exact} {}", spelt(number)),
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value as Any, json};
 use surely_checker::{Outcome, Verdict};
 use surely_engine::float::Float;
-use surely_engine::{Event as Move, Firing, Pick, Policy, Region, Rule, State, Trace};
+use surely_engine::{Event as Move, Firing, Margin, Pick, Policy, Region, Rule, State, Trace};
 use surely_model::{AutomatonId, Check, Diagnostic, Domain, EdgeId, Network, Severity, Span, VarId};
 
 use super::{Printer, Said, write_json};
@@ -137,6 +137,7 @@ fn answer(input: &Input, check: &Check, outcome: &Outcome) -> Answer {
             ("complement", json!(outcome.complement().map(|(low, high)| [Float(low), Float(high)]))),
             ("exact", json!(outcome.exact())),
             ("confidence", json!(outcome.confidence())),
+            ("margin", json!(outcome.margin.as_ref().map(margin))),
             ("region", json!(region)),
             ("front", json!(outcome.front())),
             ("policy", json!(outcome.policy.as_ref().map(|policy| rules(input, network, policy)))),
@@ -149,6 +150,15 @@ fn answer(input: &Input, check: &Check, outcome: &Outcome) -> Answer {
             ("trace", json!(outcome.trace.as_ref().map(|trace| steps(input, network, trace)))),
             ("stats", stats),
         ]),
+    }
+}
+
+/// The value is a fraction, and a lower bound unless it is `exact`.
+fn margin(margin: &Margin) -> Any {
+    match margin {
+        Margin::Exactly(value) => json!({ "value": value.to_string(), "exact": true }),
+        Margin::AtLeast(value) => json!({ "value": value.to_string(), "exact": false }),
+        Margin::Unbounded => json!({ "value": "inf", "exact": true }),
     }
 }
 
@@ -215,14 +225,36 @@ mod tests {
     use super::*;
     use crate::texts::Texts;
 
+    fn first_outcome(text: &str) -> (Input, Outcome) {
+        let sources = vec![Source { name: "m.sure".into(), language: Language::Sure, text: text.into() }];
+        let reading = surely_lang::read(Request { sources: &sources, constants: &[], full_index: false });
+        let model = reading.model.unwrap_or_else(|| panic!("{:?}", reading.diagnostics));
+        let outcome = Session::new(&model).check(0, &Settings::default(), &Budget::default());
+        let texts = Arc::new(Texts::new(sources, Default::default()));
+        (Input { texts, model, constants: Vec::new(), varied: Vec::new() }, outcome)
+    }
+
+    #[test]
+    fn what_the_summary_rounds_stays_exact() {
+        let written = |property: &str| {
+            let text = format!("model hybrid; param p in [0, 1]; check c: {property};");
+            let (input, outcome) = first_outcome(&text);
+            json!(answer(&input, &input.model.checks[0], &outcome))
+        };
+        let held = written("always p < 1 + 1000 / 3001");
+        assert_eq!(held["summary"], "holds, by just over 0.3332");
+        assert_eq!(held["margin"], json!({ "value": "1000/3001", "exact": true }));
+        let found = written("synthesize always 3001 * p < 1000");
+        assert_eq!(found["summary"], "p >= 0 and p < 0.3332 (rounded inwards)");
+        assert_eq!([&found["exact"], &found["region"]["safe"]], ["p >= 0 and p < 1000/3001"; 2]);
+        assert_eq!(found.get("margin"), None);
+    }
+
     #[test]
     fn a_front_a_policy_and_a_loop_are_written_in_the_names_of_the_model() {
         let text = "model mdp;\nvar lit: bool = false;\naction flip;\nautomaton A {\n  on flip do lit := not lit;\n}\n\
                     check dark: never lit;";
-        let sources = vec![Source { name: "m.sure".into(), language: Language::Sure, text: text.into() }];
-        let reading = surely_lang::read(Request { sources: &sources, constants: &[], full_index: false });
-        let model = reading.model.unwrap_or_else(|| panic!("{:?}", reading.diagnostics));
-        let mut outcome = Session::new(&model).check(0, &Settings::default(), &Budget::default());
+        let (input, mut outcome) = first_outcome(text);
         let trace = outcome.trace.as_mut().expect("the lamp is lit");
         trace.loops_to = Some(0);
         let (action, edges) = (Some(surely_model::ActionId(0)), vec![(AutomatonId(0), EdgeId(0))]);
@@ -230,12 +262,6 @@ mod tests {
         outcome.policy = Some(Policy { rules: vec![Rule { state: trace.initial.clone(), memory: 0, picks }] });
         outcome.finding = Finding::Front(Front { objectives: vec!["cost".into()], points: vec![vec![2.0]], gap: 0.5 });
 
-        let input = Input {
-            texts: Arc::new(Texts::new(sources, Default::default())),
-            model,
-            constants: Vec::new(),
-            varied: Vec::new(),
-        };
         let written = json!(answer(&input, &input.model.checks[0], &outcome));
         let edges = json!([{ "automaton": "A", "file": "m.sure", "line": 5, "column": 3 }]);
         let pick = json!({ "probability": 1.0, "action": "flip", "edges": edges, "next_memory": 1 });

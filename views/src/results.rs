@@ -1,7 +1,7 @@
 //! The answer to each check, with its bounds or its region.
 
 use maud::{Markup, html};
-use surely_checker::{Outcome, Verdict};
+use surely_checker::{Outcome, Readable, Verdict};
 use surely_model::Property;
 
 use crate::chart::{Axis, Chart, Ticks, picture};
@@ -10,6 +10,9 @@ use crate::places::Places;
 use crate::plane;
 use crate::subject::{Checked, Subject};
 use crate::words::shorten;
+
+/// The characters for one part of a region.
+const REGION_ROOM: usize = 1_000;
 
 impl Subject<'_> {
     pub fn results_view(&self, form: &Form) -> String {
@@ -81,11 +84,19 @@ fn facts(outcome: &Outcome, width: u32) -> Markup {
     let region = outcome.region();
     let bounds = outcome.bounds().filter(|(low, high)| low < high && outcome.exact().is_none());
     let complement = outcome.complement().filter(|(_, high)| *high < 1e-3);
+    let readable = |values| Readable::new(values, REGION_ROOM);
+    let safe = region.map(|region| readable(&region.safe));
+    let says_more = |exact: &String| match &safe {
+        Some(safe) => safe.notice.is_some() && exact.len() <= REGION_ROOM,
+        None => !outcome.summary().contains(exact),
+    };
+    let exact = outcome.exact().filter(says_more);
     let rows = [
-        ("Safe", region.map(|region| region.safe.to_string())),
-        ("Unsafe", region.map(|region| region.violating.to_string())),
-        ("Undecided", region.and_then(|region| Some(region.undecided.as_ref()?.to_string()))),
-        ("Exactly", outcome.exact().filter(|exact| !outcome.summary().contains(exact)).map(|it| shorten(&it, 400))),
+        ("Safe", safe.as_ref().map(Readable::to_string)),
+        ("Safe, exactly", exact.clone().filter(|_| region.is_some())),
+        ("Unsafe", region.map(|region| readable(&region.violating).to_string())),
+        ("Undecided", region.and_then(|region| Some(readable(region.undecided.as_ref()?).to_string()))),
+        ("Exactly", exact.filter(|_| region.is_none()).map(|it| shorten(&it, 400))),
         (
             "Front",
             outcome.front().map(|front| front.points.iter().map(|it| front.show(it)).collect::<Vec<_>>().join("; ")),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use surely_model::Diagnostic;
 
 use crate::estimate::{Estimate, Front};
+use crate::margin::Margin;
 use crate::policy::Policy;
 use crate::range::Interval;
 use crate::refusal::Refusal;
@@ -24,6 +25,10 @@ pub struct Answer {
     pub is_trace_too_long: bool,
     /// A scheduler that attains the number, or shows the verdict.
     pub policy: Option<Policy>,
+    /// For a `Never` or an `Always` that holds.
+    pub margin: Option<Margin>,
+    /// None if the question did not come up.
+    pub timelock: Option<Timelock>,
     /// What limits the answer, as phrases that follow it in the summary: "up to time 6".
     pub caveats: Vec<String>,
     /// Sentences for the user, such as which route was taken.
@@ -50,10 +55,32 @@ pub enum Finding {
     Fault(Box<Diagnostic>),
 }
 
+/// Whether a run gets to a state from which time cannot grow without bound, because it is stuck or Zeno. The worst is last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Timelock {
+    Absent,
+    /// Some values of the parameters are not in the safe region for that reason alone.
+    OnlyWhereUnsafe,
+    Unsettled,
+    Found,
+}
+
 impl Answer {
     pub fn new(finding: Finding) -> Self {
-        let (estimate, trace, policy, caveats, notes, warnings, stats) = Default::default();
-        Self { finding, estimate, trace, is_trace_too_long: false, policy, caveats, notes, warnings, stats }
+        let (estimate, trace, policy, margin, timelock, caveats, notes, warnings, stats) = Default::default();
+        Self {
+            finding,
+            estimate,
+            trace,
+            is_trace_too_long: false,
+            policy,
+            margin,
+            timelock,
+            caveats,
+            notes,
+            warnings,
+            stats,
+        }
     }
 
     pub fn unknown(refusal: Refusal) -> Self {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use surely_budget::Budget;
-use surely_model::{Check, Diagnostic, EngineChoice, Expr, Model, Network, NetworkId, Output, Span, VarId};
+use surely_model::{Check, Diagnostic, EngineChoice, Expr, Model, Network, NetworkId, Output, Rational, Span, VarId};
 
 use crate::answer::Answer;
 use crate::features::Features;
@@ -115,6 +115,14 @@ pub trait Engine {
     /// Asks whether an answer, perhaps of another engine, means less than it seems: a premise is never met, or time
     /// stops. The engines that take the model get this in turn, from the first that was asked the check, until one does it.
     fn scrutinize(&mut self, task: Task, answer: &mut Answer) -> Scrutiny;
+
+    /// Adds a margin to its latest answer, which holds and has been scrutinized, if a bounded effort finds one.
+    fn measure_margin(&mut self, _task: Task, _answer: &mut Answer) {}
+
+    /// The earliest time at which a network ends on purpose, with its parameters taken as 0.
+    fn horizon(&mut self, _network: NetworkId, _budget: &Budget) -> Option<Rational> {
+        None
+    }
 
     /// Those of the `modes` that no run reaches, and the edges that other automata keep shut.
     fn dead_parts(&mut self, _network: NetworkId, _modes: &FxHashSet<Span>, _budget: &Budget) -> Option<DeadParts> {

@@ -6,15 +6,26 @@ use surely_polyhedra::Polyhedron;
 
 use crate::affine;
 use crate::job::Job;
+use crate::margin::{Proof, has_margin};
 use crate::parameters::Parameters;
 use crate::polyhedral::{States, subtract};
 use crate::safety::Question;
+use crate::technique::Techniques;
 use crate::verdict::Verdict;
 
 impl Job<'_> {
-    pub(crate) fn never(&self, bad: &Expr) -> Answer {
-        self.bad_start()
-            .unwrap_or_else(|| self.reach(bad).into_answer(self.system, self.budget, Finding::Violated, Finding::Holds))
+    /// Leaves a `proof` if there is a margin to be found.
+    pub(crate) fn never(&self, bad: &Expr, proof: &mut Option<Proof>) -> Answer {
+        if let Some(error) = self.bad_start() {
+            return error;
+        }
+        let wants_enclosure = Techniques::new(self.settings).margin && has_margin(self.system.network(), bad);
+        let question = Question { wants_enclosure, ..Question::new(States::Initial, States::Where(bad)) };
+        let mut decision = self.decide_under_any_flows(question);
+        if wants_enclosure && matches!(decision.verdict, Verdict::Unreachable(_)) {
+            *proof = Some(Proof { bad: bad.clone(), enclosure: decision.enclosure.take() });
+        }
+        decision.into_answer(self.system, self.budget, Finding::Violated, Finding::Holds)
     }
 
     /// A validated run has one value of the parameters, and says nothing of the others.

@@ -6,12 +6,14 @@ use surely_engine::{
     Ability, Answer, Budget, DeadParts, Engine, Profile, Projection, Refusal, Scrutiny, Settings, Survey, Task, Verb,
     Workload,
 };
-use surely_model::{Check, Diagnostic, Expr, ModelKind, NetworkId, Output, Property, Span, VarId};
+use surely_model::{Check, Diagnostic, Expr, ModelKind, NetworkId, Output, Property, Rational, Span, VarId};
 
 use crate::job::Job;
+use crate::margin::{Proof, margin};
 use crate::scrutiny::{Effort, Fates, Scrutinizer};
 use crate::systems::Systems;
 use crate::technique::{TECHNIQUES, Techniques};
+use crate::timelock::Ends;
 use crate::{certificate, dead, projection, script, survey, warnings};
 
 /// The most work for the initial states of a check that gets no answer anyway.
@@ -40,12 +42,14 @@ pub struct Checker<'a> {
     work: u64,
     /// The same for the check that is yet to be scrutinized.
     own_work: u64,
+    /// That of the latest check, with its work, if its margin is yet to be measured.
+    proof: Option<(Proof, u64)>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(workload: &Workload<'a>) -> Self {
         let (warnings, fates, findings) = Default::default();
-        Self { systems: Systems::new(workload), warnings, fates, findings, work: 0, own_work: 0 }
+        Self { systems: Systems::new(workload), warnings, fates, findings, work: 0, own_work: 0, proof: None }
     }
 
     fn warnings(&mut self, network: NetworkId) -> Vec<Diagnostic> {
@@ -56,14 +60,14 @@ impl<'a> Checker<'a> {
         self.warnings.entry(network).or_insert(found).clone()
     }
 
-    fn dispatch(&mut self, check: &Check, settings: &Settings, budget: &Budget) -> Answer {
+    fn dispatch(&mut self, check: &Check, settings: &Settings, budget: &Budget, proof: &mut Option<Proof>) -> Answer {
         let job = Job { system: self.systems.get(check.network, settings), check, settings, budget };
         match (&check.property, job.system.is_affine) {
             (Property::Query(query), _) => {
                 script::query(&mut self.systems, &mut self.findings, *query, check, settings, budget)
             }
-            (Property::Never(bad), _) => job.never(bad),
-            (Property::Always(good), _) => job.never(&good.negated()),
+            (Property::Never(bad), _) => job.never(bad, proof),
+            (Property::Always(good), _) => job.never(&good.negated(), proof),
             (Property::Reachable(target), false) => job.reachable(target),
             (Property::Reachable(target), true) => job.reachable_under_affine_flows(target),
             (Property::Range { value, when }, false) => job.range(value, when),
@@ -103,9 +107,10 @@ impl Engine for Checker<'_> {
     }
 
     fn check(&mut self, Task { check, settings, budget, .. }: Task) -> Answer {
-        let before = meter::spent();
-        let answer = budget.run(|| self.dispatch(check, settings, budget));
+        let (before, mut proof) = (meter::spent(), None);
+        let answer = budget.run(|| self.dispatch(check, settings, budget, &mut proof));
         self.own_work = meter::spent() - before;
+        self.proof = proof.map(|proof| (proof, self.own_work));
         self.work += self.own_work;
         answer.unwrap_or_else(|stop| Answer::unknown(stop.into()))
     }
@@ -119,6 +124,21 @@ impl Engine for Checker<'_> {
             answer.warnings.extend(budget.run(|| self.warnings(check.network)).unwrap_or_default());
         }
         Scrutiny::Done
+    }
+
+    fn measure_margin(&mut self, Task { check, settings, budget, .. }: Task, answer: &mut Answer) {
+        let Some((proof, own_work)) = self.proof.take() else { return };
+        let before = meter::spent();
+        answer.margin = margin(self.systems.get(check.network, settings), proof, own_work, budget);
+        answer.stats.insert("margin_work", meter::spent() - before);
+    }
+
+    fn horizon(&mut self, network: NetworkId, budget: &Budget) -> Option<Rational> {
+        let find = || {
+            let system = self.systems.usual(network);
+            Ends::of(system).earliest(system)
+        };
+        budget.run(find).ok()?
     }
 
     /// The effort is in proportion to that of the checks so far.

@@ -20,10 +20,14 @@ pub(crate) struct Job<'a> {
 impl Job<'_> {
     /// Whether a run from the initial states gets to `target`, under any flows.
     pub(crate) fn reach(&self, target: &Expr) -> Decision<Witness> {
+        self.decide_under_any_flows(Question::new(States::Initial, States::Where(target)))
+    }
+
+    /// The question starts from the initial states.
+    pub(crate) fn decide_under_any_flows(&self, question: Question) -> Decision<Witness> {
         let gives_up = self.system.is_affine && self.settings.options.timeout.is_none();
         let limit = if gives_up { affine::MAX_WORK } else { u64::MAX };
-        let question = Question { limit, ..Question::new(States::Initial, States::Where(target)) };
-        reachability::decide(self.system, question, self.settings, self.budget)
+        reachability::decide(self.system, Question { limit, ..question }, self.settings, self.budget)
     }
 
     /// The flows must be constant.

@@ -6,6 +6,7 @@
 //! - `safety` decides reachability exactly under constant flows, and `affine` approximates it under others.
 //! - `check`, `range`, `synthesis`, `probability` and `script` answer one form of property each.
 //! - `scrutiny` asks, with `timelock`, whether time diverges, and whether a check is vacuous.
+//! - `margin` finds by how much a safety check holds.
 //! - `checker` picks among them.
 
 mod affine;
@@ -18,6 +19,7 @@ mod graph;
 mod intervals;
 mod job;
 mod lasso;
+mod margin;
 mod obstacle;
 mod parameters;
 mod path;
@@ -44,4 +46,4 @@ pub use crate::certificate::is_safety_check;
 pub use crate::checker::{Checker, PROFILE};
 pub use crate::script::query_target;
 pub use crate::stepper::Stepper;
-pub use crate::technique::TECHNIQUES;
+pub use crate::technique::{MARGIN, TECHNIQUES};

@@ -30,7 +30,7 @@ impl Evidence for Witness {
 /// With affine flows, the question must start from the initial states.
 pub(crate) fn decide(system: &System, question: Question, settings: &Settings, budget: &Budget) -> Decision<Witness> {
     match system.is_affine {
-        true => affine::decide(system, question.target, question.limit, budget).map(|run| Witness::Run(run.into())),
+        true => affine::decide(system, question, budget).map(|run| Witness::Run(run.into())),
         false => safety::decide(system, question, settings, budget).map(Witness::Path),
     }
 }

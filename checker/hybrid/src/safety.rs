@@ -22,7 +22,7 @@ use crate::intervals::Intervals;
 use crate::polyhedral::{StateSet, States, System, subtract};
 use crate::search::{Counters, Fences, Plan, Precision, Search, Status, Translations};
 use crate::technique::Techniques;
-use crate::verdict::{Decision, Invariant, Verdict};
+use crate::verdict::{Decision, Enclosure, Invariant, Verdict};
 
 /// A forward search that takes longer looks for symmetries, and gives that at most so much work.
 const SYMMETRY_AFTER: u64 = 500;
@@ -42,11 +42,13 @@ pub(crate) struct Question<'a> {
     pub limit: u64,
     /// Whether an unreachable target needs its invariant. That rules out symmetry, which lists only one of each twin.
     pub needs_invariant: bool,
+    /// Whether to keep the sets of a forward proof. It changes no route.
+    pub wants_enclosure: bool,
 }
 
 impl<'a> Question<'a> {
     pub(crate) fn new(start: States<'a>, target: States<'a>) -> Self {
-        Self { start, target, limit: u64::MAX, needs_invariant: false }
+        Self { start, target, limit: u64::MAX, needs_invariant: false, wants_enclosure: false }
     }
 }
 
@@ -75,7 +77,7 @@ pub(crate) fn decide(system: &System, question: Question, settings: &Settings, b
     let mut decision = found.unwrap_or_else(|| {
         let search = forward.or(coarse).unwrap_or_else(|| Search::new(system, Plan::exact(techniques)));
         let verdict = Verdict::Unknown(search.unfinished(budget.stopped()));
-        Decision { verdict, note: None, stats: search.tally().to_stats() }
+        Decision { verdict, note: None, stats: search.tally().to_stats(), enclosure: None }
     });
     // The route is for those who set switches.
     decision.note.take_if(|_| settings.techniques.is_empty());
@@ -91,12 +93,17 @@ struct Routes<'a> {
 }
 
 fn decision(verdict: Verdict, route: &str, counters: &Counters) -> Decision {
-    Decision { verdict, note: Some(route.into()), stats: counters.to_stats() }
+    Decision { verdict, note: Some(route.into()), stats: counters.to_stats(), enclosure: None }
 }
 
 impl<'a> Routes<'a> {
     fn proved(&self, invariant: impl FnOnce() -> Invariant) -> Verdict {
         Verdict::Unreachable(self.question.needs_invariant.then(invariant))
+    }
+
+    fn enclosed(&self, decision: Decision, enclosure: impl FnOnce() -> Option<Enclosure>) -> Decision {
+        let is_wanted = self.question.wants_enclosure && matches!(decision.verdict, Verdict::Unreachable(_));
+        Decision { enclosure: is_wanted.then(enclosure).flatten(), ..decision }
     }
 
     fn forward_plan(&self, precision: Precision) -> Plan<'a> {
@@ -136,7 +143,8 @@ impl<'a> Routes<'a> {
             Status::Hit(hit) => search.retrace(hit).map(|(path, hit)| Verdict::at(path, hit.goal.fault))?,
             Status::Open | Status::Complete => self.proved(|| Invariant::Inside(search.states())),
         };
-        Some(decision(verdict, "Decided by the exact forward search.", &search.tally()))
+        let decision = decision(verdict, "Decided by the exact forward search.", &search.tally());
+        Some(self.enclosed(decision, || Some(Enclosure { is_exact: true, ..search.enclosure()? })))
     }
 
     /// The symmetries that a search for `goal` may use.
@@ -180,7 +188,8 @@ impl<'a> Routes<'a> {
                 }
             };
             let counters = Counters { refinements, iterations, ..search.tally() };
-            return Some(decision(verdict, "Decided by a forward search over hulls.", &counters));
+            let decision = decision(verdict, "Decided by a forward search over hulls.", &counters);
+            return Some(self.enclosed(decision, || search.enclosure()));
         }
     }
 
@@ -210,11 +219,9 @@ impl<'a> Routes<'a> {
             && let Some(intervals) = Intervals::avoiding(system, graph, question.start, &targets)
         {
             let counters = intervals.counters();
-            return Some(decision(
-                self.proved(|| Invariant::Inside(intervals.states())),
-                "Decided by intervals.",
-                &counters,
-            ));
+            let verdict = self.proved(|| Invariant::Inside(intervals.states()));
+            let decision = decision(verdict, "Decided by intervals.", &counters);
+            return Some(self.enclosed(decision, || Enclosure::of(counters.states, || intervals.states())));
         }
         let decision = techniques.backward.then(|| self.backward(graph, &targets)).flatten()?;
         (!has_faults || matches!(decision.verdict, Verdict::Unreachable(_))).then_some(decision)

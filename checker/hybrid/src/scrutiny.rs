@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use surely_budget::meter;
-use surely_engine::{Answer, Budget, Finding, Premise, Refusal, premises, vacuity};
+use surely_engine::{Answer, Budget, Finding, Premise, Refusal, Timelock, premises, vacuity};
 use surely_model::{
     Check, Comparison, Diagnostic, ExprKind, Network, NetworkId, Operator, Property, Severity, Strictness,
 };
@@ -113,6 +113,7 @@ impl Scrutinizer<'_, '_> {
                 let effort = Effort::for_time(&self.systems.model.networks[id.index()], allow_timelock);
                 if budget.run(|| self.check_divergence(id, answer, effort, own_work, budget)).is_err() {
                     answer.notes.extend(effort.doubt(UNSETTLED));
+                    answer.timelock = answer.timelock.max(Some(Timelock::Unsettled));
                 }
             }
             answer.notes.dedup();
@@ -158,6 +159,7 @@ impl Scrutinizer<'_, '_> {
             (Fate::Stuck(witness), Effort::Thorough) => report_stuck(system, &ends, witness, answer, budget),
             _ => remark(system, &ends, &fate, effort, answer),
         }
+        answer.timelock = answer.timelock.max(Some(fate.timelock()));
         if budget.stopped().is_none() {
             self.fates.insert(id, (fate, spent));
         }

@@ -2,6 +2,9 @@
 
 use surely_engine::Settings;
 
+/// The switch that a caller turns off if it only wants the verdict.
+pub const MARGIN: &str = "margin";
+
 /// The name and description of each switch. All are on unless the settings turn them off.
 pub const TECHNIQUES: &[(&str, &str)] = &[
     ("filtering", "drop a waiting set of states when a new one contains it"),
@@ -18,6 +21,7 @@ pub const TECHNIQUES: &[(&str, &str)] = &[
     ("intervals", "try to prove the target out of reach from one interval for each form that the model compares"),
     ("backward", "search backwards from the target"),
     ("forward", "search forwards with no over-approximation; when off, it only runs after all else has given up"),
+    (MARGIN, "find by how much a safety check holds"),
 ];
 
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +42,7 @@ pub(crate) struct Techniques {
     pub intervals: bool,
     pub backward: bool,
     pub forward: bool,
+    pub margin: bool,
 }
 
 impl Techniques {
@@ -63,6 +68,7 @@ impl Techniques {
             intervals: on("intervals"),
             backward: on("backward"),
             forward: on("forward"),
+            margin: on(MARGIN),
         }
     }
 }

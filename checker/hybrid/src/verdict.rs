@@ -2,12 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use surely_budget::meter;
 use surely_engine::{Answer, Budget, Finding, Refusal};
 use surely_model::Diagnostic;
+use surely_system::Swap;
 
 use crate::path::Path;
 use crate::polyhedral::{StateSet, System};
 use crate::search::{Hit, Search};
+
+/// More sets would take memory from the search for timelocks, while they wait to be measured.
+const MAX_ENCLOSING_SETS: u64 = 20_000;
 
 /// Holds the start, is closed under delays and jumps, and misses the target and every fault. It is meant together
 /// with the model's invariants, and has no state in a location that it does not list.
@@ -15,6 +20,21 @@ pub(crate) enum Invariant {
     Inside(StateSet),
     /// In each listed location, all but these states.
     Outside(StateSet),
+}
+
+/// The sets of a forward proof. They hold each reachable state or, with swaps, a twin of it.
+pub(crate) struct Enclosure {
+    pub sets: StateSet,
+    /// Each of their states agrees with such a one on all the comparisons of the target.
+    pub is_exact: bool,
+    pub swaps: Vec<Swap>,
+}
+
+impl Enclosure {
+    /// An over-approximation, if `count` sets are few enough to keep. No stop comes between a proof and its verdict.
+    pub(crate) fn of(count: u64, sets: impl FnOnce() -> StateSet) -> Option<Self> {
+        (count <= MAX_ENCLOSING_SETS).then(|| Self { sets: meter::overtime(sets), is_exact: false, swaps: Vec::new() })
+    }
 }
 
 /// Shows that some run gets to the states in question.
@@ -60,12 +80,15 @@ pub(crate) struct Decision<E = Path> {
     /// A sentence on how the verdict was found.
     pub note: Option<String>,
     pub stats: BTreeMap<&'static str, u64>,
+    /// If the question wants it, and the proof has one.
+    pub enclosure: Option<Enclosure>,
 }
 
 impl Decision {
     /// For the hit of an exact search with no symmetry.
     pub(crate) fn at(search: &Search, hit: Hit) -> Self {
-        Self { verdict: Verdict::at(search.path(&hit), hit.goal.fault), note: None, stats: search.tally().to_stats() }
+        let verdict = Verdict::at(search.path(&hit), hit.goal.fault);
+        Self { verdict, note: None, stats: search.tally().to_stats(), enclosure: None }
     }
 }
 
@@ -77,7 +100,7 @@ impl<E: Evidence> Decision<E> {
             Verdict::Fault(evidence, diagnostic) => Verdict::Fault(wrap(evidence), diagnostic),
             Verdict::Unknown(refusal) => Verdict::Unknown(refusal),
         };
-        Decision { verdict, note: self.note, stats: self.stats }
+        Decision { verdict, note: self.note, stats: self.stats, enclosure: self.enclosure }
     }
 
     /// An answer with the trace, the note and the counters.

@@ -7,12 +7,15 @@ mod engines;
 mod errors;
 mod hollow;
 mod lints;
+mod margins;
 mod numbers;
+mod regions;
 mod replay;
 mod simulator;
 
+use proptest::test_runner::{Config, RngSeed};
 use surely_checker::{Outcome, Session};
-use surely_engine::{Answer, Budget, Finding, Settings, Trace, Workload};
+use surely_engine::{Answer, Budget, Finding, Settings, Timelock, Trace, Workload};
 use surely_lang::{Language, Request, Source};
 use surely_model::Model;
 
@@ -31,6 +34,13 @@ fn first_outcome(model: &Model) -> Outcome {
     Session::new(model).check(0, &settings, &Budget::default())
 }
 
+/// Runs one in `thinning` of the cases that `PROPTEST_CASES` asks for.
+fn seeded(seed: u64, thinning: u32) -> Config {
+    let usual = Config::default();
+    let cases = usual.cases / thinning;
+    Config { rng_seed: RngSeed::Fixed(seed), failure_persistence: None, max_shrink_iters: 50, cases, ..usual }
+}
+
 /// What becomes of an engine's claim about the first check.
 fn claim(model: &Model, finding: Finding, trace: Option<Trace>) -> Outcome {
     Outcome::confirmed(Answer { trace, ..Answer::new(finding) }, None, &Workload::whole(model), &model.checks[0])
@@ -47,4 +57,7 @@ fn an_outcome_survives_the_way_from_a_worker() {
         assert!(sent.trace.is_some() || sent.bounds() == Some((0.0, f64::INFINITY)));
         assert_eq!((received.bounds(), received.trace), (sent.bounds(), sent.trace));
     }
+    let sent = first_outcome(&sure("model hybrid; clock t; automaton A { } check c: never t < -1 / 3;"));
+    let received: Outcome = serde_json::from_str(&serde_json::to_string(&sent).unwrap()).unwrap();
+    assert_eq!((received.summary().as_str(), received.timelock), ("holds, by 1/3", Some(Timelock::Absent)));
 }

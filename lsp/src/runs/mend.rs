@@ -112,7 +112,7 @@ async fn propose(server: Server, found: Arc<Found>) {
 
 impl Found {
     fn summary(&self) -> String {
-        self.mend.summary(&self.origin.check_ids[self.mend.check], &self.mending)
+        self.mend.summary(&self.origin.check_ids, &self.mending)
     }
 
     /// None once the model or the check has changed.
@@ -122,11 +122,11 @@ impl Found {
             Some((&shown.model()?.checks[twin], self.origin.meaning()?.carry(self.mend.value, shown.meaning()?, None)?))
         };
         let Some((check, span)) = place() else { return Vec::new() };
-        let offer = |value: &String| Offer {
-            title: format!("Set `{}` to {value}, which mends `{}`", self.mend.name, check.name),
+        let offers = self.mending.remedies.iter().map(|remedy| Offer {
+            title: self.mend.title(&self.origin.check_ids, &check.name, remedy),
             check: check.span,
-            edit: (span, value.clone()),
-        };
-        self.mending.values.iter().map(offer).collect()
+            edit: (span, remedy.value.to_string()),
+        });
+        offers.collect()
     }
 }

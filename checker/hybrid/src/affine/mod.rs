@@ -26,8 +26,9 @@ use self::refine::Suspects;
 use self::run::Falsifier;
 pub(crate) use self::run::Run;
 use crate::polyhedral::{StateSet, States, System};
+use crate::safety::Question;
 use crate::search::counted;
-use crate::verdict::{Decision, Evidence, Verdict};
+use crate::verdict::{Decision, Enclosure, Evidence, Verdict};
 
 /// The work after which a check with no time limit of its own is unknown: some seconds.
 pub(crate) const MAX_WORK: u64 = 8_000_000;
@@ -69,11 +70,11 @@ impl Evidence for Run {
     }
 }
 
-/// Whether a run leads from the initial states to `target`.
-pub(crate) fn decide(system: &System, target: States, work: u64, budget: &Budget) -> Decision<Run> {
+/// The question starts from the initial states.
+pub(crate) fn decide(system: &System, question: Question, budget: &Budget) -> Decision<Run> {
     let (mut tally, start) = (Tally::default(), meter::spent());
-    let ended = budget.run(|| meter::limited(work, || refine(system, target, budget, &mut tally)));
-    let Tally { rounds, cells, sweeps } = tally;
+    let ended = budget.run(|| meter::limited(question.limit, || refine(system, question, budget, &mut tally)));
+    let Tally { rounds, cells, sweeps, enclosure } = tally;
     let verdict = ended.unwrap_or_default().unwrap_or_else(|| {
         Verdict::Unknown(Refusal::unfinished(
             budget.stopped(),
@@ -87,18 +88,23 @@ pub(crate) fn decide(system: &System, target: States, work: u64, budget: &Budget
     let note = matches!(verdict, Verdict::Unreachable(_))
         .then(|| format!("Proved with bounds on the derivatives in {}.", counted(cells, "cell")));
     let stats = [("refinements", rounds), ("states", cells), ("iterations", sweeps), ("work", meter::spent() - start)];
-    Decision { verdict, note, stats: BTreeMap::from(stats) }
+    Decision { verdict, note, stats: BTreeMap::from(stats), enclosure }
 }
 
 /// Ends only with a proof or a run.
-fn refine(system: &System, target: States, budget: &Budget, tally: &mut Tally) -> Verdict<Run> {
-    let (problem, mut cells) = (Problem::new(system, States::Initial, Some(target)), Cells::default());
+fn refine(system: &System, question: Question, budget: &Budget, tally: &mut Tally) -> Verdict<Run> {
+    let (problem, mut cells) = (Problem::new(system, States::Initial, Some(question.target)), Cells::default());
     let (mut falsifier, mut patience, mut search) = (Falsifier::new(&problem), FIRST_PATIENCE, FIRST_SEARCH);
     loop {
         let start = meter::spent();
         let cover = Cover::new(&problem, &mut cells, patience);
         (tally.cells, tally.sweeps) = (cover.slots.len() as u64, tally.sweeps + cover.sweeps.len() as u64);
-        let Some(suspects) = Suspects::find(&problem, &cells, &cover) else { return Verdict::Unreachable(None) };
+        let Some(suspects) = Suspects::find(&problem, &cells, &cover) else {
+            if question.wants_enclosure {
+                tally.enclosure = Enclosure::of(tally.cells, || cover.states(&problem, &cells));
+            }
+            return Verdict::Unreachable(None);
+        };
         if let Some(mut run) = falsifier.seek(&suspects, search.max((meter::spent() - start) / 4)) {
             let fault = run.fault.take();
             return Verdict::at(run, fault);
@@ -111,9 +117,10 @@ fn refine(system: &System, target: States, budget: &Budget, tally: &mut Tally) -
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct Tally {
     rounds: u64,
     cells: u64,
     sweeps: u64,
+    enclosure: Option<Enclosure>,
 }

@@ -32,6 +32,7 @@ pub(crate) use self::plan::{Fences, Plan};
 pub(crate) use self::translation::Translations;
 use crate::path::Link;
 use crate::polyhedral::{StateSet, States, System};
+use crate::verdict::Enclosure;
 
 const UNITS_PER_REPORT: u64 = 20_000;
 
@@ -159,6 +160,12 @@ impl<'a> Search<'a> {
     /// All that has been found so far.
     pub(crate) fn states(&self) -> StateSet {
         self.fixpoint.domain.passed.to_state_set()
+    }
+
+    /// For a forward search that is complete.
+    pub(crate) fn enclosure(&self) -> Option<Enclosure> {
+        let plain = Enclosure::of(self.counters().states, || self.states())?;
+        Some(Enclosure { swaps: self.plan().swaps.clone(), ..plain })
     }
 
     /// The sets that were found since the last call with this `cursor`, which starts at 0.

@@ -1,7 +1,7 @@
 //! Takes the values with which time stops out of the safe ones.
 
 use surely_budget::meter;
-use surely_engine::{Answer, Finding};
+use surely_engine::{Answer, Finding, Timelock};
 
 use super::parts::Parts;
 use super::predicate::coalesce;
@@ -47,6 +47,11 @@ pub(super) fn exclude(job: Job, parameters: &Parameters, parts: &mut Parts, own_
     if has_stuck {
         remarks.notes.push("With some values time stops, so they count as unsafe.".into());
     }
+    let at_best = if has_stuck { Timelock::OnlyWhereUnsafe } else { Timelock::Absent };
+    remarks.timelock = Some(match &outcome {
+        Ok(Some((fate, _))) => fate.timelock().max(at_best),
+        _ => Timelock::Unsettled,
+    });
     match outcome {
         Ok(Some((fate, ends))) => meter::overtime(|| remark(job.system, &ends, &fate, effort, &mut remarks)),
         _ if has_stuck => {
@@ -60,5 +65,5 @@ pub(super) fn exclude(job: Job, parameters: &Parameters, parts: &mut Parts, own_
 
 /// The remarks when there was no time for any.
 pub(super) fn unsettled() -> Answer {
-    Answer { notes: vec![UNSETTLED.into()], ..Answer::new(Finding::Holds) }
+    Answer { notes: vec![UNSETTLED.into()], timelock: Some(Timelock::Unsettled), ..Answer::new(Finding::Holds) }
 }

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashSet;
 use surely_linear::{Conjunction, Constraint};
-use surely_model::{AutomatonId, DefaultRate, Domain, Expr, ModeId, Network, Rational, Strictness, Target, VarId};
+use surely_model::{
+    AutomatonId, DefaultRate, Domain, Expr, ModeId, Network, Rational, Strictness, Target, Value, VarId,
+};
 use surely_polyhedra::Polyhedron;
 use surely_system::LocationId;
 
@@ -81,17 +83,25 @@ impl Ends {
         })
     }
 
+    /// The least time to a horizon at a rate of 1. Parameters, and a start that is not fixed, count as 0.
+    pub(crate) fn earliest(&self, system: &System) -> Option<Rational> {
+        let time = |Horizon { wall, clock, .. }: &Horizon| {
+            let (_, factor) = wall.form().terms().find(|(real, _)| system.space.reals[*real] == *clock)?;
+            let start = system.network().variable(*clock).initial.as_ref().map(Value::to_rational);
+            Some(-wall.form().offset() / factor - start.unwrap_or_default())
+        };
+        self.horizons.iter().filter_map(time).min()
+    }
+
     /// As in "up to time 6".
     pub(crate) fn caveat(&self, system: &System) -> Option<String> {
         let network = system.network();
-        let time = |Horizon { wall, clock, keeps_time }: &Horizon| {
-            let [(_, factor)] = <[_; 1]>::try_from(wall.form().terms().collect::<Vec<_>>()).ok()?;
-            let start = network.variable(*clock).initial.as_ref().filter(|_| *keeps_time)?;
-            Some(-wall.form().offset() / factor - start.to_rational())
+        let is_fixed = |Horizon { wall, clock, keeps_time }: &Horizon| {
+            *keeps_time && wall.form().variables().count() == 1 && network.variable(*clock).initial.is_some()
         };
-        match self.horizons.iter().find(|horizon| time(horizon).is_none()) {
+        match self.horizons.iter().find(|horizon| !is_fixed(horizon)) {
             Some(open) => Some(format!("up to the time that bounds `{}`", network.variable(open.clock).name)),
-            None => self.horizons.iter().filter_map(time).min().map(|time| format!("up to time {time}")),
+            None => self.earliest(system).map(|time| format!("up to time {time}")),
         }
     }
 }

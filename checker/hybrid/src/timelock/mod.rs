@@ -20,7 +20,7 @@ mod stuck;
 mod zeno;
 
 use surely_budget::meter;
-use surely_engine::Budget;
+use surely_engine::{Budget, Timelock};
 use surely_polyhedra::Polyhedron;
 
 use self::divergence::{Case, Divergence, states_of};
@@ -54,6 +54,14 @@ impl Fate {
             Self::Diverges | Self::Stuck(_) => true,
             Self::Zeno(zeno) => zeno.gets_stuck == GetsStuck::No,
             Self::Unsettled => false,
+        }
+    }
+
+    pub(crate) fn timelock(&self) -> Timelock {
+        match self {
+            Self::Diverges => Timelock::Absent,
+            Self::Stuck(_) | Self::Zeno(_) => Timelock::Found,
+            Self::Unsettled => Timelock::Unsettled,
         }
     }
 

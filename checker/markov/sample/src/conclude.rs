@@ -34,10 +34,7 @@ impl Sample<'_> {
         let has_no_digit = is_probability && gap < high - low && (value - end).abs() <= self.question.epsilon;
         let advice = if is_probability && end == 0.0 { "`relative: true`" } else { "a smaller `epsilon`" };
         (self.question.role == Role::Fallback && low < high && (gap <= 0.0 || has_no_digit)).then(|| {
-            format!(
-                "{} paths cannot tell the value from {end}; try {advice}, or `engine: numeric`",
-                self.tally.paths()
-            )
+            format!("{} paths cannot tell the value from {end}; try {advice}, or `engine: numeric`", self.tally.paths())
         })
     }
 

@@ -1,17 +1,25 @@
 //! Finds the values of a constant that mend a violated check: all of them where the constant can be read as a
-//! parameter, and otherwise one, by trial.
+//! parameter, and otherwise one, by trial. It prefers a value that breaks no other check.
 
+mod judge;
+mod others;
 mod region;
 mod trial;
+mod words;
 
+use std::cell::RefCell;
 use std::ops::RangeInclusive;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use surely_checker::{Outcome, Session, Verdict};
+use surely_checker::MARGIN;
 use surely_engine::{Budget, ParameterSet, Settings};
 use surely_lang::{Symbol, SymbolKind, TokenClass};
-use surely_model::{Model, Span};
+use surely_model::{Check, Span};
 
+use self::judge::{Judge, Rejected};
+use self::others::{Effect, Effects, Others};
+use self::trial::Judgement;
 use super::{Input, Limits};
 use crate::snapshot::Snapshot;
 
@@ -21,6 +29,9 @@ const REACH: f64 = 10.0;
 const MORE_DECIMALS: usize = 6;
 /// The search for all values need not end, so it leaves the rest of the time for trials.
 const REGION_SHARE: f64 = 0.25;
+/// The share of the time for the other checks with one value, and that for finding a value that breaks none of them.
+const OTHERS_SHARE: f64 = 0.15;
+const HARMLESS_SHARE: f64 = 0.25;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Mend {
@@ -37,8 +48,16 @@ pub(crate) struct Mend {
 pub(crate) struct Mending {
     /// The safe values among those searched. None if values were only tried one by one.
     region: Option<ParameterSet>,
-    /// Round values near the present one, each confirmed by a plain check. The nearest comes first.
-    pub(crate) values: Vec<String>,
+    /// The one that breaks least comes first, and of equals the nearest.
+    pub(crate) remedies: Vec<Remedy>,
+    rejected: Rejected,
+}
+
+/// A round value near the present one, confirmed by a plain check.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Remedy {
+    pub(crate) value: f64,
+    effects: Effects,
 }
 
 impl Mend {
@@ -62,27 +81,55 @@ impl Mend {
     }
 
     pub(super) fn search(&self, input: &Input, limits: Limits, budget: &Budget) -> Result<Mending, String> {
-        let region = self.region(input, limits.seconds * REGION_SHARE, budget);
-        let mut values = region.as_ref().map(|region| self.nearest_in(region, input, budget)).unwrap_or_default();
-        if values.is_empty() && !region.as_ref().is_some_and(ParameterSet::is_empty) {
-            let found = trial::nearest(self.present, &self.searched(), |value| self.verdict_with(value, input, budget));
-            values.extend(found);
-        }
+        let present = input.read()?;
+        let judge = Judge::new(self, input, &present, budget);
+        let region = within(limits.seconds * REGION_SHARE, budget, |share| judge.region(&[], share));
+        let values = self.nearest(region.as_ref(), |value| judge.judge(value, budget));
         if let Some(cause) = budget.stopped().filter(|_| values.is_empty() && region.is_none()) {
             return Err(cause.to_string());
         }
-        Ok(Mending { region, values: values.iter().map(f64::to_string).collect() })
+        let rejected = judge.rejected.get();
+        if values.is_empty() {
+            return Ok(Mending { region, remedies: Vec::new(), rejected });
+        }
+        let others = Others::new(input, &present, self.check, limits.seconds * OTHERS_SHARE, budget);
+        let remedy = |value| Some(Remedy { value, effects: others.effects(&judge.model_with(value)?, budget) });
+        let mut remedies: Vec<Remedy> = values.into_iter().filter_map(remedy).collect();
+        if remedies.iter().all(|remedy| remedy.broken() > 0) {
+            let seek = |share: &Budget| self.harmless(&judge, &others, region.is_some(), share);
+            remedies.extend(within(limits.seconds * HARMLESS_SHARE, budget, seek));
+        }
+        remedies.sort_by_key(|remedy| (remedy.broken(), remedy.effects.len()));
+        Ok(Mending { region, remedies, rejected })
     }
 
-    /// What to tell the user about the check of this name.
-    pub(crate) fn summary(&self, check: &str, mending: &Mending) -> String {
-        let (name, searched) = (&self.name, self.searched_text());
-        match (&mending.region, mending.values.first()) {
-            (Some(region), _) if region.is_empty() => format!("No value of `{name}` in {searched} mends `{check}`."),
-            (Some(region), _) => format!("`{check}` holds where `{region}` (searched: `{name} in {searched}`)."),
-            (None, Some(value)) => format!("`{check}` holds with `{name} = {value}`, which was found by trial."),
-            (None, None) => format!("Of the values of `{name}` that were tried in {searched}, none mends `{check}`."),
+    /// The nearest comes first.
+    fn nearest(&self, region: Option<&ParameterSet>, judge: impl Fn(f64) -> Judgement) -> Vec<f64> {
+        let mends = |value| judge(value) == Judgement::Mends;
+        let mut values = region.map(|region| self.nearest_in(region, mends)).unwrap_or_default();
+        if values.is_empty() && !region.is_some_and(ParameterSet::is_empty) {
+            values.extend(trial::nearest(self.present, &self.searched(), judge));
         }
+        values
+    }
+
+    /// A value that mends the check, and with which the others still hold.
+    fn harmless(&self, judge: &Judge, others: &Others, is_parameter: bool, budget: &Budget) -> Option<Remedy> {
+        let known = RefCell::new(FxHashMap::<u64, Effects>::default());
+        let spares_others = |value: f64| {
+            let Some(model) = judge.model_with(value) else { return false };
+            let mut known = known.borrow_mut();
+            others.are_spared(known.entry(value.to_bits()).or_insert_with(|| others.effects(&model, budget)))
+        };
+        let region = is_parameter.then(|| judge.region(&others.holding, budget)).flatten();
+        let values = self.nearest(region.as_ref(), |value| match judge.judge(value, budget) {
+            Judgement::Mends if !spares_others(value) => Judgement::Spoils,
+            // A good value may lie between those that break a check and those that stop time.
+            Judgement::Spoils => Judgement::Invalid,
+            judgement => judgement,
+        });
+        let value = *values.first()?;
+        Some(Remedy { value, effects: known.take().remove(&value.to_bits())? })
     }
 
     fn searched(&self) -> RangeInclusive<f64> {
@@ -93,19 +140,24 @@ impl Mend {
     fn searched_text(&self) -> String {
         format!("[{}, {}]", self.searched().start(), self.searched().end())
     }
+}
 
-    fn verdict_with(&self, value: f64, input: &Input, budget: &Budget) -> Verdict {
-        if budget.stopped().is_some() {
-            return Verdict::Unknown;
-        }
-        let model = replaced(input, self.value, &value.to_string()).read();
-        model.map_or(Verdict::Error, |model| answer(&model, self.check, &input.settings, budget).verdict())
+impl Remedy {
+    fn broken(&self) -> usize {
+        self.effects.iter().filter(|(_, effect)| *effect == Effect::Breaks).count()
     }
 }
 
-fn answer(model: &Model, check: usize, settings: &Settings, budget: &Budget) -> Outcome {
-    let options = model.checks[check].options.or(&settings.options);
-    Session::for_checks(model, [check]).check(check, &Settings { options, ..settings.clone() }, budget)
+fn within<T>(seconds: f64, budget: &Budget, work: impl FnOnce(&Budget) -> T) -> T {
+    let share = budget.child();
+    share.stopping_after(Some(seconds), || work(&share))
+}
+
+/// Only the verdict is wanted.
+fn settings_for(check: &Check, input: &Input) -> Settings {
+    let mut settings = Settings { options: check.options.or(&input.settings.options), ..input.settings.clone() };
+    settings.techniques.insert(MARGIN.into(), false);
+    settings
 }
 
 fn replaced(input: &Input, span: Span, text: &str) -> Input {

@@ -1,36 +1,59 @@
 //! All values that mend a safety check of a hybrid `.sure` model, by reading the constant as a parameter.
 
-use surely_checker::Verdict;
-use surely_engine::{Budget, ParameterSet};
-use surely_model::Property;
+use surely_checker::Session;
+use surely_engine::{Budget, ParameterSet, Timelock};
+use surely_model::{Expr, Property};
 
-use super::{Input, Mend, answer, precisions, replaced, rounded, unit};
+use super::judge::Judge;
+use super::{Mend, precisions, replaced, rounded, unit};
+
+fn bad_states(property: &Property) -> Option<Expr> {
+    match property {
+        Property::Never(bad) => Some(bad.clone()),
+        Property::Always(good) => Some(good.negated()),
+        _ => None,
+    }
+}
+
+impl Judge<'_> {
+    /// The values with which the check holds, and the safety checks among `others` too, and time goes on.
+    ///
+    /// None if the search is stopped, if the constant cannot be a parameter, as one that sets a size or a rate, and if
+    /// it moves a horizon or time may stop within the region.
+    pub(super) fn region(&self, others: &[usize], budget: &Budget) -> Option<ParameterSet> {
+        let Mend { check, name, declaration, .. } = self.mend;
+        let parameter = format!("param {name} in {}", self.mend.searched_text());
+        let mut model = replaced(self.input, *declaration, &parameter).read().ok()?;
+        let own = model.checks.get(*check)?;
+        let (network, mut bad) = (own.network, vec![bad_states(&own.property)?]);
+        bad.extend(others.iter().filter_map(|other| bad_states(&model.checks.get(*other)?.property)));
+        model.checks[*check].property = Property::Synthesize { bad: Expr::or(bad, own.span) };
+        let mut session = Session::for_checks(&model, [*check]);
+        if session.horizon(network, budget) != self.horizon {
+            return None;
+        }
+        let outcome = self.answer(&mut session, &model, *check, budget);
+        let region = outcome.region().filter(|region| region.undecided.is_none())?;
+        match outcome.timelock? {
+            Timelock::Absent => {}
+            Timelock::OnlyWhereUnsafe => _ = self.stops_time(),
+            Timelock::Unsettled | Timelock::Found => return None,
+        }
+        Some(region.safe.clone())
+    }
+}
 
 impl Mend {
-    /// None if the search takes longer, or the constant cannot be a parameter, as one that sets a size or a rate.
-    pub(super) fn region(&self, input: &Input, seconds: f64, budget: &Budget) -> Option<ParameterSet> {
-        let mut model = replaced(input, self.declaration, &self.as_parameter()).read().ok()?;
-        let asked = &mut model.checks.get_mut(self.check)?.property;
-        *asked = match &*asked {
-            Property::Never(bad) => Property::Synthesize { bad: bad.clone() },
-            Property::Always(good) => Property::Synthesize { bad: good.negated() },
-            _ => return None,
-        };
-        let share = budget.child();
-        let outcome = share.stopping_after(Some(seconds), || answer(&model, self.check, &input.settings, &share));
-        outcome.region().filter(|region| region.undecided.is_none()).map(|region| region.safe.clone())
-    }
-
-    /// The nearest round value on each side. None in a region that depends on other parameters.
-    pub(super) fn nearest_in(&self, region: &ParameterSet, input: &Input, budget: &Budget) -> Vec<f64> {
+    /// The nearest round value on each side that `is_good`. None in a region that depends on other parameters.
+    pub(super) fn nearest_in(&self, region: &ParameterSet, is_good: impl Fn(f64) -> bool) -> Vec<f64> {
         let sides = [1.0, -1.0].into_iter();
-        let mut values: Vec<f64> = sides.filter_map(|side| self.nearest_on(side, region, input, budget)).collect();
+        let mut values: Vec<f64> = sides.filter_map(|side| self.nearest_on(side, region, &is_good)).collect();
         values.sort_by(|a, b| (a - self.present).abs().total_cmp(&(b - self.present).abs()));
         values
     }
 
     /// Floating point only suggests a value here: each is checked exactly before it is offered.
-    fn nearest_on(&self, side: f64, region: &ParameterSet, input: &Input, budget: &Budget) -> Option<f64> {
+    fn nearest_on(&self, side: f64, region: &ParameterSet, is_good: impl Fn(f64) -> bool) -> Option<f64> {
         let present = self.present;
         let beyond = region.spans(&self.name)?.into_iter().filter_map(|(low, high)| match side > 0.0 {
             true => (high > present).then_some((low.max(present), high)),
@@ -41,10 +64,6 @@ impl Mend {
         precisions(present)
             .flat_map(|decimals| [border, border + side * unit(decimals)].map(|value| rounded(value, decimals)))
             .filter(|value| (low..=high).contains(value))
-            .find(|value| self.verdict_with(*value, input, budget) == Verdict::Holds)
-    }
-
-    fn as_parameter(&self) -> String {
-        format!("param {} in {}", self.name, self.searched_text())
+            .find(|value| is_good(*value))
     }
 }

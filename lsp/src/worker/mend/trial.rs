@@ -2,12 +2,28 @@
 
 use std::ops::RangeInclusive;
 
-use surely_checker::Verdict;
-
 use super::{precisions, rounded, unit};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Judgement {
+    Mends,
+    /// The check is not shown to hold.
+    Fails,
+    /// The check holds at too high a price, such as that time stops.
+    Spoils,
+    /// The model is in error, and is taken to be so farther out too.
+    Invalid,
+}
+
+/// Looks short of the first values that spoil something, and then beyond them. `judge` may be asked twice about a value.
+pub(super) fn nearest(present: f64, range: &RangeInclusive<f64>, judge: impl Fn(f64) -> Judgement) -> Option<f64> {
+    [Judgement::Invalid, Judgement::Fails].into_iter().find_map(|instead| {
+        outwards(present, range, |value| Some(judge(value)).filter(|it| *it != Judgement::Spoils).unwrap_or(instead))
+    })
+}
+
 /// Goes outwards on both sides in steps that double, and then back towards `present` by halves.
-pub(super) fn nearest(present: f64, range: &RangeInclusive<f64>, judge: impl Fn(f64) -> Verdict) -> Option<f64> {
+fn outwards(present: f64, range: &RangeInclusive<f64>, judge: impl Fn(f64) -> Judgement) -> Option<f64> {
     let decimals = *precisions(present).start();
     // For each direction that is still open, the farthest value that does not mend.
     let mut sides = vec![(1.0, present), (-1.0, present)];
@@ -19,10 +35,10 @@ pub(super) fn nearest(present: f64, range: &RangeInclusive<f64>, judge: impl Fn(
             if found.is_some() || far == *near {
                 return false;
             }
-            let verdict = judge(far);
-            let goes_on = !matches!(verdict, Verdict::Holds | Verdict::Error);
+            let judgement = judge(far);
+            let goes_on = !matches!(judgement, Judgement::Mends | Judgement::Invalid);
             if !goes_on {
-                found = narrow(*near..=far, verdict, precisions(present), &judge);
+                found = narrow(*near..=far, judgement, precisions(present), &judge);
             }
             *near = far;
             goes_on
@@ -32,16 +48,16 @@ pub(super) fn nearest(present: f64, range: &RangeInclusive<f64>, judge: impl Fn(
     found
 }
 
-/// The check does not hold at the start of `between`, and `verdict` is that at its end, which may be the lesser one.
+/// The check does not hold at the start of `between`, and `judgement` is that at its end, which may be the lesser one.
 /// Values that mend may lie just short of an error, as for a probability near 1.
 fn narrow(
     between: RangeInclusive<f64>,
-    verdict: Verdict,
+    judgement: Judgement,
     precisions: RangeInclusive<usize>,
-    judge: impl Fn(f64) -> Verdict,
+    judge: impl Fn(f64) -> Judgement,
 ) -> Option<f64> {
     let (mut near, mut far) = between.into_inner();
-    let mut best = (verdict == Verdict::Holds).then_some(far);
+    let mut best = (judgement == Judgement::Mends).then_some(far);
     for decimals in precisions {
         loop {
             let middle = rounded(near.midpoint(far), decimals);
@@ -49,8 +65,8 @@ fn narrow(
                 break;
             }
             match judge(middle) {
-                Verdict::Holds => (far, best) = (middle, Some(middle)),
-                Verdict::Error => far = middle,
+                Judgement::Mends => (far, best) = (middle, Some(middle)),
+                Judgement::Invalid => far = middle,
                 _ => near = middle,
             }
         }
@@ -79,11 +95,23 @@ mod tests {
             (3.0, 31.0..=40.0, 0.0..=40.0, None),
         ] {
             let judge = |value| match (valid.contains(&value), holds.contains(&value)) {
-                (false, _) => Verdict::Error,
-                (true, true) => Verdict::Holds,
-                (true, false) => Verdict::Violated,
+                (false, _) => Judgement::Invalid,
+                (true, true) => Judgement::Mends,
+                (true, false) => Judgement::Fails,
             };
             assert_eq!(nearest(present, &(0.0..=30.0), judge), expected, "from {present}");
+        }
+    }
+
+    #[test]
+    fn a_value_is_found_on_either_side_of_those_that_spoil() {
+        for (spoils, expected) in [(5.5..=30.0, Some(5.0)), (0.0..=17.5, Some(18.0)), (0.0..=30.0, None)] {
+            let judge = |value: f64| match (value > 4.5, spoils.contains(&value)) {
+                (false, _) => Judgement::Fails,
+                (true, true) => Judgement::Spoils,
+                (true, false) => Judgement::Mends,
+            };
+            assert_eq!(nearest(3.0, &(0.0..=30.0), judge), expected, "{spoils:?}");
         }
     }
 }

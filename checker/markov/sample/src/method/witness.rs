@@ -15,8 +15,7 @@ pub(super) fn search(sample: &mut Sample, wanted: bool) -> Result<Answer, Interr
     for look in looks(paths) {
         sample.grow(look)?;
         if sample.tally.accepted.paths > 0 {
-            let too_long =
-                "a sampled path reaches such a state, but is too long to be replayed; try `engine: numeric`";
+            let too_long = "a sampled path reaches such a state, but is too long to be replayed; try `engine: numeric`";
             let finding = if wanted { Finding::Holds } else { Finding::Violated };
             let found = |trace| Answer { trace: Some(trace), ..Answer::new(finding) };
             return Ok(sample
