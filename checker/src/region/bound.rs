@@ -30,7 +30,8 @@ fn mirrored(comparison: Comparison) -> Comparison {
 }
 
 impl<'a> Bound<'a> {
-    /// For the first parameter that gives the shortest numbers. `names` is sorted, and has all that are compared.
+    /// For the parameter that gives the shortest numbers, or else has the least factor, so that the two sides of a border
+    /// read alike. `names` is sorted, and has all that are compared.
     pub(super) fn solved(inequality: &Inequality, names: &'a [&'a str]) -> Self {
         let position = |name: &str| names.partition_point(|other| *other < name);
         let left = inequality.left.iter().map(|(factor, name)| (position(name), factor.to_rational()));
@@ -46,7 +47,9 @@ impl<'a> Bound<'a> {
                 constant: inequality.constant.to_rational() / own,
             }
         };
-        all.iter().map(solved_for).min_by_key(Self::longest).expect("an inequality has a parameter")
+        let choices = all.iter().map(|term| (solved_for(term), term.1.abs()));
+        let best = choices.min_by_key(|(bound, factor)| (bound.longest(), factor.clone()));
+        best.expect("an inequality has a parameter").0
     }
 
     fn longest(&self) -> Option<Length> {

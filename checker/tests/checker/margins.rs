@@ -88,19 +88,18 @@ fn a_family_is_as_safe_as_its_nearest_member() {
     );
 }
 
-/// Only the second twin starts high, and its comparison has the smaller units.
+/// Either twin can get to 3, and the proof keeps only one of the two cases.
 #[test]
 fn twins_that_are_bad_together_need_not_be_equally_near() {
-    let twins = "model hybrid; automaton A[i in 1..2] {
-        real x = 3 * (i - 1); flow x' == 0; initial mode on { do x := 0 goto off; } mode off {} }";
+    let twins = "model hybrid; var taken: bool = false; automaton A[i in 1..2] {
+        real x = 0; flow x' == 0; initial mode idle { when not taken do taken := true goto chosen; }
+        mode chosen { do x := 3 goto high; } mode high {} }";
     let mut settings = settings(&["constraint-hull", "convex-hull", "location-graph", "intervals", "backward"]);
     settings.techniques.insert("symmetry".into(), true);
-    for (property, summary) in [
-        ("never A[1].x > 4 or A[2].x > 4", "holds, by 1"),
-        ("never 10 * A[1].x > 40 or A[2].x > 4", "holds, by 1"),
-        ("never A[1].x > 4 or 10 * A[2].x > 40", "holds, by 4"),
-    ] {
-        assert_eq!(outcome(twins, property, &settings).summary(), summary, "{property}");
+    for [first, second] in [[1, 1], [10, 1], [1, 10]] {
+        let property = format!("never {first} * A[1].x > {first} * 4 or {second} * A[2].x > {second} * 4");
+        let found = outcome(twins, &property, &settings);
+        assert_eq!((found.summary().as_str(), found.stats["swaps"]), ("holds, by 1", 1), "{property}");
     }
 }
 

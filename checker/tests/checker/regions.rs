@@ -42,6 +42,7 @@ fn a_factor_is_rounded_by_the_range_of_its_parameter() {
             "3001 * a > 7001 * b and -10 <= b <= 10",
             "a > 2.3329 * b + 0.0001097 and b >= -10 and b <= 10 (rounded inwards)",
         ),
+        ("3001 * a <= 7001 * b and b >= 0", "a <= 2.3328 * b and b >= 0 (rounded inwards)"),
         ("3001 * a > 7001 * b", "a > 7001/3001 * b"),
         (
             "19999 * a > 20001 * b + 400061 and 0 <= b <= 100",
