@@ -153,7 +153,7 @@ fn excludes(script: &Script, set: SetId, id: NetworkId, network: &Network, state
 }
 
 /// The smallest part that alone gives `predicate` this truth.
-fn culprit<'a>(network: &Network, predicate: &'a Expr, truth: bool, state: &State) -> &'a Expr {
+pub fn culprit<'a>(network: &Network, predicate: &'a Expr, truth: bool, state: &State) -> &'a Expr {
     let deciding = |parts: &'a [Expr]| parts.iter().find(|part| truth_in(network, part, state) == Some(truth));
     let part = match &*predicate.kind {
         ExprKind::And(parts) if !truth => deciding(parts),

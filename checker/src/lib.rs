@@ -8,7 +8,7 @@ mod dead_modes;
 mod digits;
 mod engines;
 mod lints;
-mod narrate;
+pub mod narrate;
 mod outcome;
 mod plan;
 mod replay;
@@ -18,6 +18,7 @@ mod simulator;
 mod summary;
 mod watch;
 
+pub use confirm::culprit;
 pub use digits::between;
 pub use engines::techniques;
 pub use lints::lints;

@@ -11,6 +11,8 @@ use surely_hybrid::Stepper;
 use surely_markov::Chain;
 use surely_model::{Network, Rational, Timing, Value};
 
+use crate::narrate::{interval, readable};
+
 /// It keeps no run of its own: each call extends the caller's trace. To step back, shorten that.
 pub struct Simulator<'a> {
     network: &'a Network,
@@ -105,7 +107,10 @@ impl<'a> Simulator<'a> {
             return Err("only a hybrid model has delays to choose".into());
         };
         let step = stepper.wait(trace.last_state(), delay).ok_or_else(|| match self.delays(trace) {
-            Some(delays) => format!("a delay of {delay} is not possible here; it must lie in {delays}"),
+            Some(delays) => {
+                let (delay, delays) = (readable(&delay.clone().into()), interval(&delays));
+                format!("a delay of {delay} is not possible here; it must lie in {delays}")
+            }
             None => "no time can pass here".into(),
         })?;
         trace.steps.push(step);
@@ -127,10 +132,25 @@ impl<'a> Simulator<'a> {
         let Some(choice) = choices.choose(&mut random) else {
             return Ok(self.random_delay(trace, &mut random).is_some_and(|delay| self.wait(trace, &delay).is_ok()));
         };
-        let weights = WeightedIndex::new(moves.iter().map(|it| if it.choice == *choice { it.weight } else { 0.0 }));
-        let chosen = &moves[random.sample(weights.map_err(|error| error.to_string())?)];
-        self.follow(trace, &moves, chosen, -(1.0 - random.random::<f64>()).ln());
-        Ok(true)
+        self.follow_by_chance(trace, &moves, *choice, &mut random).map(|()| true)
+    }
+
+    /// Makes this one of the choices of `moves`, and leaves its branch to the model's probabilities.
+    pub fn choose(&self, trace: &mut Trace, choice: usize, seed: u64) -> Result<(), String> {
+        self.follow_by_chance(trace, &self.moves(trace)?, choice, &mut Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
+    fn follow_by_chance(
+        &self,
+        trace: &mut Trace,
+        moves: &[Move],
+        choice: usize,
+        random: &mut impl Rng,
+    ) -> Result<(), String> {
+        let weights = WeightedIndex::new(moves.iter().map(|it| if it.choice == choice { it.weight } else { 0.0 }));
+        let chosen = &moves[random.sample(weights.map_err(|_| "that choice is not enabled")?)];
+        self.follow(trace, moves, chosen, -(1.0 - random.random::<f64>()).ln());
+        Ok(())
     }
 
     fn random_delay(&self, trace: &Trace, random: &mut impl Rng) -> Option<Rational> {

@@ -27,13 +27,16 @@ pub use limits::MAX_FILE_BYTES;
 pub use number::parse_decimal;
 pub use source::*;
 pub use sure::format;
-use surely_model::{Diagnostic, FileId, Model};
+use surely_model::{Diagnostic, FileId, Model, Network};
 
 /// All that was understood of a model and its companions.
 #[derive(Debug, Default)]
 pub struct Reading {
     /// None when `diagnostics` holds an error.
     pub model: Option<Model>,
+    /// For an editor, when the only errors are constants with no value: the network with a parameter for each. It is
+    /// fit to draw but not to check, since a range or a start that depends on one is left open.
+    pub outline: Option<Network>,
     pub diagnostics: Vec<Diagnostic>,
     /// Filled as far as the text allows, also when it has errors.
     pub index: SymbolIndex,

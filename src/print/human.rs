@@ -96,12 +96,7 @@ fn write_outcome(out: &mut impl Write, input: &Input, check: &Check, outcome: &O
     if let Some(front) = outcome.front() {
         front.points.iter().try_for_each(|point| writeln!(out, "    {}", printable(&front.show(point))))?;
     }
-    write_trace(out, input, outcome)?;
-    if let Some(part) = outcome.failing {
-        let text = input.texts.text(part).split_whitespace().collect::<Vec<_>>().join(" ");
-        writeln!(out, "    In the last state, the check fails on `{}`.", printable(&text))?;
-    }
-    Ok(())
+    write_trace(out, input, check, outcome)
 }
 
 fn effort(outcome: &Outcome) -> String {

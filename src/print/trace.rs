@@ -1,35 +1,108 @@
 //! A trace at the terminal.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use surely_checker::Outcome;
-use surely_model::Span;
+use surely_checker::narrate::{Bystanders, Fold, folds, readable};
+use surely_engine::Trace;
+use surely_model::{Check, Span, Value};
 
 use super::{FAINT, printable};
 use crate::check::Input;
 
 /// Of a longer trace, the start and the end are shown.
-const MOST_STEPS: usize = 60;
+const MOST_LINES: usize = 60;
 const WIDEST_EVENT: usize = 44;
+const MOST_BYSTANDERS: usize = 8;
 
-pub(super) fn write_trace(out: &mut impl Write, input: &Input, outcome: &Outcome) -> io::Result<()> {
-    let steps = &outcome.steps;
-    let hidden = if steps.len() > MOST_STEPS { MOST_STEPS / 3..steps.len() - MOST_STEPS * 2 / 3 } else { 0..0 };
-    let shown = || steps.iter().enumerate().filter(|(number, _)| !hidden.contains(number));
-    let width =
-        shown().map(|(_, step)| step.event.chars().count()).filter(|width| *width <= WIDEST_EVENT).max().unwrap_or(0);
-    for (number, step) in shown() {
-        if number == hidden.end && !hidden.is_empty() {
-            writeln!(out, "       {FAINT}… {} steps, which --format json lists{FAINT:#}", hidden.len())?;
-        }
-        let line = format!("{:width$}  {}", step.event, step.changes.join(", "));
-        let lines: Vec<_> = step.edges.iter().map(|edge: &Span| input.texts.start(*edge).line.to_string()).collect();
-        let place = match lines.as_slice() {
-            [] => String::new(),
-            [only] => format!("  {FAINT}(line {only}){FAINT:#}"),
-            several => format!("  {FAINT}(lines {}){FAINT:#}", several.join(", ")),
-        };
-        writeln!(out, "  {FAINT}{number:>4}{FAINT:#}  {}{place}", printable(line.trim_end()))?;
+enum Line {
+    Step(usize),
+    Fold(Fold),
+    Cut(usize),
+}
+
+impl Line {
+    fn step(&self) -> Option<usize> {
+        if let Self::Step(number) = self { Some(*number) } else { None }
+    }
+}
+
+pub(super) fn write_trace(out: &mut impl Write, input: &Input, check: &Check, outcome: &Outcome) -> io::Result<()> {
+    let Some(trace) = &outcome.trace else { return Ok(()) };
+    let network = &input.model.networks[check.network.index()];
+    write_steps(out, input, trace, outcome)?;
+    if let Some(text) = surely_views::failing_text(|span| input.texts.text(span), network, check, outcome) {
+        writeln!(out, "    In the last state, the check fails on `{}`.", printable(&text))?;
+    }
+    let idle = Bystanders::of(network, check, outcome).automata;
+    let names: Vec<_> = idle.iter().take(MOST_BYSTANDERS).map(|id| network.automaton(*id).name.as_str()).collect();
+    let more = if idle.len() > names.len() { format!(" and {} more", idle.len() - names.len()) } else { String::new() };
+    if !names.is_empty() {
+        writeln!(out, "    {}{more} had no part in this.", printable(&names.join(", ")))?;
     }
     Ok(())
+}
+
+fn write_steps(out: &mut impl Write, input: &Input, trace: &Trace, outcome: &Outcome) -> io::Result<()> {
+    let (steps, lines) = (&outcome.steps, lines(trace, outcome.steps.len()));
+    let shown = || lines.iter().filter_map(Line::step);
+    let event_width =
+        shown().map(|number| steps[number].event.chars().count()).filter(|width| *width <= WIDEST_EVENT).max();
+    let number_width = steps.len().to_string().len().max("step".len());
+
+    let times: Vec<_> = trace.times().collect();
+    let time = |number: usize| times.get(number).map(readable).unwrap_or_default();
+    let time_width = shown().map(|number| time(number).chars().count()).fold("time".len(), usize::max);
+    let is_timed = times.last().is_some_and(Value::is_true);
+    let margin = |number: &str, time: &str| match is_timed {
+        true => format!("  {FAINT}{number:>number_width$}  {time:>time_width$}{FAINT:#}"),
+        false => format!("  {FAINT}{number:>number_width$}{FAINT:#}"),
+    };
+    if is_timed {
+        writeln!(out, "{}", margin("step", "time"))?;
+    }
+    for line in &lines {
+        match line {
+            Line::Fold(fold) => writeln!(out, "{}  {FAINT}… {fold}{FAINT:#}", margin("", ""))?,
+            Line::Cut(count) => {
+                writeln!(out, "{}  {FAINT}… {count} steps, which --format json lists{FAINT:#}", margin("", ""))?
+            }
+            Line::Step(number) => {
+                let (step, width) = (&steps[*number], event_width.unwrap_or(0));
+                let text = format!("{:width$}  {}", step.event, step.changes.join(", "));
+                let margin = margin(&number.to_string(), &time(*number));
+                writeln!(out, "{margin}  {}{}", printable(text.trim_end()), place(input, &step.edges))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn lines(trace: &Trace, total: usize) -> Vec<Line> {
+    let (mut lines, mut next) = (Vec::new(), 0);
+    for fold in folds(trace) {
+        let Range { start, end } = fold.steps;
+        lines.extend((next..start).map(Line::Step).chain([Line::Fold(fold)]));
+        next = end;
+    }
+    lines.extend((next..total).map(Line::Step));
+    if lines.len() > MOST_LINES {
+        let (start, mut end) = (MOST_LINES / 3, lines.len() - MOST_LINES * 2 / 3);
+        // A fold makes no sense without a step before it.
+        end += usize::from(lines[end].step().is_none());
+        let count = lines.drain(start..end).map(|line| if let Line::Fold(fold) = line { fold.steps.len() } else { 1 });
+        let cut = Line::Cut(count.sum());
+        lines.insert(start, cut);
+    }
+    lines
+}
+
+fn place(input: &Input, edges: &[Span]) -> String {
+    let lines: Vec<_> = edges.iter().map(|edge| input.texts.start(*edge).line.to_string()).collect();
+    match lines.as_slice() {
+        [] => String::new(),
+        [only] => format!("  {FAINT}(line {only}){FAINT:#}"),
+        several => format!("  {FAINT}(lines {}){FAINT:#}", several.join(", ")),
+    }
 }

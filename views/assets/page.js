@@ -12,6 +12,13 @@ let litParts = [];
 /** The markup that each child of `main` was made from. @type {WeakMap<Element, string>} */
 const origins = new WeakMap();
 
+/** The server has yet to answer a transition that was taken, so those on show are of the state before. */
+let isMoving = false;
+/** The last single click took a transition. */
+let hasJustMoved = false;
+/** The lit parts have yet to be brought into view, in a diagram that is on its way. */
+let isFollowing = false;
+
 /** @param {string} selector @param {ParentNode} within */
 function all(selector, within = main) {
   return /** @type {Item[]} */ ([...within.querySelectorAll(selector)]);
@@ -26,7 +33,37 @@ function targeted(event, selector) {
 function light(parts) {
   litParts = parts;
   const wanted = new Set(parts);
-  for (const part of all("[data-part]")) part.classList.toggle("lit", wanted.has(part.dataset.part ?? ""));
+  for (const part of all("[data-part]")) part.classList.toggle("lit", (part.dataset.part ?? "").split(" ").some((name) => wanted.has(name)));
+}
+
+/** Brings the lit parts into view. A diagram that shows only some modes, and not the lit one, is asked to start there. */
+function follow() {
+  main.dispatchEvent(new Event("lit"));
+  isFollowing = main.childElementCount === 0;
+  for (const figure of all("[data-automaton]:has(select):not(:has(.mode.lit))")) {
+    const key = litParts.find((part) => part.startsWith(`m${figure.dataset.automaton}@`))?.split("@")[1];
+    const start = /** @type {HTMLSelectElement} */ (figure.querySelector("select"));
+    if (key === undefined || key === start.value || ![...start.options].some(({ value }) => value === key)) continue;
+    start.value = key;
+    isFollowing = true;
+  }
+  if (isFollowing && main.childElementCount > 0) submit();
+}
+
+/** @param {string} selector @param {ParentNode} within */
+function visible(selector, within) {
+  return all(selector, within).filter((item) => item.checkVisibility());
+}
+
+/** Where each step stands in the timeline of its run. @param {Element} run @returns {Record<string, number>} */
+function columnsOf(run) {
+  return JSON.parse(all(".timeline", run)[0]?.dataset.columns ?? "{}");
+}
+
+/** @param {Item} step */
+function placeCursor(step) {
+  const x = columnsOf(runOf(step))[step.dataset.step ?? ""];
+  for (const cursor of all(".cursor", runOf(step))) cursor.setAttribute("transform", `translate(${x ?? 0})`);
 }
 
 /** Makes the item the current one of its group. @param {Item} item */
@@ -40,9 +77,9 @@ function select(item) {
   item.tabIndex = 0;
   item.classList.add("picked");
   item.setAttribute("aria-current", "true");
-  const { x, lit } = item.dataset;
-  if (x) runOf(item).querySelector(".cursor")?.setAttribute("transform", `translate(${x})`);
+  const { lit } = item.dataset;
   if (lit === undefined) return;
+  placeCursor(item);
   light(lit.split(" "));
   editor?.postMessage({ kind: "light", parts: litParts });
 }
@@ -85,20 +122,22 @@ function pick(item, jump) {
   if (item.matches("tr")) scrollWithin(item);
   else item.scrollIntoView({ block: "nearest" });
   reveal(item, jump);
+  if (item.matches("tr")) follow();
 }
 
 /** @param {SVGSVGElement} timeline @param {MouseEvent} click */
 function pickNearestStep(timeline, click) {
   const { x } = new DOMPoint(click.clientX, click.clientY).matrixTransform(timeline.getScreenCTM()?.inverse());
-  const distance = (/** @type {Item} */ step) => Math.abs(Number(step.dataset.x) - x);
-  const steps = all("[data-x]", runOf(timeline));
+  const [columns, steps] = [columnsOf(runOf(timeline)), visible("[data-step]", runOf(timeline))];
+  const distance = (/** @type {Item} */ step) => Math.abs((columns[step.dataset.step ?? ""] ?? Infinity) - x);
+  if (steps.length === 0) return;
   pick(steps.reduce((best, step) => (distance(step) <= distance(best) ? step : best)), false);
 }
 
 /** @param {string} [press] */
 function submit(press) {
   const inputs = /** @type {HTMLInputElement[]} */ (all("[name]"));
-  const fields = Object.fromEntries(inputs.map(({ name, value }) => [name, value]));
+  const fields = Object.fromEntries(inputs.map(({ name, type, value, checked }) => [name, type === "checkbox" && !checked ? "off" : value]));
   const step = main.querySelector("[data-step].picked")?.getAttribute("data-step");
   editor?.postMessage({ kind: "submit", fields: step ? { ...fields, step } : fields, press });
 }
@@ -109,7 +148,7 @@ function submit(press) {
  */
 function prepare(fresh, step) {
   for (const group of fresh.matches("[data-keys]") ? [fresh] : all("[data-keys]", fresh).reverse()) {
-    const items = all("[data-item]", group);
+    const items = visible("[data-item]", group);
     const start = items.find(({ dataset }) => (step && dataset.step === step) || "start" in dataset);
     if (start) select(start);
     else if (items[0]) items[0].tabIndex = 0;
@@ -123,7 +162,7 @@ function draw(body) {
   template.innerHTML = body;
   const focused = document.activeElement;
   const hadFocus = main.contains(focused);
-  const toggles = () => /** @type {HTMLInputElement[]} */ (all("[data-toggle]"));
+  const toggles = () => /** @type {HTMLInputElement[]} */ (all("[data-toggle]:not([name])"));
   const switched = new Map(toggles().map((toggle) => [toggle.dataset.toggle, toggle.checked]));
 
   const lastStep = () => all("[data-step]").at(-1)?.dataset.step;
@@ -143,9 +182,11 @@ function draw(body) {
 
   for (const toggle of toggles()) toggle.checked = switched.get(toggle.dataset.toggle) ?? toggle.checked;
   light(litParts);
-  for (const step of all("[data-x].picked")) select(step);
+  for (const step of all("[data-step].picked")) select(step);
   // A run that is only drawn anew, as at another width, keeps its picked step.
   for (const child of fresh) prepare(child, lastStep() === endedAt ? picked : undefined);
+  main.dispatchEvent(new Event("drawn"));
+  if (isFollowing) follow();
   if (document.hasFocus() && !main.contains(document.activeElement)) {
     const again = hadFocus && focused?.id ? all(`#${CSS.escape(focused.id)}:enabled`) : [];
     [...again, ...all("[data-first]"), ...all("[data-enter]"), ...all("[data-item][tabindex='0']"), ...all(":enabled")][0]?.focus({ preventScroll: true });
@@ -153,10 +194,22 @@ function draw(body) {
 }
 
 main.addEventListener("click", (event) => {
-  const [button, item, timeline] = ["[data-press]", "[data-item]", ".timeline"].map((kind) => targeted(event, kind));
+  // The second click of a double click would take a transition of the next state, or press whatever has moved there.
+  if (event.detail === 2 && hasJustMoved) return;
+  const kinds = ["[data-press]", "[data-item]", ".timeline .picture", ".choices button", "[data-unfold]"];
+  const [button, item, timeline, move, unfold] = kinds.map((kind) => targeted(event, kind));
+  hasJustMoved = Boolean(move);
+  if (move && isMoving) return;
+  isMoving ||= hasJustMoved;
   if (button) submit(button.dataset.press);
+  else if (unfold) /** @type {HTMLElement | null} */ (runOf(unfold).querySelector("[data-toggle='fold']"))?.click();
   else if (item) pick(item, item.closest("[data-keys='jump']") !== null);
   else if (timeline instanceof SVGSVGElement) pickNearestStep(timeline, event);
+});
+
+main.addEventListener("swapped", () => {
+  light(litParts);
+  all("[data-step].picked").forEach(placeCursor);
 });
 
 /** Shows alone the area or curve whose name in the legend has the pointer or the focus. @param {Event} event */
@@ -172,14 +225,18 @@ function isolate(event) {
 for (const type of ["pointerover", "pointerout", "focusin", "focusout"]) main.addEventListener(type, isolate);
 
 main.addEventListener("change", (event) => {
-  if (targeted(event, "select")) submit();
+  if (targeted(event, "select[name], [data-toggle][name]")) submit();
+  const toggle = targeted(event, "[data-toggle]");
+  // A step that is hidden cannot stay the picked one.
+  const last = toggle && visible("[data-step].picked", runOf(toggle)).length === 0 && visible("[data-step]", runOf(toggle)).at(-1);
+  if (last) select(last);
 });
 
 main.addEventListener("keydown", (event) => {
   const [field, item] = [targeted(event, "[data-enter]"), targeted(event, "[data-item]")];
   if (field && event.key === "Enter") submit(field.dataset.enter);
   if (!item || event.altKey || event.ctrlKey || event.metaKey) return;
-  const items = all("[data-item]", item.closest("[data-keys]") ?? main);
+  const items = visible("[data-item]", item.closest("[data-keys]") ?? main);
   /** @type {Record<string, number>} */
   const strides = {
     ArrowUp: -1,
@@ -201,11 +258,15 @@ main.addEventListener("keydown", (event) => {
 if (editor) {
   const warning = /** @type {HTMLElement} */ (document.getElementById("warning"));
   window.addEventListener("message", ({ data }) => {
-    if (data.kind === "light") light(data.parts);
+    if (data.kind === "light" && String(data.parts) !== String(litParts)) {
+      light(data.parts);
+      follow();
+    }
     if (data.kind === "remember") editor.setState(data.state);
     if (data.kind === "clear") main.replaceChildren();
     if (data.kind === "busy") document.body.classList.add("busy");
     if (data.kind !== "draw") return;
+    isMoving = false;
     document.body.classList.remove("busy");
     warning.textContent = data.warning ?? "";
     warning.hidden = !data.warning;
@@ -223,5 +284,7 @@ if (editor) {
   });
   sendWidth();
 } else {
+  main.dispatchEvent(new Event("drawn"));
   prepare(main);
+  follow();
 }

@@ -6,6 +6,8 @@ use std::str::FromStr;
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
+use crate::chart::Room;
+
 /// The state of a view's page.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Form {
@@ -32,6 +34,10 @@ impl Form {
         self.get(name)?.parse().ok()
     }
 
+    pub(crate) fn room(&self) -> Room {
+        Room::Exactly(self.picture_width())
+    }
+
     pub(crate) fn picture_width(&self) -> u32 {
         self.width.clamp(280, 1100)
     }
@@ -44,16 +50,16 @@ pub(crate) fn select<'a>(
     options: impl IntoIterator<Item = (impl AsRef<str>, &'a str)>,
     chosen: &str,
 ) -> Markup {
-    html! {
-        label {
-            (label) " "
-            select id=(name) name=(name) {
-                @for (value, text) in options {
-                    option value=(value.as_ref()) selected[value.as_ref() == chosen] { (text) }
-                }
-            }
-        }
-    }
+    html! { label { (label) " " select id=(name) name=(name) { (list(options, chosen)) } } }
+}
+
+/// In a report, it picks among the spare drawings of a `Room`.
+pub(crate) fn redraw<'a>(label: &str, options: impl IntoIterator<Item = (&'a str, &'a str)>, chosen: &str) -> Markup {
+    html! { label { (label) " " select data-redraw autocomplete="off" { (list(options, chosen)) } } }
+}
+
+fn list<'a>(options: impl IntoIterator<Item = (impl AsRef<str>, &'a str)>, chosen: &str) -> Markup {
+    html! { @for (value, text) in options { option value=(value.as_ref()) selected[value.as_ref() == chosen] { (text) } } }
 }
 
 /// Enter in the field presses the button `press`.
@@ -71,9 +77,10 @@ pub(crate) fn button(press: &str, label: &str, enabled: bool) -> Markup {
     html! { button id={ "press-" (press) } data-press=(press) disabled[!enabled] { (label) } }
 }
 
-/// A switch that only the stylesheet reads.
-pub(crate) fn toggle(name: &str, label: &str, on: bool) -> Markup {
-    html! { label { input type="checkbox" data-toggle=(name) checked[on]; " " (label) } }
+/// A switch that the stylesheet reads. If it `is_field`, it also goes to the server, as `on` or `off`.
+pub(crate) fn toggle(name: &str, label: &str, on: bool, is_field: bool) -> Markup {
+    let field = is_field.then_some(name);
+    html! { label { input type="checkbox" data-toggle=(name) id=[field] name=[field] checked[on]; " " (label) } }
 }
 
 /// A message, in which backticks enclose code.

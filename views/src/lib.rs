@@ -1,10 +1,11 @@
 //! Pictures of models, traces and results, as HTML and SVG. An editor's views and the report are made of the same
-//! pieces, and share the stylesheet and the script in `assets`.
+//! pieces, and share the stylesheets and the scripts in `assets`.
 
 mod chart;
 mod controls;
 mod diagram;
 mod experiment;
+mod formula;
 mod page;
 mod parts;
 mod places;
@@ -14,6 +15,8 @@ mod report;
 mod results;
 mod simulator;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod words;
 
@@ -24,3 +27,4 @@ pub use reach::Question;
 pub use report::{Chapter, Report};
 pub use simulator::Simulation;
 pub use subject::{Checked, Subject};
+pub use trace::failing_text;

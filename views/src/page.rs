@@ -4,10 +4,24 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
+const STYLE: &str = concat!(
+    include_str!("../assets/page.css"),
+    include_str!("../assets/chart.css"),
+    include_str!("../assets/trace.css"),
+    include_str!("../assets/diagram.css"),
+    include_str!("../assets/report.css"),
+);
+/// The others listen to the events of the last.
+const SCRIPT: &str = concat!(
+    include_str!("../assets/variants.js"),
+    include_str!("../assets/viewport.js"),
+    include_str!("../assets/page.js")
+);
+
 /// A whole page. Its policy admits the one stylesheet and the one script, and nothing from the network.
 pub(crate) fn page(title: &str, class: &str, body: Markup) -> String {
-    let (style, style_hash) = hashed(include_str!("../assets/page.css"));
-    let (script, script_hash) = hashed(include_str!("../assets/page.js"));
+    let (style, style_hash) = hashed(STYLE);
+    let (script, script_hash) = hashed(SCRIPT);
     let policy = format!(
         "default-src 'none'; base-uri 'none'; form-action 'none'; style-src '{style_hash}'; script-src '{script_hash}'"
     );

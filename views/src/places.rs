@@ -21,10 +21,13 @@ impl<'a> Places<'a> {
         format!("{places:?}")
     }
 
+    pub(crate) fn text(&self, span: Span) -> &'a str {
+        self.files.get(span.file.0 as usize).and_then(|(text, _)| text.get(span.range())).unwrap_or_default()
+    }
+
     /// The text of a span, on one line.
     pub(crate) fn excerpt(&self, span: Span, most: usize) -> String {
-        let text = self.files.get(span.file.0 as usize).and_then(|(text, _)| text.get(span.range()));
-        shorten(&text.unwrap_or_default().split_whitespace().take(most).collect::<Vec<_>>().join(" "), most)
+        shorten(&self.text(span).split_whitespace().take(most).collect::<Vec<_>>().join(" "), most)
     }
 
     fn place(&self, span: Span) -> Option<[u32; 5]> {

@@ -4,6 +4,7 @@ use maud::{Markup, html};
 use surely_engine::Projection;
 use surely_lang::Source;
 
+use crate::chart::Room;
 use crate::controls::{Form, notice};
 use crate::experiment::Experiment;
 use crate::places::Places;
@@ -14,6 +15,7 @@ use crate::words::shorten;
 use crate::{diagram, page, results};
 
 const PICTURE_WIDTH: u32 = 820;
+const ROOM: Room = Room::UpTo(PICTURE_WIDTH);
 const MOST_TRACES: usize = 20;
 const MOST_LINES: usize = 3_000;
 const LONGEST_LINE: usize = 400;
@@ -67,13 +69,13 @@ impl Chapter<'_> {
                 }
                 .stack {
                     @for experiment in self.experiments {
-                        section .result .stack { (experiment.outcomes(PICTURE_WIDTH)) }
+                        section .result .stack { (experiment.outcomes(ROOM, None)) }
                     }
                     (self.cards(&places))
                     @if let Some((question, projection)) = self.reach {
                         section .result .stack {
                             h2 { "Reachable states" }
-                            (subject.reach_picture(question, projection, &Form { width: PICTURE_WIDTH, ..Form::default() }))
+                            (subject.reach_picture(question, projection, &Form::default(), ROOM))
                         }
                     }
                 }
@@ -96,7 +98,7 @@ impl Chapter<'_> {
                 @let trace = html! {
                     @match checked.trace() {
                         Some(trace) if position < first_left_out => {
-                            @let sheet = Sheet { origin: checked.check.span, network, trace, width: PICTURE_WIDTH, form: None };
+                            @let sheet = Sheet { network, trace, checked: Some(checked), room: ROOM, form: None };
                             .stack data-run { (sheet.draw(places, html! {})) }
                         }
                         Some(_) => (notice(&format!("A report draws {MOST_TRACES} traces at most."))),

@@ -35,7 +35,7 @@ pub struct VariableRange {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Projection {
     pub axes: [String; 2],
-    /// The least and greatest value shown on each axis. Unbounded sets are clipped to it.
+    /// The least and greatest value shown on each axis. Only an unbounded set or a bad one reaches these, and is clipped.
     pub window: [[f64; 2]; 2],
     /// False for an over-approximation, and for the part found by a search that was stopped.
     pub exact: bool,
@@ -49,4 +49,7 @@ pub struct Layer {
     pub bad: bool,
     /// Convex, with the corners in order. One corner is a point, and two are a segment.
     pub polygons: Vec<Vec<[f64; 2]>>,
+    /// The parts that lie wholly outside the window. Each has the axis and the value at which it begins, unless it is
+    /// bounded only at a slant.
+    pub outside: Vec<Option<(usize, f64)>>,
 }

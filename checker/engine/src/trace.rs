@@ -45,6 +45,27 @@ impl Trace {
     pub fn last_state(&self) -> &State {
         self.steps.last().map_or(&self.initial, |step| &step.state)
     }
+
+    /// The time since the start, in the initial state and after each step.
+    pub fn times(&self) -> impl Iterator<Item = Value> {
+        let later = self.steps.iter().scan(Value::Int(0), |time, step| {
+            if let Event::Delay(delay) = &step.event {
+                *time = time.plus(&delay.clone().into());
+            }
+            Some(time.clone())
+        });
+        [Value::Int(0)].into_iter().chain(later)
+    }
+}
+
+impl Event {
+    /// A delay has none.
+    pub fn firings(&self) -> &[Firing] {
+        match self {
+            Self::Jump { firings, .. } => firings,
+            Self::Delay(_) => &[],
+        }
+    }
 }
 
 /// One way to go on from a state.

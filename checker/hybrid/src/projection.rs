@@ -16,6 +16,12 @@ use crate::technique::Techniques;
 
 /// A layer keeps the sets that were found first.
 const MAX_POLYGONS: usize = 2_000;
+/// The window takes in a bound of the bad region up to this many times the extent of the reachable states away.
+const NEAR: i64 = 2;
+
+/// The least and greatest value of a set on one axis, where it has them.
+type Ends = [Option<Rational>; 2];
+type Window = [[Rational; 2]; 2];
 
 /// Sets of dimension 2 that are drawn alike.
 pub(crate) struct Shapes {
@@ -63,11 +69,16 @@ pub(crate) fn project(
                 !piece.is_empty() && piece.iter().all(|constraint| constraint.form().variables().all(on_plane));
             let whole = [system.universe().clone()];
             let parts = if is_flat { &whole[..] } else { sets }.iter().filter_map(|set| set.meet(&piece));
-            parts.for_each(|part| draw((true, "unsafe"), flatten(system, *id, &part, axes)));
+            parts.for_each(|part| draw((true, name), flatten(system, *id, &part, axes)));
         }
     }
     let layers: Vec<Shapes> = layers.into_iter().map(|((bad, name), sets)| Shapes { name, bad, sets }).collect();
-    Ok(picture(axes.map(|axis| network.variable(axis).name.clone()), &layers, exact))
+    let window = [0, 1].map(|axis| {
+        let [mut reached, bad] = [false, true].map(|bad| ends(layers.iter().filter(|layer| layer.bad == bad), axis));
+        reached.extend(near(&reached, bad));
+        extent(&reached)
+    });
+    Ok(clipped(axes.map(|axis| network.variable(axis).name.clone()), &layers, &window, exact))
 }
 
 fn flatten(system: &System, id: LocationId, set: &Polyhedron, axes: [VarId; 2]) -> Polyhedron {
@@ -84,23 +95,65 @@ fn flatten(system: &System, id: LocationId, set: &Polyhedron, axes: [VarId; 2]) 
 
 /// Chooses a window that shows every finite bound, and clips the sets to it.
 pub(crate) fn picture(axes: [String; 2], layers: &[Shapes], exact: bool) -> Projection {
-    let window = [0, 1].map(|axis| extent(layers.iter().flat_map(|layer| &layer.sets), axis));
+    clipped(axes, layers, &[0, 1].map(|axis| extent(&ends(layers.iter(), axis))), exact)
+}
+
+fn clipped(axes: [String; 2], layers: &[Shapes], window: &Window, exact: bool) -> Projection {
     let layers = layers.iter().map(|Shapes { name, bad, sets }| {
-        let polygons = sets.iter().map(|set| polygon(set, &window)).filter(|corners| !corners.is_empty());
-        Layer { name: name.clone(), bad: *bad, polygons: polygons.collect() }
+        let mut layer = Layer { name: name.clone(), bad: *bad, polygons: Vec::new(), outside: Vec::new() };
+        for set in sets {
+            match polygon(set, window) {
+                corners if corners.is_empty() => layer.outside.push(beginning(set, window)),
+                corners => layer.polygons.push(corners),
+            }
+        }
+        layer
     });
     Projection { axes, layers: layers.collect(), window: window.each_ref().map(floats), exact }
 }
 
-fn floats(pair: &[Rational; 2]) -> [f64; 2] {
-    pair.each_ref().map(|number| number.to_f64().unwrap_or_default().clamp(f64::MIN, f64::MAX))
+/// The bound that keeps a set out of the window, with its axis.
+fn beginning(set: &Polyhedron, window: &Window) -> Option<(usize, f64)> {
+    window.iter().enumerate().find_map(|(axis, [first, last])| {
+        let [low, high] = ends_of(set, axis);
+        Some((axis, float(&low.filter(|low| low > last).or(high.filter(|high| high < first))?)))
+    })
 }
 
-fn extent<'a>(sets: impl Iterator<Item = &'a Polyhedron>, axis: usize) -> [Rational; 2] {
+fn float(number: &Rational) -> f64 {
+    number.to_f64().unwrap_or_default().clamp(f64::MIN, f64::MAX)
+}
+
+fn floats(pair: &[Rational; 2]) -> [f64; 2] {
+    pair.each_ref().map(float)
+}
+
+fn ends_of(set: &Polyhedron, axis: usize) -> Ends {
     let form = Linear::variable(axis);
-    let ends: Vec<_> = sets.map(|set| [set.minimum(&form), set.maximum(&form)]).collect();
-    let finite = || ends.iter().flatten().flatten().map(|bound| &bound.value);
-    let [low, high] = [finite().min(), finite().max()].map(|end| end.cloned().unwrap_or_else(Rational::zero));
+    [set.minimum(&form), set.maximum(&form)].map(|end| Some(end?.value))
+}
+
+fn ends<'a>(layers: impl Iterator<Item = &'a Shapes>, axis: usize) -> Vec<Ends> {
+    layers.flat_map(|layer| &layer.sets).map(|set| ends_of(set, axis)).collect()
+}
+
+/// The least and the greatest end that is finite.
+fn hull(ends: &[Ends]) -> [Rational; 2] {
+    let finite = || ends.iter().flatten().flatten();
+    [finite().min(), finite().max()].map(|end| end.cloned().unwrap_or_else(Rational::zero))
+}
+
+/// The ends of the bad sets, without those that would squeeze the reachable states into a sliver of the picture.
+fn near(reached: &[Ends], bad: Vec<Ends>) -> Vec<Ends> {
+    let [low, high] = hull(reached);
+    let leeway = (&high - &low) * Rational::from_integer(NEAR.into());
+    let [falls, rises] = [0, 1].map(|side| low == high || reached.iter().any(|ends| ends[side].is_none()));
+    let is_near = |end: &Rational| (falls || *end >= &low - &leeway) && (rises || *end <= &high + &leeway);
+    bad.into_iter().map(|ends| ends.map(|end| end.filter(is_near))).collect()
+}
+
+fn extent(ends: &[Ends]) -> [Rational; 2] {
+    let [low, high] = hull(ends);
     // A set that begins somewhere and never ends needs room to show on that side.
     let margin = |side: usize| {
         let share = if ends.iter().any(|ends| ends[side].is_none() && ends[1 - side].is_some()) { 5 } else { 20 };
@@ -110,7 +163,7 @@ fn extent<'a>(sets: impl Iterator<Item = &'a Polyhedron>, axis: usize) -> [Ratio
 }
 
 /// Cuts the window by each constraint in turn.
-fn polygon(set: &Polyhedron, [xs, ys]: &[[Rational; 2]; 2]) -> Vec<[f64; 2]> {
+fn polygon(set: &Polyhedron, [xs, ys]: &Window) -> Vec<[f64; 2]> {
     meter::spend(50);
     let mut corners = [(0, 0), (1, 0), (1, 1), (0, 1)].map(|(x, y)| [xs[x].clone(), ys[y].clone()]).to_vec();
     for constraint in set.constraints() {

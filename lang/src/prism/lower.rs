@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use surely_model::{
-    Comparison, Diagnostic, Expr, ExprKind, MAX_EXPR_DEPTH, ModelKind, Rational, Span, Type, Value, VarId,
+    Comparison, Diagnostic, Expr, ExprKind, MAX_EXPR_DEPTH, ModelKind, Rational, Span, Type, Value, VarId, Variable,
 };
 
 use super::functions::{arithmetic, call};
@@ -21,6 +21,8 @@ pub(super) struct Lowering<'a> {
     overrides: &'a [(String, String)],
     /// The copied module whose renaming applies.
     pub renaming: Option<usize>,
+    /// In an outline, the open constants that have been met.
+    pub parameters: Option<Vec<Variable>>,
     /// Definitions under each renaming. None marks one that is being expanded.
     expansions: FxHashMap<(usize, Option<usize>), Option<Lowered<Term>>>,
     depth: usize,
@@ -30,7 +32,8 @@ pub(super) struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     pub(super) fn new(syntax: &'a Syntax<'a>, names: Names<'a>, overrides: &'a [(String, String)]) -> Self {
         let kind = syntax.kinds.first().map_or(ModelKind::Mdp, |(kind, _)| *kind);
-        Self { syntax, names, kind, overrides, renaming: None, expansions: FxHashMap::default(), depth: 0, work: 0 }
+        let expansions = FxHashMap::default();
+        Self { syntax, names, kind, overrides, renaming: None, parameters: None, expansions, depth: 0, work: 0 }
     }
 
     pub(super) fn report(&mut self, diagnostic: Diagnostic) {
@@ -158,10 +161,10 @@ impl<'a> Lowering<'a> {
         let given = self.overrides.iter().rfind(|(known, _)| known == name.text);
         match (definition.role, &definition.body, given) {
             (Role::Constant(ty), _, Some((_, text))) => given_value(text, ty, name),
-            (Role::Constant(ty), None, None) => Err(open_constant(name, ty).into()),
+            (Role::Constant(ty), None, None) => self.parameter(name, ty).ok_or_else(|| open_constant(name, ty).into()),
             (Role::Constant(ty), Some(body), None) => {
                 let typed = self.typed(body, ty)?.widened(ty)?;
-                typed.expect_constant(&format!("the value of `{}`", name.text))?;
+                self.known_value(&typed, &format!("the value of `{}`", name.text))?;
                 Ok(typed)
             }
             (Role::Label, Some(body), _) => self.typed(body, Type::Bool),

@@ -10,6 +10,7 @@ mod lexer;
 mod lower;
 mod names;
 mod network;
+mod outline;
 mod property;
 mod syntax;
 mod system;
@@ -48,6 +49,7 @@ fn read(request: Request<'_>) -> Reading {
 
     let Names { index, mut diagnostics, .. } = lowering.names;
     diagnostics.extend(syntax.diagnostics.iter().cloned());
+    let outline = outline::outline(&syntax, request, &diagnostics);
     let model = if diagnostics.iter().any(Diagnostic::is_error) {
         diagnostics.extend(local_mistakes);
         None
@@ -61,7 +63,7 @@ fn read(request: Request<'_>) -> Reading {
             && later.message == first.message
             && (later.span == first.span || later.code == "limit")
     });
-    Reading { model, diagnostics, index, ..Reading::default() }
+    Reading { model, outline, diagnostics, index, ..Reading::default() }
 }
 
 fn missing_model(syntax: &Syntax<'_>) -> Option<Diagnostic> {

@@ -77,8 +77,9 @@ impl<'a> Lowering<'a> {
         self.renaming = module.filter(|module| self.syntax.modules[*module].base.is_some());
     }
 
-    fn whole(&mut self, node: &'a Node<'a>, ty: Type, what: &str) -> Lowered<i64> {
-        Ok(self.typed(node, ty)?.expect_constant(what)? as i64)
+    fn whole(&mut self, node: &'a Node<'a>, ty: Type, what: &str) -> Lowered<Option<i64>> {
+        let term = self.typed(node, ty)?;
+        Ok(self.known_value(&term, what)?.map(|value| value as i64))
     }
 
     fn variable(&mut self, position: usize) -> Lowered<Variable> {
@@ -89,14 +90,15 @@ impl<'a> Lowering<'a> {
             Values::Range(low, high) => {
                 let ends = [low, high].map(|end| self.whole(end, Type::Int, "the end of a range"));
                 let [low_value, high_value] = ends.map(|end| self.or_report(end));
-                let (low_value, high_value) = low_value.zip(high_value).ok_or_else(reported)?;
+                let (least, most) = low_value.zip(high_value).ok_or_else(reported)?;
+                let (low_value, high_value) = (least.unwrap_or(i32::MIN.into()), most.unwrap_or(i32::MAX.into()));
                 if low_value > high_value {
                     let message = format!("the range of `{}` is empty: {low_value}..{high_value}", name.text);
                     return Err(Diagnostic::error("empty-range", low.span.to(high.span), message).into());
                 }
-                (low_value, high_value, low_value)
+                (low_value, high_value, least)
             }
-            _ => (i32::MIN.into(), i32::MAX.into(), 0),
+            _ => (i32::MIN.into(), i32::MAX.into(), Some(0)),
         };
         let start = match (&written.initial, self.syntax.inits.first()) {
             (Some(node), Some(block)) => {
@@ -107,14 +109,14 @@ impl<'a> Lowering<'a> {
             }
             (Some(node), None) => {
                 let start = self.whole(node, ty, "an initial value")?;
-                if !(low..=high).contains(&start) {
+                if let Some(start) = start.filter(|start| !(low..=high).contains(start)) {
                     let message = format!("`{}` starts at {start}, outside its range {low}..{high}", name.text);
                     return Err(Diagnostic::error("out-of-range", node.span, message).into());
                 }
-                Some(start)
+                start
             }
             (None, Some(_)) => None,
-            (None, None) => Some(default),
+            (None, None) => default,
         };
         let (domain, initial) = match ty {
             Type::Bool => (Domain::Bool, start.map(|start| Value::Bool(start != 0))),

@@ -38,8 +38,11 @@ impl Server {
                 let wish = wish.filter(|_| kept.is_some()).unwrap_or(Wish::Look);
                 let remark =
                     (lost && borrowed.is_none()).then(|| "The model has changed, so the run starts again.".to_owned());
+                let own = kept.as_ref().filter(|_| borrowed.is_none());
+                let move_starts = own.map(|run| run.simulation.move_starts.clone()).unwrap_or_default();
                 let trace = borrowed.or_else(|| Some(kept.as_ref()?.simulation.trace.clone()));
-                let played = self.delegate(&scene.shown, ViewTask::Simulate(Turn { network, trace, wish })).await;
+                let played =
+                    self.delegate(&scene.shown, ViewTask::Simulate(Turn { network, trace, move_starts, wish })).await;
                 let simulation: Simulation = match (played, kept) {
                     (Ok(played), _) => played,
                     (Err(reason), Some(run)) => {

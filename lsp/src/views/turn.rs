@@ -3,10 +3,10 @@
 use std::hash::{BuildHasher, RandomState};
 
 use serde::{Deserialize, Serialize};
-use surely_checker::Simulator;
-use surely_engine::{Budget, Event, Trace};
+use surely_checker::{Simulator, narrate};
+use surely_engine::{Budget, Event, Step, Trace};
 use surely_lang::parse_decimal;
-use surely_model::{Model, ModelKind, NetworkId, Rational};
+use surely_model::{Model, NetworkId, Rational};
 use surely_views::{Form, Simulation};
 
 const MOST_MOVES: usize = 200;
@@ -17,6 +17,8 @@ pub(crate) struct Turn {
     pub(super) network: NetworkId,
     /// With none, a run begins.
     pub(super) trace: Option<Trace>,
+    /// As in `Simulation`.
+    pub(super) move_starts: Vec<usize>,
     pub(super) wish: Wish,
 }
 
@@ -24,6 +26,11 @@ pub(crate) struct Turn {
 pub(super) enum Wish {
     Look,
     Take(usize),
+    /// Makes a choice, and leaves its branch to chance.
+    Choose {
+        choice: usize,
+        seed: u64,
+    },
     Wait(String),
     Random {
         steps: u64,
@@ -48,33 +55,48 @@ impl Wish {
             "back" => Self::Back,
             "rewind" => Self::Rewind(form.number("step")?),
             "restart" => Self::Rewind(0),
+            other if let Some(choice) = other.strip_prefix("choose:") => {
+                Self::Choose { choice: choice.parse().ok()?, seed }
+            }
             other => Self::Take(other.strip_prefix("take:")?.parse().ok()?),
         })
     }
 
-    fn apply(self, simulator: &Simulator, kind: ModelKind, trace: &mut Trace) -> Result<(), String> {
+    fn apply(self, simulator: &Simulator, trace: &mut Trace, move_starts: &mut Vec<usize>) -> Result<(), String> {
+        let before = trace.steps.len();
         match self {
             Self::Look => {}
             Self::Take(position) => simulator.take(trace, position)?,
+            Self::Choose { choice, seed } => simulator.choose(trace, choice, seed)?,
             Self::Wait(text) => {
                 simulator.wait(trace, &fraction(&text).ok_or("a delay is a number, such as 0.5 or 1/3")?)?
             }
             Self::Random { steps, seed } => {
                 for step in 0..steps {
+                    let start = trace.steps.len();
                     if !simulator.random(trace, seed.wrapping_add(step))? {
                         break;
                     }
+                    move_starts.push(start);
                 }
+                return Ok(());
             }
-            Self::Back => {
-                trace.steps.pop();
-                // In a ctmc the stay belongs to the jump that ends it.
-                trace.steps.pop_if(|step| kind.has_rates() && matches!(step.event, Event::Delay(_)));
-            }
+            Self::Back => trace.steps.truncate(move_starts.last().copied().unwrap_or_else(|| last_move_start(trace))),
             Self::Rewind(steps) => trace.steps.truncate(steps),
         }
+        move_starts.push(before);
+        move_starts.retain(|start| *start < trace.steps.len());
         Ok(())
     }
+}
+
+/// In a check's trace, which nobody made move by move, a jump and the delay before it count as one.
+fn last_move_start(trace: &Trace) -> usize {
+    let length = match &trace.steps[..] {
+        [.., Step { event: Event::Delay(_), .. }, Step { event: Event::Jump { .. }, .. }] => 2,
+        _ => 1,
+    };
+    trace.steps.len().saturating_sub(length)
 }
 
 fn fraction(text: &str) -> Option<Rational> {
@@ -88,13 +110,14 @@ impl Turn {
         let network = &model.networks[self.network.index()];
         let simulator = Simulator::new(network);
         let mut trace = self.trace.map_or_else(|| simulator.start(budget), Ok)?;
-        let refusal = self.wish.apply(&simulator, network.kind, &mut trace).err();
+        let mut move_starts = self.move_starts;
+        let refusal = self.wish.apply(&simulator, &mut trace, &mut move_starts).err();
         let found = simulator.moves(&trace);
         let remark = refusal.as_ref().or(found.as_ref().err()).map(|reason| cannot_go_on(reason));
         let mut moves = found.unwrap_or_default();
         let moves_left_out = moves.len().saturating_sub(MOST_MOVES);
         moves.truncate(MOST_MOVES);
-        let delays = simulator.delays(&trace).map(|delays| delays.to_string());
-        Ok(Simulation { network: self.network, trace, moves, moves_left_out, delays, remark })
+        let delays = simulator.delays(&trace).as_ref().map(narrate::interval);
+        Ok(Simulation { network: self.network, trace, move_starts, moves, moves_left_out, delays, remark })
     }
 }

@@ -1,101 +1,85 @@
-//! The variable whose values are the boxes of an automaton's diagram.
+//! Chooses the variables whose values are the boxes of an automaton that has no modes.
+//!
+//! On trial are each variable that it writes and tests, its flags together, and together those that most edges test
+//! and all set to constants. The machine wins whose boxes most guards tell apart.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use surely_model::{Assignment, Automaton, Branch, Comparison, Edge, Expr, ExprKind, NewValue, Target, Value, VarId};
+use surely_model::{Automaton, AutomatonId, Domain, Network, VarId};
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Control {
-    Modes(VarId),
-    /// In place of modes, a variable that most edges test for one value and none sets to anything but a constant, as
-    /// `s` in `[] s=0 -> (s'=1)`.
-    Counter(VarId),
+use super::machine::{Machine, Move, changes, new_value};
+
+/// Of the variables that are tested most.
+const MOST_ON_TRIAL: usize = 8;
+const MOST_JOINT_BOXES: usize = 16;
+/// With more moves for each edge, the machine only unrolls a counter.
+const MOST_MOVES_FOR_AN_EDGE: usize = 3;
+
+pub(crate) struct Controls<'a> {
+    network: &'a Network,
+    /// The variables that several automata write.
+    shared: BTreeSet<VarId>,
 }
 
-impl Control {
-    pub(crate) fn of(automaton: &Automaton) -> Option<Self> {
+impl<'a> Controls<'a> {
+    pub(crate) fn new(network: &'a Network) -> Self {
+        let mut seen = BTreeSet::new();
+        let shared = network.automata.iter().flat_map(written).filter(|variable| !seen.insert(*variable));
+        Self { network, shared: shared.collect() }
+    }
+
+    /// Those whose values say which box of its diagram an automaton is in.
+    pub(crate) fn variables(&self, id: AutomatonId) -> Vec<VarId> {
+        self.machine(id).variables
+    }
+
+    pub(super) fn machine(&self, id: AutomatonId) -> Machine<'a> {
+        let automaton = self.network.automaton(id);
+        let modes = || Machine::of_modes(self.network, automaton);
         if automaton.modes.iter().any(|mode| !mode.name.is_empty()) {
-            return Some(Self::Modes(automaton.mode_variable));
+            return modes();
         }
+        let has_laws = automaton.modes.iter().any(|mode| !(mode.invariants.is_empty() && mode.flows.is_empty()));
+        self.best(automaton).unwrap_or_else(|| if has_laws { modes() } else { Machine::of_edges(automaton) })
+    }
+
+    fn best(&self, automaton: &'a Automaton) -> Option<Machine<'a>> {
+        let (own, edges) = (written(automaton), automaton.edges.len());
         let mut tests = BTreeMap::<VarId, usize>::new();
-        for (variable, _) in automaton.edges.iter().flat_map(|edge| conjuncts(&edge.guard)).filter_map(test) {
-            *tests.entry(variable).or_default() += 1;
-        }
-        let mut only_constants = BTreeMap::<VarId, bool>::new();
-        for assignment in automaton.edges.iter().flat_map(|edge| &edge.branches).flat_map(|branch| &branch.assignments)
-        {
-            match assignment.target {
-                Target::Var(variable) => {
-                    *only_constants.entry(variable).or_insert(true) &= setting(assignment).is_some()
-                }
-                Target::Select { .. } => return None,
+        for edge in &automaton.edges {
+            for variable in BTreeSet::from_iter(edge.guard.variables()).intersection(&own) {
+                *tests.entry(*variable).or_default() += 1;
             }
         }
-        let (variable, count) = tests
-            .into_iter()
-            .filter(|(variable, _)| only_constants.get(variable) == Some(&true))
-            .min_by_key(|(_, count)| Reverse(*count))?;
-        (2 * count > automaton.edges.len()).then_some(Self::Counter(variable))
-    }
+        let tested = || tests.keys().copied().filter(|variable| self.network.discrete_range(*variable).is_some());
+        let flags: Vec<_> =
+            tested().filter(|variable| self.network.variable(*variable).domain == Domain::Bool).collect();
+        let assignments = automaton.edges.iter().flat_map(|edge| &edge.branches).flat_map(changes);
+        let computed =
+            assignments.filter(|assignment| new_value(assignment).is_none_or(|new| new.as_const().is_none()));
+        let computed: BTreeSet<_> = computed.flat_map(|assignment| assignment.target.variables()).collect();
+        let states = tested().filter(|variable| 2 * tests[variable] > edges && !computed.contains(variable)).collect();
+        let mut singles: Vec<_> = tested().map(|variable| vec![variable]).collect();
+        singles.sort_by_key(|single| Reverse(tests[&single[0]]));
+        singles.truncate(MOST_ON_TRIAL);
 
-    pub(crate) fn variable(self) -> VarId {
-        let (Self::Modes(variable) | Self::Counter(variable)) = self;
-        variable
-    }
-
-    /// The value that the edge leaves, if only one, and the rest of its guard.
-    pub(super) fn source(self, edge: &Edge) -> (Option<i64>, Vec<&Expr>) {
-        let mut guard = conjuncts(&edge.guard);
-        let Self::Counter(variable) = self else { return (edge.source.map(|mode| mode.0.into()), guard) };
-        let position = guard.iter().position(|conjunct| test(conjunct).is_some_and(|(tested, _)| tested == variable));
-        (position.and_then(|position| test(guard.remove(position))).map(|(_, value)| value), guard)
-    }
-
-    /// The value that the branch sets, if any, and its other assignments.
-    pub(super) fn target(self, branch: &Branch) -> (Option<i64>, Vec<&Assignment>) {
-        let Self::Counter(variable) = self else {
-            return (branch.target.map(|mode| mode.0.into()), branch.assignments.iter().collect());
+        let trials = singles.into_iter().chain([flags, states].into_iter().filter(|joint: &Vec<_>| joint.len() > 1));
+        let machines = trials.filter_map(|variables| {
+            let is_shared = variables.iter().any(|variable| self.shared.contains(variable));
+            Machine::of_variables(self.network, automaton, variables, is_shared)
+        });
+        let is_telling = |machine: &Machine| {
+            let is_one_bit = own.len() == 1 && machine.boxes.len() == 2;
+            (3 * machine.guarded >= edges || is_one_bit)
+                && machine.moves.iter().any(Move::leaves_its_box)
+                && machine.moves.len() <= MOST_MOVES_FOR_AN_EDGE * edges
+                && (machine.variables.len() == 1 || machine.boxes.len() <= MOST_JOINT_BOXES)
         };
-        let (own, others): (Vec<_>, _) = branch
-            .assignments
-            .iter()
-            .partition(|assignment| matches!(assignment.target, Target::Var(set) if set == variable));
-        (own.into_iter().find_map(setting), others)
+        machines.filter(is_telling).min_by_key(|machine| Reverse((machine.guarded, machine.boxes.len())))
     }
 }
 
-/// The operands of nested conjunctions, without those that are plainly true.
-pub(crate) fn conjuncts(expr: &Expr) -> Vec<&Expr> {
-    // Shared operands could unfold into far more than the text holds.
-    const MOST_UNFOLDED: usize = 256;
-    let (mut found, mut pending, mut unfolded) = (Vec::new(), vec![expr], 0);
-    while let Some(expr) = pending.pop() {
-        match &*expr.kind {
-            ExprKind::And(operands) if unfolded < MOST_UNFOLDED => {
-                unfolded += 1;
-                pending.extend(operands.iter().rev());
-            }
-            ExprKind::Const(Value::Bool(true)) => {}
-            _ => found.push(expr),
-        }
-    }
-    found
-}
-
-fn test(conjunct: &Expr) -> Option<(VarId, i64)> {
-    let ExprKind::Compare(Comparison::Eq, left, right) = &*conjunct.kind else { return None };
-    match (&*left.kind, &*right.kind) {
-        (ExprKind::Var(variable), ExprKind::Const(Value::Int(value))) if left.ty == surely_model::Type::Int => {
-            Some((*variable, *value))
-        }
-        _ => None,
-    }
-}
-
-fn setting(assignment: &Assignment) -> Option<i64> {
-    match &assignment.value {
-        NewValue::Exactly(value) => value.as_const()?.to_int(),
-        NewValue::Any(..) | NewValue::Uniform(..) => None,
-    }
+fn written(automaton: &Automaton) -> BTreeSet<VarId> {
+    automaton.edges.iter().flat_map(|edge| automaton.written_by(edge)).collect()
 }

@@ -7,7 +7,8 @@ use dagre::layout::types::LabelPos;
 use dagre::{EdgeLabel, GraphLabel, LayoutOptions, NodeLabel, Point};
 use maud::{Markup, html};
 
-use super::graph::{Graph, Item, Line, Node};
+use super::graph::{Graph, Item, Node};
+use super::label::Line;
 use crate::chart::picture;
 use crate::places::Places;
 use crate::words::shorten;
@@ -18,7 +19,9 @@ const LINE_HEIGHT: f64 = 14.0;
 const PADDING: f64 = 8.0;
 const DOT_RADIUS: f64 = 4.0;
 const LETTERS_IN_A_LINE: usize = 32;
-const LINES_IN_A_LABEL: usize = 7;
+/// A line may be longer by so many letters, to keep a clause whole.
+const SLACK: usize = 8;
+const LINES_IN_A_LABEL: usize = 12;
 
 /// A label, wrapped and cut to size.
 struct Block(Vec<Line>);
@@ -28,13 +31,13 @@ impl Block {
         let mut lines: Vec<Line> = item.lines.iter().flat_map(wrapped).collect();
         if lines.len() > LINES_IN_A_LABEL {
             lines.truncate(LINES_IN_A_LABEL - 1);
-            lines.push(Line { role: "flow", text: "…".to_owned() });
+            lines.push(Line::new("flow", "…"));
         }
         Self(lines)
     }
 
     fn width(&self) -> f64 {
-        self.0.iter().map(|line| line.text.chars().count()).max().unwrap_or(0) as f64 * LETTER_WIDTH
+        self.0.iter().map(|line| spelt(line).chars().count()).max().unwrap_or(0) as f64 * LETTER_WIDTH
     }
 
     fn height(&self) -> f64 {
@@ -44,24 +47,41 @@ impl Block {
     fn draw(&self, centre: f64, top: f64) -> Markup {
         html! {
             @for (row, line) in self.0.iter().enumerate() {
-                text class=(line.role) x=(centre.round()) y=((top + row as f64 * LINE_HEIGHT + 11.0).round()) { (line.text) }
+                text class=(line.role) x=(centre.round()) y=((top + row as f64 * LINE_HEIGHT + 11.0).round()) {
+                    @if let Some(lead) = &line.lead { tspan .weight { (lead) } " " }
+                    (line.text)
+                }
             }
         }
     }
 }
 
-/// Breaks a line after commas and before `and`.
+fn spelt(line: &Line) -> String {
+    line.lead.as_ref().map_or_else(|| line.text.clone(), |lead| format!("{lead} {}", line.text))
+}
+
+/// Breaks a line after commas and before `and` and `or`, and where that is not enough, between any words.
 fn wrapped(line: &Line) -> Vec<Line> {
-    let mut rows: Vec<String> = Vec::new();
-    for piece in line.text.replace(" and ", "\nand ").replace(", ", ",\n").lines() {
+    let length = |text: &str| text.chars().count();
+    if let Some(lead) = line.lead.as_ref().filter(|lead| 2 * length(lead) > LETTERS_IN_A_LINE) {
+        return [Line::new("weight", lead), Line::new(line.role, &line.text)].iter().flat_map(wrapped).collect();
+    }
+    let clauses = line.text.replace(" and ", "\nand ").replace(" or ", "\nor ").replace(", ", ",\n");
+    let pieces = clauses.lines().flat_map(|clause| match length(clause) > LETTERS_IN_A_LINE + SLACK {
+        true => clause.split(' ').collect(),
+        false => vec![clause],
+    });
+    let mut rows: Vec<Line> = Vec::new();
+    for piece in pieces {
         match rows.last_mut() {
-            Some(row) if row.chars().count() + piece.chars().count() < LETTERS_IN_A_LINE => {
-                *row = format!("{row} {piece}")
+            Some(row) if length(&spelt(row)) + length(piece) < LETTERS_IN_A_LINE => row.text += &format!(" {piece}"),
+            last => {
+                let lead = line.lead.clone().filter(|_| last.is_none());
+                rows.push(Line { lead, ..Line::new(line.role, shorten(piece, LETTERS_IN_A_LINE + SLACK)) });
             }
-            _ => rows.push(shorten(piece, LETTERS_IN_A_LINE + 8)),
         }
     }
-    rows.into_iter().map(|text| Line { role: line.role, text }).collect()
+    rows
 }
 
 pub(super) fn draw(graph: &Graph, name: &str, places: &Places) -> Markup {
@@ -160,7 +180,7 @@ fn draw_arrow(item: &Item, placed: &EdgeLabel, places: &Places) -> Markup {
             (block.draw(x, top))
         }
     };
-    if item.part.is_empty() {
+    if item.parts.is_empty() {
         html! { g .edge { (shape) } }
     } else {
         part("edge", item, places, shape)
@@ -183,11 +203,11 @@ fn curve(points: &[Point]) -> String {
 }
 
 fn part(class: &str, item: &Item, places: &Places, shape: Markup) -> Markup {
-    let mut words: Vec<&str> = item.lines.iter().map(|line| line.text.as_str()).collect();
-    words.extend(item.unreached.then_some("(no run gets here)"));
+    let mut words: Vec<String> = item.lines.iter().map(spelt).collect();
+    words.extend(item.unreached.then(|| "(no run gets here)".to_owned()));
     html! {
-        g class={ (class) @if item.unreached { " unreached" } } role="link" data-item data-part=(item.part)
-            data-at=(places.at([item.span])) {
+        g class={ (class) @if item.unreached { " unreached" } } role="link" data-item data-part=(item.parts.join(" "))
+            data-at=(places.at(item.spans.iter().copied())) {
             title { (words.join("\n")) }
             (shape)
         }

@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use surely_engine::Survey;
-use surely_model::{
-    Assignment, Automaton, AutomatonId, Branch, Edge, EdgeId, Expr, ExprKind, ModeId, Network, Span, Trigger, Value,
-};
+use surely_model::{Automaton, AutomatonId, EdgeId, Mode, ModeId, Network, Span};
 
-use super::control::{Control, conjuncts};
-use super::formula::Scope;
+use super::label::{self, Effect, Line};
+use super::machine::{Machine, Move, Values};
+use crate::formula::Scope;
 use crate::parts;
 
 /// With more, a diagram can no longer be read, nor laid out between two keystrokes.
@@ -16,21 +15,18 @@ const MOST_BOXES: usize = 40;
 const MOST_ARROWS: usize = 100;
 const MOST_LOOSE_EDGES: usize = 200;
 const MOST_LOOPS_IN_A_BOX: usize = 12;
+/// More edges from one box to another share an arrow, and are listed.
+const MOST_ABREAST: usize = 4;
+const MOST_BRANCHES_DRAWN: usize = 4;
+const MOST_BRANCHES_LISTED: usize = 8;
 
 /// Something that can be clicked, lit and dimmed.
 #[derive(Clone, Default)]
 pub(super) struct Item {
     pub(super) lines: Vec<Line>,
-    pub(super) part: String,
-    pub(super) span: Span,
+    pub(super) parts: Vec<String>,
+    pub(super) spans: Vec<Span>,
     pub(super) unreached: bool,
-}
-
-#[derive(Clone)]
-pub(super) struct Line {
-    /// Its class in the stylesheet.
-    pub(super) role: &'static str,
-    pub(super) text: String,
 }
 
 pub(super) enum Node {
@@ -54,123 +50,123 @@ pub(super) struct Arrow {
 pub(super) struct Graph {
     pub(super) nodes: Vec<Node>,
     pub(super) arrows: Vec<Arrow>,
-    /// Edges that neither test nor change the mode.
+    /// Edges that have nothing to do with the boxes, or that the picture has no room for.
     pub(super) loose: Vec<Item>,
-    /// The names of all boxes, drawn or not, with their values.
-    pub(super) all_boxes: Vec<(i64, String)>,
+    /// The keys and names of all boxes, drawn or not.
+    pub(super) all_boxes: Vec<(String, String)>,
     pub(super) boxes_drawn: usize,
     pub(super) edges_left_out: usize,
 }
 
-/// An edge, seen as a move between values of the control variable.
-struct Move<'a> {
-    id: EdgeId,
-    edge: &'a Edge,
-    source: Option<i64>,
-    guard: Vec<&'a Expr>,
-    targets: Vec<(Option<i64>, Vec<&'a Assignment>)>,
+/// Moves that differ only in their action, and are drawn as one.
+struct Bundle<'m> {
+    moves: Vec<&'m Move<'m>>,
+    wording: Wording,
 }
 
-struct Builder<'a> {
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Wording {
+    source: Option<Values>,
+    condition: Vec<Line>,
+    effects: Vec<Effect>,
+}
+
+struct Builder<'m> {
     id: AutomatonId,
-    automaton: &'a Automaton,
-    scope: Scope<'a>,
-    control: Control,
+    automaton: &'m Automaton,
+    machine: &'m Machine<'m>,
+    scope: Scope<'m>,
+    survey: Option<&'m Survey>,
     fired: Option<BTreeSet<EdgeId>>,
-    /// The node of each value that is drawn. The key `None` stands for every value.
-    boxes: BTreeMap<Option<i64>, usize>,
+    /// The node of each box that is drawn. The key `None` stands for every box.
+    boxes: BTreeMap<Option<Values>, usize>,
     graph: Graph,
 }
 
-/// Takes the boxes that are nearest to `centre`, or to the initial one.
-pub(super) fn build(network: &Network, id: AutomatonId, survey: Option<&Survey>, centre: Option<i64>) -> Graph {
+/// Takes the boxes that are nearest to the one with the key `centre`, or to the initial one.
+pub(super) fn build(
+    network: &Network,
+    id: AutomatonId,
+    machine: &Machine,
+    survey: Option<&Survey>,
+    centre: Option<&str>,
+) -> Graph {
     let automaton = network.automaton(id);
-    let found = Control::of(automaton);
-    let control = found.unwrap_or(Control::Modes(automaton.mode_variable));
     let fired =
         survey.map(|survey| survey.edges.iter().filter(|(owner, _)| *owner == id).map(|(_, edge)| *edge).collect());
-    let scope = Scope { network, automaton: &automaton.name };
-    let mut builder = Builder { id, automaton, scope, control, fired, boxes: BTreeMap::new(), graph: Graph::default() };
-    let moves: Vec<_> =
-        (0..).map(EdgeId).zip(&automaton.edges).map(|(id, edge)| Move::new(id, edge, control)).collect();
-    if found.is_some() || automaton.modes.iter().any(|mode| !(mode.invariants.is_empty() && mode.flows.is_empty())) {
-        builder.add_boxes(&moves, survey, centre);
+    let (scope, boxes, graph) = (Scope::inside(network, &automaton.name), BTreeMap::new(), Graph::default());
+    let mut builder = Builder { id, automaton, machine, scope, survey, fired, boxes, graph };
+    builder.add_boxes(centre);
+    let bundles = builder.bundles();
+    let mut abreast = BTreeMap::<_, Vec<&Bundle>>::new();
+    for bundle in &bundles {
+        builder.only_arrow(bundle).into_iter().for_each(|ends| abreast.entry(ends).or_default().push(bundle));
     }
-    for next in &moves {
-        builder.graph.edges_left_out += usize::from(builder.add_move(next).is_none());
+    abreast.retain(|_, crowd| crowd.len() > MOST_ABREAST);
+    abreast.iter().for_each(|(ends, crowd)| builder.add_crowd(*ends, crowd));
+    for bundle in &bundles {
+        if builder.only_arrow(bundle).is_some_and(|ends| abreast.contains_key(&ends)) || !builder.draw(bundle) {
+            builder.list(bundle);
+        }
     }
     builder.graph
 }
 
-impl<'a> Move<'a> {
-    fn new(id: EdgeId, edge: &'a Edge, control: Control) -> Self {
-        let (source, guard) = control.source(edge);
-        Self { id, edge, source, guard, targets: edge.branches.iter().map(|branch| control.target(branch)).collect() }
+impl<'m> Builder<'m> {
+    fn has_modes(&self) -> bool {
+        self.machine.variables == [self.automaton.mode_variable]
     }
 
-    fn values(&self) -> impl Iterator<Item = i64> {
-        self.source.into_iter().chain(self.targets.iter().filter_map(|(target, _)| *target))
+    fn name(&self, values: &[i64]) -> String {
+        label::box_name(self.scope, &self.machine.variables, values)
     }
-}
 
-impl Builder<'_> {
-    fn add_boxes(&mut self, moves: &[Move], survey: Option<&Survey>, centre: Option<i64>) {
-        let variable = self.scope.network.variable(self.control.variable());
-        let initial = variable.initial.as_ref().and_then(Value::to_int);
-        let values: BTreeSet<i64> = match self.control {
-            Control::Modes(_) => (0..self.automaton.modes.len() as i64).collect(),
-            Control::Counter(_) => moves.iter().flat_map(Move::values).chain(initial).collect(),
-        };
-        self.graph.all_boxes = values.iter().map(|&value| (value, self.name(value))).collect();
-        let centre = centre.filter(|centre| values.contains(centre));
-        for value in nearest(centre.or(initial).into_iter().chain(values), moves) {
-            let item = self.box_item(value, moves, survey);
+    fn add_boxes(&mut self, centre: Option<&str>) {
+        let Machine { boxes, initial, moves, .. } = self.machine;
+        self.graph.all_boxes = boxes.iter().map(|values| (parts::key(values), self.name(values))).collect();
+        let centre = boxes.iter().find(|values| Some(parts::key(values).as_str()) == centre);
+        for values in nearest(centre.or(initial.as_ref()).into_iter().chain(boxes), moves) {
+            let item = if self.has_modes() { self.mode_item(values) } else { self.value_item(values) };
             let node = self.add_node(Node::Box { item, inner: Vec::new() });
-            self.boxes.insert(Some(value), node);
+            self.boxes.insert(Some(values.clone()), node);
         }
         self.graph.boxes_drawn = self.boxes.len();
-        if let Some(&to) = self.boxes.get(&initial) {
+        if let Some(&to) = self.boxes.get(initial) {
             let from = self.add_node(Node::Start);
             self.graph.arrows.push(Arrow { from, to, item: Item::default() });
         }
-    }
-
-    fn name(&self, value: i64) -> String {
-        let shown = self.scope.network.show(self.control.variable(), &Value::Int(value));
-        match self.control {
-            Control::Modes(_) if shown.is_empty() => "always".to_owned(),
-            Control::Modes(_) => shown,
-            Control::Counter(variable) => format!("{} = {shown}", self.scope.name(variable)),
+        if moves.iter().any(|next| next.source.is_none() && next.leaves_its_box()) {
+            let lines = vec![Line::new("flow", "from anywhere")];
+            let item = Item { lines, spans: vec![self.automaton.span], ..Item::default() };
+            let node = self.add_node(Node::Box { item, inner: Vec::new() });
+            self.boxes.insert(None, node);
         }
     }
 
-    fn box_item(&self, value: i64, moves: &[Move], survey: Option<&Survey>) -> Item {
-        let mut lines = vec![Line { role: "name", text: self.name(value) }];
-        let part = parts::value(self.control.variable(), value);
-        if let Control::Counter(variable) = self.control {
-            let declared = self.scope.network.variable(variable);
-            let first_edge = moves.iter().find(|next| next.source == Some(value));
-            let unreached = declared.initial.as_ref().is_some_and(|initial| *initial != Value::Int(value))
-                && !self.is_written_elsewhere()
-                && moves.iter().all(|next| self.never_fires(next.id) || next.values().all(|other| other != value));
-            return Item { lines, part, span: first_edge.map_or(declared.span, |next| next.edge.span), unreached };
-        }
-        let mode = &self.automaton.modes[value as usize];
-        lines.extend(mode.urgent.then(|| Line { role: "action", text: "urgent".to_owned() }));
-        for (role, exprs) in [("guard", &mode.invariants), ("flow", &mode.flows)] {
-            let shown = exprs.iter().filter(|expr| !conjuncts(expr).is_empty());
-            lines.extend(shown.map(|expr| Line { role, text: self.scope.expression(expr) }));
-        }
-        let own = (self.id, ModeId(value as u32));
-        let unreached = survey.is_some_and(|survey| survey.modes.iter().all(|seen| (seen.automaton, seen.mode) != own));
-        Item { lines, part, span: if mode.name.is_empty() { self.automaton.span } else { mode.span }, unreached }
+    fn box_item(&self, values: &[i64], mode: &Mode, span: Span, unreached: bool) -> Item {
+        let lines = [vec![Line::new("name", self.name(values))], label::laws(self.scope, mode)].concat();
+        Item { lines, parts: vec![parts::mode(self.id, values)], spans: vec![span], unreached }
     }
 
-    fn is_written_elsewhere(&self) -> bool {
-        let others = self.scope.network.automaton_ids().filter(|other| *other != self.id);
-        let mut branches =
-            others.flat_map(|other| &self.scope.network.automaton(other).edges).flat_map(|edge| &edge.branches);
-        branches.any(|branch| self.control.target(branch).1.len() < branch.assignments.len())
+    fn mode_item(&self, values: &Values) -> Item {
+        let own = (self.id, ModeId(values[0] as u32));
+        let mode = &self.automaton.modes[own.1.index()];
+        let is_missed = |survey: &Survey| survey.modes.iter().all(|seen| (seen.automaton, seen.mode) != own);
+        let span = if mode.name.is_empty() { self.automaton.span } else { mode.span };
+        self.box_item(values, mode, span, self.survey.is_some_and(is_missed))
+    }
+
+    fn value_item(&self, values: &Values) -> Item {
+        let Machine { variables, initial, moves, is_open, .. } = self.machine;
+        let first_move = moves.iter().find(|next| next.source.as_ref() == Some(values));
+        let span = first_move.map_or(self.scope.network.variable(variables[0]).span, |next| next.edge.span);
+        let may_enter = |next: &Move| {
+            let enters = next.legs.iter().any(|leg| leg.target.as_ref() == Some(values));
+            enters && next.source.as_ref() != Some(values) && !self.never_fires(next.id)
+        };
+        let unreached =
+            self.fired.is_some() && !is_open && initial.as_ref() != Some(values) && !moves.iter().any(may_enter);
+        self.box_item(values, &self.automaton.modes[0], span, unreached)
     }
 
     fn never_fires(&self, edge: EdgeId) -> bool {
@@ -182,134 +178,145 @@ impl Builder<'_> {
         self.graph.nodes.len() - 1
     }
 
-    /// With none, there is no room for it.
-    fn add_move(&mut self, next: &Move) -> Option<()> {
-        if next.values().next().is_none() {
-            return (self.graph.loose.len() < MOST_LOOSE_EDGES).then(|| self.graph.loose.push(self.whole(next)));
+    /// Of the moves that leave the boxes in the picture, or no box.
+    fn bundles(&self) -> Vec<Bundle<'m>> {
+        let (mut bundles, mut positions) = (Vec::<Bundle>::new(), BTreeMap::new());
+        for next in self.machine.moves.iter().filter(|it| it.source.is_none() || self.boxes.contains_key(&it.source)) {
+            let effects = next.legs.iter().map(|leg| Effect::of(self.scope, next, leg)).collect();
+            let wording =
+                Wording { source: next.source.clone(), condition: label::condition(self.scope, next), effects };
+            let is_alone = self.has_modes() || next.edge.trigger.action().is_none();
+            let key = (is_alone.then_some(next.id), self.never_fires(next.id), wording.clone());
+            let position = *positions.entry(key).or_insert_with(|| {
+                bundles.push(Bundle { moves: Vec::new(), wording });
+                bundles.len() - 1
+            });
+            bundles[position].moves.push(next);
         }
-        let from = match next.source {
-            Some(_) => *self.boxes.get(&next.source)?,
-            None => self.any_box(),
+        bundles
+    }
+
+    /// The node that a bundle leaves, and its effects by the node that they enter. None unless all those are drawn.
+    fn routes(&self, bundle: &Bundle) -> Option<(usize, BTreeMap<usize, Vec<Effect>>)> {
+        let from = *self.boxes.get(&bundle.wording.source)?;
+        let mut routes = BTreeMap::<usize, Vec<Effect>>::new();
+        for effect in &bundle.wording.effects {
+            let to = if effect.target.is_some() { *self.boxes.get(&effect.target)? } else { from };
+            routes.entry(to).or_default().push(effect.clone());
+        }
+        Some((from, routes))
+    }
+
+    /// The two nodes, if all branches lead from the one to the other.
+    fn only_arrow(&self, bundle: &Bundle) -> Option<(usize, usize)> {
+        let (from, routes) = self.routes(bundle)?;
+        routes.keys().next().filter(|to| routes.len() == 1 && **to != from).map(|to| (from, *to))
+    }
+
+    fn add_crowd(&mut self, (from, to): (usize, usize), crowd: &[&Bundle]) {
+        let moves: Vec<_> = crowd.iter().flat_map(|bundle| &bundle.moves).copied().collect();
+        let item = self.item(&moves, vec![Line::new("flow", format!("{} edges, listed below", moves.len()))]);
+        self.graph.arrows.push(Arrow { from, to, item });
+    }
+
+    /// False if it has no place in the picture.
+    fn draw(&mut self, bundle: &Bundle) -> bool {
+        if bundle.moves[0].ends().next().is_none() {
+            return false;
+        }
+        let has_room = |routes: &BTreeMap<_, _>| self.graph.arrows.len() + routes.len() <= MOST_ARROWS;
+        let found = self.routes(bundle).filter(|(from, routes)| routes.keys().any(|to| to != from) && has_room(routes));
+        let Some((from, routes)) = found else {
+            let (node, item) = (self.boxes.get(&bundle.wording.source), self.whole(bundle, MOST_BRANCHES_DRAWN));
+            return node.copied().is_some_and(|node| self.add_inner(node, item));
         };
-        let targets: Option<Vec<usize>> = (next.targets.iter())
-            .map(|(target, _)| if target.is_some() { self.boxes.get(target).copied() } else { Some(from) })
-            .collect();
-        match targets.filter(|targets| targets.iter().any(|to| *to != from)).as_deref() {
-            None => return self.add_inner(from, next),
-            Some(targets) if self.graph.arrows.len() + targets.len() > MOST_ARROWS => {
-                return self.add_inner(from, next);
-            }
-            Some(&[to]) => {
-                let item = self.item(next, [self.condition(next), self.effect(next, 0)].concat());
-                self.graph.arrows.push(Arrow { from, to, item });
-            }
-            Some(targets) => self.add_fork(from, next, targets),
+        let head = self.head(bundle);
+        // Rates race, so each is a transition of its own.
+        let forks = routes.len() > 1 && !bundle.moves[0].edge.weights_are_rates;
+        let tail = if forks { self.add_node(Node::Fork(self.item(&bundle.moves, Vec::new()))) } else { from };
+        if forks {
+            self.graph.arrows.push(Arrow { from, to: tail, item: self.item(&bundle.moves, head.clone()) });
         }
-        Some(())
-    }
-
-    fn any_box(&mut self) -> usize {
-        if let Some(&node) = self.boxes.get(&None) {
-            return node;
-        }
-        let lines = vec![Line { role: "flow", text: "from anywhere".to_owned() }];
-        let item = Item { lines, span: self.automaton.span, ..Item::default() };
-        let node = self.add_node(Node::Box { item, inner: Vec::new() });
-        self.boxes.insert(None, node);
-        node
-    }
-
-    fn add_fork(&mut self, from: usize, next: &Move, targets: &[usize]) {
-        let fork = self.add_node(Node::Fork(self.item(next, Vec::new())));
-        self.graph.arrows.push(Arrow { from, to: fork, item: self.item(next, self.condition(next)) });
-        for (branch, &to) in targets.iter().enumerate() {
-            let item = Item {
-                part: parts::branch(self.id, next.id, branch as u32),
-                span: next.edge.branches[branch].span,
-                ..self.item(next, self.effect(next, branch))
+        for (&to, effects) in &routes {
+            let lines =
+                [if forks { &[][..] } else { &head[..] }, &label::effects(effects, MOST_BRANCHES_DRAWN)].concat();
+            let item = match routes.len() {
+                1 => self.item(&bundle.moves, lines),
+                _ => self.branch_item(bundle, effects, lines),
             };
-            self.graph.arrows.push(Arrow { from: fork, to, item });
+            if to != tail {
+                self.graph.arrows.push(Arrow { from: tail, to, item });
+            } else if !self.add_inner(from, item) {
+                self.list(bundle);
+            }
         }
+        true
     }
 
-    fn add_inner(&mut self, node: usize, next: &Move) -> Option<()> {
-        let item = self.whole(next);
-        let Node::Box { inner, .. } = &mut self.graph.nodes[node] else { return None };
-        (inner.len() < MOST_LOOPS_IN_A_BOX).then(|| inner.push(item))
+    fn add_inner(&mut self, node: usize, item: Item) -> bool {
+        let Node::Box { inner, .. } = &mut self.graph.nodes[node] else { return false };
+        (inner.len() < MOST_LOOPS_IN_A_BOX).then(|| inner.push(item)).is_some()
     }
 
-    /// The edge with all its branches and where they lead.
-    fn whole(&self, next: &Move) -> Item {
-        let mut lines = self.condition(next);
-        for (branch, (target, _)) in next.targets.iter().enumerate() {
-            lines.extend(self.effect(next, branch));
-            let elsewhere = target.filter(|_| *target != next.source);
-            lines.extend(elsewhere.map(|value| Line { role: "effect", text: format!("→ {}", self.name(value)) }));
+    fn list(&mut self, bundle: &Bundle) {
+        if self.graph.loose.len() == MOST_LOOSE_EDGES {
+            self.graph.edges_left_out += bundle.moves.len();
+            return;
         }
-        if lines.is_empty() {
-            lines.push(Line { role: "flow", text: "skip".to_owned() });
-        }
-        self.item(next, lines)
+        let mut item = self.whole(bundle, MOST_BRANCHES_LISTED);
+        let source = bundle.wording.source.as_ref().map(|source| Line::new("name", format!("{}:", self.name(source))));
+        item.lines.splice(..0, source);
+        self.graph.loose.push(item);
     }
 
-    fn item(&self, next: &Move, lines: Vec<Line>) -> Item {
-        Item { lines, part: parts::edge(self.id, next.id), span: next.edge.span, unreached: self.never_fires(next.id) }
+    fn head(&self, bundle: &Bundle) -> Vec<Line> {
+        let actions: Vec<_> = bundle.moves.iter().filter_map(|next| label::action(self.scope, next)).collect();
+        let actions = (!actions.is_empty()).then(|| Line::new("action", actions.join(", ")));
+        actions.into_iter().chain(bundle.wording.condition.iter().cloned()).collect()
     }
 
-    fn condition(&self, next: &Move) -> Vec<Line> {
-        let action = next.edge.trigger.action().map(|action| {
-            let emit = if matches!(next.edge.trigger, Trigger::Emit(_)) { "emit " } else { "" };
-            format!("{emit}{}", self.scope.network.actions[action.index()].name)
+    /// The edge with its branches and where they lead.
+    fn whole(&self, bundle: &Bundle, most_branches: usize) -> Item {
+        let effects = bundle.wording.effects.iter().map(|effect| {
+            let elsewhere = effect.target.as_ref().filter(|_| effect.target != bundle.wording.source);
+            effect.clone().towards(elsewhere.map(|values| self.name(values)))
         });
-        lines([
-            ("action", next.edge.urgent.then(|| "urgent".to_owned())),
-            ("action", action),
-            ("guard", Some(self.scope.conjunction(&next.guard))),
-            ("weight", next.edge.rate.as_ref().map(|rate| format!("rate {}", self.scope.expression(rate)))),
-        ])
+        let mut lines = [self.head(bundle), label::effects(&effects.collect::<Vec<_>>(), most_branches)].concat();
+        if lines.is_empty() {
+            lines.push(Line::new("flow", "skip"));
+        }
+        self.item(&bundle.moves, lines)
     }
 
-    fn effect(&self, next: &Move, branch: usize) -> Vec<Line> {
-        let Branch { weight, relation, .. } = &next.edge.branches[branch];
-        let rate = if next.edge.weights_are_rates { "rate " } else { "" };
-        let assignments: Vec<_> =
-            next.targets[branch].1.iter().take(32).map(|each| self.scope.assignment(each)).collect();
-        let changes = relation.as_ref().map(|relation| conjuncts(&relation.formula)).unwrap_or_default();
-        let changes: Vec<_> = changes.into_iter().filter(|change| !keeps_a_value(change)).collect();
-        lines([
-            ("weight", weight.as_ref().map(|weight| format!("{rate}{}", self.scope.expression(weight)))),
-            ("effect", Some(assignments.join(", "))),
-            ("effect", Some(self.scope.conjunction(&changes))),
-        ])
+    fn item(&self, moves: &[&Move], lines: Vec<Line>) -> Item {
+        let part = |next: &&Move| parts::edge(self.id, next.id, next.source.as_deref().unwrap_or_default());
+        let (parts, spans) = moves.iter().map(|next| (part(next), next.edge.span)).unzip();
+        Item { lines, parts, spans, unreached: moves.iter().all(|next| self.never_fires(next.id)) }
+    }
+
+    fn branch_item(&self, bundle: &Bundle, effects: &[Effect], lines: Vec<Line>) -> Item {
+        let source = bundle.wording.source.as_deref().unwrap_or_default();
+        let branches = bundle.moves.iter().flat_map(|next| effects.iter().map(move |effect| (next, effect.branch)));
+        let (parts, spans) = branches
+            .map(|(next, branch)| (parts::branch(self.id, next.id, branch, source), next.edge.branches[branch].span))
+            .unzip();
+        Item { parts, spans, ..self.item(&bundle.moves, lines) }
     }
 }
 
-fn lines<const N: usize>(texts: [(&'static str, Option<String>); N]) -> Vec<Line> {
-    texts
-        .into_iter()
-        .filter_map(|(role, text)| Some(Line { role, text: text.filter(|text| !text.is_empty())? }))
-        .collect()
-}
-
-/// Whether it is an `x' == x`, which PHAVer makes its users spell out.
-fn keeps_a_value(conjunct: &Expr) -> bool {
-    let ExprKind::Compare(surely_model::Comparison::Eq, left, right) = &*conjunct.kind else { return false };
-    matches!((&*left.kind, &*right.kind), (ExprKind::Next(new), ExprKind::Var(old)) if new == old)
-}
-
-/// The values that fit, breadth first from each root in turn.
-fn nearest(roots: impl Iterator<Item = i64>, moves: &[Move]) -> Vec<i64> {
-    let mut successors = BTreeMap::<Option<i64>, Vec<i64>>::new();
+/// The boxes that fit, breadth first from each root in turn.
+fn nearest<'m>(roots: impl Iterator<Item = &'m Values>, moves: &'m [Move]) -> Vec<&'m Values> {
+    let mut successors = BTreeMap::<Option<&Values>, Vec<&Values>>::new();
     for next in moves {
-        successors.entry(next.source).or_default().extend(next.values());
+        successors.entry(next.source.as_ref()).or_default().extend(next.ends());
     }
     let mut chosen = Vec::new();
     for root in roots {
         let mut pending = VecDeque::from([root]);
-        while let Some(value) = pending.pop_front() {
-            if chosen.len() < MOST_BOXES && !chosen.contains(&value) {
-                chosen.push(value);
-                pending.extend(successors.get(&Some(value)).into_iter().flatten());
+        while let Some(values) = pending.pop_front() {
+            if chosen.len() < MOST_BOXES && !chosen.contains(&values) {
+                chosen.push(values);
+                pending.extend(successors.get(&Some(values)).into_iter().flatten());
             }
         }
     }

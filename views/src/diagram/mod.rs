@@ -2,20 +2,23 @@
 
 mod control;
 mod draw;
-mod formula;
 mod graph;
+mod label;
+mod machine;
 
-pub(crate) use control::{Control, conjuncts};
+pub(crate) use control::Controls;
+use graph::{Graph, Item};
+pub(crate) use machine::conjuncts;
 use maud::{Markup, html};
-use surely_engine::Survey;
-use surely_model::{AutomatonId, Network};
+use surely_model::{Automaton, AutomatonId, Domain, Network};
 
-use crate::controls::{Form, notice, placeholder, select, toggle};
+use crate::controls::{Form, notice, placeholder, prose, select};
 use crate::places::Places;
 use crate::subject::Subject;
-use crate::words::counted;
+use crate::words::{counted, listed};
 
 const MOST_AUTOMATA: usize = 12;
+const MOST_OPEN_CONSTANTS: usize = 12;
 
 impl Subject<'_> {
     pub fn diagram_view(&self, form: &Form) -> String {
@@ -32,45 +35,77 @@ pub(crate) fn diagrams(subject: &Subject, places: &Places, form: Option<&Form>) 
     let wanted = form.and_then(|form| form.get("automaton"));
     let only = network.automaton_ids().find(|id| Some(network.automaton(*id).name.as_str()) == wanted);
     let shown: Vec<_> = only.map_or_else(|| network.automaton_ids().take(MOST_AUTOMATA).collect(), |id| vec![id]);
+    let controls = Controls::new(network);
     html! {
         .toolbar {
             @if form.is_some() { (subject.network_picker(network_id)) }
             @if form.is_some() && network.automata.len() > 1 {
                 (select("automaton", "Automaton", [("", "All")].into_iter().chain(names()), wanted.unwrap_or_default()))
             }
-            (toggle("fit", "Fit to width", true))
+            (open_constants(network))
             @if survey.is_some() { span .hint .about-dashes { "Dashed parts are never reached." } }
         }
         @if only.is_none() && network.automata.len() > shown.len() {
             (notice(&format!("Showing {} of {} automata.", shown.len(), network.automata.len())))
         }
-        .diagrams data-keys="jump" { @for id in shown { (figure(network, id, survey, places, form)) } }
+        .diagrams data-keys="jump" {
+            @for id in shown {
+                @let centre = form.and_then(|form| form.get(&centre_field(id)));
+                @let graph = graph::build(network, id, &controls.machine(id), survey, centre);
+                (figure(id, network.automaton(id), &graph, places, form))
+            }
+        }
     }
 }
 
-fn figure(network: &Network, id: AutomatonId, survey: Option<&Survey>, places: &Places, form: Option<&Form>) -> Markup {
-    let automaton = network.automaton(id);
-    let centre_field = format!("centre-{}", id.0);
-    let centre = form.and_then(|form| form.number(&centre_field));
-    let graph = graph::build(network, id, survey, centre);
+/// Only the outline of a Markov model has parameters.
+fn open_constants(network: &Network) -> Markup {
+    let open = network.variables.iter().filter(|it| it.domain == Domain::Parameter && !network.kind.has_flows());
+    let names: Vec<_> = open.map(|constant| format!("`{}`", constant.name)).collect();
+    let text = format!("With no value: {}.", listed(&names, ", ", MOST_OPEN_CONSTANTS));
+    html! { @if !names.is_empty() { span .hint .open-constants { (prose(&text)) } } }
+}
+
+fn centre_field(automaton: AutomatonId) -> String {
+    format!("centre-{}", automaton.0)
+}
+
+fn figure(id: AutomatonId, automaton: &Automaton, graph: &Graph, places: &Places, form: Option<&Form>) -> Markup {
     html! {
-        figure {
-            figcaption role="link" data-item data-at=(places.at([automaton.span])) { (automaton.name) }
+        figure data-automaton=(id.0) {
+            figcaption {
+                span role="link" data-item data-at=(places.at([automaton.span])) { (automaton.name) }
+                @if !graph.nodes.is_empty() {
+                    @for (zoom, name, sign) in [("out", "Zoom out", "−"), ("in", "Zoom in", "+"), ("fit", "Fit to width", "↔")] {
+                        button data-zoom=(zoom) title=(name) aria-label=(name) { (sign) }
+                    }
+                }
+            }
             @if graph.boxes_drawn < graph.all_boxes.len() {
                 (notice(&format!("Showing {} of {} modes.", graph.boxes_drawn, graph.all_boxes.len())))
-                @if form.is_some() {
-                    @let modes = graph.all_boxes.iter().map(|(value, name)| (value.to_string(), name.as_str()));
-                    @let modes = [(String::new(), "the initial mode")].into_iter().chain(modes);
-                    (select(&centre_field, "Start from", modes, &centre.map(|centre| centre.to_string()).unwrap_or_default()))
+                @if let Some(form) = form {
+                    @let modes = graph.all_boxes.iter().map(|(key, name)| (key.as_str(), name.as_str()));
+                    @let (field, modes) = (centre_field(id), [("", "the initial mode")].into_iter().chain(modes));
+                    (select(&field, "Start from", modes, form.get(&field).unwrap_or_default()))
                 }
-            } @else if graph.edges_left_out > 0 {
-                (notice(&format!("No room for {}.", counted(graph.edges_left_out, "more edge"))))
             }
-            @if !graph.nodes.is_empty() { .scroll { (draw::draw(&graph, &automaton.name, places)) } }
-            @for edge in &graph.loose {
-                p .edge .loose .unreached[edge.unreached] role="link" data-item data-part=(edge.part) data-at=(places.at([edge.span])) {
-                    @for line in &edge.lines { span class=(line.role) { (line.text) } " " }
+            @if graph.edges_left_out > 0 { (notice(&format!("No room for {}.", counted(graph.edges_left_out, "more edge")))) }
+            @if !graph.nodes.is_empty() { .viewport .scroll { (draw::draw(graph, &automaton.name, places)) } }
+            @if !graph.loose.is_empty() { .commands .scroll { @for edge in &graph.loose { (loose(edge, places)) } } }
+        }
+    }
+}
+
+fn loose(edge: &Item, places: &Places) -> Markup {
+    html! {
+        p .edge .loose .unreached[edge.unreached] role="link" data-item data-part=(edge.parts.join(" "))
+            data-at=(places.at(edge.spans.iter().copied())) {
+            @for line in &edge.lines {
+                @match &line.lead {
+                    Some(lead) => span .branch { span .weight { (lead) } " " (line.text) },
+                    None => span class=(line.role) { (line.text) },
                 }
+                " "
             }
         }
     }

@@ -1,11 +1,13 @@
 //! One check over many settings of the constants.
 
 mod plot;
+mod scales;
 mod spreadsheet;
 
 use maud::{Markup, html};
 use surely_checker::Outcome;
 
+use crate::chart::Room;
 use crate::controls::{Form, button, notice, placeholder, prose, select, text_field};
 use crate::results;
 
@@ -58,7 +60,7 @@ pub fn experiment_view(
         }
         @if let Some(problem) = problem { (notice(problem)) }
         @match experiment {
-            Some(experiment) => (experiment.outcomes(form.picture_width())),
+            Some(experiment) => (experiment.outcomes(form.room(), Some(form))),
             None => (placeholder("Give values to one constant or more: a range such as N=2:10, one with a step such as \
                 P=0.1:0.1:0.9, or a list such as K=1,4,16.")),
         }
@@ -67,7 +69,8 @@ pub fn experiment_view(
 }
 
 impl Experiment {
-    pub(crate) fn outcomes(&self, width: u32) -> Markup {
+    /// With no form, it offers nothing that needs a server.
+    pub(crate) fn outcomes(&self, room: Room, form: Option<&Form>) -> Markup {
         let answered = || self.rows.iter().filter_map(|row| Some((&row.values, row.outcome.as_ref()?)));
         let (done, total) = (answered().count(), self.rows.len());
         html! {
@@ -80,7 +83,7 @@ impl Experiment {
                     @if self.stage == Stage::Ended && done < total { ", cancelled" }
                 }
             }
-            (plot::plot(self, width))
+            (plot::plot(self, room, form))
             @if done > MOST_ROWS { (notice(&format!("Showing {MOST_ROWS} of {done} rows. The CSV file has them all."))) }
             .sheet .scroll {
                 table {

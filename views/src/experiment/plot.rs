@@ -5,16 +5,15 @@ use std::collections::{BTreeSet, HashMap};
 use maud::{Markup, html};
 use surely_checker::Outcome;
 
+use super::scales::{Scale, Switch};
 use super::{Experiment, Row};
-use crate::chart::{Axis, Chart, Ticks, legend, picture, tint};
-use crate::controls::notice;
+use crate::chart::{Axis, Chart, Room, Side, Ticks, legend, picture, tint};
+use crate::controls::{Form, notice};
 use crate::results;
 use crate::words::shorten;
 
 const MOST_SERIES: usize = 10;
 const MOST_POINTS_IN_A_SERIES: usize = 300;
-/// Values that differ by more than this factor get a logarithmic axis.
-const WIDE_RANGE: f64 = 1e3;
 
 /// The rows that agree on all the other constants.
 struct Series<'a> {
@@ -22,7 +21,13 @@ struct Series<'a> {
     points: Vec<(f64, &'a Row, &'a Outcome)>,
 }
 
-pub(super) fn plot(experiment: &Experiment, width: u32) -> Markup {
+impl Series<'_> {
+    fn on(&self, x: &Axis) -> Self {
+        Self { name: self.name.clone(), points: self.points.iter().copied().filter(|it| x.holds(it.0)).collect() }
+    }
+}
+
+pub(super) fn plot(experiment: &Experiment, room: Room, form: Option<&Form>) -> Markup {
     let column = |constant: usize| experiment.rows.iter().map(move |row| row.values[constant].as_str());
     let distinct = |constant: usize| column(constant).collect::<BTreeSet<_>>().len();
     let numeric =
@@ -31,18 +36,35 @@ pub(super) fn plot(experiment: &Experiment, width: u32) -> Markup {
     let others: Vec<_> =
         (0..experiment.constants.len()).filter(|&other| other != across && distinct(other) > 1).collect();
 
-    let positions = || column(across).filter_map(number);
-    let ticks = if positions().all(|position| position.fract() == 0.0) { Ticks::Whole } else { Ticks::Any };
-    let x = Axis { ticks, ..Axis::around(positions(), 0.04) }.titled(&experiment.constants[across]);
     let mut all = series(experiment, across, &others);
     let total = all.len();
     all.truncate(MOST_SERIES);
     let stride = all.iter().map(|series| series.points.len().div_ceil(MOST_POINTS_IN_A_SERIES)).fold(1, usize::max);
     all.iter_mut().for_each(|series| series.points = series.points.iter().copied().step_by(stride).collect());
-    let has_numbers = all.iter().flat_map(|series| &series.points).any(|(.., outcome)| heights(outcome).is_some());
+    let positions = || column(across).filter_map(number);
+    let outcomes = all.iter().flat_map(|series| &series.points).map(|(.., outcome)| *outcome);
+    let answers: Vec<_> = outcomes.filter_map(Heights::of).flat_map(|heights| heights.dots).collect();
+    let switches = [Switch::across(positions().collect(), form), Switch::up(&answers, form)];
+    let pairs: Vec<_> = switches[0].scales.iter().flat_map(|x| switches[1].scales.iter().map(|y| [*x, *y])).collect();
+    let setting = |pair: &[Scale; 2]| switches.iter().zip(pair).filter_map(|(it, scale)| it.setting(*scale)).collect();
+    let settings: Vec<_> = pairs.iter().map(setting).map(|names: Vec<_>| names.join(" ")).collect();
+    let draw = |width, setting: usize| {
+        let [x_scale, y_scale] = pairs[setting];
+        let mut x = x_scale.axis(positions(), 0.04).titled(&experiment.constants[across]);
+        if x_scale == Scale::Linear && positions().all(|position| position.fract() == 0.0) {
+            x.ticks = Ticks::Whole;
+        }
+        let is_cut = positions().any(|position| !x.holds(position));
+        let all: Vec<_> = all.iter().map(|series| series.on(&x)).collect();
+        html! {
+            @if answers.is_empty() { (verdicts(&all, x, width)) } @else { (curves(&all, x, y_scale, &experiment.check, width)) }
+            @if is_cut { (notice("This axis has no place for some of the settings.")) }
+        }
+    };
     html! {
+        .toolbar .scales { @for switch in &switches { (switch.control(form)) } }
         figure .stack {
-            @if has_numbers { (curves(&all, x, &experiment.check, width)) } @else { (verdicts(&all, x, width)) }
+            (room.fill_for_each(&settings.iter().map(String::as_str).collect::<Vec<_>>(), draw))
             @if stride > 1 { (notice(&format!("Drawing one point in {stride}."))) }
             @if total > all.len() { (notice(&format!("Drawing {} of {total} series.", all.len()))) }
         }
@@ -73,42 +95,42 @@ fn series<'a>(experiment: &'a Experiment, across: usize, others: &[usize]) -> Ve
     all
 }
 
-/// The lower bound, the value or else the middle, and the upper bound.
-fn heights(outcome: &Outcome) -> Option<[f64; 3]> {
-    let value = outcome.value();
-    let (low, high) = outcome.bounds().or(value.zip(value))?;
-    Some([low, value.unwrap_or(low.midpoint(high)), high]).filter(|all| all.iter().all(|height| height.is_finite()))
+/// Where an answer is drawn. Any of these may be infinite.
+struct Heights {
+    bounds: [f64; 2],
+    /// Twice its value. A range, or the bounds of an unknown number, has two ends and no middle.
+    dots: [f64; 2],
 }
 
-fn curves(all: &[Series], x: Axis, check: &str, width: u32) -> Markup {
-    let every_height =
-        || all.iter().flat_map(|series| &series.points).filter_map(|(.., outcome)| heights(outcome)).flatten();
-    let least = every_height().fold(f64::INFINITY, f64::min);
-    let logarithmic = least > 0.0 && every_height().any(|height| height > least * WIDE_RANGE);
-    let scaled = |height: f64| if logarithmic { height.log10() } else { height };
-    let ticks = if logarithmic { Ticks::Powers } else { Ticks::Any };
-    let y = Axis { ticks, ..Axis::around(every_height().map(scaled), 0.06) }.titled(&shorten(check, 36));
+impl Heights {
+    fn of(outcome: &Outcome) -> Option<Self> {
+        let value = outcome.value().filter(|value| !value.is_nan());
+        let bounds = outcome.bounds().or(value.zip(value)).filter(|(low, high)| low <= high)?.into();
+        Some(Self { bounds, dots: value.map_or(bounds, |value| [value; 2]) })
+    }
+
+    /// The ends of the axis beyond which it lies, or its bounds are infinite.
+    fn beyond(&self, y: &Axis) -> BTreeSet<Side> {
+        let off =
+            self.dots.iter().filter(|dot| !y.holds(**dot)).chain(self.bounds.iter().filter(|it| it.is_infinite()));
+        off.map(|height| if *height > 0.0 { Side::Top } else { Side::Bottom }).collect()
+    }
+}
+
+fn curves(all: &[Series], x: Axis, scale: Scale, check: &str, width: u32) -> Markup {
+    let answers = || all.iter().flat_map(|series| &series.points).filter_map(|(.., outcome)| Heights::of(outcome));
+    let every_height = || answers().flat_map(|heights| [heights.bounds, heights.dots]).flatten();
+    let plain = scale.axis(every_height(), 0.06);
+    let sides: BTreeSet<_> = answers().flat_map(|heights| heights.beyond(&plain)).collect();
+    // Arrowheads need room of their own, or they would pass for the greatest value.
+    let mut y = if sides.is_empty() { plain } else { scale.axis(every_height(), 0.16) }.titled(&shorten(check, 36));
+    if !every_height().any(|height| y.holds(height)) {
+        y.ticks = Ticks::Hidden;
+    }
     let chart = Chart { width, height: 300, x, y };
-    let pixel = (chart.y.range.end - chart.y.range.start) / f64::from(chart.height);
-    let is_visible = |[_, low, _, high]: &[f64; 4]| high - low > pixel;
     let content = html! {
         (chart.axes())
-        @for (index, series) in all.iter().enumerate() {
-            @let drawn: Vec<_> = series.points.iter().filter_map(|it| Some((it, heights(it.2)?.map(scaled)))).collect();
-            @let bars = drawn.iter().map(|((x, ..), [low, middle, high])| [*x, *low, *middle, *high]).filter(is_visible);
-            g class={ "marks series bounds " (tint(index)) } data-name=(series.name) { (chart.error_bars(bars)) }
-            g class={ "marks series " (tint(index)) } data-name=(series.name) {
-                // A range, or the bounds of an unknown number, has two ends and no middle.
-                @for side in [0, 2] {
-                    @let height = |outcome: &Outcome, all: &[f64; 3]| all[if outcome.value().is_some() { 1 } else { side }];
-                    @let points = || drawn.iter().map(|((x, _, outcome), all)| (*x, height(outcome, all)));
-                    @if side == 0 || drawn.iter().any(|((.., outcome), _)| outcome.value().is_none()) {
-                        (chart.line(points()))
-                        @for (((_, row, outcome), _), pixel) in drawn.iter().zip(chart.pixels(points())) { (dot(pixel, 3, row, outcome)) }
-                    }
-                }
-            }
-        }
+        @for (index, series) in all.iter().enumerate() { (curve(&chart, series, &tint(index))) }
     };
     let names =
         all.iter().enumerate().filter(|_| all.len() > 1).map(|(index, series)| (tint(index), series.name.as_str()));
@@ -116,6 +138,36 @@ fn curves(all: &[Series], x: Axis, check: &str, width: u32) -> Markup {
     html! {
         (picture("curves", chart.width, chart.height, "The answers, with their bounds", content))
         (legend(names.chain(violated.then(|| ("violated".to_owned(), "violated")))))
+        @if sides.contains(&Side::Top) { p .hint { "▲ marks an answer or a bound that is infinite." } }
+        @if sides.contains(&Side::Bottom) {
+            p .hint { "▼ marks " @if scale == Scale::Log { "an answer of 0 or less." } @else { "minus infinity." } }
+        }
+    }
+}
+
+fn curve(chart: &Chart, series: &Series, tint: &str) -> Markup {
+    let y = &chart.y;
+    let drawn: Vec<_> = series.points.iter().filter_map(|point| Some((point, Heights::of(point.2)?))).collect();
+    let is_visible = |[_, low, _, high]: &[f64; 4]| (y.share(*high) - y.share(*low)) * f64::from(chart.height) > 1.0;
+    let bars = drawn.iter().map(|((x, ..), Heights { bounds: [low, high], dots })| [*x, *low, dots[0], *high]);
+    let ends = if drawn.iter().any(|(_, heights)| heights.dots[0] != heights.dots[1]) { 0..2 } else { 0..1 };
+    let arrows: Vec<_> = drawn
+        .iter()
+        .flat_map(|(point, heights)| heights.beyond(y).into_iter().map(move |side| (point, side)))
+        .collect();
+    let tips = arrows.iter().map(|((x, ..), side)| (*x, if *side == Side::Top { y.range.end } else { y.range.start }));
+    html! {
+        g class={ "marks series bounds " (tint) } data-name=(series.name) { (chart.error_bars(bars.filter(is_visible))) }
+        g class={ "marks series " (tint) } data-name=(series.name) {
+            @for end in ends {
+                @for stretch in drawn.split(|(_, heights)| !y.holds(heights.dots[end])).filter(|it| !it.is_empty()) {
+                    @let points = || stretch.iter().map(|((x, ..), heights)| (*x, heights.dots[end]));
+                    (chart.line(points()))
+                    @for (((_, row, outcome), _), pixel) in stretch.iter().zip(chart.pixels(points())) { (dot(pixel, 3, row, outcome)) }
+                }
+            }
+            @for (((_, row, outcome), side), tip) in arrows.iter().zip(chart.pixels(tips)) { (side.arrow(tip, &tooltip(row, outcome))) }
+        }
     }
 }
 
@@ -141,9 +193,9 @@ fn verdicts(all: &[Series], x: Axis, width: u32) -> Markup {
 }
 
 fn dot((x, y): (i32, i32), radius: u32, row: &Row, outcome: &Outcome) -> Markup {
-    html! {
-        circle .violated[results::is_violation(outcome)] cx=(x) cy=(y) r=(radius) {
-            title { (row.values.join(", ")) ": " (outcome.summary()) }
-        }
-    }
+    html! { circle .violated[results::is_violation(outcome)] cx=(x) cy=(y) r=(radius) { title { (tooltip(row, outcome)) } } }
+}
+
+fn tooltip(row: &Row, outcome: &Outcome) -> String {
+    format!("{}: {}", row.values.join(", "), outcome.summary())
 }

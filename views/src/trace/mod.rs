@@ -1,33 +1,48 @@
 //! A run, as a timeline over a table of its steps.
 
 mod curve;
+mod failure;
+mod rows;
+mod sequence;
 mod table;
 mod timeline;
 
 use std::ops::Range;
 
+pub use failure::failing_text;
 use maud::{Markup, html};
-use surely_engine::{Event, State, Trace};
+use rows::{Pages, Row};
+use sequence::Lifelines;
+use surely_checker::narrate::Bystanders;
+use surely_engine::{Event, Firing, State, Trace};
 use surely_model::{Domain, Network, Property, Span, Timing, Value, VarId};
+pub(crate) use table::describe;
 
+use crate::chart::Room;
 use crate::controls::{Form, button, notice, placeholder, prose, select, toggle};
 use crate::places::Places;
 use crate::plane::Waypoint;
 use crate::subject::{Checked, Subject};
 use crate::{parts, results};
-pub(crate) use table::{describe, edges};
 
 /// A longer run is shown a page at a time.
 const STEPS_ON_A_PAGE: usize = 250;
+/// Among more steps, the curve of one is too short to see.
+const MOST_CURVED_STEPS: usize = 1_000;
 
-/// The steps of a run that are on one page. There is at least one.
+/// The part of a run that is on one page. It has at least one step.
 struct Run<'a> {
     /// Its check, which tells it apart from the other runs of its model.
     origin: Span,
     network: &'a Network,
     /// Without the mode of an automaton that has none.
     variables: Vec<VarId>,
+    /// For each variable of the network, whether one of the steps changes it.
+    changing: Vec<bool>,
+    bystanders: Bystanders,
+    /// From the first row to the last, with the steps that no row shows.
     moments: Vec<Moment<'a>>,
+    rows: Vec<Row>,
 }
 
 /// A state and the step that led to it. Number 0 is the initial state.
@@ -43,31 +58,37 @@ struct Moment<'a> {
 
 impl Run<'_> {
     fn changes(&self, variable: VarId) -> bool {
-        let index = variable.index();
-        self.moments.iter().any(|moment| moment.before.is_some_and(|before| before[index] != moment.state[index]))
+        self.changing[variable.index()]
+    }
+
+    fn moment(&self, number: usize) -> &Moment<'_> {
+        &self.moments[number - self.moments[0].number]
+    }
+
+    fn is_bystanding(&self, variable: VarId) -> bool {
+        self.bystanders.variables.contains(&variable)
+    }
+}
+
+impl Moment<'_> {
+    fn firings(&self) -> &[Firing] {
+        self.event.map_or(&[], Event::firings)
+    }
+
+    fn changes(&self, variable: VarId) -> bool {
+        self.before.is_some_and(|before| before[variable.index()] != self.state[variable.index()])
     }
 }
 
 fn moments<'a>(network: &Network, trace: &'a Trace, steps: Range<usize>) -> Vec<Moment<'a>> {
-    let first =
-        Moment { number: 0, time: Value::Int(0), event: None, before: None, state: &trace.initial, way: Vec::new() };
-    let all = std::iter::successors(Some(first), |last| {
-        let step = trace.steps.get(last.number)?;
-        let time = match &step.event {
-            Event::Delay(delay) => last.time.plus(&delay.clone().into()),
-            Event::Jump { .. } => last.time.clone(),
-        };
-        Some(Moment {
-            number: last.number + 1,
-            time,
-            event: Some(&step.event),
-            before: Some(last.state),
-            state: &step.state,
-            way: Vec::new(),
-        })
-    });
-    let mut moments: Vec<_> = all.take(steps.end).skip(steps.start).collect();
-    if network.has_affine_flows() {
+    let state = |number: usize| number.checked_sub(1).map_or(&trace.initial, |index| &trace.steps[index].state);
+    let moment = |(number, time): (usize, Value)| {
+        let last = number.checked_sub(1);
+        let event = last.map(|index| &trace.steps[index].event);
+        Moment { number, time, event, before: last.map(state), state: state(number), way: Vec::new() }
+    };
+    let mut moments: Vec<_> = trace.times().enumerate().take(steps.end).skip(steps.start).map(moment).collect();
+    if network.has_affine_flows() && moments.len() <= MOST_CURVED_STEPS {
         moments.iter_mut().skip(1).for_each(|moment| moment.way = curve::way(network, moment));
     }
     moments
@@ -91,7 +112,7 @@ impl Subject<'_> {
             }
             @if let Some(trace) = checked.trace() {
                 @let network = &self.model.networks[checked.check.network.index()];
-                @let sheet = Sheet { origin: checked.check.span, network, trace, width: form.picture_width(), form: Some(form) };
+                @let sheet = Sheet { network, trace, checked: Some(checked), room: form.room(), form: Some(form) };
                 (sheet.draw(&Places::new(self.sources), html! { (picker) (button("simulate", "Simulate from step", true)) }))
             } @else {
                 .toolbar { (picker) }
@@ -103,56 +124,69 @@ impl Subject<'_> {
 }
 
 pub(crate) struct Sheet<'a> {
-    pub(crate) origin: Span,
     pub(crate) network: &'a Network,
     pub(crate) trace: &'a Trace,
-    pub(crate) width: u32,
+    /// With none, the user makes the run.
+    pub(crate) checked: Option<&'a Checked<'a>>,
+    pub(crate) room: Room,
     /// With none, it offers nothing that needs a server.
     pub(crate) form: Option<&'a Form>,
 }
 
-impl Sheet<'_> {
+impl<'a> Sheet<'a> {
     /// `controls` go first in its toolbar.
     pub(crate) fn draw(&self, places: &Places, controls: Markup) -> Markup {
-        let network = self.network;
-        // Pages count from the end, where the state in question is.
-        let total = self.trace.steps.len() + 1;
-        let steps_of = |page: usize| total.saturating_sub((page + 1) * STEPS_ON_A_PAGE)..total - page * STEPS_ON_A_PAGE;
-        let pages = total.div_ceil(STEPS_ON_A_PAGE);
-        let page = self.form.and_then(|form| form.number("page")).filter(|page| *page < pages).unwrap_or(0);
-        let steps = steps_of(page);
-        let labels: Vec<_> =
-            (0..pages).map(steps_of).map(|steps| format!("{} to {}", steps.start, steps.end - 1)).collect();
-
-        let shown = |variable: &VarId| match network.variable(*variable).domain {
-            Domain::Mode(automaton) => network.automaton(automaton).modes.iter().any(|mode| !mode.name.is_empty()),
-            _ => true,
-        };
-        let run = Run {
-            origin: self.origin,
-            network,
-            variables: network.variable_ids().filter(shown).collect(),
-            moments: moments(network, self.trace, steps),
-        };
-        let axis = self.form.and_then(|form| form.get("axis")).unwrap_or("time");
-        let timeline = timeline::Timeline::new(&run, axis == "step", self.width);
+        let (network, field) = (self.network, |name| self.form.and_then(|form| form.get(name)));
+        let is_folded = field("fold").map_or(self.checked.is_some(), |fold| fold == "on");
+        let pages = Pages::new(self.trace, is_folded);
+        let labels = pages.labels();
+        let page = self.form.and_then(|form| form.number("page")).filter(|page| *page < labels.len()).unwrap_or(0);
+        let can_unfold = pages.has_folds() && (self.form.is_some() || !pages.omits_steps());
+        let run = self.run(&pages, page);
+        let lifelines = Lifelines::of(&run);
+        let axis = field("axis").unwrap_or("time");
+        let failing =
+            self.checked.and_then(|it| failing_text(|span| places.text(span), network, it.check, it.outcome?));
         html! {
+            @if let Some(text) = failing { p .hint .failing { "In the last state, the check fails on " code { (text) } "." } }
             .toolbar {
                 (controls)
                 @if self.form.is_some() && network.kind.timing() != Timing::Steps {
                     (select("axis", "Axis", [("time", "time"), ("step", "step")], axis))
                 }
-                @if self.form.is_some() && pages > 1 {
+                @if self.form.is_some() && labels.len() > 1 {
                     @let options = labels.iter().enumerate().rev().map(|(page, label)| (page.to_string(), label.as_str()));
                     (select("page", "Steps", options, &page.to_string()))
                 }
-                (toggle("changes", "Hide unchanged", false))
+                @if lifelines.are_drawn() { (toggle("sequence", "Sequence chart", true, false)) }
+                @if can_unfold { (toggle("fold", "Fold cycles", is_folded, self.form.is_some())) }
+                (toggle("changes", "Hide unchanged", false, false))
+                @if !run.bystanders.automata.is_empty() { (toggle("bystanders", "Hide automata with no part", false, false)) }
             }
-            @if pages > 1 { (notice(&format!("Showing steps {} of {}.", labels[page], total - 1))) }
+            @if labels.len() > 1 { (notice(&format!("Showing steps {} of {}.", labels[page], self.trace.steps.len()))) }
             @if network.has_affine_flows() { p .hint { "Between the steps, the plots are only a sketch." } }
             @if let Some(stem) = self.trace.loops_to { p .hint { "After the last step, the run repeats from step " (stem) "." } }
-            (timeline.draw())
-            (table::table(&run, places, &timeline.columns()))
+            .timelines .scroll { (self.room.fill(|width| timeline::Timeline::new(&run, axis == "step", width).draw())) }
+            (table::table(&run, places, &lifelines, can_unfold))
+        }
+    }
+
+    fn run(&self, pages: &Pages, page: usize) -> Run<'a> {
+        let network = self.network;
+        let is_shown = |variable: &VarId| match network.variable(*variable).domain {
+            Domain::Mode(automaton) => network.automaton(automaton).modes.iter().any(|mode| !mode.name.is_empty()),
+            _ => true,
+        };
+        let moments = moments(network, self.trace, pages.span(page));
+        let bystanders = self.checked.and_then(|it| Some(Bystanders::of(network, it.check, it.outcome?)));
+        Run {
+            origin: self.checked.map(|checked| checked.check.span).unwrap_or_default(),
+            network,
+            variables: network.variable_ids().filter(is_shown).collect(),
+            changing: network.variable_ids().map(|id| moments.iter().any(|moment| moment.changes(id))).collect(),
+            bystanders: bystanders.unwrap_or_default(),
+            moments,
+            rows: pages.rows(page),
         }
     }
 }

@@ -1,10 +1,12 @@
 //! A run from left to right: a lane for each variable with named values, and a plot for each number.
 
+use std::collections::BTreeMap;
+
 use maud::{Markup, html};
 use surely_engine::Event;
 use surely_model::{Domain, VarId};
 
-use super::Run;
+use super::{Row, Run};
 use crate::chart::{Axis, Chart, LEFT_MARGIN, Point, Ticks, picture, tint};
 use crate::controls::notice;
 use crate::words::shorten;
@@ -19,6 +21,11 @@ const AXIS_HEIGHT: u32 = 46;
 /// About, in the page's font.
 const LETTER_WIDTH: u32 = 7;
 const LONGEST_CAPTION: usize = 16;
+/// A narrower timeline has each caption above its lane or plot, on a line of this height.
+const ROOM_FOR_CAPTIONS: u32 = 420;
+const CAPTION_HEIGHT: u32 = 15;
+/// In pixels. A shorter stay is drawn as a mark of this width.
+const THINNEST: i32 = 3;
 /// The share of the axis past the last step, where the last state shows.
 const TAIL: f64 = 0.09;
 
@@ -44,7 +51,7 @@ impl<'a> Timeline<'a> {
             Domain::Mode(_) | Domain::Real { .. } => true,
             _ => run.changes(variable),
         });
-        variables.sort_by_key(|&variable| !run.changes(variable));
+        variables.sort_by_key(|&variable| (!run.changes(variable), run.is_bystanding(variable)));
         let total = variables.len();
         let (mut plots, mut lanes): (Vec<_>, Vec<_>) = variables
             .into_iter()
@@ -66,36 +73,47 @@ impl<'a> Timeline<'a> {
             |variable: &VarId| run.network.variable(*variable).name.chars().count().min(LONGEST_CAPTION) as u32;
         let gutter = (plots.iter().map(|plot| letters(plot) * LETTER_WIDTH + 40))
             .chain(lanes.iter().map(|lane| letters(lane) * LETTER_WIDTH + 8));
-        let indent = gutter.max().unwrap_or(0).saturating_sub(LEFT_MARGIN);
+        let indent = gutter.max().filter(|_| width >= ROOM_FOR_CAPTIONS).unwrap_or(0).saturating_sub(LEFT_MARGIN);
         Self { run, left_out: total - lanes.len() - plots.len(), lanes, plots, positions, axis, width, indent }
     }
 
     /// Where each step stands in the picture, and then the end of the axis.
-    pub(super) fn columns(&self) -> Vec<i32> {
+    fn columns(&self) -> Vec<i32> {
         let points = self.positions.iter().chain([&self.axis.range.end]).map(|&position| (position, 0.0));
         self.ruler().pixels(points).into_iter().map(|(x, _)| x + self.indent as i32).collect()
     }
 
+    /// Each lane and plot is a picture of its own, so that the others close up when it is hidden.
     pub(super) fn draw(&self) -> Markup {
-        let columns = self.columns();
-        let plots_top = self.lanes.len() as u32 * LANE_HEIGHT + 2;
-        let ruler_top = plots_top + self.plots.len() as u32 * self.plot_height();
-        let content = html! {
-            @for (row, &variable) in (0..).zip(&self.lanes) {
-                g .lane transform={ "translate(0 " (row * LANE_HEIGHT + 2) ")" } { (self.lane(variable, &columns)) }
-            }
-            @for (row, &variable) in (0..).zip(&self.plots) {
-                g .plot transform={ "translate(0 " (plots_top + row * self.plot_height()) ")" } { (self.plot(variable)) }
-            }
-            g transform={ "translate(" (self.indent) " " (i64::from(ruler_top) - 6) ")" } { (self.ruler().axes()) }
-            line .cursor y2=(ruler_top + 4) {}
-        };
+        let (columns, first) = (self.columns(), self.run.moments[0].number);
+        let steps = self.run.rows.iter().filter_map(|row| match row {
+            Row::Step { number, .. } => Some((*number, columns[number - first])),
+            Row::Fold(_) => None,
+        });
+        let ruler = html! { g transform={ "translate(" (self.indent) " -6)" } { (self.ruler().axes()) } };
         html! {
-            .timelines .scroll {
-                (picture("timeline", self.width, ruler_top + AXIS_HEIGHT - 6, "The run from left to right", content))
+            .timeline data-columns=(serde_json::json!(steps.collect::<BTreeMap<_, _>>())) {
+                @for &variable in &self.lanes { (self.strip("lane", variable, LANE_HEIGHT, self.lane(variable, &columns))) }
+                @for &variable in &self.plots { (self.strip("plot", variable, self.plot_height(), self.plot(variable))) }
+                (picture("ruler", self.width, AXIS_HEIGHT - 6, "The run from left to right", ruler))
                 @if self.left_out > 0 { (notice(&format!("No room to draw {} more variables.", self.left_out))) }
             }
         }
+    }
+
+    fn strip(&self, class: &str, variable: VarId, height: u32, drawing: Markup) -> Markup {
+        let name = &self.run.network.variable(variable).name;
+        let (above, baseline, longest) = match self.width < ROOM_FOR_CAPTIONS {
+            true => (CAPTION_HEIGHT, CAPTION_HEIGHT - 3, (self.width / LETTER_WIDTH) as usize),
+            false => (0, height / 2 + 4, LONGEST_CAPTION),
+        };
+        let content = html! {
+            text .caption y=(baseline) { title { (name) } (shorten(name, longest)) }
+            g transform={ "translate(0 " (above) ")" } { (drawing) }
+            line .cursor y2=(above + height) {}
+        };
+        let class = if self.run.is_bystanding(variable) { format!("{class} bystander") } else { class.to_owned() };
+        picture(&class, self.width, above + height, name, content)
     }
 
     fn plot_height(&self) -> u32 {
@@ -108,11 +126,6 @@ impl<'a> Timeline<'a> {
         Chart { width: self.width - self.indent, height: AXIS_HEIGHT, x, y }
     }
 
-    fn caption(&self, variable: VarId, baseline: u32) -> Markup {
-        let name = &self.run.network.variable(variable).name;
-        html! { text .caption y=(baseline) { title { (name) } (shorten(name, LONGEST_CAPTION)) } }
-    }
-
     fn lane(&self, variable: VarId, columns: &[i32]) -> Markup {
         let moments = &self.run.moments;
         let value = |step: usize| &moments[step].state[variable.index()];
@@ -121,17 +134,17 @@ impl<'a> Timeline<'a> {
         let ends = starts.iter().skip(1).copied().chain([moments.len()]);
         let mut stays: Vec<_> =
             starts.iter().zip(ends).map(|(&start, end)| (start, columns[end] - columns[start])).collect();
-        // A stay of no time is a thin mark, on top of its neighbours.
-        stays.sort_by_key(|(_, width)| *width < 3);
+        // A stay of no time is a thin mark, on top of its neighbours. It hides any other at the same place.
+        stays.sort_by_key(|(_, width)| *width < THINNEST);
+        stays.dedup_by_key(|(start, width)| (*width < THINNEST, columns[*start] / THINNEST));
         html! {
-            (self.caption(variable, 13))
             @for (start, width) in stays {
                 @let name = self.run.network.show(variable, value(start));
                 @let room = (width.max(0) as u32).saturating_sub(4) / (LETTER_WIDTH - 1);
                 g class={ "stay " (tint(value(start).to_int().unwrap_or(0) as usize)) } {
                     title { (name) }
-                    rect x=(columns[start] - i32::from(width < 3)) width=(width.max(3)) height=(LANE_HEIGHT - 5) rx="2" {}
-                    @if room >= 3 { text x=(columns[start] + 4) y="12.5" { (shorten(&name, room as usize)) } }
+                    rect x=(columns[start] - i32::from(width < THINNEST)) y="2" width=(width.max(THINNEST)) height=(LANE_HEIGHT - 5) rx="2" {}
+                    @if room >= 3 { text x=(columns[start] + 4) y="14.5" { (shorten(&name, room as usize)) } }
                 }
             }
         }
@@ -159,7 +172,6 @@ impl<'a> Timeline<'a> {
         let y = Axis { ticks, ..Axis::around(points.iter().map(|(_, value)| *value), 0.08) };
         let chart = Chart { width: self.width - self.indent, height: self.plot_height(), x: self.axis.clone(), y };
         html! {
-            (self.caption(variable, self.plot_height() / 2 + 4))
             g transform={ "translate(" (self.indent) ")" } {
                 (chart.axes())
                 g .marks .value { (chart.line(points)) }

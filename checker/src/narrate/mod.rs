@@ -1,12 +1,19 @@
-//! A trace in words.
+//! A trace in words, and what of it a reader can skip.
 
+mod bystanders;
+mod cycles;
+mod numbers;
+
+pub use bystanders::{Bystanders, claim_of};
+pub use cycles::{Fold, folds};
+pub use numbers::{approximately, exactly, interval, readable, rounded, value_of};
 use serde::{Deserialize, Serialize};
 use surely_engine::{Event, Firing, State, Trace};
 use surely_model::{Domain, Network, Span, VarId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TraceStep {
-    /// As in `start`, `wait 1/2` or `send: Sender idle → busy, Line`.
+    /// As in `start`, `wait 0.5` or `send: Sender idle → busy, Line`.
     pub event: String,
     /// The variables that changed, as in `x = 3`. A jump's modes are part of its event.
     pub changes: Vec<String>,
@@ -60,8 +67,7 @@ fn fact(network: &Network, id: VarId, state: &State) -> Option<String> {
             let mode = network.show(id, value);
             (!mode.is_empty()).then(|| format!("{} in {mode}", variable.name))
         }
-        Domain::Enum(_) => Some(format!("{} = {}", variable.name, network.show(id, value))),
-        _ => Some(format!("{} = {}", variable.name, readable(value))),
+        _ => Some(format!("{} = {}", variable.name, value_of(network, id, value))),
     }
 }
 
@@ -70,12 +76,4 @@ fn movement(network: &Network, firing: &Firing, before: &State, after: &State) -
     let [from, to] =
         [before, after].map(|state| network.show(automaton.mode_variable, &state[automaton.mode_variable.index()]));
     if from == to { automaton.name.clone() } else { format!("{} {from} → {to}", automaton.name) }
-}
-
-/// A long fraction is shown rounded. JSON has it exactly.
-fn readable(value: &surely_model::Value) -> String {
-    const LONGEST_FRACTION: usize = 14;
-    let exact = value.to_string();
-    let is_long = exact.len() > LONGEST_FRACTION && exact.contains('/');
-    if is_long { format!("≈{}", crate::digits::certain(value.to_f64(), value.to_f64())) } else { exact }
 }

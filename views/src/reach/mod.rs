@@ -1,6 +1,6 @@
 //! The reachable states of a hybrid model, on two variables of the user's choice.
 
-use std::collections::BTreeMap;
+mod layers;
 
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
@@ -8,10 +8,10 @@ use surely_checker::Session;
 use surely_engine::{Budget, Projection};
 use surely_model::{Automaton, Check, Domain, Expr, ExprKind, Model, Network, NetworkId, Property, VarId};
 
+use crate::chart::Room;
 use crate::controls::{Form, placeholder, select};
-use crate::plane::{self, Shade};
 use crate::subject::{Checked, Subject};
-use crate::trace;
+use crate::{plane, trace};
 
 /// Which projection is wanted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,19 +100,27 @@ impl Subject<'_> {
             }
             @match reach {
                 Err(reason) => (placeholder(&format!("There is no picture: {reason}."))),
-                Ok(projection) => (self.reach_picture(question, projection, form)),
+                Ok(projection) => (self.reach_picture(question, projection, form, form.room())),
             }
         };
         body.into_string()
     }
 
-    pub(crate) fn reach_picture(&self, question: &Question, projection: &Projection, form: &Form) -> Markup {
+    pub(crate) fn reach_picture(
+        &self,
+        question: &Question,
+        projection: &Projection,
+        form: &Form,
+        room: Room,
+    ) -> Markup {
         let network = &self.model.networks[question.network.index()];
         let checked = question.check.and_then(|check| self.checks.get(check));
         let waypoints =
             checked.and_then(|it| Some(trace::waypoints(it.check.span, network, it.trace()?, question.axes)));
-        let shades = shades(projection, colouring(network, question, form));
-        plane::reachable(projection, &shades, &waypoints.unwrap_or_default(), form.picture_width())
+        let shades = layers::shades(projection, colouring(network, question, form));
+        let bad = checked.and_then(|checked| bad_states(checked.check));
+        let dangers = bad.map(|bad| layers::dangers(network, projection, &bad, question.axes)).unwrap_or_default();
+        plane::reachable(projection, &shades, &dangers, &waypoints.unwrap_or_default(), room)
     }
 }
 
@@ -126,23 +134,4 @@ fn colouring<'a>(network: &'a Network, question: &Question, form: &Form) -> Opti
         let owns = |axis: VarId| network.variable(axis).name.starts_with(&format!("{}.", automaton.name));
         (form.get("colour") != Some(&automaton.name), !owns(question.axes[1]), !owns(question.axes[0]))
     })
-}
-
-/// A mode has the tint that it has in a timeline.
-fn shades<'a>(projection: &'a Projection, automaton: Option<&'a Automaton>) -> Vec<Shade<'a>> {
-    let mut shades = BTreeMap::new();
-    for layer in projection.layers.iter().filter(|layer| !layer.bad) {
-        let mode = automaton.and_then(|automaton| {
-            let listed = format!(", {}", layer.name);
-            let name = listed.split_once(&format!(", {} in ", automaton.name))?.1.split(", ").next()?;
-            automaton.modes.iter().enumerate().find(|(_, mode)| mode.name == name)
-        });
-        let (tint, name) = mode.map_or((0, "reachable"), |(position, mode)| (position, &mode.name));
-        shades
-            .entry((tint, name))
-            .or_insert(Shade { name, tint, polygons: Vec::new() })
-            .polygons
-            .extend(&layer.polygons);
-    }
-    shades.into_values().collect()
 }

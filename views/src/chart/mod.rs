@@ -1,21 +1,19 @@
 //! Axes and marks, drawn by plotters. Each layer is an SVG element of its own, so that the stylesheet can colour it.
 
-use std::ops::Range;
+mod axis;
+mod room;
 
+pub(crate) use axis::{Axis, Ticks};
 use maud::{Markup, PreEscaped, html};
-use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
-
-use crate::words::rounded;
+pub(crate) use room::Room;
 
 /// The stylesheet has a class `tint-N` for each.
 const TINTS: usize = 10;
 pub(crate) const LEFT_MARGIN: u32 = 64;
 const RIGHT_MARGIN: u32 = 16;
-/// Beyond this, the width of an axis could overflow.
-const LARGEST: f64 = 1e300;
 
-type Plot<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
+type Plot<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<Axis, Axis>>;
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 pub(crate) type Point = (f64, f64);
 
@@ -23,60 +21,28 @@ pub(crate) fn tint(index: usize) -> String {
     format!("tint-{}", index % TINTS)
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Ticks {
-    Any,
-    Whole,
-    /// The coordinates are logarithms to the base 10.
-    Powers,
-    Hidden,
+/// An edge of a chart.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Side {
+    Left,
+    Right,
+    Bottom,
+    Top,
 }
 
-#[derive(Clone)]
-pub(crate) struct Axis {
-    pub(crate) range: Range<f64>,
-    pub(crate) ticks: Ticks,
-    pub(crate) title: String,
-}
+impl Side {
+    /// For the axis across and the one up, the side at its start and the side at its end.
+    pub(crate) const OF_AXES: [[Self; 2]; 2] = [[Self::Left, Self::Right], [Self::Bottom, Self::Top]];
 
-impl Axis {
-    /// Covers the finite values, with a share of their extent to spare on each side.
-    pub(crate) fn around(values: impl IntoIterator<Item = f64>, spare: f64) -> Self {
-        let finite = values.into_iter().filter(|value| value.abs() < LARGEST);
-        let (low, high) = finite.fold((LARGEST, -LARGEST), |(low, high), value| (value.min(low), value.max(high)));
-        let range = if low > high {
-            0.0..1.0
-        } else if high - low <= (high.abs() * 1e-9).max(1e-14) {
-            let room = (high.abs() * 1e-3).max(1.0);
-            low - room..high + room
-        } else {
-            low - (high - low) * spare..high + (high - low) * spare
+    /// An arrowhead with its tip at the pixel, for what goes on beyond this side.
+    pub(crate) fn arrow(self, (x, y): (i32, i32), title: &str) -> Markup {
+        let angle = match self {
+            Self::Right => 0,
+            Self::Bottom => 90,
+            Self::Left => 180,
+            Self::Top => 270,
         };
-        Self { range, ticks: Ticks::Any, title: String::new() }
-    }
-
-    pub(crate) fn titled(self, title: &str) -> Self {
-        Self { title: title.to_owned(), ..self }
-    }
-
-    fn tick_count(&self, room: u32) -> usize {
-        let most = room.max(3) as usize;
-        match self.ticks {
-            Ticks::Hidden => 0,
-            Ticks::Any => most,
-            Ticks::Whole | Ticks::Powers => most.min((self.range.end - self.range.start + 1.0) as usize).max(2),
-        }
-    }
-
-    fn label(&self, tick: f64) -> String {
-        let extent = self.range.end - self.range.start;
-        match self.ticks {
-            Ticks::Whole | Ticks::Powers if (tick - tick.round()).abs() > 1e-6 => String::new(),
-            Ticks::Powers => rounded(10f64.powf(tick.round()), 1),
-            // Adding up steps leaves a residue where zero should be.
-            _ if tick.abs() < extent * 1e-9 => "0".to_owned(),
-            _ => rounded(tick, 10),
-        }
+        html! { path .beyond d="M0 0L-10 5V-5Z" transform=(format!("translate({x} {y}) rotate({angle})")) { title { (title) } } }
     }
 }
 
@@ -94,8 +60,8 @@ impl Chart {
             plot.configure_mesh()
                 .max_light_lines(0)
                 .set_all_tick_mark_size(3)
-                .x_labels(self.x.tick_count(self.width / 70))
-                .y_labels(self.y.tick_count(self.height / 36 + 3))
+                .x_labels((self.width / 70).max(3) as usize)
+                .y_labels((self.height / 36 + 3) as usize)
                 .x_label_formatter(&|tick| self.x.label(*tick))
                 .y_label_formatter(&|tick| self.y.label(*tick))
                 .x_desc(&self.x.title)
@@ -110,13 +76,13 @@ impl Chart {
         let (across, up) = (&self.x.range, &self.y.range);
         let corners = self.pixels([(across.start, up.start), (across.end, up.end)]);
         let [(left, bottom), (right, top)] = corners[..] else { return html! {} };
-        let along = |value: f64, range: &Range<f64>, from: i32, to: i32| {
-            f64::from(from) + f64::from(to - from) * (value - range.start) / (range.end - range.start)
-        };
-        let placed: Vec<_> = (points.into_iter().filter(|(x, y)| x.abs() < LARGEST && y.abs() < LARGEST))
-            .map(|(x, y)| format!("{:.1},{:.1}", along(x, across, left, right), along(y, up, bottom, top)))
+        let along = |axis: &Axis, value, from: i32, to: i32| f64::from(from) + f64::from(to - from) * axis.share(value);
+        let placed: Vec<Point> = (points.into_iter().filter(|(x, y)| self.x.holds(*x) && self.y.holds(*y)))
+            .map(|(x, y)| (along(&self.x, x, left, right), along(&self.y, y, bottom, top)))
             .collect();
-        html! { polyline fill="none" points=(placed.join(" ")) {} }
+        let columns = placed.chunk_by(|one, next| one.0.round() == next.0.round());
+        let written: Vec<_> = columns.flat_map(outline).map(|(x, y)| format!("{x:.1},{y:.1}")).collect();
+        html! { polyline fill="none" points=(written.join(" ")) {} }
     }
 
     /// A polygon with one corner is drawn as a dot, and one with two as a line.
@@ -157,7 +123,7 @@ impl Chart {
             .margin_right(RIGHT_MARGIN)
             .y_label_area_size(LEFT_MARGIN)
             .x_label_area_size(if self.x.title.is_empty() { 0 } else { 34 })
-            .build_cartesian_2d(self.x.range.clone(), self.y.range.clone())
+            .build_cartesian_2d(self.x.clone(), self.y.clone())
             .and_then(|mut plot| draw(&mut plot));
         drop(area);
         match drawn {
@@ -166,6 +132,13 @@ impl Chart {
             Err(error) => html! { text y="16" { (error) } },
         }
     }
+}
+
+/// Of the points in one column of pixels, only the first, the last and the two extremes can be seen.
+fn outline(column: &[Point]) -> Vec<Point> {
+    let [first, _, _, _, .., last] = *column else { return column.to_vec() };
+    let heights = || column.iter().map(|(_, y)| *y);
+    vec![first, (first.0, heights().fold(first.1, f64::min)), (last.0, heights().fold(first.1, f64::max)), last]
 }
 
 /// An SVG picture that shrinks to fit the page.

@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use surely_model::{Assignment, Comparison, Expr, ExprKind, Network, NewValue, Target, Value, VarId};
+use surely_checker::narrate::exactly;
+use surely_model::{Assignment, Comparison, Domain, Expr, ExprKind, Network, NewValue, Target, Value, VarId};
 
-use crate::words::{exactly, shorten};
+use crate::words::shorten;
 
 /// Writing stops here, which also bounds the work on a deep or widely shared expression.
 const LONGEST: usize = 200;
@@ -24,30 +25,52 @@ enum Level {
 
 /// Names variables as they are known inside one automaton.
 #[derive(Clone, Copy)]
-pub(super) struct Scope<'a> {
-    pub(super) network: &'a Network,
-    pub(super) automaton: &'a str,
+pub(crate) struct Scope<'a> {
+    pub(crate) network: &'a Network,
+    automaton: &'a str,
+    /// Writes `≤` and `=` for `<=` and `==`.
+    is_typeset: bool,
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn conjunction(self, operands: &[&Expr]) -> String {
+    /// For the labels of an automaton.
+    pub(crate) fn inside(network: &'a Network, automaton: &'a str) -> Self {
+        Self { network, automaton, is_typeset: true }
+    }
+
+    /// As a check would be written.
+    pub(crate) fn of_checks(network: &'a Network) -> Self {
+        Self { network, automaton: "", is_typeset: false }
+    }
+
+    pub(crate) fn conjunction(self, operands: &[&Expr]) -> String {
         self.written(|writer| match operands {
             [only] => writer.expr(only, Level::If),
             _ => writer.conjunction(operands),
         })
     }
 
-    pub(super) fn expression(self, expr: &Expr) -> String {
+    pub(crate) fn expression(self, expr: &Expr) -> String {
         self.conjunction(&[expr])
     }
 
-    pub(super) fn assignment(self, assignment: &Assignment) -> String {
+    pub(crate) fn assignment(self, assignment: &Assignment) -> String {
         self.written(|writer| writer.assignment(assignment))
     }
 
-    pub(super) fn name(self, variable: VarId) -> &'a str {
+    pub(crate) fn name(self, variable: VarId) -> &'a str {
         let name = &self.network.variable(variable).name;
         name.strip_prefix(self.automaton).and_then(|member| member.strip_prefix('.')).unwrap_or(name)
+    }
+
+    fn sign(self, comparison: Comparison) -> &'static str {
+        match comparison {
+            Comparison::Le if self.is_typeset => "≤",
+            Comparison::Ge if self.is_typeset => "≥",
+            Comparison::Ne if self.is_typeset => "≠",
+            Comparison::Eq if self.is_typeset => "=",
+            _ => comparison.symbol(),
+        }
     }
 
     fn written(self, write: impl FnOnce(&mut Writer<'a>) -> fmt::Result) -> String {
@@ -132,7 +155,7 @@ impl Writer<'_> {
             match rest.first().and_then(|second| lower_end(first, second).map(|end| (end, second))) {
                 Some(((low, comparison), second)) => {
                     self.expr(low, Level::Sum)?;
-                    self.prefixed(&format!(" {} ", sign(comparison)), second, Level::Compare)?;
+                    self.prefixed(&format!(" {} ", self.scope.sign(comparison)), second, Level::Compare)?;
                     operands = &rest[1..];
                 }
                 None => self.expr(first, Level::And)?,
@@ -166,6 +189,9 @@ impl Writer<'_> {
             ExprKind::And(operands) => self.conjunction(&operands.iter().take(LONGEST).collect::<Vec<_>>()),
             ExprKind::Or(operands) => self.list(operands, " or ", Level::Or),
             ExprKind::Product(operands) => self.list(operands, " * ", Level::Product),
+            ExprKind::Not(operand) if let ExprKind::Compare(Comparison::Eq, left, right) = &*operand.kind => {
+                self.comparison(Comparison::Ne, left, right)
+            }
             ExprKind::Not(operand) => self.prefixed("not ", operand, Level::Atom),
             ExprKind::Neg(operand) => self.prefixed("-", operand, Level::Atom),
             ExprKind::If(condition, then, otherwise) => {
@@ -173,14 +199,7 @@ impl Writer<'_> {
                 self.prefixed(" then ", then, Level::Or)?;
                 self.prefixed(" else ", otherwise, Level::If)
             }
-            ExprKind::Compare(comparison, left, right) => {
-                self.expr(left, Level::Sum)?;
-                write!(self, " {} ", sign(*comparison))?;
-                match *left.kind {
-                    ExprKind::Var(variable) => self.value_of(variable, right, Level::Sum),
-                    _ => self.expr(right, Level::Sum),
-                }
-            }
+            ExprKind::Compare(comparison, left, right) => self.comparison(*comparison, left, right),
             ExprKind::Sum(terms) => terms.iter().enumerate().try_for_each(|(position, term)| match &*term.kind {
                 _ if position == 0 => self.expr(term, Level::Sum),
                 ExprKind::Neg(negated) => self.prefixed(" - ", negated, Level::Product),
@@ -199,6 +218,19 @@ impl Writer<'_> {
                 self.write_str(")")
             }
             ExprKind::Select { index, first, items } => self.selection(index, *first, items),
+        }
+    }
+
+    fn comparison(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> fmt::Result {
+        let variable = if let ExprKind::Var(variable) = *left.kind { Some(variable) } else { None };
+        let is_mode = variable.is_some_and(|it| matches!(self.scope.network.variable(it).domain, Domain::Mode(_)));
+        self.write_str(if is_mode && comparison == Comparison::Ne { "not " } else { "" })?;
+        self.expr(left, Level::Sum)?;
+        let sign = if is_mode { "in" } else { self.scope.sign(comparison) };
+        write!(self, " {sign} ")?;
+        match variable {
+            Some(variable) => self.value_of(variable, right, Level::Sum),
+            None => self.expr(right, Level::Sum),
         }
     }
 
@@ -250,15 +282,5 @@ fn level(expr: &Expr) -> Level {
         ExprKind::Product(_) | ExprKind::Divide(..) => Level::Product,
         ExprKind::Const(value) if exactly(value).contains('/') => Level::Product,
         _ => Level::Atom,
-    }
-}
-
-fn sign(comparison: Comparison) -> &'static str {
-    match comparison {
-        Comparison::Le => "≤",
-        Comparison::Ge => "≥",
-        Comparison::Ne => "≠",
-        Comparison::Eq => "=",
-        Comparison::Lt | Comparison::Gt => comparison.symbol(),
     }
 }
