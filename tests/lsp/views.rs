@@ -117,6 +117,57 @@ fn the_simulator_takes_only_delays_that_the_invariants_allow() {
 }
 
 #[test]
+fn back_undoes_a_whole_move() {
+    let mut editor = editor_with(&[("gate.sure", GATE)]);
+    let mut steps = |button| {
+        let drawing = draw(&mut editor, "simulator", "gate.sure", json!({ "delay": "0.5" }), button);
+        count(&drawing, "data-step=") - 1
+    };
+    // The train approaches, the gate comes down, and after a wait the train must wait longer still to cross.
+    assert_eq!(["", "take:0", "take:0", "wait", "take:0"].map(&mut steps), [0, 1, 2, 3, 5]);
+    assert_eq!(["back", "back", "back"].map(&mut steps), [3, 2, 1]);
+    let lengths = ["random"; 6].map(&mut steps);
+    assert!(lengths[..5].iter().rev().all(|length| steps("back") == *length), "{lengths:?}");
+}
+
+#[test]
+fn the_simulator_groups_the_branches_of_a_choice() {
+    let text = "mdp module m s : [0..4];
+        [toss] s=0 -> 1/3 : (s'=1) + 2/3 : (s'=2); [] s=0 -> (s'=3); [] s=0 -> 0.5 : (s'=0) + 0.5 : (s'=4); endmodule";
+    let mut editor = editor_with(&[("m.prism", text)]);
+    let mut press = |button: &str| draw(&mut editor, "simulator", "m.prism", json!({}), button);
+    let start = press("");
+    assert_eq!((count(&start, "class=\"choice\""), count(&start, "data-press=\"take:")), (2, 5));
+    assert_shows(&start, "toss : m one of 2 outcomes, by chance toss : m s := 1 probability ≈0.333333");
+    let toss = start["body"]
+        .as_str()
+        .unwrap()
+        .split("data-press=\"")
+        .find(|it| it.starts_with("choose") && it.contains("toss"));
+    let tossed = words(&press(toss.unwrap().split('"').next().unwrap()));
+    assert!(tossed.ends_with("1 toss : m 1") || tossed.ends_with("1 toss : m 2"), "{tossed}");
+    assert_shows(&press("choose:9"), "not enabled");
+}
+
+#[test]
+fn a_diagram_names_open_constants_and_keeps_the_commands_that_depend_on_them() {
+    let text = "dtmc const int N; const double p; const bool fast; const int TOP = 2 * N;
+        module m s : [0..2]; n : [N..TOP] init N + 1;
+          [] s=0 & N=7 -> p : (s'=1) + 1-p : (s'=2);
+          [] s=1 & fast & n<TOP -> (s'=0) & (n'=n+1);
+        endmodule";
+    let mut editor = editor_with(&[("m.prism", text)]);
+    let drawing = draw(&mut editor, "diagram", "m.prism", json!({}), "");
+    assert_eq!(count(&drawing, "class=\"mode"), 3);
+    for wanted in ["Open constants: N , p , fast .", "N = 7", "1 - p", "fast and n < 2 * N"] {
+        assert_shows(&drawing, wanted);
+    }
+    // The open constant hides this mistake from the plain reading.
+    editor.replace("m.prism", "N=7", "N=true");
+    assert!(has(&draw(&mut editor, "diagram", "m.prism", json!({}), "")["warning"], "errors"));
+}
+
+#[test]
 fn an_experiment_matches_the_closed_form_and_gives_open_constants_their_values() {
     let open = COIN.replace("TRIES = 3", "TRIES");
     let mut editor = editor_with(&[("coin.prism", &open), ("coin.props", COIN_PROPERTIES)]);

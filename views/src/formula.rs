@@ -3,12 +3,15 @@
 use std::fmt::{self, Write};
 
 use surely_checker::narrate::exactly;
-use surely_model::{Assignment, Comparison, Domain, Expr, ExprKind, Network, NewValue, Target, Value, VarId};
+use surely_model::{Assignment, Comparison, Domain, Expr, ExprKind, Network, NewValue, Target, Type, Value, VarId};
 
 use crate::words::shorten;
 
 /// Writing stops here, which also bounds the work on a deep or widely shared expression.
 const LONGEST: usize = 200;
+/// PRISM's arithmetic on constants, such as `1 - 0.1`, is written as its result if both are short.
+const MOST_FOLDED_PARTS: u32 = 16;
+const LONGEST_FOLDED: usize = 12;
 
 /// How tightly an operator binds.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -100,9 +103,10 @@ impl Writer<'_> {
         let (opening, low, high) = match (&assignment.value, &assignment.target) {
             (NewValue::Exactly(value), target) => {
                 self.write_str(" := ")?;
+                let level = if value.ty == Type::Bool { Level::Sum } else { Level::If };
                 return match target {
-                    Target::Var(variable) => self.value_of(*variable, value, Level::If),
-                    Target::Select { .. } => self.expr(value, Level::If),
+                    Target::Var(variable) => self.value_of(*variable, value, level),
+                    Target::Select { .. } => self.expr(value, level),
                 };
             }
             (NewValue::Any(low, high), _) => (" := any in [", low, high),
@@ -166,6 +170,9 @@ impl Writer<'_> {
     }
 
     fn expr(&mut self, expr: &Expr, least: Level) -> fmt::Result {
+        let value = folded(expr, &mut { MOST_FOLDED_PARTS }).filter(|value| exactly(value).len() <= LONGEST_FOLDED);
+        let constant = value.map(|value| Expr::constant(value, expr.span));
+        let expr = constant.as_ref().unwrap_or(expr);
         if level(expr) >= least {
             return self.bare(expr);
         }
@@ -267,6 +274,21 @@ fn lower_end<'e>(first: &'e Expr, second: &Expr) -> Option<(&'e Expr, Comparison
         ExprKind::Compare(below @ (Comparison::Le | Comparison::Lt), low, middle) if is_bounded(middle) => {
             Some((low, *below))
         }
+        _ => None,
+    }
+}
+
+/// The value of plain arithmetic on constants that has no more than `room` parts.
+fn folded(expr: &Expr, room: &mut u32) -> Option<Value> {
+    *room = room.checked_sub(1)?;
+    match &*expr.kind {
+        ExprKind::Const(value) => Some(value.clone()),
+        ExprKind::Neg(operand) => Some(folded(operand, room)?.negated()),
+        ExprKind::Sum(terms) => terms.iter().try_fold(Value::Int(0), |sum, it| Some(sum.plus(&folded(it, room)?))),
+        ExprKind::Product(factors) => {
+            factors.iter().try_fold(Value::Int(1), |product, it| Some(product.times(&folded(it, room)?)))
+        }
+        ExprKind::Divide(above, below) => folded(above, room)?.over(&folded(below, room)?).ok(),
         _ => None,
     }
 }

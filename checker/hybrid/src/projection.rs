@@ -47,7 +47,7 @@ pub(crate) fn project(
     if reach.found.is_empty() && reach.is_complete {
         return Err("the model has no initial state".into());
     }
-    let mut exact = reach.is_complete;
+    let (mut exact, mut is_bad_reached) = (reach.is_complete, false);
     let mut layers: BTreeMap<(bool, String), Vec<Polyhedron>> = BTreeMap::new();
     let mut draw = |layer: (bool, &str), set: Polyhedron| {
         let known = layers.entry((layer.0, layer.1.into())).or_default();
@@ -63,6 +63,7 @@ pub(crate) fn project(
         let name = if name.is_empty() { "reachable" } else { &name };
         sets.iter().for_each(|set| draw((false, name), flatten(system, *id, set, axes)));
         for piece in bad.iter().flat_map(|bad| system.section(States::Where(bad), *id).pieces) {
+            is_bad_reached = is_bad_reached || sets.iter().any(|set| set.meet(&piece).is_some());
             // A bad region that bounds other reals, or none, casts a shadow on safe states, so only its reached part shows.
             let on_plane = |real| axes.contains(&system.space.reals[real]);
             let is_flat =
@@ -75,7 +76,7 @@ pub(crate) fn project(
     let layers: Vec<Shapes> = layers.into_iter().map(|((bad, name), sets)| Shapes { name, bad, sets }).collect();
     let window = [0, 1].map(|axis| {
         let [mut reached, bad] = [false, true].map(|bad| ends(layers.iter().filter(|layer| layer.bad == bad), axis));
-        reached.extend(near(&reached, bad));
+        reached.extend(near(&reached, bad, is_bad_reached));
         extent(&reached)
     });
     Ok(clipped(axes.map(|axis| network.variable(axis).name.clone()), &layers, &window, exact))
@@ -144,10 +145,12 @@ fn hull(ends: &[Ends]) -> [Rational; 2] {
 }
 
 /// The ends of the bad sets, without those that would squeeze the reachable states into a sliver of the picture.
-fn near(reached: &[Ends], bad: Vec<Ends>) -> Vec<Ends> {
+/// Where unbounded states run into the bad region, the way there is worth that.
+fn near(reached: &[Ends], bad: Vec<Ends>, is_bad_reached: bool) -> Vec<Ends> {
     let [low, high] = hull(reached);
     let leeway = (&high - &low) * Rational::from_integer(NEAR.into());
-    let [falls, rises] = [0, 1].map(|side| low == high || reached.iter().any(|ends| ends[side].is_none()));
+    let [falls, rises] =
+        [0, 1].map(|side| low == high || is_bad_reached && reached.iter().any(|ends| ends[side].is_none()));
     let is_near = |end: &Rational| (falls || *end >= &low - &leeway) && (rises || *end <= &high + &leeway);
     bad.into_iter().map(|ends| ends.map(|end| end.filter(is_near))).collect()
 }

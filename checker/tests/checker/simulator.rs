@@ -45,3 +45,19 @@ fn a_dtmc_shares_its_probability_between_enabled_edges() {
     let moves = simulator.moves(&simulator.start(&Budget::default()).unwrap()).unwrap();
     assert_eq!(moves.iter().map(|it| it.weight).collect::<Vec<_>>(), [0.5, 0.125, 0.375]);
 }
+
+#[test]
+fn a_choice_leads_to_each_of_its_own_branches_and_no_other() {
+    let model =
+        sure("model mdp; var n: 0..3 = 0; automaton A { do n := 1; choose { 0.25: do n := 2; 0.75: do n := 3; } }");
+    let simulator = Simulator::new(&model.networks[0]);
+    let start = simulator.start(&Budget::default()).unwrap();
+    let moves = simulator.moves(&start).unwrap();
+    let mut counts = [0; 3];
+    for seed in 0..200 {
+        let mut trace = start.clone();
+        simulator.choose(&mut trace, moves[1].choice, seed).unwrap();
+        counts[moves.iter().position(|it| it.jump == trace.steps[0]).unwrap()] += 1;
+    }
+    assert!(counts[0] == 0 && (30..70).contains(&counts[1]), "{counts:?}");
+}

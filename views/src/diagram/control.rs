@@ -13,8 +13,11 @@ use super::machine::{Machine, Move, changes, new_value};
 /// Of the variables that are tested most.
 const MOST_ON_TRIAL: usize = 8;
 const MOST_JOINT_BOXES: usize = 16;
-/// With more moves for each edge, the machine only unrolls a counter.
+/// An edge may leave several boxes, but so many moves for each would only repeat the text.
 const MOST_MOVES_FOR_AN_EDGE: usize = 3;
+/// A variable that is computed may be a counter, which the machine would unroll. It may add this many moves to the
+/// edges, or half as many as there are.
+const FEW_MORE_MOVES: usize = 4;
 
 pub(crate) struct Controls<'a> {
     network: &'a Network,
@@ -71,9 +74,13 @@ impl<'a> Controls<'a> {
         });
         let is_telling = |machine: &Machine| {
             let is_one_bit = own.len() == 1 && machine.boxes.len() == 2;
+            let most_moves = match machine.variables.iter().any(|variable| computed.contains(variable)) {
+                true => edges + FEW_MORE_MOVES.max(edges / 2),
+                false => edges * MOST_MOVES_FOR_AN_EDGE,
+            };
             (3 * machine.guarded >= edges || is_one_bit)
                 && machine.moves.iter().any(Move::leaves_its_box)
-                && machine.moves.len() <= MOST_MOVES_FOR_AN_EDGE * edges
+                && machine.moves.len() <= most_moves
                 && (machine.variables.len() == 1 || machine.boxes.len() <= MOST_JOINT_BOXES)
         };
         machines.filter(is_telling).min_by_key(|machine| Reverse((machine.guarded, machine.boxes.len())))

@@ -18,6 +18,8 @@ const LETTER_WIDTH: f64 = 6.7;
 const LINE_HEIGHT: f64 = 14.0;
 const PADDING: f64 = 8.0;
 const DOT_RADIUS: f64 = 4.0;
+/// How far from a corner an arrow begins to turn.
+const CORNER: f64 = 36.0;
 const LETTERS_IN_A_LINE: usize = 32;
 /// A line may be longer by so many letters, to keep a clause whole.
 const SLACK: usize = 8;
@@ -187,19 +189,18 @@ fn draw_arrow(item: &Item, placed: &EdgeLabel, places: &Places) -> Markup {
     }
 }
 
-/// Follows the points with the corners rounded.
+/// Follows the points with the corners rounded, but only so far that it still passes under its label.
 fn curve(points: &[Point]) -> String {
-    let mut path = String::new();
-    for (index, pair) in points.windows(2).enumerate() {
-        let (from, to) = (&pair[0], &pair[1]);
-        let (middle_x, middle_y) = ((from.x + to.x) / 2.0, (from.y + to.y) / 2.0);
-        let command = if index == 0 { 'M' } else { 'Q' };
-        let _ = write!(path, "{command}{:.1} {:.1} {middle_x:.1} {middle_y:.1}", from.x, from.y);
-        if index + 2 == points.len() {
-            let _ = write!(path, "L{:.1} {:.1}", to.x, to.y);
-        }
+    let towards = |from: &Point, to: &Point| {
+        let share = (CORNER / (to.x - from.x).hypot(to.y - from.y)).min(0.5);
+        format!("{:.1} {:.1}", from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share)
+    };
+    let [first, .., last] = points else { return String::new() };
+    let mut path = format!("M{:.1} {:.1}", first.x, first.y);
+    for [before, corner, after] in points.array_windows() {
+        let _ = write!(path, "L{}Q{:.1} {:.1} {}", towards(corner, before), corner.x, corner.y, towards(corner, after));
     }
-    path
+    path + &format!("L{:.1} {:.1}", last.x, last.y)
 }
 
 fn part(class: &str, item: &Item, places: &Places, shape: Markup) -> Markup {

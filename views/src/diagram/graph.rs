@@ -282,8 +282,8 @@ impl<'m> Builder<'m> {
             effect.clone().towards(elsewhere.map(|values| self.name(values)))
         });
         let mut lines = [self.head(bundle), label::effects(&effects.collect::<Vec<_>>(), most_branches)].concat();
-        if lines.is_empty() {
-            lines.push(Line::new("flow", "skip"));
+        if lines.iter().all(|line| line.role == "guard") {
+            lines.push(Line::new("effect", "skip"));
         }
         self.item(&bundle.moves, lines)
     }

@@ -42,13 +42,15 @@ impl Effect {
         let mut related = branch.relation.as_ref().map(|relation| conjuncts(&relation.formula)).unwrap_or_default();
         related.retain(|change| !keeps_a_value(change));
         changes.extend((!related.is_empty()).then(|| scope.conjunction(&related)));
-        let weight = branch.weight.as_ref().map(|weight| format!("{rate}{}", scope.expression(weight)));
+        let is_certain = next.edge.branches.len() == 1 && !next.edge.weights_are_rates;
+        let weight = branch.weight.as_ref().filter(|it| !is_certain || it.as_const() != Some(&Value::Int(1)));
+        let weight = weight.map(|weight| format!("{rate}{}", scope.expression(weight)));
         Self { branch: leg.branch, target: leg.target.clone(), weight, changes }
     }
 
     /// Says in words where it leads, for want of an arrow.
     pub(super) fn towards(mut self, name: Option<String>) -> Self {
-        self.changes.extend(name.map(|name| format!("→ {name}")));
+        self.changes.extend(name.map(|name| format!("goto {name}")));
         self
     }
 }

@@ -62,7 +62,7 @@ pub(crate) fn diagrams(subject: &Subject, places: &Places, form: Option<&Form>) 
 fn open_constants(network: &Network) -> Markup {
     let open = network.variables.iter().filter(|it| it.domain == Domain::Parameter && !network.kind.has_flows());
     let names: Vec<_> = open.map(|constant| format!("`{}`", constant.name)).collect();
-    let text = format!("With no value: {}.", listed(&names, ", ", MOST_OPEN_CONSTANTS));
+    let text = format!("Open constants: {}.", listed(&names, ", ", MOST_OPEN_CONSTANTS));
     html! { @if !names.is_empty() { span .hint .open-constants { (prose(&text)) } } }
 }
 
