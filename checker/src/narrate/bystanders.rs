@@ -25,7 +25,7 @@ pub struct Bystanders {
 }
 
 impl Bystanders {
-    /// There are none unless the trace leads to states that the check names.
+    /// There are none unless the trace leads to states that the check names, and some automaton has a part in that.
     pub fn of(network: &Network, check: &Check, outcome: &Outcome) -> Self {
         let trace = outcome.trace.as_ref().filter(|trace| outcome.truth().is_some() && trace.loops_to.is_none());
         let Some((trace, claim)) = trace.zip(claim_of(check)) else { return Self::default() };
@@ -40,6 +40,9 @@ impl Bystanders {
                 Event::Delay(_) => slice.undo_delay(&step.state),
                 Event::Jump { firings, .. } => slice.undo_jump(firings),
             }
+        }
+        if slice.idle.len() == network.automata.len() {
+            return Self::default();
         }
         let is_idle = |variable: &VarId| slice.owners[variable.index()].is_some_and(|it| slice.idle.contains(&it));
         Self { variables: network.variable_ids().filter(is_idle).collect(), automata: slice.idle }
