@@ -9,7 +9,7 @@ mod decimal;
 mod digits;
 mod engines;
 mod lints;
-mod narrate;
+pub mod narrate;
 mod outcome;
 mod plan;
 mod region;
@@ -20,6 +20,7 @@ mod simulator;
 mod summary;
 mod watch;
 
+pub use confirm::culprit;
 pub use digits::between;
 pub use engines::techniques;
 pub use lints::lints;

@@ -2,12 +2,16 @@
 
 use std::fmt::{self, Write};
 
-use surely_model::{Assignment, Comparison, Expr, ExprKind, Network, NewValue, Target, Value, VarId};
+use surely_checker::narrate::exactly;
+use surely_model::{Assignment, Comparison, Domain, Expr, ExprKind, Network, NewValue, Target, Type, Value, VarId};
 
-use crate::words::{exactly, shorten};
+use crate::words::shorten;
 
 /// Writing stops here, which also bounds the work on a deep or widely shared expression.
 const LONGEST: usize = 200;
+/// PRISM's arithmetic on constants, such as `1 - 0.1`, is written as its result if both are short.
+const MOST_FOLDED_PARTS: u32 = 16;
+const LONGEST_FOLDED: usize = 12;
 
 /// How tightly an operator binds.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -24,30 +28,52 @@ enum Level {
 
 /// Names variables as they are known inside one automaton.
 #[derive(Clone, Copy)]
-pub(super) struct Scope<'a> {
-    pub(super) network: &'a Network,
-    pub(super) automaton: &'a str,
+pub(crate) struct Scope<'a> {
+    pub(crate) network: &'a Network,
+    automaton: &'a str,
+    /// Writes `≤` and `=` for `<=` and `==`.
+    is_typeset: bool,
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn conjunction(self, operands: &[&Expr]) -> String {
+    /// For the labels of an automaton.
+    pub(crate) fn inside(network: &'a Network, automaton: &'a str) -> Self {
+        Self { network, automaton, is_typeset: true }
+    }
+
+    /// As a check would be written.
+    pub(crate) fn of_checks(network: &'a Network) -> Self {
+        Self { network, automaton: "", is_typeset: false }
+    }
+
+    pub(crate) fn conjunction(self, operands: &[&Expr]) -> String {
         self.written(|writer| match operands {
             [only] => writer.expr(only, Level::If),
             _ => writer.conjunction(operands),
         })
     }
 
-    pub(super) fn expression(self, expr: &Expr) -> String {
+    pub(crate) fn expression(self, expr: &Expr) -> String {
         self.conjunction(&[expr])
     }
 
-    pub(super) fn assignment(self, assignment: &Assignment) -> String {
+    pub(crate) fn assignment(self, assignment: &Assignment) -> String {
         self.written(|writer| writer.assignment(assignment))
     }
 
-    pub(super) fn name(self, variable: VarId) -> &'a str {
+    pub(crate) fn name(self, variable: VarId) -> &'a str {
         let name = &self.network.variable(variable).name;
         name.strip_prefix(self.automaton).and_then(|member| member.strip_prefix('.')).unwrap_or(name)
+    }
+
+    fn sign(self, comparison: Comparison) -> &'static str {
+        match comparison {
+            Comparison::Le if self.is_typeset => "≤",
+            Comparison::Ge if self.is_typeset => "≥",
+            Comparison::Ne if self.is_typeset => "≠",
+            Comparison::Eq if self.is_typeset => "=",
+            _ => comparison.symbol(),
+        }
     }
 
     fn written(self, write: impl FnOnce(&mut Writer<'a>) -> fmt::Result) -> String {
@@ -77,9 +103,10 @@ impl Writer<'_> {
         let (opening, low, high) = match (&assignment.value, &assignment.target) {
             (NewValue::Exactly(value), target) => {
                 self.write_str(" := ")?;
+                let level = if value.ty == Type::Bool { Level::Sum } else { Level::If };
                 return match target {
-                    Target::Var(variable) => self.value_of(*variable, value, Level::If),
-                    Target::Select { .. } => self.expr(value, Level::If),
+                    Target::Var(variable) => self.value_of(*variable, value, level),
+                    Target::Select { .. } => self.expr(value, level),
                 };
             }
             (NewValue::Any(low, high), _) => (" := any in [", low, high),
@@ -132,7 +159,7 @@ impl Writer<'_> {
             match rest.first().and_then(|second| lower_end(first, second).map(|end| (end, second))) {
                 Some(((low, comparison), second)) => {
                     self.expr(low, Level::Sum)?;
-                    self.prefixed(&format!(" {} ", sign(comparison)), second, Level::Compare)?;
+                    self.prefixed(&format!(" {} ", self.scope.sign(comparison)), second, Level::Compare)?;
                     operands = &rest[1..];
                 }
                 None => self.expr(first, Level::And)?,
@@ -143,6 +170,9 @@ impl Writer<'_> {
     }
 
     fn expr(&mut self, expr: &Expr, least: Level) -> fmt::Result {
+        let value = folded(expr, &mut { MOST_FOLDED_PARTS }).filter(|value| exactly(value).len() <= LONGEST_FOLDED);
+        let constant = value.map(|value| Expr::constant(value, expr.span));
+        let expr = constant.as_ref().unwrap_or(expr);
         if level(expr) >= least {
             return self.bare(expr);
         }
@@ -166,6 +196,9 @@ impl Writer<'_> {
             ExprKind::And(operands) => self.conjunction(&operands.iter().take(LONGEST).collect::<Vec<_>>()),
             ExprKind::Or(operands) => self.list(operands, " or ", Level::Or),
             ExprKind::Product(operands) => self.list(operands, " * ", Level::Product),
+            ExprKind::Not(operand) if let ExprKind::Compare(Comparison::Eq, left, right) = &*operand.kind => {
+                self.comparison(Comparison::Ne, left, right)
+            }
             ExprKind::Not(operand) => self.prefixed("not ", operand, Level::Atom),
             ExprKind::Neg(operand) => self.prefixed("-", operand, Level::Atom),
             ExprKind::If(condition, then, otherwise) => {
@@ -173,14 +206,7 @@ impl Writer<'_> {
                 self.prefixed(" then ", then, Level::Or)?;
                 self.prefixed(" else ", otherwise, Level::If)
             }
-            ExprKind::Compare(comparison, left, right) => {
-                self.expr(left, Level::Sum)?;
-                write!(self, " {} ", sign(*comparison))?;
-                match *left.kind {
-                    ExprKind::Var(variable) => self.value_of(variable, right, Level::Sum),
-                    _ => self.expr(right, Level::Sum),
-                }
-            }
+            ExprKind::Compare(comparison, left, right) => self.comparison(*comparison, left, right),
             ExprKind::Sum(terms) => terms.iter().enumerate().try_for_each(|(position, term)| match &*term.kind {
                 _ if position == 0 => self.expr(term, Level::Sum),
                 ExprKind::Neg(negated) => self.prefixed(" - ", negated, Level::Product),
@@ -199,6 +225,19 @@ impl Writer<'_> {
                 self.write_str(")")
             }
             ExprKind::Select { index, first, items } => self.selection(index, *first, items),
+        }
+    }
+
+    fn comparison(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> fmt::Result {
+        let variable = if let ExprKind::Var(variable) = *left.kind { Some(variable) } else { None };
+        let is_mode = variable.is_some_and(|it| matches!(self.scope.network.variable(it).domain, Domain::Mode(_)));
+        self.write_str(if is_mode && comparison == Comparison::Ne { "not " } else { "" })?;
+        self.expr(left, Level::Sum)?;
+        let sign = if is_mode { "in" } else { self.scope.sign(comparison) };
+        write!(self, " {sign} ")?;
+        match variable {
+            Some(variable) => self.value_of(variable, right, Level::Sum),
+            None => self.expr(right, Level::Sum),
         }
     }
 
@@ -239,6 +278,21 @@ fn lower_end<'e>(first: &'e Expr, second: &Expr) -> Option<(&'e Expr, Comparison
     }
 }
 
+/// The value of plain arithmetic on constants that has no more than `room` parts.
+fn folded(expr: &Expr, room: &mut u32) -> Option<Value> {
+    *room = room.checked_sub(1)?;
+    match &*expr.kind {
+        ExprKind::Const(value) => Some(value.clone()),
+        ExprKind::Neg(operand) => Some(folded(operand, room)?.negated()),
+        ExprKind::Sum(terms) => terms.iter().try_fold(Value::Int(0), |sum, it| Some(sum.plus(&folded(it, room)?))),
+        ExprKind::Product(factors) => {
+            factors.iter().try_fold(Value::Int(1), |product, it| Some(product.times(&folded(it, room)?)))
+        }
+        ExprKind::Divide(above, below) => folded(above, room)?.over(&folded(below, room)?).ok(),
+        _ => None,
+    }
+}
+
 fn level(expr: &Expr) -> Level {
     match &*expr.kind {
         ExprKind::If(..) => Level::If,
@@ -250,15 +304,5 @@ fn level(expr: &Expr) -> Level {
         ExprKind::Product(_) | ExprKind::Divide(..) => Level::Product,
         ExprKind::Const(value) if exactly(value).contains('/') => Level::Product,
         _ => Level::Atom,
-    }
-}
-
-fn sign(comparison: Comparison) -> &'static str {
-    match comparison {
-        Comparison::Le => "≤",
-        Comparison::Ge => "≥",
-        Comparison::Ne => "≠",
-        Comparison::Eq => "=",
-        Comparison::Lt | Comparison::Gt => comparison.symbol(),
     }
 }
