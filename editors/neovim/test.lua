@@ -10,11 +10,12 @@ for name in vim.fs.dir(models) do
   assert(vim.uv.fs_copyfile(vim.fs.joinpath(models, name), vim.fs.joinpath(folder, name)))
 end
 vim.fn.chdir(folder)
+vim.env.SURELY_CACHE = vim.fs.joinpath(folder, '.cache')
 
 vim.opt.runtimepath:prepend(plugin)
 vim.cmd.syntax('on')
 vim.cmd.runtime('ftdetect/surely.lua')
-vim.lsp.config('surely', { cmd = { binary, 'lsp' } })
+vim.lsp.config('surely', { cmd = { binary, 'lsp' }, settings = { surely = { checkOnType = false } } })
 vim.cmd.runtime('plugin/surely.lua')
 
 local function await(what, condition)
@@ -63,6 +64,26 @@ end)
 open('coin.props', 'prism', 'P', 'prismProperty')
 vim.cmd.write()
 await('a probability', hint('0%.5'))
+
+vim.cmd.edit('new.pm')
+vim.fn.setline(1, { 'dtmc', 'const double p;', "module m s : [0..2]; [] s=0 -> p:(s'=1) + 1-p:(s'=2); endmodule", 'P=? [ F s=1 ];' })
+vim.cmd.doautocmd('TextChanged')
+assert(vim.bo.filetype == 'prism', 'a new file is not recognised as it is typed')
+vim.cmd.write()
+await('a check to say why it cannot run', hint('p has no value'))
+vim.ui.input = function(_, answer)
+  answer('0.125')
+end
+local target = { uri = vim.uri_from_bufnr(0) }
+vim.lsp.get_clients({ name = 'surely' })[1]:exec_cmd({ title = 'Set', command = 'surely.setConstants', arguments = { target } })
+await('an answer for the value that was given', hint('^0%.125'))
+
+vim.cmd.edit('surely.toml')
+vim.fn.append(0, 'sede = 7')
+await('a mistake in surely.toml', function()
+  return #vim.diagnostic.get(0) == 1
+end)
+vim.cmd('edit!')
 
 for _, name in ipairs({ 'a.dtmc', 'a.ctmc', 'a.mdp' }) do
   assert(vim.filetype.match({ filename = name }) == 'prism', name .. ' is not taken for a PRISM model')

@@ -49,11 +49,12 @@ fn the_terminal_shows_verdicts_a_trace_and_the_part_that_fails() {
     let lines: Vec<_> = run.stdout.lines().map(|line| line.split("  (polyhedra").next().unwrap()).collect();
     for expected in [
         "✗ low: violated after 2 steps",
-        "     0  start               Ramp in rising, Ramp.x = 0",
-        "     1  wait 5              Ramp.x = 5",
-        "     2  Ramp rising → done  (line 7)",
+        "  step  time",
+        "     0     0  start               Ramp in rising, Ramp.x = 0",
+        "     1     5  wait 5              Ramp.x = 5",
+        "     2     5  Ramp rising → done  (line 7)",
         "= height: [0, 5]",
-        "✓ bounded: holds",
+        "✓ bounded: holds, by 5",
         "3 checks: 1 holds, 1 value, 1 violated",
     ] {
         assert!(lines.contains(&expected), "{expected}\n{}", run.stdout);

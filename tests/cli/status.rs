@@ -40,7 +40,7 @@ fn a_stuck_model_is_an_error_until_it_is_accepted() {
 
     let accepted = |flags: &str| {
         let report = folder.check(&format!("m.sure --property bounded {flags}"));
-        assert_eq!(column(&report, "summary"), json!(["holds, though time stops"]));
+        assert_eq!(column(&report, "summary"), json!(["holds, by 5, though time stops"]));
         assert_eq!(column(&report, "caveats"), json!([["though time stops"]]));
         assert_eq!(report["diagnostics"][1]["message"], "no run reaches the mode `done`");
     };

@@ -73,8 +73,8 @@ fn line_matches(shown: &str, printed: &str) -> bool {
 fn output_that_differs_is_noticed() {
     let root = Path::new(crate::ROOT);
     let session = |shown: &str| replay(&format!("$ surely check examples/tank.sure\n{shown}"), root);
-    assert_eq!(session("✓ in_band: holds  (any effort, 9.99 s)\n…\n"), Ok(()));
-    assert!(session("✓ in_band: holds  (any effort, 9.99 s)\n").is_err());
+    assert_eq!(session("✓ in_band: holds, with no margin  (any effort, 9.99 s)\n…\n"), Ok(()));
+    assert!(session("✓ in_band: holds, with no margin  (any effort, 9.99 s)\n").is_err());
     assert!(session("…\n✓ below_brim: holds\n…\n").is_err());
     assert!(replay("$ surely check examples/tank.sure --timeout 9\n✓ in_band: holds\n…\n", root).is_err());
     assert!(replay("$ surely check no-such-file.sure\n", root).is_err());

@@ -28,11 +28,11 @@ fn set(editor: &mut Editor, values: Value) {
 #[test]
 fn open_constants_are_asked_for_in_place_and_stored_for_each_companion() {
     let mut editor = prompting();
-    assert_eq!(editor.hints("coin.props"), ["cannot run: HEADS and TRIES have no value"]);
-    assert_eq!(editor.lenses("coin.props"), ["Set HEADS and TRIES…"]);
-    editor.act("coin.props", "\"^first", "Set HEADS");
+    assert_eq!(editor.hints("coin.props"), ["cannot run: TRIES and HEADS have no value"]);
+    assert_eq!(editor.lenses("coin.props"), ["Set TRIES and HEADS…"]);
+    editor.act("coin.props", "\"^first", "Set TRIES");
     let asked = editor.wire.next_sent("surely/askConstants");
-    assert_eq!(strings(&asked["constants"], "name"), ["HEADS", "TRIES", "K"]);
+    assert_eq!(strings(&asked["constants"], "name"), ["TRIES", "HEADS", "K"]);
 
     set(&mut editor, json!({ "HEADS": "1/3", "TRIES": "3", "K": "2" }));
     assert!(has(&editor.check("first", "value")["summary"], "1/3"));
@@ -73,7 +73,7 @@ fn a_bad_value_or_an_unsaved_surely_toml_stores_nothing() {
 #[test]
 fn a_client_that_cannot_ask_gets_surely_toml_to_fill_in() {
     let mut editor = Editor::with(&[("coin.prism", &open_coin()), ("coin.props", FIRST)]);
-    editor.act("coin.props", "\"^first", "Set HEADS");
+    editor.act("coin.props", "\"^first", "Set TRIES");
     assert_eq!(editor.wire.next_sent("window/showDocument")["uri"], editor.uri("surely.toml"));
     editor.check("first", "idle");
     editor.open("surely.toml", &editor.read("surely.toml"));

@@ -13,7 +13,7 @@ local function by_content(signs)
   end
 end
 
-local prism_model = { '^%s*dtmc%s', '^%s*probabilistic%s', '^%s*endmodule%s' }
+local prism_model = { '^%s*[dc]tmc%s', '^%s*mdp%s', '^%s*probabilistic%s', '^%s*endmodule%s' }
 local prism_property = { '%f[%w][PRS]m?[ia]?[nx]?%s*[<>=]+%s*[%w.?]+%s*%[', '%f[%w]R%s*{%s*"' }
 
 vim.filetype.add({

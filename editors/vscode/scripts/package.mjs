@@ -38,6 +38,7 @@ await cp(path.join(repository, "examples"), path.join(dist, "examples"), {
   recursive: true,
   filter: (file) => path.basename(file) === "examples" || file.endsWith(".sure"),
 });
+await copyFile(path.join(repository, "project/src/config/surely.schema.json"), path.join(dist, "surely.schema.json"));
 for (const licence of ["LICENSE-MIT", "LICENSE-APACHE"]) {
   await copyFile(path.join(repository, licence), path.join(dist, licence));
 }

@@ -1,12 +1,16 @@
 import * as vscode from "vscode";
+import { askConstants } from "./constants";
 import { newModel, saveAs } from "./files";
-import { isModel, modelRecogniser } from "./languages";
+import { configName, isModel, modelRecogniser, workspaceHasModels } from "./languages";
 import { Models } from "./models";
 import { report, viewNames } from "./protocol";
-import { Server } from "./server";
+import { Server, messageOf, plain } from "./server";
 import { statusBar } from "./status";
 import { Testing } from "./testing";
 import { Views } from "./views";
+
+/** A file that is being typed shows its language here. */
+const FIRST_LINES = new vscode.Range(0, 0, 200, 0);
 
 let running: Server | undefined;
 
@@ -14,6 +18,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const server = (running = new Server(context));
   const models = new Models(server);
   const views = new Views(server, models, vscode.Uri.joinPath(context.extensionUri, "media", "icon.png"));
+  const testing = new Testing(server, models);
 
   const recognise = modelRecogniser();
   const tellFocus = async () => {
@@ -21,13 +26,13 @@ export function activate(context: vscode.ExtensionContext): void {
     if (document) await server.focus(document.uri.toString());
   };
   const opened = (document: vscode.TextDocument) => {
-    if (isModel(document)) void server.client().then(tellFocus);
+    if (isModel(document) || document.uri.path.endsWith(`/${configName}`)) void server.client().then(tellFocus);
     else recognise(document);
   };
   const modelCommand = (name: string, action: (uri: string) => Promise<void>) =>
     vscode.commands.registerCommand(name, async (clicked?: unknown) => {
       const uri = clicked instanceof vscode.Uri ? clicked : models.current()?.uri;
-      if (uri) await action(uri.toString());
+      if (uri) await action(uri.toString()).catch((error: unknown) => void vscode.window.showWarningMessage(plain(messageOf(error))));
       else if (await vscode.window.showInformationMessage("Open a model first.", "New Model")) await newModel(context);
     });
 
@@ -35,10 +40,13 @@ export function activate(context: vscode.ExtensionContext): void {
     server,
     models,
     views,
-    new Testing(server, models),
+    testing,
+    server.onAskConstants((question) => askConstants(server, question)),
     statusBar(server, models),
     vscode.commands.registerCommand("surely.newModel", () => newModel(context)),
     vscode.commands.registerCommand("surely.restart", () => server.restart()),
+    vscode.commands.registerCommand("surely.runWorkspace", () => testing.start()),
+    vscode.commands.registerCommand("surely.stopWorkspace", () => server.execute("surely.stopAll", null)),
     modelCommand("surely.runChecks", (uri) => server.execute("surely.run", { uri })),
     modelCommand("surely.stopChecks", (uri) => server.execute("surely.stop", { uri })),
     modelCommand("surely.saveReport", async (uri) => {
@@ -48,6 +56,9 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     ...viewNames.map((view) => modelCommand(`surely.open.${view}`, (uri) => views.open({ view, uri, fields: {} }))),
     vscode.workspace.onDidOpenTextDocument(opened),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      recognise(document, FIRST_LINES);
+    }),
     vscode.window.onDidChangeActiveTextEditor(tellFocus),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
@@ -56,6 +67,7 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
   );
   vscode.workspace.textDocuments.forEach(opened);
+  void workspaceHasModels().then((found) => (found ? server.client() : undefined));
 }
 
 export async function deactivate(): Promise<void> {

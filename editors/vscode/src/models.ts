@@ -3,9 +3,11 @@ import { isModel } from "./languages";
 import type { ModelChecks } from "./protocol";
 import type { Server } from "./server";
 
-/** The last word of the server on each open model, and which model the user is working on. */
+/** The last word of the server on each model, and which model the user is working on. */
 export class Models implements vscode.Disposable {
-  private readonly known = new Map<string, ModelChecks>();
+  private readonly known = new Set<string>();
+  /** Those with an open file. */
+  private readonly shown = new Map<string, ModelChecks>();
   private readonly changed = new vscode.EventEmitter<ModelChecks>();
   private readonly subscriptions: vscode.Disposable;
   private recent = vscode.window.activeTextEditor?.document;
@@ -19,7 +21,7 @@ export class Models implements vscode.Disposable {
         this.update(model);
       }),
       server.onStopped(() => {
-        for (const uri of this.known.keys()) this.update({ uri, checks: [], broken: false });
+        for (const uri of this.known) this.update({ uri, files: [], checks: [], problem: null, remedy: null });
       }),
       vscode.window.onDidChangeActiveTextEditor((editor) => {
         if (editor && isModel(editor.document)) this.recent = editor.document;
@@ -34,19 +36,21 @@ export class Models implements vscode.Disposable {
     return candidates.find((document) => document && !document.isClosed && isModel(document));
   }
 
-  /** The checks of the model that a file is, or belongs to. */
-  checksOf(uri: string): ModelChecks | undefined {
-    return this.known.get(uri) ?? [...this.known.values()].find(({ checks }) => checks.some((check) => check.uri === uri));
+  /** The models that an open file is, or is a companion of. */
+  of(uri: string): ModelChecks[] {
+    return [...this.shown.values()].filter(({ files }) => files.includes(uri));
   }
 
   dispose(): void {
     this.subscriptions.dispose();
   }
 
-  private update({ uri, checks, broken }: ModelChecks): void {
-    const model = { uri: canonical(uri), checks: checks.map((check) => ({ ...check, uri: canonical(check.uri) })), broken };
-    if (checks.length > 0 || broken) this.known.set(model.uri, model);
-    else this.known.delete(model.uri);
+  private update(sent: ModelChecks): void {
+    const checks = sent.checks.map((check) => ({ ...check, uri: canonical(check.uri) }));
+    const model = { ...sent, uri: canonical(sent.uri), files: sent.files.map(canonical), checks };
+    this.known.add(model.uri);
+    if (model.files.length > 0) this.shown.set(model.uri, model);
+    else this.shown.delete(model.uri);
     this.changed.fire(model);
   }
 }

@@ -31,11 +31,15 @@ export class Panel {
   private queue = Promise.resolve();
   private refreshQueued = false;
   private closed = false;
+  /** Counts the targets, so that what was asked for one is not shown for the next. */
+  private turn = 0;
 
   constructor(
     readonly webview: vscode.WebviewPanel,
     private target: protocol.ViewTarget,
     private readonly host: PanelHost,
+    /** To draw it would run the checker, which no one has asked for. */
+    private isHeld = false,
   ) {
     webview.webview.onDidReceiveMessage((message: PageMessage) => this.receive(message));
     webview.onDidDispose(() => (this.closed = true));
@@ -43,7 +47,7 @@ export class Panel {
 
   /** The model file, also when the view was opened from a companion. */
   get model(): string {
-    return this.files[0] ?? this.target.uri;
+    return this.files[0] ?? this.target.model ?? this.target.uri;
   }
 
   /** The results of a property file may be those of several models. */
@@ -52,10 +56,16 @@ export class Panel {
   }
 
   show(target: protocol.ViewTarget): void {
+    if (!this.files.includes(canonical(target.uri))) this.clear();
     this.target = target;
-    this.files = [];
-    this.refresh();
+    this.turn++;
+    this.release();
     this.webview.reveal();
+  }
+
+  release(): void {
+    this.isHeld = false;
+    this.refresh();
   }
 
   refresh(): void {
@@ -78,10 +88,7 @@ export class Panel {
         this.refresh();
         break;
       case "submit":
-        this.queue = this.queue.then(() => {
-          this.target = { ...this.target, fields: message.fields };
-          return this.draw(message.press);
-        });
+        this.submit(message.fields, message.press);
         break;
       case "reveal":
         await this.host.reveal(this.locate(message.places), message.focus);
@@ -89,6 +96,21 @@ export class Panel {
       case "light":
         this.host.light(this.model, message.parts);
     }
+  }
+
+  private submit(fields: Record<string, string>, press: string | undefined): void {
+    const turn = this.turn;
+    this.queue = this.queue.then(async () => {
+      if (turn !== this.turn) return;
+      this.target = { ...this.target, fields };
+      await this.draw(press);
+    });
+  }
+
+  private clear(): void {
+    this.files = [];
+    this.webview.title = "Surely";
+    this.post({ kind: "clear" });
   }
 
   private locate(places: Place[]): vscode.Location[] {
@@ -100,23 +122,34 @@ export class Panel {
 
   private async draw(press?: string): Promise<void> {
     if (this.width === undefined || this.closed) return;
+    if (this.isHeld) {
+      this.post({ kind: "draw", warning: "Restricted Mode runs nothing unasked. Give this view's command again, or trust the workspace." });
+      return;
+    }
+    const turn = this.turn;
     this.post({ kind: "busy" });
     try {
       const client = await this.host.client();
       if (!client) throw new Error("The server is not running.");
-      this.present(await client.sendRequest(protocol.drawView, { ...this.target, width: this.width, press }));
+      const drawing = await client.sendRequest(protocol.drawView, { ...this.target, width: this.width, press });
+      if (turn === this.turn) this.present(drawing);
     } catch (error) {
-      this.post({ kind: "draw", warning: messageOf(error) });
+      if (turn === this.turn) this.post({ kind: "draw", warning: messageOf(error) });
     }
   }
 
   private present({ title, body, warning, files, download, open }: protocol.Drawing): void {
     if (this.closed) return;
+    const [model] = files.map(canonical);
+    // With no body, what is on screen stays. It must not stay under the name of another model.
+    if (model !== this.files[0]) this.clear();
     this.files = files.map(canonical);
+    this.target = { ...this.target, model };
     this.webview.title = title;
+    this.post({ kind: "remember", state: this.target });
     this.post({ kind: "draw", body, warning });
     if (download) void this.host.save(download, this.model);
-    if (open) void this.host.open(open);
+    if (open) void this.host.open(this.target.view === "trace" ? { ...open, model } : open);
   }
 
   private post(message: object): void {

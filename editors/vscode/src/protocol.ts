@@ -1,6 +1,6 @@
 // What the server offers beyond standard LSP. See docs/views.md.
 
-import { NotificationType, RequestType, RequestType0, type Range } from "vscode-languageclient/node";
+import { NotificationType, RequestType, RequestType0, type Command, type Range } from "vscode-languageclient/node";
 
 export type CheckState =
   | "idle"
@@ -22,6 +22,8 @@ export interface Check {
   state: CheckState;
   stale: boolean;
   summary: string;
+  /** The answer before the last edit, if that has changed it. */
+  was: string | null;
   explanation: string;
   seconds: number | null;
 }
@@ -30,17 +32,39 @@ export function isBusy({ state }: Check): boolean {
   return state === "queued" || state === "running";
 }
 
-/** The argument of the server's commands. With no check, all are meant. */
+/** The server's commands, each with its argument. */
+export interface Commands {
+  "surely.run": CommandTarget;
+  "surely.stop": CommandTarget;
+  /** With no `uris`, every model of the workspace. It returns when all are done. */
+  "surely.runAll": { uris?: string[] };
+  "surely.stopAll": null;
+  "surely.setConstants": { uri: string; values: Record<string, string> };
+}
+
+/** With no check, all are meant. */
 export interface CommandTarget {
   uri: string;
   check?: string;
+  /** The model that is meant, where `uri` is a companion of several. */
+  model?: string;
 }
 
 /** The checks of a model and its companions. `uri` is the model's. */
 export interface ModelChecks {
   uri: string;
+  /** The open files that show this model. */
+  files: string[];
   checks: Check[];
-  broken: boolean;
+  /** Why the model, or it with one of its companions, cannot be checked. */
+  problem: string | null;
+  /** What gives its open constants their values. */
+  remedy: Command | null;
+}
+
+export interface ConstantsQuestion {
+  uri: string;
+  constants: { name: string; declaration: string; value: string | null }[];
 }
 
 export const viewNames = ["trace", "diagram", "reach", "results", "simulator", "experiment"] as const;
@@ -50,6 +74,8 @@ export type ViewName = (typeof viewNames)[number];
 export interface ViewTarget {
   view: ViewName;
   uri: string;
+  /** The model that it has shown so far, and keeps to. */
+  model?: string;
   fields: Record<string, string>;
 }
 
@@ -77,7 +103,10 @@ export interface Download {
 export const checksChanged = new NotificationType<ModelChecks>("surely/checks");
 export const showView = new NotificationType<ViewTarget>("surely/showView");
 export const viewChanged = new NotificationType<{ view: ViewName }>("surely/viewChanged");
-export const closeView = new NotificationType<{ view: ViewName }>("surely/closeView");
+/** The answer is the command `surely.setConstants`. */
+export const askConstants = new NotificationType<ConstantsQuestion>("surely/askConstants");
+/** From now on, `surely/checks` comes for every model of the workspace. */
+export const discover = new RequestType0<null, void>("surely/discover");
 export const emptyPage = new RequestType0<string, void>("surely/page");
 export const drawView = new RequestType<ViewRequest, Drawing, void>("surely/view");
 export const report = new RequestType<{ uri: string }, Download, void>("surely/report");

@@ -1,11 +1,25 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
-import { DidChangeConfigurationNotification, LanguageClient, State, type NotificationType } from "vscode-languageclient/node";
-import { modelLanguages } from "./languages";
+import {
+  DidChangeConfigurationNotification,
+  ExecuteCommandRequest,
+  LanguageClient,
+  State,
+  type MessageSignature,
+  type NotificationType,
+} from "vscode-languageclient/node";
+import { configName, modelLanguages } from "./languages";
 import * as protocol from "./protocol";
 
 const PROBE_TIMEOUT_MS = 20_000;
+
+/** Logs a failed request. The library would also show it in a notification, with its method and its code. */
+class QuietClient extends LanguageClient {
+  override handleFailedRequest<T>(type: MessageSignature, token: vscode.CancellationToken | undefined, error: unknown, fallback: T): T {
+    return super.handleFailedRequest(type, token, error, fallback, false);
+  }
+}
 
 /** The `surely lsp` process, started when it is first needed. */
 export class Server implements vscode.Disposable {
@@ -13,6 +27,8 @@ export class Server implements vscode.Disposable {
   private readonly checks = new vscode.EventEmitter<protocol.ModelChecks>();
   private readonly showView = new vscode.EventEmitter<protocol.ViewTarget>();
   private readonly viewChanged = new vscode.EventEmitter<{ view: protocol.ViewName }>();
+  private readonly askConstants = new vscode.EventEmitter<protocol.ConstantsQuestion>();
+  private readonly running = new vscode.EventEmitter<void>();
   private readonly stopped = new vscode.EventEmitter<void>();
   private started: Promise<LanguageClient | undefined> | undefined;
   failure: string | undefined;
@@ -20,6 +36,8 @@ export class Server implements vscode.Disposable {
   readonly onChecks = this.checks.event;
   readonly onShowView = this.showView.event;
   readonly onViewChanged = this.viewChanged.event;
+  readonly onAskConstants = this.askConstants.event;
+  readonly onRunning = this.running.event;
   /** The server ended or could not start, so all that it said is void. */
   readonly onStopped = this.stopped.event;
 
@@ -30,9 +48,14 @@ export class Server implements vscode.Disposable {
     return (this.started ??= this.start());
   }
 
-  /** Runs one of the server's commands. */
-  async execute(command: "surely.run" | "surely.stop", target: protocol.CommandTarget): Promise<void> {
-    if (await this.client()) await vscode.commands.executeCommand(command, target);
+  /** The server says itself why a command did nothing. */
+  async execute<Name extends keyof protocol.Commands>(command: Name, argument: protocol.Commands[Name]): Promise<void> {
+    try {
+      await (await this.client())?.sendRequest(ExecuteCommandRequest.type, { command, arguments: [argument] });
+    } catch (error) {
+      this.log.error(`${command}: ${messageOf(error)}`);
+      void vscode.window.showWarningMessage("Surely's server did not finish the command. Its output channel says why.");
+    }
   }
 
   async focus(uri: string): Promise<void> {
@@ -56,7 +79,7 @@ export class Server implements vscode.Disposable {
   }
 
   dispose(): void {
-    vscode.Disposable.from(this.log, this.checks, this.showView, this.viewChanged, this.stopped).dispose();
+    vscode.Disposable.from(this.log, this.checks, this.showView, this.viewChanged, this.askConstants, this.running, this.stopped).dispose();
   }
 
   private binary(): string {
@@ -82,22 +105,22 @@ export class Server implements vscode.Disposable {
   }
 
   private connect(command: string): LanguageClient {
-    const client = new LanguageClient(
+    const client = new QuietClient(
       "surely",
       "Surely",
       { command, args: ["lsp"] },
       {
-        documentSelector: modelLanguages.flatMap((language) => [
-          { language, scheme: "file" },
-          { language, scheme: "untitled" },
-        ]),
+        documentSelector: [
+          ...modelLanguages.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
+          { pattern: `**/${configName}`, scheme: "file" },
+        ],
         outputChannel: this.log,
         initializationOptions: () => vscode.workspace.getConfiguration().get<object>("surely"),
       },
     );
     client.registerFeature({
       fillClientCapabilities: (capabilities) => {
-        capabilities.experimental = { surelyChecks: true, surelyViews: true };
+        capabilities.experimental = { surelyChecks: true, surelyViews: true, surelyPrompts: true };
       },
       initialize: () => undefined,
       getState: () => ({ kind: "static" }),
@@ -108,7 +131,12 @@ export class Server implements vscode.Disposable {
     forward(protocol.checksChanged, this.checks);
     forward(protocol.showView, this.showView);
     forward(protocol.viewChanged, this.viewChanged);
+    forward(protocol.askConstants, this.askConstants);
     client.onDidChangeState(({ newState }) => {
+      if (newState === State.Running) {
+        this.running.fire();
+        void Promise.allSettled([client.sendRequest(protocol.discover)]);
+      }
       if (newState === State.Stopped) this.stopped.fire();
     });
     return client;

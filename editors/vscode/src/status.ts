@@ -1,12 +1,13 @@
 import * as vscode from "vscode";
 import type { Models } from "./models";
-import type { CheckState, ModelChecks } from "./protocol";
+import type { ModelChecks } from "./protocol";
 import type { Server } from "./server";
+import { Tally } from "./tally";
 
 interface Status {
   text: string;
   tooltip: string;
-  command: string;
+  command: string | vscode.Command;
   background?: "error" | "warning";
 }
 
@@ -22,7 +23,7 @@ export function statusBar(server: Server, models: Models): vscode.Disposable {
     }
     const status: Status = server.failure
       ? { text: "$(error) Surely: not running", tooltip: server.failure, command: "surely.restart", background: "error" }
-      : summarise(models.checksOf(document.uri.toString()));
+      : summarise(models.of(document.uri.toString()));
     item.text = status.text;
     item.tooltip = status.tooltip;
     item.command = status.command;
@@ -34,36 +35,31 @@ export function statusBar(server: Server, models: Models): vscode.Disposable {
   return vscode.Disposable.from(item, ...events.map((event) => event(refresh)));
 }
 
-function summarise(model: ModelChecks | undefined): Status {
-  const checks = model?.checks ?? [];
-  const count = (...states: CheckState[]) => checks.filter((check) => states.includes(check.state)).length;
-  const run = { tooltip: "Run the checks", command: "surely.runChecks" };
-  if (model?.broken) {
-    return { text: "$(error) Surely: errors", tooltip: "Show the problems", command: "workbench.actions.view.problems" };
-  }
-  if (count("queued", "running") > 0) {
-    const activity = count("running") > 0 ? "running" : "waiting";
-    const text = `$(sync~spin) Surely: ${count("queued", "running")} ${activity}`;
-    return { text, tooltip: "Stop the checks", command: "surely.stopChecks" };
-  }
-  if (checks.length === 0) return { ...run, text: "Surely: no checks" };
-  if (checks.some((check) => check.stale)) return { ...run, text: "$(history) Surely: stale" };
-  if (count("idle", "cancelled") === checks.length) return { ...run, text: "$(play) Surely: not checked" };
-
-  const tally = Object.entries({
-    violated: count("violated"),
-    failed: count("error", "crashed"),
-    unknown: count("unknown"),
-    [count("holds") === 1 ? "holds" : "hold"]: count("holds"),
-    answered: count("value"),
-    "not checked": count("idle", "cancelled"),
-  });
-  const text = tally.flatMap(([word, number]) => (number > 0 ? `${number} ${word}` : [])).join(", ");
-  const background = count("violated", "error", "crashed") > 0 ? "error" : count("unknown") > 0 ? "warning" : undefined;
-  return {
-    text: `$(${background ?? "pass"}) Surely: ${text}`,
-    tooltip: "Show the results",
-    command: "surely.open.results",
+/** It has a tick only if every check has a fresh answer, and none is bad. */
+function summarise(models: ModelChecks[]): Status {
+  const checks = models.flatMap((model) => model.checks);
+  const tally = new Tally(checks);
+  const problem = models.find((model) => model.problem)?.problem;
+  const remedy = models.find((model) => model.remedy)?.remedy;
+  const background = tally.count("violated", "error", "crashed") > 0 ? "error" : tally.count("unknown") > 0 ? "warning" : undefined;
+  const status = (icon: string, tooltip: string, command: Status["command"], words = tally.toString()): Status => ({
+    // A file's name must not become an icon.
+    text: `$(${icon}) Surely: ${words.replaceAll("$(", "\\$(")}`,
+    tooltip,
+    command,
     background,
-  };
+  });
+
+  if (problem) {
+    const violated = tally.count("violated");
+    const words = violated > 0 ? `${violated} violated, ${problem}` : problem;
+    const shown = remedy ? status("edit", remedy.title, remedy, words) : status("error", "Show the problems", "workbench.actions.view.problems", words);
+    return { ...shown, background: violated > 0 ? "error" : undefined };
+  }
+  if (tally.count("queued", "running") > 0) return status("sync~spin", "Stop the checks", "surely.stopChecks");
+  if (remedy) return status("edit", remedy.title, remedy);
+  if (background) return status(background, "Show the results", "surely.open.results");
+  if (tally.stale > 0) return status("history", "Run the checks", "surely.runChecks");
+  if (checks.length === 0 || tally.count("idle", "cancelled") > 0) return status("play", "Run the checks", "surely.runChecks");
+  return status("pass", "Show the results", "surely.open.results");
 }

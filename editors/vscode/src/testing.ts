@@ -1,113 +1,159 @@
-import * as path from "node:path";
 import * as vscode from "vscode";
 import type { Models } from "./models";
 import { isBusy, type Check, type ModelChecks } from "./protocol";
 import type { Server } from "./server";
+import { Tally } from "./tally";
 
-/** Mirrors the checks in the Testing view. Runs follow the server, so a save shows there like a click on Run. */
+/** Verdicts that come this close together share a run. */
+const LINGER_MS = 200;
+
+interface Test {
+  item: vscode.TestItem;
+  check: Check;
+}
+
+interface Suite {
+  item: vscode.TestItem;
+  problem: string | null;
+  /** By the file and the id of each check. */
+  tests: Map<string, Test>;
+}
+
+/** Mirrors the workspace's checks in the Testing view. Runs follow the server, so a save shows there like a click on Run. */
 export class Testing implements vscode.Disposable {
   private readonly controller = vscode.tests.createTestController("surely", "Surely");
-  /** What each item showed last. */
-  private readonly shown = new WeakMap<vscode.TestItem, Check>();
-  /** The unfinished run of each model. */
-  private readonly runs = new Map<string, vscode.TestRun>();
+  /** By model. */
+  private readonly suites = new Map<string, Suite>();
+  /** The models with a check under way, and the requests that have not been answered. */
+  private readonly pending = new Set<string | vscode.TestRunRequest>();
   private readonly subscription: vscode.Disposable;
+  private run: vscode.TestRun | undefined;
+  private ending: NodeJS.Timeout | undefined;
+  private made = 0;
 
   constructor(
     private readonly server: Server,
     models: Models,
   ) {
     this.controller.createRunProfile("Check", vscode.TestRunProfileKind.Run, (request) => this.start(request), true);
+    this.controller.refreshHandler = async () => {
+      await server.client();
+    };
     this.subscription = models.onChanged((model) => {
       this.mirror(model);
     });
   }
 
   dispose(): void {
+    clearTimeout(this.ending);
     this.subscription.dispose();
     this.controller.dispose();
   }
 
-  private async start({ include, exclude = [] }: vscode.TestRunRequest): Promise<void> {
-    for (const item of include ?? itemsOf(this.controller.items)) {
-      const uri = (item.parent ?? item).id;
-      const checks = item.parent ? [item] : itemsOf(item.children);
-      const wanted = checks.filter((check) => !exclude.includes(check) && !exclude.includes(item));
-      if (wanted.length === item.children.size) await this.server.execute("surely.run", { uri });
-      else for (const check of wanted) await this.runOne(this.shown.get(check));
-    }
-  }
+  /** With nothing included, it runs every check of the workspace. */
+  async start(request = new vscode.TestRunRequest()): Promise<void> {
+    const [include, exclude] = [request.include && new Set(request.include), new Set(request.exclude)];
+    const isWanted = (...items: vscode.TestItem[]) =>
+      items.some((item) => include?.has(item) ?? true) && !items.some((item) => exclude.has(item));
+    const wanted = (suite: Suite) => [...suite.tests.values()].filter(({ item }) => isWanted(suite.item, item));
+    const isWhole = (suite: Suite) => isWanted(suite.item) && wanted(suite).length === suite.tests.size;
+    const uris = [...this.suites].flatMap(([uri, suite]) => (isWhole(suite) ? uri : []));
 
-  private async runOne(check: Check | undefined): Promise<void> {
-    if (check) await this.server.execute("surely.run", { uri: check.uri, check: check.id });
-  }
-
-  private mirror(model: ModelChecks): void {
-    const entries = this.list(model);
-    const items = entries.map(([item]) => item);
-    for (const [item, check] of entries) {
-      const before = this.shown.get(item);
-      this.shown.set(item, check);
-      const same = before?.state === check.state && before.stale === check.stale;
-      if (isBusy(check) ? same : same && before.summary === check.summary) continue;
-      if (isBusy(check) || (check.state !== "idle" && !check.stale)) {
-        record(this.runOf(model.uri, items), item, check);
-      } else {
-        this.controller.invalidateTestResults(item);
+    this.pending.add(request);
+    for (const [model, suite] of this.suites) {
+      for (const { check } of isWhole(suite) ? [] : wanted(suite)) {
+        await this.server.execute("surely.run", { uri: check.uri, check: check.id, model });
       }
     }
-    if (!model.checks.some(isBusy)) {
-      this.runs.get(model.uri)?.end();
-      this.runs.delete(model.uri);
+    if (!include && exclude.size === 0) await this.server.execute("surely.runAll", {});
+    else if (uris.length > 0) await this.server.execute("surely.runAll", { uris });
+    // What cannot run has not changed, and still fails this run.
+    for (const suite of this.suites.values()) {
+      if (suite.problem && isWhole(suite)) this.currentRun().errored(suite.item, []);
+      for (const test of wanted(suite)) if (test.check.state === "error" && !test.check.stale) record(this.currentRun(), test);
     }
+    this.pending.delete(request);
+    this.endSoon();
   }
 
-  /** Brings the model's items up to date, and pairs each with its check. */
-  private list({ uri, checks }: ModelChecks): [vscode.TestItem, Check][] {
-    if (checks.length === 0) {
-      this.controller.items.delete(uri);
-      return [];
+  private mirror({ uri, checks, problem }: ModelChecks): void {
+    const before = this.suites.get(uri);
+    if (checks.some(isBusy)) this.pending.add(uri);
+    else this.pending.delete(uri);
+    // An item keeps its last result for good, so one whose result no longer holds is replaced.
+    const keeps = before && (problem !== null || before.problem === null);
+    if (before && (!keeps || (checks.length === 0 && !problem))) {
+      this.controller.items.delete(before.item.id);
+      this.suites.delete(uri);
     }
+    if (checks.length > 0 || problem) this.list(uri, checks, problem, keeps ? before : undefined);
+    this.endSoon();
+  }
+
+  private list(uri: string, checks: Check[], problem: string | null, before: Suite | undefined): void {
     const file = vscode.Uri.parse(uri);
-    const parent = this.controller.items.get(uri) ?? this.controller.createTestItem(uri, path.basename(file.path), file);
-    this.controller.items.add(parent);
-    const entries = checks.map((check): [vscode.TestItem, Check] => {
-      const id = `${check.uri} ${check.id}`;
-      const item = parent.children.get(id) ?? this.controller.createTestItem(id, check.name, vscode.Uri.parse(check.uri));
+    const suite = { item: before?.item ?? this.newItem(vscode.workspace.asRelativePath(file), file), problem, tests: new Map<string, Test>() };
+    suite.item.description = problem ?? new Tally(checks).toString();
+    if (!before) this.controller.items.add(suite.item);
+    const news: Test[] = [];
+    for (const check of checks) {
+      const key = `${check.uri} ${check.id}`;
+      const known = before?.tests.get(key);
+      const keeps = known && (hasResult(check) || !hasResult(known.check));
+      const test = { item: keeps ? known.item : this.newItem(check.name, vscode.Uri.parse(check.uri)), check };
       const { start, end } = check.range;
-      item.range = new vscode.Range(start.line, start.character, end.line, end.character);
-      item.description = check.stale ? `stale: ${check.summary}` : check.summary;
-      return [item, check];
-    });
-    parent.children.replace(entries.map(([item]) => item));
-    return entries;
+      test.item.range = new vscode.Range(start.line, start.character, end.line, end.character);
+      test.item.description = check.stale ? `stale: ${check.summary}` : check.summary;
+      suite.tests.set(key, test);
+      if (hasResult(check) && !(known && isSameResult(known.check, check))) news.push(test);
+    }
+    suite.item.children.replace([...suite.tests.values()].map(({ item }) => item));
+    this.suites.set(uri, suite);
+    for (const test of news) record(this.currentRun(), test);
   }
 
-  private runOf(uri: string, items: vscode.TestItem[]): vscode.TestRun {
-    let run = this.runs.get(uri);
-    if (!run) {
-      const preserveFocus = true;
-      run = this.controller.createTestRun(new vscode.TestRunRequest(items, [], undefined, false, preserveFocus), undefined, false);
-      run.token.onCancellationRequested(() => this.server.execute("surely.stop", { uri }));
-      this.runs.set(uri, run);
+  private newItem(label: string, uri: vscode.Uri): vscode.TestItem {
+    return this.controller.createTestItem(String(++this.made), label, uri);
+  }
+
+  private currentRun(): vscode.TestRun {
+    if (!this.run) {
+      const [preserveFocus, persist] = [true, false];
+      this.run = this.controller.createTestRun(new vscode.TestRunRequest([], [], undefined, false, preserveFocus), undefined, persist);
+      this.run.token.onCancellationRequested(() => this.server.execute("surely.stopAll", null));
     }
-    return run;
+    return this.run;
+  }
+
+  private endSoon(): void {
+    clearTimeout(this.ending);
+    if (this.pending.size > 0 || !this.run) return;
+    this.ending = setTimeout(() => {
+      if (this.pending.size > 0) return;
+      this.run?.end();
+      this.run = undefined;
+    }, LINGER_MS);
   }
 }
 
-function itemsOf(collection: vscode.TestItemCollection): vscode.TestItem[] {
-  return [...collection].map(([, item]) => item);
+function hasResult({ state, stale }: Check): boolean {
+  return state !== "idle" && !stale;
+}
+
+function isSameResult(before: Check, now: Check): boolean {
+  return before.state === now.state && !before.stale && (isBusy(now) || (before.summary === now.summary && before.seconds === now.seconds));
 }
 
 /** The reason goes to the run's output. As a test message, it would be drawn over the verdict's hint. */
-function record(run: vscode.TestRun, item: vscode.TestItem, { name, state, summary, explanation, seconds }: Check): void {
+function record(run: vscode.TestRun, { item, check }: Test): void {
+  const { name, state, summary, explanation, seconds } = check;
   const milliseconds = seconds === null ? undefined : seconds * 1000;
   if (state !== "queued" && state !== "running") run.appendOutput(forTerminal(`${name}: ${explanation || summary}\n`), undefined, item);
   if (state === "queued") run.enqueued(item);
   else if (state === "running") run.started(item);
-  else if (state === "cancelled") run.skipped(item);
   else if (state === "holds" || state === "value") run.passed(item, milliseconds);
   else if (state === "violated") run.failed(item, [], milliseconds);
+  // Also one that was stopped: beside a skipped test, its model would get a tick.
   else run.errored(item, [], milliseconds);
 }
 

@@ -5,6 +5,10 @@ import { Panel, type PanelHost } from "./panel";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
 
+const OPTIONS = { enableScripts: true, localResourceRoots: [] };
+/** An engine works out what these show. */
+const COMPUTED: protocol.ViewName[] = ["reach", "simulator"];
+
 /** Keeps one panel for each kind of view, and ties the panels to each other and to the text. */
 export class Views implements PanelHost, vscode.Disposable {
   private readonly panels = new Map<protocol.ViewName, Panel>();
@@ -25,6 +29,14 @@ export class Views implements PanelHost, vscode.Disposable {
     this.subscriptions = vscode.Disposable.from(
       this.marked,
       server.onShowView((target) => this.open(target)),
+      ...protocol.viewNames.map((view) =>
+        vscode.window.registerWebviewPanelSerializer(`surely.${view}`, {
+          deserializeWebviewPanel: (webview, target: protocol.ViewTarget | undefined) => this.restore(webview, target),
+        }),
+      ),
+      server.onRunning(() => {
+        for (const panel of vscode.workspace.isTrusted ? this.panels.values() : []) panel.release();
+      }),
       server.onViewChanged(({ view }) => this.panels.get(view)?.refresh()),
       models.onChanged(({ uri }) => {
         for (const panel of this.panels.values()) if (panel.isAbout(uri)) panel.refresh();
@@ -52,21 +64,31 @@ export class Views implements PanelHost, vscode.Disposable {
       existing.show(target);
       return;
     }
-    const webview = vscode.window.createWebviewPanel(`surely.${target.view}`, "Surely", this.columnFor(target.view), {
-      enableScripts: true,
-      localResourceRoots: [],
-      retainContextWhenHidden: true,
-    });
-    const panel = new Panel(webview, target, this);
-    this.panels.set(target.view, panel);
-    webview.iconPath = this.icon;
-    webview.webview.html = page;
+    const options = { ...OPTIONS, retainContextWhenHidden: true };
+    const webview = vscode.window.createWebviewPanel(`surely.${target.view}`, "Surely", this.columnFor(target.view), options);
+    this.adopt(new Panel(webview, target, this), target.view, page);
+  }
+
+  /** After a reload of the window. A view in a hidden tab comes back when it is first shown, perhaps after another. */
+  private async restore(webview: vscode.WebviewPanel, target: protocol.ViewTarget | undefined): Promise<void> {
+    const page = await (await this.client())?.sendRequest(protocol.emptyPage);
+    if (!page || !target || this.panels.has(target.view)) {
+      webview.dispose();
+      return;
+    }
+    webview.webview.options = OPTIONS;
+    this.adopt(new Panel(webview, target, this, !vscode.workspace.isTrusted && COMPUTED.includes(target.view)), target.view, page);
+  }
+
+  private adopt(panel: Panel, view: protocol.ViewName, page: string): void {
+    this.panels.set(view, panel);
+    panel.webview.iconPath = this.icon;
+    panel.webview.webview.html = page;
     if (this.lit?.model === panel.model) panel.light(this.lit.parts);
-    webview.onDidDispose(async () => {
-      this.panels.delete(target.view);
+    panel.webview.onDidDispose(() => {
+      this.panels.delete(view);
       this.mark([]);
-      if (target.view === "trace" || target.view === "simulator") this.light(panel.model, []);
-      await (await this.client())?.sendNotification(protocol.closeView, { view: target.view });
+      if (view === "trace" || view === "simulator") this.light(panel.model, []);
     });
   }
 

@@ -73,7 +73,10 @@ export class Workbench {
     this.folder = path.join(this.home, "models");
     await mkdir(path.join(this.folder, ".vscode"), { recursive: true });
     await mkdir(path.join(this.home, "data", "User"), { recursive: true });
-    for (const [name, text] of Object.entries(files)) await writeFile(path.join(this.folder, name), text);
+    for (const [name, text] of Object.entries(files)) {
+      await mkdir(path.dirname(path.join(this.folder, name)), { recursive: true });
+      await writeFile(path.join(this.folder, name), text);
+    }
     await writeFile(path.join(this.home, "data", "User", "settings.json"), JSON.stringify({ ...quiet, ...user }));
     await this.configure(workspace);
 
@@ -105,6 +108,7 @@ export class Workbench {
       PATH: path.dirname(program) + path.delimiter + process.env.PATH,
       EXTENSIONS_GALLERY: "{}",
       PASSWORD: password,
+      SURELY_CACHE: path.join(this.home, "cache"),
     };
     const folders = Object.entries({ config: "config.yaml", "user-data-dir": "data", "extensions-dir": "extensions" });
     const common = folders.flatMap(([flag, name]) => [`--${flag}`, path.join(this.home, name)]);
@@ -164,6 +168,25 @@ export class Workbench {
     await this.page.locator(".command-center-center").click();
     await this.pick(name);
     await this.page.locator(".tab.active", { hasText: name }).waitFor();
+  }
+
+  /** One click in the Explorer, which opens the file in the preview tab and so closes the one that was there. */
+  async preview(name) {
+    await this.page.locator(".explorer-folders-view .label-name").getByText(name, { exact: true }).click();
+    await this.page.locator(".tab.active:has(.italic)", { hasText: name }).waitFor();
+  }
+
+  async reload() {
+    const loaded = this.page.waitForEvent("load");
+    await this.command("Developer: Reload Window");
+    await loaded;
+  }
+
+  /** Answers the open input box that has this title. */
+  async answer(title, text) {
+    await this.page.locator(".quick-input-title", { hasText: title }).waitFor();
+    await this.page.locator(".quick-input-box input").fill(text);
+    await this.page.keyboard.press("Enter");
   }
 
   async trust() {

@@ -70,8 +70,9 @@ fn read(request: Request<'_>) -> Reading {
 
 fn missing_model(syntax: &Syntax<'_>) -> Option<Diagnostic> {
     (syntax.modules.is_empty() && !syntax.diagnostics.iter().any(Diagnostic::is_error)).then(|| {
-        Diagnostic::error("no-model", Span::default(), "there is no `module` here")
-            .with_help("a property file is checked together with its model, as in `surely check die.pm die.props`")
+        Diagnostic::error("no-model", Span::default(), "there is no `module` here").with_help(
+            "a property file is checked with its model: keep both in one folder, or list them in `surely.toml`",
+        )
     })
 }
 

@@ -81,6 +81,14 @@ impl Verdict {
         move |span| self.origin.meaning()?.carry(span, shown.meaning()?, Some((self.check, twin?)))
     }
 
+    /// The part of the check that fails, with the members of families named.
+    fn failing_text(&self) -> Option<String> {
+        let model = self.origin.model()?;
+        let check = &model.checks[self.check];
+        let network = &model.networks[check.network.index()];
+        surely_views::failing_text(|span| self.origin.text(span), network, check, &self.outcome)
+    }
+
     /// Each step's number and text, with the edges that it takes.
     fn steps(&self, shown: &Snapshot) -> Vec<(usize, String, Vec<Span>)> {
         let carry = self.spans_in(shown);
@@ -146,7 +154,14 @@ impl Entry {
                 edge_marks(&steps).map(|(span, steps)| (span, format!("{steps} of the trace of `{}`", self.id)));
             all.extend(edges.map(|(span, message)| remark(span, on_edges, "trace", message)));
             let conjunct = outcome.failing.and_then(carry);
-            all.extend(conjunct.map(|span| mark(span, "fails", "this fails at the end of the trace".to_owned())));
+            let message = |span| match verdict
+                .failing_text()
+                .filter(|text| !shown.text(span).split_whitespace().eq(text.split_whitespace()))
+            {
+                Some(instance) => format!("this fails at the end of the trace, on `{instance}`"),
+                None => "this fails at the end of the trace".to_owned(),
+            };
+            all.extend(conjunct.map(|span| mark(span, "fails", message(span))));
         }
         all
     }

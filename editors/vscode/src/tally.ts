@@ -1,0 +1,34 @@
+import type { Check, CheckState } from "./protocol";
+
+/** How many checks are in each state. A stale verdict counts only as stale. */
+export class Tally {
+  constructor(private readonly checks: Check[]) {}
+
+  get stale(): number {
+    return this.checks.filter((check) => check.stale).length;
+  }
+
+  count(...states: CheckState[]): number {
+    return this.checks.filter((check) => !check.stale && states.includes(check.state)).length;
+  }
+
+  /** As in `1 violated, 2 hold`. The worst comes first. */
+  toString(): string {
+    if (this.checks.length === 0) return "no checks";
+    if (this.stale === this.checks.length) return "stale";
+    if (this.count("idle") === this.checks.length) return "not checked";
+    const counts = Object.entries({
+      violated: this.count("violated"),
+      failed: this.count("error", "crashed"),
+      running: this.count("running"),
+      waiting: this.count("queued"),
+      unknown: this.count("unknown"),
+      stopped: this.count("cancelled"),
+      stale: this.stale,
+      [this.count("holds") === 1 ? "holds" : "hold"]: this.count("holds"),
+      answered: this.count("value"),
+      "not checked": this.count("idle"),
+    });
+    return counts.flatMap(([word, number]) => (number > 0 ? `${number} ${word}` : [])).join(", ");
+  }
+}
