@@ -41,7 +41,7 @@ fn in_script(place: &Place<'_>) -> Offer {
         "." if place.owner(Automaton).is_some() => offer(Names::None, &[AUTOMATON_COMMANDS]),
         "." if place.owner(Set).is_some() => offer(Names::None, &[SET_COMMANDS]),
         "." => offer(Names::None, &[AUTOMATON_COMMANDS, SET_COMMANDS]),
-        "" | ";" | "end" => offer(Names::Visible(OBJECTS), &[TOP, OPTIONS]),
+        "" | ";" | "end" => offer(Names::Visible(OBJECTS), &[TOP, OPTIONS, PATTERNS]),
         "=" if OPTIONS.iter().any(|option| option.name == behind.word(1)) => offer(Names::None, &[TRUTHS]),
         "{" | "," if matches!(bracket, Some(("{", ..))) => offer(Names::Anywhere(&[Mode]), &[]),
         _ if behind.open_brace().is_some() => offer(Names::Anywhere(VALUES), &[TRUTHS]),
@@ -54,6 +54,11 @@ fn in_script(place: &Place<'_>) -> Offer {
         },
     }
 }
+
+#[rustfmt::skip]
+const PATTERNS: &[Word] = &[
+    snippet("safety", "reached = sys.reachable; … reached.is_empty;", "Safety question.", "reached = ${1:sys}.reachable;\nbad = $1.{ ${2:\\$} & ${3:x > 1} };\nreached.intersection_assign(bad);\nreached.is_empty;"),
+];
 
 #[rustfmt::skip]
 const TOP: &[Word] = &[

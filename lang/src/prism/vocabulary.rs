@@ -25,14 +25,16 @@ fn offer_at(place: &Place<'_>) -> Offer {
         _ if block == Some("system") => offer(Names::Anywhere(&[Automaton, Action]), &[]),
         "[" if in_block && starts_item => offer(Names::Anywhere(&[Action]), &[]),
         "(" if second == "filter" => offer(Names::None, &[FILTERS]),
-        _ if block == Some("module") && (last == ";" || second == "module") => offer(Names::None, &[MODULE]),
+        _ if block == Some("module") && (last == ";" || second == "module") => {
+            offer(Names::None, &[MODULE, MODULE_PATTERNS])
+        }
         ";" if in_block => offer(Names::Visible(VALUES), &[REWARDS]),
         _ if in_block => offer(Names::Visible(VALUES), &[FUNCTIONS]),
         _ if matches!(behind.open_bracket(), Some(("[" | "(", ..))) => {
             offer(Names::Visible(VALUES_AND_LABELS), &[PATHS, FUNCTIONS, OPERATORS])
         }
         "" | ";" | "]" | "endmodule" | "endrewards" | "endinit" | "endsystem" | "dtmc" | "ctmc" | "mdp" => {
-            offer(Names::None, &[TOP, OPERATORS])
+            offer(Names::None, &[TOP, OPERATORS, TOP_PATTERNS])
         }
         _ => offer(Names::Visible(VALUES_AND_LABELS), &[FUNCTIONS, OPERATORS]),
     }
@@ -57,6 +59,16 @@ const TOP: &[Word] = &[
 const MODULE: &[Word] = &[
     snippet("[]", "[action] guard -> p : (x'=1);", "A command.", "[$1] ${2:true} -> ${3:1} : (${4:x}'=$0);"),
     word("endmodule", "endmodule", "Ends the module."),
+];
+
+#[rustfmt::skip]
+const TOP_PATTERNS: &[Word] = &[
+    snippet("probability", "P=? [ F … ]", "Probability of reaching.", "\"${1:reached}\": P=? [ F ${2:\"goal\"} ];"),
+];
+
+#[rustfmt::skip]
+const MODULE_PATTERNS: &[Word] = &[
+    snippet("command", "[] s=0 -> p : … + 1-p : …;", "Command with two outcomes.", "[$1] ${2:s}=${3:0} -> ${4:0.5} : ($2'=${5:1}) + 1-$4 : ($2'=${6:0});"),
 ];
 
 const REWARDS: &[Word] = &[word("endrewards", "endrewards", "Ends the reward structure.")];

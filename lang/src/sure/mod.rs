@@ -10,6 +10,7 @@ mod glossary;
 mod lints;
 mod lower;
 mod names;
+mod patterns;
 mod report;
 mod syntax;
 mod types;

@@ -1,5 +1,6 @@
 //! The built-in words, and which words and names fit where.
 
+use super::patterns::{EDGE_PATTERNS, MODE_PATTERNS, TOP_PATTERNS, WHOLE_MODELS};
 use crate::SymbolKind::{self, *};
 use crate::editing::Behind;
 use crate::editing::vocabulary::{NOTHING, Names, Offer, Place, Vocabulary, Word, offer, snippet, word};
@@ -43,7 +44,8 @@ fn offer_at(place: &Place<'_>) -> Offer {
         "max" | "min" | "synthesize" if in_check && second == ":" => offer(Names::None, &[PROPERTIES]),
         ":=" => offer(Names::Visible(VALUES), &[DRAWS, OPERANDS]),
         "initial" | "urgent" => offer(Names::None, &[MODES]),
-        "" | ";" | "{" | "}" => statement_start(block),
+        "" => offer(Names::None, &[TOP, WHOLE_MODELS, DECLARATIONS]),
+        ";" | "{" | "}" => statement_start(block),
         ":" if block.is_some_and(|head| head.word(0) == "choose") => offer(Names::None, &[CLAUSES]),
         _ if ends_operand(last) && in_check => offer(Names::None, &[OPERATORS, PATHS]),
         _ if ends_operand(last) => offer(Names::None, &[CLAUSES, OPERATORS]),
@@ -53,13 +55,13 @@ fn offer_at(place: &Place<'_>) -> Offer {
 }
 
 fn statement_start(block: Option<Behind<'_>>) -> Offer {
-    let Some(head) = block else { return offer(Names::None, &[TOP, DECLARATIONS]) };
+    let Some(head) = block else { return offer(Names::None, &[TOP, DECLARATIONS, TOP_PATTERNS]) };
     match head.nearest(&["automaton", "choose", "mode", "for", "var"]) {
         _ if head.word(1) == "reward" => offer(Names::None, &[REWARD_ITEMS]),
         Some("var") => NOTHING,
-        Some("automaton") => offer(Names::None, &[MODES, STATEMENTS, DECLARATIONS]),
+        Some("automaton") => offer(Names::None, &[MODES, STATEMENTS, DECLARATIONS, MODE_PATTERNS, EDGE_PATTERNS]),
         Some("choose") => offer(Names::Visible(VALUES), &[OPERANDS]),
-        _ => offer(Names::None, &[STATEMENTS]),
+        _ => offer(Names::None, &[STATEMENTS, EDGE_PATTERNS]),
     }
 }
 
