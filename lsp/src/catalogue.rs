@@ -30,9 +30,11 @@ pub(crate) struct Catalogue {
 type Basis = (Vec<Plan>, Vec<Option<(SystemTime, u64)>>);
 
 impl Server {
-    /// From now on the client hears of every model, and not only of those that are awake.
+    /// From now on the client hears of every model, and not only of those that are awake. Asked again, it looks again.
     pub(crate) async fn discover(&self) {
-        if !self.catalogue().is_wanted.swap(true, Ordering::Relaxed) {
+        if self.catalogue().is_wanted.swap(true, Ordering::Relaxed) {
+            self.note_changes_on_disk(&[]);
+        } else {
             tokio::spawn(self.clone().keep_listed());
         }
     }
@@ -57,9 +59,12 @@ impl Server {
         for folder in folders.iter().filter_map(|folder| Key::new(folder).path()) {
             let found = finder.discover(&folder, MAX_ENTRIES);
             plans.extend(found.groups.into_iter().map(Plan::of));
-            for (path, _) in found.problems {
-                let known = Key::of_path(&path).zip(surely_project::language_on_disk(&path));
-                plans.extend(known.into_iter().flat_map(|(key, language)| Plan::all_for(&key, language, finder)));
+            for (path, problem) in found.problems {
+                let Some(key) = Key::of_path(&path) else { continue };
+                match surely_project::language_on_disk(&path) {
+                    Some(language) => plans.extend(Plan::all_for(&key, language, finder)),
+                    None => plans.push(Plan::of_obstacle(key, problem)),
+                }
             }
             if found.is_cut && !self.catalogue().has_told_of_limit.swap(true, Ordering::Relaxed) {
                 let message = format!("Models are missing: {} has more than {MAX_ENTRIES} files.", folder.display());
@@ -99,6 +104,9 @@ impl Server {
     }
 
     fn picture(&self, plan: &Plan) -> Picture {
+        if let Some(problem) = plan.obstacle() {
+            return Picture::of_problem(plan, problem);
+        }
         let revision = Revision::detached(plan.clone(), &Documents::new());
         let (snapshot, mut record) = (revision.snapshot(), Record::default());
         record.follow(None, snapshot);

@@ -24,7 +24,8 @@ pub struct Discovery {
 pub fn walk(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> + use<> {
     let is_worth_a_look = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules" || name == "target")
+        let is_cargos = name == "target" && entry.path().join("CACHEDIR.TAG").exists();
+        entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules" || is_cargos)
     };
     WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_worth_a_look)
 }
@@ -67,15 +68,18 @@ impl Finder {
 
     fn groups_at(&mut self, path: &Path, folder: &Path) -> Result<Vec<Group>, String> {
         if path.file_name().is_some_and(|name| name == CONFIG_NAME) && !self.is_excluded(path, folder) {
-            return self.groups_listed(path);
+            return self.groups_listed(path, folder);
         }
         // A link that leads nowhere is reported, and a pipe is not opened.
         let is_file = || path.is_file() || !path.exists();
-        if role(path).is_none() || !is_file() || self.is_excluded(path, folder) || !is_ours(path) {
+        if role(path).is_none() || !is_file() || self.is_excluded(path, folder) {
+            return Ok(Vec::new());
+        }
+        if !is_ours(path) && !self.choices(path).iter().any(|model| is_ours(model)) {
             return Ok(Vec::new());
         }
         if is_model(path) {
-            return self.groups_unasked(path);
+            return self.groups_of_model(path);
         }
         match (self.choices(path), self.family(path)) {
             (choices, _) if choices.is_empty() => self.groups(path),
@@ -89,10 +93,19 @@ impl Finder {
     }
 
     /// They may have files that are gone, or whose names do not show them to be models.
-    fn groups_listed(&mut self, path: &Path) -> Result<Vec<Group>, String> {
-        let config = self.config(path)?;
-        let is_nearest = |file: &PathBuf| config_above(file).is_none_or(|nearest| nearest == absolute(path));
-        let own = config.entries.iter().filter(|entry| entry.files.iter().any(is_nearest) || entry.files.is_empty());
-        own.map(|entry| Group::new(entry.files.clone(), Some(entry), &config)).collect()
+    fn groups_listed(&mut self, path: &Path, folder: &Path) -> Result<Vec<Group>, String> {
+        let (config, mut groups) = (self.config(path)?, Vec::new());
+        for entry in &config.entries {
+            let nearer = |file: &PathBuf| config_above(file).filter(|nearest| *nearest != absolute(path));
+            match entry.files.iter().map(nearer).collect::<Option<Vec<_>>>().as_deref() {
+                None | Some([]) => groups.push(Group::new(entry.files.clone(), Some(entry), &config)?),
+                Some(_) if self.is_excluded(&entry.files[0], folder) => {}
+                Some([nearer, ..]) => {
+                    let (path, file, nearer) = (path.display(), entry.files[0].display(), nearer.display());
+                    return Err(format!("{path} lists {file}, for which {nearer} counts; list it there"));
+                }
+            }
+        }
+        Ok(groups)
     }
 }

@@ -55,26 +55,21 @@ impl Finder {
         Ok(groups)
     }
 
-    /// Those of `groups`, and those of the model's partners that `surely.toml` does not list beside its other files.
+    /// Those of `groups`, and those that a model which `surely.toml` lists would otherwise lose: with each companion
+    /// that names suggest and that is listed nowhere.
     pub fn groups_of_model(&mut self, model: &Path) -> Result<Vec<Group>, String> {
         let (mut groups, config) = (self.groups(model)?, self.config(model)?);
-        if config.listing(model).next().is_some() {
-            for partner in self.related(model, |pairing, name| pairing.partners(name).to_vec()) {
-                if config.listing(&partner).next().is_none() {
-                    groups.extend(self.groups(&partner)?.into_iter().filter(|group| group.files[0] == model));
-                }
-            }
+        if config.listing(model).next().is_none() {
+            return Ok(groups);
         }
-        Ok(groups)
-    }
-
-    /// Those of a model that no one has named. A companion that fits several goes only where `surely.toml` puts it,
-    /// if that lists it.
-    pub fn groups_unasked(&mut self, model: &Path) -> Result<Vec<Group>, String> {
-        let (mut groups, config) = (self.groups_of_model(model)?, self.config(model)?);
-        groups.retain(|group| !group.is_loose || config.listing(&group.files[1]).next().is_none());
-        if groups.is_empty() {
-            groups.push(Group::new(vec![model.to_owned()], None, &config)?);
+        let is_unlisted = |file: &&PathBuf| config.listing(file).next().is_none();
+        for partner in self.related(model, |pairing, name| pairing.partners(name).to_vec()).iter().filter(is_unlisted) {
+            groups.extend(self.groups(partner)?.into_iter().filter(|group| group.files[0] == model));
+        }
+        // That a sibling is listed with the family's companion says nothing of a model that is listed with none.
+        let is_alone = groups.iter().all(|group| group.files.len() == 1 || !group.configured);
+        for companion in self.family(model).iter().filter(|file| is_model(model) && (is_alone || is_unlisted(file))) {
+            groups.push(self.loose(model, companion)?);
         }
         Ok(groups)
     }

@@ -20,6 +20,7 @@ pub(super) struct Csv {
 
 struct Line {
     model: String,
+    companions: String,
     constants: Vec<(String, String)>,
     varied: Vec<String>,
     check: String,
@@ -32,7 +33,9 @@ impl Csv {
     }
 
     fn add(&mut self, input: &Input, check: &str, outcome: Result<Outcome, String>) {
+        let companions: Vec<&str> = input.texts.sources[1..].iter().map(|source| source.name.as_str()).collect();
         self.lines.push(Line {
+            companions: companions.join(" "),
             model: input.texts.sources[0].name.clone(),
             constants: input.constants.clone(),
             varied: input.varied.iter().map(|(name, _)| name.clone()).collect(),
@@ -89,11 +92,15 @@ impl Printer for Csv {
 
     fn finish(&mut self) -> io::Result<()> {
         let columns = self.columns();
-        let mut sheet = Spreadsheet::new(self.is_for_folders.then_some("model").into_iter().chain(columns.clone()))?;
+        let has_several =
+            self.lines.windows(2).any(|it| it[0].model == it[1].model && it[0].companions != it[1].companions);
+        let files = self.is_for_folders.then_some("model").into_iter().chain(has_several.then_some("companion"));
+        let mut sheet = Spreadsheet::new(files.chain(columns.clone()))?;
         for line in &self.lines {
             let model = self.is_for_folders.then_some(line.model.as_str());
+            let files = model.into_iter().chain(has_several.then_some(line.companions.as_str()));
             let values = columns.iter().map(|constant| line.value_of(constant));
-            sheet.add(model.into_iter().chain(values), &line.check, &line.outcome)?;
+            sheet.add(files.chain(values), &line.check, &line.outcome)?;
         }
         io::stdout().write_all(sheet.text()?.as_bytes())
     }

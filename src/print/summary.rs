@@ -21,6 +21,7 @@ pub(super) struct Summary {
 struct Part {
     verdicts: Vec<Verdict>,
     is_unread: bool,
+    asks_nothing: bool,
 }
 
 impl Summary {
@@ -31,6 +32,8 @@ impl Summary {
                 self.models.insert(input.texts.sources[0].name.clone());
                 if input.model.networks.is_empty() && all.iter().any(Diagnostic::is_error) {
                     self.groups.entry(title(input)).or_default().is_unread = true;
+                } else if input.model.checks.is_empty() {
+                    self.groups.entry(title(input)).or_default().asks_nothing = true;
                 }
             }
             Event::Answered(input, _, outcome) => {
@@ -56,11 +59,13 @@ impl Summary {
             return Ok(());
         }
         writeln!(out)?;
-        for (title, Part { verdicts, is_unread }) in &self.groups {
+        for (title, Part { verdicts, is_unread, asks_nothing }) in &self.groups {
             let mut bad = verdicts.clone();
             bad.retain(|verdict| !matches!(verdict, Verdict::Holds | Verdict::Value));
             if *is_unread {
                 writeln!(out, "{}: not checked, because of errors", printable(title))?;
+            } else if *asks_nothing {
+                writeln!(out, "{}: no checks", printable(title))?;
             }
             if !bad.is_empty() {
                 writeln!(out, "{}: {}", printable(title), tally(&bad))?;

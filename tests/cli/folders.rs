@@ -18,6 +18,7 @@ fn project() -> Folder {
         ("lib/setup.cfg", "[metadata]\nname = x\n"),
         (".hidden/broken.sure", "model"),
         ("target/broken.sure", "model"),
+        ("target/CACHEDIR.TAG", ""),
     ])
 }
 
@@ -43,6 +44,8 @@ fn a_broken_model_costs_only_itself_and_fails_the_run() {
         ("a.sure", "model", "a.sure: not checked, because of errors"),
         ("sub/surely.toml", "[[model]]\nfiles = ['gone.sure']", "1 other error"),
         ("coins/other.props", HEADS, "1 other error"),
+        ("coins/odd.props", "?", "1 other error"),
+        ("sub/target/a.sure", "model", "a.sure: not checked"),
         ("lib/lonely.pctl", HEADS, "not checked"),
     ] {
         let folder = project();
@@ -83,9 +86,37 @@ fn a_property_file_that_fits_several_goes_with_the_named_or_the_listed_one() {
     let run = folder.run("check coins/coin.props");
     assert!(run.status == 2 && run.stderr.contains("several models: coin.1.pm, coin.2.pm"), "{}", run.stderr);
     folder.write("surely.toml", "[[model]]\nfiles = ['coins/coin.1.pm', 'coins/coin.props']");
-    for files in ["coins/coin.props", "coins"] {
-        assert_eq!(column(&folder.check(files), "value"), json!([0.25]));
+    assert_eq!(column(&folder.check("coins/coin.props"), "value"), json!([0.25]));
+}
+
+#[test]
+fn listing_a_model_of_a_family_costs_none_its_checks() {
+    let (alone, paired) = ("[[model]]\nfiles = ['coin.1.pm']\n", "[[model]]\nfiles = ['coin.2.pm', 'coin.props']\n");
+    for config in [alone, paired, &format!("{alone}{paired}")] {
+        let folder = project();
+        folder.write("coins/surely.toml", config);
+        assert_eq!(column(&folder.check("coins"), "value"), json!([0.25, 0.5]), "{config}");
     }
+}
+
+#[test]
+fn an_entry_that_a_nearer_surely_toml_overrules_is_an_error() {
+    let folder = project();
+    folder.write("surely.toml", "[[model]]\nfiles = ['coins/coin.1.pm']\nconstants = { p = 1 }");
+    folder.write("coins/surely.toml", "");
+    let run = folder.run("check");
+    assert!(run.status == 2 && run.stderr.contains("counts; list it there"), "{}", run.stderr);
+}
+
+#[test]
+fn a_model_with_no_check_is_named_and_a_table_tells_companions_apart() {
+    let folder = project();
+    folder.write("idle/coin.pm", coin(0.5));
+    assert!(folder.run("check").stdout.contains("\nidle/coin.pm: no checks\n"));
+    folder.write("coins/coin.1.props", HEADS);
+    let table = folder.run("check coins --format csv").stdout;
+    assert!(table.starts_with("model,companion,check"), "{table}");
+    assert!(table.contains("coins/coin.1.pm,coins/coin.1.props,heads"), "{table}");
 }
 
 #[test]

@@ -61,6 +61,17 @@ fn another_meaning_has_no_verdict_and_a_deleted_cache_costs_only_a_run() {
 }
 
 #[test]
+fn a_line_break_that_parts_two_properties_is_part_of_the_meaning() {
+    let parted = "const int K = 7;\nK\n(3)\n\"first\": P=? [ X side = 1 ];\n\"first\" + 1;\n";
+    let mut editor = Editor::with(&[("coin.prism", COIN), ("coin.props", parted)]);
+    editor.execute("surely.runAll", json!(null));
+    stored(&editor, 4);
+    let mut editor = editor.reloaded().opening(&[("coin.props", &parted.replace("K\n(", "K ("))]);
+    let hints = editor.hints("coin.props");
+    assert!(hints.iter().all(|hint| hint.starts_with("cannot run")), "{hints:?}");
+}
+
+#[test]
 fn an_edit_that_is_undone_gets_its_answer_from_the_cache() {
     let (mut editor, checks) = checked_gate();
     let before = editor.check("safe", "violated");

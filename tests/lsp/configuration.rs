@@ -50,6 +50,34 @@ fn open_constants_are_asked_for_in_place_and_stored_for_each_companion() {
 }
 
 #[test]
+fn a_value_leaves_those_of_other_entries_alone() {
+    let first = "[[model]]\nfiles = ['coin.prism', 'coin.props']\nconstants = { TRIES = 3, HEADS = 0.5 }\n";
+    let mut editor = prompting();
+    editor.write("surely.toml", first);
+    editor.open("coin-within.props", WITHIN);
+    editor
+        .execute("surely.setConstants", json!({ "uri": editor.uri("coin-within.props"), "values": { "HEADS": "1" } }));
+    let stored = editor.read("surely.toml");
+    assert!(stored.starts_with(first) && stored.contains("HEADS = 1"), "{stored}");
+    set(&mut editor, json!({ "HEADS": "0.25" }));
+    assert!(has(&editor.wire.next_sent("window/showMessage")["message"], "several values"));
+    assert_eq!(editor.read("surely.toml"), stored);
+}
+
+#[test]
+fn entries_that_share_a_property_file_each_show_their_verdict() {
+    let entry =
+        |more, heads| format!("[[model]]\nfiles = ['coin.prism', 'coin.props'{more}]\nconstants.HEADS = {heads}\n");
+    let editor = Editor::new();
+    editor.write("surely.toml", &(entry("", 1) + &entry(", 'more.props'", 0)));
+    editor.write("more.props", "");
+    let mut editor = editor.opening(&[("coin.prism", COIN), ("coin.props", "\"fair\": P>0.1 [ X side = 1 ];")]);
+    editor.save("coin.prism");
+    editor.check("fair (HEADS=1)", "holds");
+    editor.check("fair (HEADS=0)", "violated");
+}
+
+#[test]
 fn a_bad_value_or_an_unsaved_surely_toml_stores_nothing() {
     for (values, cause) in [
         (json!({ "TRIES": "0.5" }), "cannot be given"),
@@ -132,7 +160,7 @@ fn a_sweep_in_surely_toml_shows_its_first_setting_as_such_and_fills_the_experime
     editor.write("surely.toml", "[[model]]\nfiles = ['gate.sure']\nsweep = { LOWERING = '4:6' }\n");
     let mut editor = editor.opening(&[("gate.sure", GATE)]);
     editor.save("gate.sure");
-    editor.check("safe (LOWERING=4, first of 3 settings)", "holds");
+    assert_eq!(editor.check("safe (LOWERING=4, first of 3 settings)", "holds")["partial"], true);
     editor.act("gate.sure", "const ^LOWERING", "Sweep LOWERING=4:6");
     let fields = editor.wire.next_sent("surely/showView")["fields"].clone();
     assert!(has(&draw(&mut editor, "experiment", "gate.sure", fields, "")["body"], "value=\"LOWERING=4:6\""));

@@ -108,6 +108,18 @@ fn every_check_of_the_workspace_is_listed_and_run_as_the_command_line_does() {
 }
 
 #[test]
+fn asked_again_the_list_has_what_no_one_told_of_and_what_hides_models() {
+    let mut editor = with_closed(&[("a.sure", GATE)]);
+    discover(&mut editor);
+    editor.model_when("a.sure", |model| model["broken"] == false);
+    editor.write("b.sure", GATE);
+    editor.write("sub/surely.toml", "[[model]]\nfiles = ['odd.txt']");
+    editor.wire.send_raw(r#"{ "jsonrpc": "2.0", "id": "again", "method": "surely/discover" }"#);
+    editor.model_when("b.sure", |model| model["broken"] == false);
+    editor.model_when("sub/surely.toml", |model| has(&model["problem"], "cannot tell the language"));
+}
+
+#[test]
 fn a_slow_model_holds_no_other_back_and_all_can_be_stopped() {
     let mut editor = with_closed(&[("a.sure", SLOW), ("b.sure", GATE)]);
     let running = editor.wire.ask("workspace/executeCommand", json!({ "command": "surely.runAll" }));

@@ -21,6 +21,8 @@ export interface Check {
   range: Range;
   state: CheckState;
   stale: boolean;
+  /** It is run for only the first setting of a sweep. */
+  partial: boolean;
   summary: string;
   /** The answer before the last edit, if that has changed it. */
   was: string | null;
@@ -105,7 +107,7 @@ export const showView = new NotificationType<ViewTarget>("surely/showView");
 export const viewChanged = new NotificationType<{ view: ViewName }>("surely/viewChanged");
 /** The answer is the command `surely.setConstants`. */
 export const askConstants = new NotificationType<ConstantsQuestion>("surely/askConstants");
-/** From now on, `surely/checks` comes for every model of the workspace. */
+/** From now on, `surely/checks` comes for every model of the workspace. Sent again, it has the disk searched again. */
 export const discover = new RequestType0<null, void>("surely/discover");
 export const emptyPage = new RequestType0<string, void>("surely/page");
 export const drawView = new RequestType<ViewRequest, Drawing, void>("surely/view");

@@ -61,5 +61,6 @@ function summarise(models: ModelChecks[]): Status {
   if (background) return status(background, "Show the results", "surely.open.results");
   if (tally.stale > 0) return status("history", "Run the checks", "surely.runChecks");
   if (checks.length === 0 || tally.count("idle", "cancelled") > 0) return status("play", "Run the checks", "surely.runChecks");
+  if (checks.some((check) => check.partial)) return status("graph-line", "Run the sweep", "surely.open.experiment");
   return status("pass", "Show the results", "surely.open.results");
 }

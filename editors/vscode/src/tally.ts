@@ -29,6 +29,7 @@ export class Tally {
       answered: this.count("value"),
       "not checked": this.count("idle"),
     });
-    return counts.flatMap(([word, number]) => (number > 0 ? `${number} ${word}` : [])).join(", ");
+    const words = counts.flatMap(([word, number]) => (number > 0 ? `${number} ${word}` : [])).join(", ");
+    return this.checks.some((check) => check.partial) ? `${words} (first setting only)` : words;
   }
 }

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Models } from "./models";
-import { isBusy, type Check, type ModelChecks } from "./protocol";
+import { discover, isBusy, type Check, type ModelChecks } from "./protocol";
 import type { Server } from "./server";
 import { Tally } from "./tally";
 
@@ -10,6 +10,7 @@ const LINGER_MS = 200;
 interface Test {
   item: vscode.TestItem;
   check: Check;
+  isRecorded: boolean;
 }
 
 interface Suite {
@@ -37,7 +38,7 @@ export class Testing implements vscode.Disposable {
   ) {
     this.controller.createRunProfile("Check", vscode.TestRunProfileKind.Run, (request) => this.start(request), true);
     this.controller.refreshHandler = async () => {
-      await server.client();
+      await (await server.client())?.sendRequest(discover);
     };
     this.subscription = models.onChanged((model) => {
       this.mirror(model);
@@ -96,16 +97,18 @@ export class Testing implements vscode.Disposable {
     suite.item.description = problem ?? new Tally(checks).toString();
     if (!before) this.controller.items.add(suite.item);
     const news: Test[] = [];
+    const mayTick = allowsTicks(checks, problem);
     for (const check of checks) {
       const key = `${check.uri} ${check.id}`;
       const known = before?.tests.get(key);
-      const keeps = known && (hasResult(check) || !hasResult(known.check));
-      const test = { item: keeps ? known.item : this.newItem(check.name, vscode.Uri.parse(check.uri)), check };
+      const isRecorded = hasResult(check) && (!passes(check) || (mayTick && !check.partial));
+      const keeps = known && (isRecorded || !known.isRecorded);
+      const test = { item: keeps ? known.item : this.newItem(check.name, vscode.Uri.parse(check.uri)), check, isRecorded };
       const { start, end } = check.range;
       test.item.range = new vscode.Range(start.line, start.character, end.line, end.character);
       test.item.description = check.stale ? `stale: ${check.summary}` : check.summary;
       suite.tests.set(key, test);
-      if (hasResult(check) && !(known && isSameResult(known.check, check))) news.push(test);
+      if (isRecorded && !(known?.isRecorded && isSameResult(known.check, check))) news.push(test);
     }
     suite.item.children.replace([...suite.tests.values()].map(({ item }) => item));
     this.suites.set(uri, suite);
@@ -140,8 +143,18 @@ function hasResult({ state, stale }: Check): boolean {
   return state !== "idle" && !stale;
 }
 
+function passes({ state }: Check): boolean {
+  return state === "holds" || state === "value";
+}
+
+/** VS Code gives a model the tick of any of its checks, unless another has a worse result. */
+function allowsTicks(checks: Check[], problem: string | null): boolean {
+  const hasWorse = checks.some((check) => hasResult(check) && !passes(check));
+  return hasWorse || (!problem && checks.every((check) => hasResult(check) && !check.partial));
+}
+
 function isSameResult(before: Check, now: Check): boolean {
-  return before.state === now.state && !before.stale && (isBusy(now) || (before.summary === now.summary && before.seconds === now.seconds));
+  return before.state === now.state && (isBusy(now) || (before.summary === now.summary && before.seconds === now.seconds));
 }
 
 /** The reason goes to the run's output. As a test message, it would be drawn over the verdict's hint. */
@@ -151,7 +164,7 @@ function record(run: vscode.TestRun, { item, check }: Test): void {
   if (state !== "queued" && state !== "running") run.appendOutput(forTerminal(`${name}: ${explanation || summary}\n`), undefined, item);
   if (state === "queued") run.enqueued(item);
   else if (state === "running") run.started(item);
-  else if (state === "holds" || state === "value") run.passed(item, milliseconds);
+  else if (passes(check)) run.passed(item, milliseconds);
   else if (state === "violated") run.failed(item, [], milliseconds);
   // Also one that was stopped: beside a skipped test, its model would get a tick.
   else run.errored(item, [], milliseconds);

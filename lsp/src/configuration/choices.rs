@@ -17,7 +17,7 @@ use crate::commands::{EXPERIMENT, PAIR, SET_CONSTANTS, Target};
 use crate::server::{Server, blocking, refusal};
 use crate::settings::Declared;
 use crate::snapshot::{Snapshot, read_again};
-use crate::workspace::Key;
+use crate::workspace::{GroupId, Key};
 
 /// More would bury the text. To open a model also picks it.
 const MOST_PICKS: usize = 8;
@@ -109,7 +109,12 @@ impl Server {
                 Ok(())
             }
             None if self.declared().prompts => {
-                let constants = questions(&groups, target.constant.as_deref());
+                let (named, mut groups) = (target.constant.as_deref(), groups);
+                if let Some(name) = named {
+                    let takers = takers_of(name, &groups, &Key::new(&target.uri)).map_err(refusal)?;
+                    groups.retain(|shown| takers.contains(&shown.group));
+                }
+                let constants = questions(&groups, named);
                 self.client.send_notification::<AskConstants>(AskConstants { uri: target.uri, constants }).await;
                 Ok(())
             }
@@ -131,7 +136,7 @@ impl Server {
         let mut finder = self.workspace().finder();
         self.store_choices(&uri, move || {
             let mut groups = finder.groups_of_model(&model)?;
-            groups.retain(|group| group.files.len() > 1 && !group.is_loose && !group.configured);
+            groups.retain(|group| group.files.len() > 1 && !group.configured && group.files[1] != companion);
             groups.push(finder.loose(&model, &companion)?);
             Ok(groups.into_iter().map(|group| (group, Setting::new())).collect())
         })
@@ -167,14 +172,14 @@ impl Server {
         groups: Vec<Arc<Snapshot>>,
         values: BTreeMap<String, String>,
     ) -> Result<PathBuf> {
+        let file = Key::new(uri);
         self.store_choices(uri, move || {
-            if let Some(name) = values.keys().find(|name| groups.iter().all(|shown| shown.constant(name).is_none())) {
-                return Err(format!("the model has no constant `{name}`"));
+            let mut takers = BTreeMap::new();
+            for name in values.keys() {
+                takers.insert(name, takers_of(name, &groups, &file)?);
             }
             let entry = |shown: &Arc<Snapshot>| {
-                let is_meant =
-                    |name: &str| shown.lacks(name) || !shown.plan.is_one_of_several && shown.constant(name).is_some();
-                let own = values.iter().filter(|(name, _)| is_meant(name));
+                let own = values.iter().filter(|(name, _)| takers[name].contains(&shown.group));
                 let own: Setting = own.map(|(name, value)| (name.clone(), value.trim().to_owned())).collect();
                 vet(shown, &own)?;
                 Ok(shown.plan.found.clone().map(|group| (group, own)))
@@ -205,6 +210,20 @@ impl Server {
         self.update(|workspace| workspace.wake(uri));
         Ok(path)
     }
+}
+
+/// The groups that a value is for: those that lack one or, with none, those of the file. It never levels values that
+/// differ.
+fn takers_of(name: &str, groups: &[Arc<Snapshot>], file: &Key) -> std::result::Result<Vec<GroupId>, String> {
+    let mut takers: Vec<_> = groups.iter().filter(|shown| shown.lacks(name)).collect();
+    if takers.is_empty() {
+        takers.extend(groups.iter().filter(|shown| shown.constant(name).is_some() && shown.plan.files.contains(file)));
+    }
+    let first = takers.first().ok_or_else(|| format!("the model has no constant `{name}`"))?;
+    if takers.iter().any(|shown| shown.given(name) != first.given(name)) {
+        return Err(format!("`{name}` has several values in {CONFIG_NAME}; change them there"));
+    }
+    Ok(takers.iter().map(|shown| shown.group).collect())
 }
 
 /// For the named constant, or else for all that are open.

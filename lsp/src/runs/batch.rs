@@ -75,6 +75,8 @@ impl Server {
 
     /// A model that is awake has its plans already.
     fn models_to_run(&self, uris: Option<Vec<Url>>) -> BTreeMap<Key, Vec<Plan>> {
+        // No client tells of every change on disk.
+        self.note_changes_on_disk(&[]);
         let mut models = self.models_on_disk();
         self.update(Workspace::regroup);
         let wanted: Option<Vec<Key>> = uris.map(|uris| uris.iter().map(Key::new).collect());
@@ -116,6 +118,9 @@ impl Server {
     }
 
     async fn run_model(&self, model: &Key, plans: Vec<Plan>) -> Tally {
+        if plans.iter().any(|plan| plan.obstacle().is_some()) {
+            return Tally { broken_models: 1, ..Tally::default() };
+        }
         let ids = self.update(|workspace| workspace.wake_planned(model, plans));
         self.compare_with_disk(ids.clone()).await;
         self.prepare(&ids).await;
@@ -138,7 +143,7 @@ impl Tally {
         self.broken_models |= usize::from(shown.model().is_none());
         for status in group.record.entries.iter().map(|entry| Status::new(entry, shown)) {
             match status.state {
-                State::Holds | State::Value if status.is_fresh(status.state) => self.answered += 1,
+                State::Holds | State::Value if status.is_fresh(status.state) && !status.partial => self.answered += 1,
                 State::Violated if status.is_fresh(status.state) => self.violated += 1,
                 _ => self.unanswered += 1,
             }

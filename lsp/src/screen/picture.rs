@@ -41,8 +41,16 @@ impl Checks {
     /// A model may be read with one companion here and another there.
     pub(super) fn of_model(uri: Url, pictures: &[&Picture]) -> Self {
         let parts = || pictures.iter().map(|picture| &picture.checks);
-        let mut seen = BTreeSet::new();
-        let checks = parts().flat_map(|part| &part.checks).filter(|check| seen.insert((&check.uri, &check.id)));
+        // A check in the model's own file is run with each companion, and the worst state speaks for it.
+        let (mut checks, mut positions) = (Vec::<&Status>::new(), BTreeMap::new());
+        for check in parts().flat_map(|part| &part.checks) {
+            let position = *positions.entry((&check.uri, &check.id)).or_insert(checks.len());
+            match checks.get_mut(position) {
+                Some(earlier) if earlier.gravity() < check.gravity() => *earlier = check,
+                Some(_) => {}
+                None => checks.push(check),
+            }
+        }
         let problem = parts().find_map(|part| part.problem.clone());
         Self {
             uri,
@@ -50,7 +58,7 @@ impl Checks {
             broken: problem.is_some(),
             problem,
             remedy: parts().find_map(|part| part.remedy.clone()),
-            checks: checks.cloned().collect(),
+            checks: checks.into_iter().cloned().collect(),
         }
     }
 }
@@ -100,6 +108,12 @@ impl Picture {
         };
         let marks = marks.into_iter().map(|file| (Key::new(&file.uri), file)).collect();
         Self { plan: shown.plan.clone(), marks, checks }
+    }
+
+    pub(crate) fn of_problem(plan: &Plan, problem: &str) -> Self {
+        let (uri, problem) = (plan.model().uri().clone(), Some(problem.to_owned()));
+        let checks = Checks { uri, files: Vec::new(), broken: true, problem, remedy: None, checks: Vec::new() };
+        Self { plan: Arc::new(plan.clone()), marks: BTreeMap::new(), checks }
     }
 
     /// Whether its hints and lenses say the same.

@@ -39,6 +39,8 @@ pub(crate) struct Status {
     pub(crate) state: State,
     /// The meaning of the text has changed since the verdict.
     stale: bool,
+    /// It is run for only the first setting of a sweep.
+    pub(crate) partial: bool,
     summary: String,
     /// The answer before the last edit, if that has changed it.
     was: Option<String>,
@@ -56,6 +58,7 @@ impl Status {
             range: shown.range(entry.span),
             state: State::Idle,
             stale: false,
+            partial: shown.plan.sweep().is_some(),
             summary: String::new(),
             was: None,
             explanation: String::new(),
@@ -82,6 +85,18 @@ impl Status {
 
     pub(crate) fn is_fresh(&self, state: State) -> bool {
         self.state == state && !self.stale
+    }
+
+    /// The greater, the more it needs the user's eye.
+    pub(crate) fn gravity(&self) -> u8 {
+        match self.state {
+            _ if self.stale => 1,
+            State::Holds | State::Value => 0,
+            State::Idle | State::Cancelled => 1,
+            State::Unknown | State::Error | State::Crashed => 2,
+            State::Queued | State::Running => 3,
+            State::Violated => 4,
+        }
     }
 
     /// What stands beside the check.

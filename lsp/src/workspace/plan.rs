@@ -23,9 +23,9 @@ pub(crate) struct Plan {
     pub(crate) found: Option<Group>,
     /// The models that it fits, if it is a companion that goes with none of them yet.
     pub(crate) choices: Vec<PathBuf>,
-    /// What sets it apart, where `surely.toml` lists the same files more than once or with a sweep.
+    /// What sets it apart, where `surely.toml` lists the same checks more than once or with a sweep.
     pub(crate) variant: Option<String>,
-    /// `surely.toml` lists the same files again.
+    /// `surely.toml` lists the same checks again.
     pub(crate) is_one_of_several: bool,
     /// What is wrong with `surely.toml`.
     problem: Option<String>,
@@ -61,6 +61,15 @@ impl Plan {
         let files = group.files.iter().filter_map(|path| Key::of_path(path)).collect();
         let (language, constants, options) = (group.language, group.first_setting(), group.options.clone());
         Self { constants, options, found: Some(group), ..Self::of_files(files, language) }
+    }
+
+    /// Stands for the models that cannot be found because of a folder or a `surely.toml`.
+    pub(crate) fn of_obstacle(key: Key, problem: String) -> Self {
+        Self { problem: Some(problem), ..Self::of_files(vec![key], Language::Sure) }
+    }
+
+    pub(crate) fn obstacle(&self) -> Option<&str> {
+        self.problem.as_deref().filter(|_| !self.model().path().is_some_and(|path| has_model_extension(&path)))
     }
 
     fn of_files(files: Vec<Key>, language: Language) -> Self {
@@ -103,30 +112,31 @@ impl Plan {
             if by_files.len() > 1 {
                 by_files.retain(|files, variants| files.len() > 1 || variants[0].is_configured());
             }
-            by_files.values_mut().for_each(|variants| Self::name_variants(variants));
-            (model, by_files.into_values().flatten().collect())
+            let plans: Vec<Self> = by_files.into_values().flatten().collect();
+            (model, (0..plans.len()).map(|position| Self::named_among(&plans, position)).collect())
         };
         models.into_iter().map(arrange).collect()
     }
 
-    /// Names each of these plans, which read the same files, by the constants that set it apart or, with none, by number.
-    fn name_variants(plans: &mut [Self]) {
-        for position in 0..plans.len() {
-            let plan = &plans[position];
-            let swept = plan.sweep().map(Sweep::varied).unwrap_or_default();
-            let differs = |constant: &&(String, String)| {
-                swept.contains(&constant.0.as_str()) || plans.iter().any(|it| !it.constants.contains(constant))
-            };
-            let own = plan.constants.iter().filter(differs).map(|(name, value)| format!("{name}={value}"));
-            let mut parts: Vec<String> = own.collect();
-            let ambiguous = plans.iter().filter(|it| it.constants == plan.constants).count() > 1;
-            if ambiguous || parts.is_empty() && plans.len() > 1 {
-                parts = vec![format!("entry {}", position + 1)];
-            }
-            parts.extend(plan.sweep().map(|sweep| format!("first of {} settings", sweep.size())));
-            plans[position].variant = (!parts.is_empty()).then(|| parts.join(", "));
-            plans[position].is_one_of_several = plans.len() > 1;
+    /// Names a plan of one model by the constants that set it apart from those with the same checks or, with none, by
+    /// number.
+    fn named_among(plans: &[Self], position: usize) -> Self {
+        let plan = &plans[position];
+        let is_peer = |it: &&Self| it.files == plan.files || it.files[1..].iter().any(|file| plan.files.contains(file));
+        let peers: Vec<&Self> = plans.iter().filter(is_peer).collect();
+        let swept = plan.sweep().map(Sweep::varied).unwrap_or_default();
+        let differs = |constant: &&(String, String)| {
+            swept.contains(&constant.0.as_str()) || peers.iter().any(|it| !it.constants.contains(constant))
+        };
+        let own = plan.constants.iter().filter(differs).map(|(name, value)| format!("{name}={value}"));
+        let mut parts: Vec<String> = own.collect();
+        let ambiguous = peers.iter().filter(|it| it.constants == plan.constants).count() > 1;
+        if ambiguous || parts.is_empty() && peers.len() > 1 {
+            parts = vec![format!("entry {}", plans[..=position].iter().filter(is_peer).count())];
         }
+        parts.extend(plan.sweep().map(|sweep| format!("first of {} settings", sweep.size())));
+        let variant = (!parts.is_empty()).then(|| parts.join(", "));
+        Self { variant, is_one_of_several: peers.len() > 1, ..plan.clone() }
     }
 
     /// What tells its verdicts from others that a file of it may show.

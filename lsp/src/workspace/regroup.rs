@@ -107,10 +107,8 @@ impl Workspace {
         while let Some((key, language)) = waiting.pop() {
             let is_open_companion = self.documents.contains_key(&key) && plans.iter().all(|it| *it.model() != key);
             if !is_open_companion && seen.insert(key.clone()) {
-                let rule =
-                    if self.visited.contains_key(&key) { Finder::groups_of_model } else { Finder::groups_unasked };
                 let language = self.documents.get(&key).map_or(language, |document| document.language);
-                let more = Plan::found_by(rule, &key, language, finder);
+                let more = Plan::found_by(Finder::groups_of_model, &key, language, finder);
                 waiting.extend(more.iter().map(|plan| (plan.model().clone(), plan.language)));
                 plans.extend(more);
             }

@@ -46,6 +46,9 @@ fn changed(text: &str, path: &Path, groups: &[(Group, Setting)]) -> Result<Strin
 
     let new = document.to_string();
     let new = if text.contains("\r\n") { new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new };
+    if let Some(lost) = text.lines().filter_map(|line| Some(&line[line.find('#')?..])).find(|it| !new.contains(it)) {
+        return Err(format!("the comment `{}` would be lost; make the change there", lost.trim_end()));
+    }
     Config::parse(&new, path).1.into_iter().next().map_or(Ok(new), |mistake| Err(mistake.message))
 }
 
@@ -67,7 +70,7 @@ fn give(entry: &mut Table, name: &str, text: &str) -> Result<(), String> {
     let (own, other) = if is_sweep { ("sweep", "constants") } else { ("constants", "sweep") };
     entry.get_mut(other).and_then(Item::as_table_like_mut).map(|table| table.remove(name));
     let item = entry.entry(own).or_insert(InlineTable::new().into());
-    let is_inline = item.is_inline_table();
+    let is_one_line = item.as_inline_table().is_some_and(|table| !table.to_string().contains('\n'));
     let table: &mut dyn TableLike = item.as_table_like_mut().ok_or_else(|| format!("`{own}` is not a table"))?;
     // A number keeps its spelling, and so stays exact. TOML has forms such as `0x10` that models lack.
     let is_plain = matches!(text, "true" | "false") || surely_lang::parse_decimal(text).is_some();
@@ -79,7 +82,7 @@ fn give(entry: &mut Table, name: &str, text: &str) -> Result<(), String> {
         }
         None => {
             table.insert(name, value.into());
-            if is_inline {
+            if is_one_line {
                 table.fmt();
             }
         }
@@ -103,6 +106,10 @@ mod tests {
     use crate::Finder;
 
     fn stored(config: Option<&str>, values: &[(&str, &str)]) -> String {
+        try_to_store(config, values).unwrap()
+    }
+
+    fn try_to_store(config: Option<&str>, values: &[(&str, &str)]) -> Result<String, String> {
         let folder = tempfile::tempdir().unwrap();
         fs::create_dir(folder.path().join("a b")).unwrap();
         for name in ["a b/m.pm", "a b/m.props"] {
@@ -111,7 +118,7 @@ mod tests {
         config.into_iter().for_each(|text| fs::write(folder.path().join(CONFIG_NAME), text).unwrap());
         let group = Finder::default().groups(&folder.path().join("a b/m.props")).unwrap().remove(0);
         let values = values.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
-        fs::read_to_string(store(&[(group, values)]).unwrap()).unwrap()
+        store(&[(group, values)]).map(|path| fs::read_to_string(path).unwrap())
     }
 
     #[test]
@@ -128,6 +135,16 @@ mod tests {
         let old = "\u{feff}# Ours.\r\n[[model]]\r\nfiles = ['a b/m.pm', 'a b/m.props']\r\n[model.constants]\r\n\
                    N = 1 # Few.\r\n\r\n[options]\r\nseed = 7\r\n";
         assert_eq!(stored(Some(old), &[("N", "2"), ("M", "3")]), old.replace("1 # Few.", "2 # Few.\r\nM = 3"));
+    }
+
+    #[test]
+    fn no_comment_is_lost() {
+        let files = "files = ['a b/m.pm', 'a b/m.props']";
+        let old = format!("[[model]]\n{files}\nconstants = {{\n  # Few.\n  N = 1,\n}}\n");
+        let new = stored(Some(&old), &[("M", "3")]);
+        assert!(new.contains("# Few.\n  N = 1") && new.contains("M = 3"), "{new}");
+        let refusal = try_to_store(Some(&format!("model = [\n  # Ours.\n  {{ {files} }},\n]\n")), &[("M", "3")]);
+        assert!(refusal.unwrap_err().contains("`# Ours.` would be lost"));
     }
 
     #[test]
