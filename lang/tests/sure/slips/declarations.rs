@@ -12,6 +12,7 @@ const NUMBERS: &[(&str, &str)] = &[
     ("int k = 2;", "var k: -32768..32767 = 2;"),
     ("int k;", "var k: -32768..32767 = 0;"),
     ("int[0,5] k;", "var k: 0..5 = 0;"),
+    ("int[N - 5, N] k;", "var k: -2..3 = 0;"),
     ("int[-1,N] j = 1, k;", "var j: -1..N = 1, k: -1..N = 0;"),
     ("k : [0..N] init 1;", "var k: 0..N = 1;"),
     ("k : [1..N];", "var k: 1..N = 1;"),
@@ -71,6 +72,7 @@ fn arrays_and_functions() {
         ("const int k[3] = {1, 2, 3};", "const k = [1, 2, 3];"),
         ("const k = {1, 2, 3};", "const k = [1, 2, 3];"),
         ("int[0,5] k[N];", "var k[0..2]: 0..5 = 0;"),
+        ("int[0,5] k[N > 2 ? 3 : 4];", "var k[0..2]: 0..5 = 0;"),
         ("var k[3]: 0..5 = 0;", "var k[0..2]: 0..5 = 0;"),
     ];
     mended(Frame::of("mdp", "TOP @\ncheck range(k[2]);"), &arrays);

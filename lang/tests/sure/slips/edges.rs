@@ -204,6 +204,11 @@ fn flows_and_invariants() {
 }
 
 #[test]
+fn a_comparison_in_the_parentheses_of_an_update_assigns_nothing() {
+    mended(Frame::of("mdp", "MODE"), &[("[] b -> (c'= b=true & y=2);", "when b do c := b == true and y == 2;")]);
+}
+
+#[test]
 fn with_no_counterpart() {
     let rows = [
         ("if (b) { x = 1; } else { x = 2; }", "an edge of its own"),
@@ -212,6 +217,19 @@ fn with_no_counterpart() {
         ("if (b) goto off; else if (c) goto idle;", "an edge of its own"),
         ("while (x < 5) { x++; }", "while its guard holds"),
         ("do x := 1; y := x;", "read the old state"),
+        ("do x := 1; b := full;", "read the old state"),
+        ("do x++, y = x;", "read the old state"),
+        ("guard x < 3; assign x = x + 1, y = x;", "read the old state"),
+        ("guard x < 3;\n    sync go!;\n    assign x := 1, y := x;", "read the old state"),
+        ("idle -> off { assign x++, a[x] = 1; }", "read the old state"),
+        ("if (b) { x = 1; } y = 2;", "in either case"),
+        ("when b { x = 1; }\n    y = 2;", "in either case"),
+        ("if (b) x = 1; y = 2;", "in either case"),
+        ("if b:\n      x = 1\n    y = 2;", "in either case"),
+        ("if (b) x = 1; goto off;", "in either case"),
+        ("when b { x = 1; y = x; }", "read the old state"),
+        ("if (b) { x = 1; y = x; }", "read the old state"),
+        ("if b:\n      x = 1\n      y = x\n", "read the old state"),
         ("select k : int[0,2];", "an edge for each"),
         ("for (k = 2; k > 0; k--) { do a[k] := 1; }", "a loop is written"),
     ];

@@ -168,5 +168,15 @@ fn a_name_has_the_type_of_its_own_automaton() {
 
 #[test]
 fn with_no_counterpart() {
-    explained(Frame::of("mdp", "MODE when @ goto off;"), &[("x & 1", "bits"), ("x == 1 || 2", "compare a number")]);
+    let rows = [
+        ("x & 1", "bits"),
+        ("x & 4 != 0", "bits"),
+        ("b and x & 2 == 2", "bits"),
+        ("x == 1 || 2", "compare a number"),
+        ("x > 1 ^ y > 1", "exclusive or"),
+        ("b | c && full", "parentheses"),
+        ("b && c | full", "parentheses"),
+        ("b ^ c & full", "parentheses"),
+    ];
+    explained(Frame::of("mdp", "MODE when @ goto off;"), &rows);
 }

@@ -1,21 +1,21 @@
 //! Assignments with a prime, a compound sign or parentheses, and what stands between two of them.
 
-use super::edit::Edit;
 use super::operand::Binding;
+use super::sequence::{reads_assigned, sequential};
 use super::{Draft, Slip};
 use crate::sure::glossary::Sort;
 use crate::sure::syntax::token::Kind;
 
-const LIST: &str = "the assignments of an edge have commas between them, as in `do x := 1, y := 2`";
+pub(super) const LIST: &str = "the assignments of an edge have commas between them, as in `do x := 1, y := 2`";
 
 impl Draft<'_> {
     /// `++` or `--`
-    fn is_step(&self, position: usize) -> bool {
+    pub(super) fn is_step(&self, position: usize) -> bool {
         (self.has(position, "+ +") || self.has(position, "- -")) && self.touches_previous(position + 1)
     }
 
     /// `+=` and its like.
-    fn is_compound(&self, position: usize) -> bool {
+    pub(super) fn is_compound(&self, position: usize) -> bool {
         matches!(self.word(position), "+" | "-" | "*" | "/" | "%" | "&" | "|") && self.word(position + 1) == "="
     }
 
@@ -43,7 +43,7 @@ impl Draft<'_> {
     }
 
     /// The variable of the assignment that starts here.
-    fn target(&self, start: usize) -> usize {
+    pub(super) fn target(&self, start: usize) -> usize {
         (start..start + 3).find(|position| self.is_name(*position)).unwrap_or(start)
     }
 
@@ -112,7 +112,12 @@ fn before_target(draft: &Draft<'_>) -> Option<Slip> {
         return Some(Slip::new(at..at + 2, format!("write `{meant}`"), [draft.replace(at..end, meant)]));
     }
     let close = draft.closer(at).filter(|_| draft.kind(at) == Kind::OpenParen)?;
-    let mut edits = vec![draft.remove(at), draft.remove(close)];
+    // Within PRISM's parentheses, `& y=2` is a part of the value.
+    let value = draft.place_end(at + 1).filter(|sign| draft.kind(*sign) == Kind::Prime).map(|prime| prime + 2);
+    let mut edits = match value.filter(|value| draft.may_be_comparison(draft.value_end(*value) + 1)) {
+        Some(value) if draft.value_end(value) < close => vec![draft.remove(at), draft.insert(value, "(")],
+        _ => vec![draft.remove(at), draft.remove(close)],
+    };
     match draft.binding(close + 1) {
         Some(Binding::Conjunction) => edits.push(draft.change(close + 1, ",")),
         Some(_) if draft.find(close + 1..draft.end(close + 1), Kind::Colon).is_some() => {
@@ -177,69 +182,4 @@ pub(super) fn separator(draft: &Draft<'_>) -> Option<Slip> {
     }
     let value = draft.source(value..draft.value_end(value));
     Some(Slip::at(at, LIST, [draft.insert(second, format!("{value},"))]))
-}
-
-/// `do x := 1; y := 2;`, where the grammar has accepted the first statement.
-pub(super) fn sequence(draft: &Draft<'_>) -> Option<Slip> {
-    let (semicolon, next) = (draft.at, draft.at + 1);
-    let is_open = matches!(draft.clause(semicolon), Kind::Do | Kind::When | Kind::On | Kind::Emit | Kind::Rate);
-    if draft.kind(semicolon) != Kind::Semicolon || !draft.has_effect() || !is_open || !draft.starts_assignment(next) {
-        return None;
-    }
-    // The next statement may also be a flow, a declaration or a guarded command.
-    let is_other = draft.place_end(next).is_some_and(|sign| draft.kind(sign) == Kind::Prime)
-        || !draft.names_value(draft.target(next))
-        || (next..draft.end(next)).any(|at| draft.has(at, "- >") || matches!(draft.kind(at), Kind::Do | Kind::Colon));
-    if is_other {
-        return None;
-    }
-    Some(match joined(draft, 0, false) {
-        Some((edits, _)) => Slip::at(semicolon, LIST, edits),
-        None => sequential(draft, next),
-    })
-}
-
-fn sequential(draft: &Draft<'_>, assignment: usize) -> Slip {
-    let message = format!("{LIST}; all of them read the old state, so write out the new value here");
-    draft.advice(assignment..assignment + 1, message)
-}
-
-/// The edits that join the statement at `start` with the assignments and the `goto` that follow it, and where the last
-/// of them ends. None if one reads what another has assigned, since then they would mean something else.
-pub(super) fn joined(draft: &Draft<'_>, start: usize, is_in_braces: bool) -> Option<(Vec<Edit>, usize)> {
-    let end_of = |from: usize| {
-        let ends = |at: &usize| matches!(draft.kind(*at), Kind::Semicolon | Kind::CloseBrace);
-        draft.level(from).find(ends).unwrap_or(draft.tokens.len())
-    };
-    let (mut edits, mut end) = (Vec::new(), end_of(start));
-    let mut has_assignment = draft.starts_assignment(start) || draft.find(start..end, Kind::Do).is_some();
-    while draft.kind(end) == Kind::Semicolon && draft.find(start..end, Kind::Goto).is_none() {
-        let next = end + 1 + usize::from(is_in_braces && draft.kind(end + 1) == Kind::Do);
-        if draft.starts_assignment(next) {
-            if reads_assigned(draft, start, next) {
-                return None;
-            }
-            edits.push(draft.replace(end..next, if has_assignment { "," } else { " do" }));
-            has_assignment = true;
-        } else if draft.kind(next) == Kind::Goto {
-            edits.push(draft.remove(end));
-        } else {
-            break;
-        }
-        end = end_of(next);
-    }
-    Some((edits, end))
-}
-
-/// Whether the assignment at `later` names a variable that one from `start` on has set.
-fn reads_assigned(draft: &Draft<'_>, start: usize, later: usize) -> bool {
-    let follows_sign =
-        |at: usize| at == start || matches!(draft.kind_before(at), Kind::Do | Kind::Comma | Kind::Semicolon);
-    let earlier = (start..later).filter(|at| follows_sign(*at) && draft.starts_assignment(*at));
-    let mut targets = earlier.map(|at| draft.target(at)).filter_map(|at| Some(at..draft.place_end(at)?));
-    let (own, end) = (draft.target(later), draft.end(later));
-    targets.any(|target| {
-        let is_named = |at: usize| draft.word(at) == draft.word(target.start);
-        (own + 1..end).any(is_named) || draft.source(own..draft.place_end(own).unwrap_or(own)) == draft.source(target)
-    })
 }

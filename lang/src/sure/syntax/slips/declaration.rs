@@ -73,7 +73,7 @@ pub(super) fn type_first(draft: &Draft<'_>) -> Option<Slip> {
     let (message, domain, zero) = match (draft.word(ty), &draft.parts(ty + 2..first - 1)[..]) {
         ("int", [low, high]) if first > ty + 1 => {
             let (low, high) = (draft.source(low.clone()), draft.source(high.clone()));
-            (VARIABLE, format!(": {low}..{high}"), if low.starts_with('-') { "0" } else { low })
+            (VARIABLE, format!(": {low}..{high}"), if low.parse::<u32>().is_ok() { low } else { "0" })
         }
         ("int", _) if first > ty + 1 => (VARIABLE, format!(": {}", draft.source(ty + 2..first - 1)), ""),
         ("int", _) => (VARIABLE, format!(": {INT_RANGE}"), "0"),

@@ -1,7 +1,7 @@
 //! Edges written as PRISM's commands, UPPAAL's transitions, or the `if` of a program.
 
-use super::assignment::joined;
 use super::block::indented_end;
+use super::sequence::{joined, sequential};
 use super::{Draft, Slip};
 use crate::SymbolKind;
 use crate::sure::glossary::Sort;
@@ -100,7 +100,7 @@ pub(super) fn labels(draft: &Draft<'_>) -> Option<Slip> {
         label = end + 1;
     }
     let blamed = if draft.kind(0) == Kind::When { draft.end(0) + 1 } else { 0 };
-    (!edits.is_empty()).then(|| Slip::at(blamed, EDGE, edits))
+    (!edits.is_empty()).then(|| Slip::at(blamed, EDGE, edits).reaching(draft.past_statement(label)))
 }
 
 /// `if`, `else` and `while` as statements.
@@ -122,10 +122,9 @@ pub(super) fn control_flow(draft: &Draft<'_>) -> Option<Slip> {
                 return Some(draft.advice(0..1, EACH_CASE));
             }
             let colon = draft.find(1..end, Kind::Colon).filter(|colon| draft.starts_line(colon + 1));
-            let block = colon.and_then(|colon| {
-                Some([draft.change(colon, "{"), draft.append(indented_end(draft, colon + 1)?, " }")])
-            });
-            Some(Slip::at(0, EDGE, block.into_iter().flatten().chain([draft.change(0, "when")])))
+            let block = colon.and_then(|colon| Some((colon, indented_end(draft, colon + 1)?)));
+            let braces = block.into_iter().flat_map(|(colon, end)| [draft.change(colon, "{"), draft.append(end, " }")]);
+            Some(Slip::at(0, EDGE, braces.chain([draft.change(0, "when")])).reaching(block.map_or(end, |(_, end)| end)))
         }
         "else" | "elif" | "switch" => Some(draft.advice(0..1, EACH_CASE)),
         "while" => Some(
@@ -167,7 +166,7 @@ pub(super) fn braces(draft: &Draft<'_>) -> Option<Slip> {
     if !is_condition && !draft.starts_assignment(open + 1) && draft.find(open + 1..first_end, Colon).is_some() {
         return Some(Slip::at(open, BRANCHES, [draft.insert(open, "choose")]));
     }
-    let (mut edits, end) = joined(draft, open + 1, true)?;
+    let Some((mut edits, end)) = joined(draft, open + 1, true) else { return Some(sequential(draft, open + 1)) };
     let is_ended = draft.kind(end) == Semicolon;
     if end + usize::from(is_ended) != close {
         return None;

@@ -59,6 +59,9 @@ pub(super) fn arithmetic(draft: &Draft<'_>) -> Option<Slip> {
     match draft.word(at) {
         "*" if draft.word_before(at) == "*" => power(at - 1..at + 1),
         _ if !draft.expects(Kind::Star) => None,
+        "^" if stands_between_comparisons(draft, at) => {
+            Some(draft.advice(at..at + 1, "write a power as `pow(a, b)`, and an exclusive or as `(p) != (q)`"))
+        }
         "^" => power(at..at + 1),
         "%" | "mod" => {
             call(at..at + 1, factors()?, |a, b| format!("mod({a}, {b})"), "write a remainder as `mod(a, b)`")
@@ -69,6 +72,13 @@ pub(super) fn arithmetic(draft: &Draft<'_>) -> Option<Slip> {
         }
         _ => None,
     }
+}
+
+/// As in `x > 1 ^ y > 1`. With no blanks, as in `0 < x^2 < 5`, it is a power.
+fn stands_between_comparisons(draft: &Draft<'_>, sign: usize) -> bool {
+    let (left, right) = (draft.operand_before(sign, Binding::Sum), draft.operand_after(sign + 1, Binding::Sum));
+    let is_compared = left.is_some_and(|left| draft.compares(left.start.wrapping_sub(1)));
+    is_compared && right.is_some_and(|right| draft.compares(right.end)) && !draft.touches_previous(sign)
 }
 
 /// `1.` and `+1`.
@@ -117,7 +127,10 @@ pub(super) fn test(draft: &Draft<'_>) -> Option<Slip> {
 /// `<=>`, `<->`, `iff`, `xor`, and `^` between truths.
 pub(super) fn equivalence(draft: &Draft<'_>) -> Option<Slip> {
     let at = draft.at;
-    let is_truth = || draft.atom_start(at).and_then(|start| draft.sort(start..at)) == Some(Sort::Truth);
+    let is_truth = || {
+        let sides = [draft.atom_start(at).map(|start| start..at), draft.operand_after(at + 1, Binding::Sum)];
+        sides.into_iter().flatten().any(|side| draft.sort(side) == Some(Sort::Truth))
+    };
     let (sign, meant, loosest) = match draft.word(at) {
         ">" if draft.has(at.wrapping_sub(1), "<= >") => (at - 1..at + 1, "==", Binding::Disjunction),
         ">" if draft.has(at.wrapping_sub(2), "< - >") => (at - 2..at + 1, "==", Binding::Disjunction),
@@ -127,6 +140,9 @@ pub(super) fn equivalence(draft: &Draft<'_>) -> Option<Slip> {
         _ => return None,
     };
     let (left, right) = (draft.operand_before(sign.start, loosest)?, draft.operand_after(sign.end, loosest)?);
+    if draft.word(at) == "^" && [draft.word_before(left.start), draft.word(right.end)].contains(&"&") {
+        return Some(draft.advice(sign, "write `(p and q) != r` or `p and (q != r)`, with parentheses"));
+    }
     let side = |operand: &Range<usize>| draft.bracketed(operand.clone(), Binding::Sum);
     let edit = draft.replace(left.start..right.end, format!("{} {meant} {}", side(&left), side(&right)));
     let message = format!("compare two truths with `{meant}`, not `{}`", draft.source(sign.clone()));
@@ -147,7 +163,12 @@ pub(super) fn number_as_truth(draft: &Draft<'_>) -> Option<Slip> {
             let edits = [draft.remove(at), draft.append(end, " == 0")];
             return (!is_operand).then(|| Slip::at(at, "a number is not a condition; compare it with `== 0`", edits));
         }
-        "&" | "|" if left.is_some() && right.is_some() => {
+        "|" if draft.is_beside_double_ampersand(at) => {
+            let message =
+                "write `or`, with parentheses: it binds less tightly than `and`, and C's `|` more tightly than `&&`";
+            return Some(draft.advice(at..at + 1, message));
+        }
+        "&" | "|" if left.is_some() || right.is_some() => {
             return Some(
                 draft.advice(at..at + 1, "there are no operators on bits; `mod(n, 2)` is the lowest bit of `n`"),
             );

@@ -6,7 +6,7 @@ use surely_model::{Diagnostic, FileId, Fix, Span};
 
 use super::draft::Draft;
 use super::edit::{Edit, apply, difference};
-use super::{RULES, Slip, assignment, edge, expression, sign};
+use super::{RULES, Slip, edge, expression, sequence, sign};
 use crate::SymbolKind;
 use crate::sure::glossary::Glossary;
 use crate::sure::syntax::grammar::{Ending, Role};
@@ -210,7 +210,7 @@ impl Mending<'_> {
     /// For a statement that the grammar accepts, and whose last token is `draft.at`.
     fn finish(&mut self, draft: &Draft<'_>, item: &ItemKind<'_>, body: Option<BlockId>) -> Step {
         if let Some(slip) =
-            [assignment::sequence, edge::labels, expression::foreign_names].iter().find_map(|rule| rule(draft))
+            [sequence::statements, edge::labels, expression::foreign_names].iter().find_map(|rule| rule(draft))
         {
             return self.edit(draft, slip);
         }

@@ -16,6 +16,7 @@ mod mending;
 mod operand;
 mod property;
 mod range;
+mod sequence;
 pub(super) mod sign;
 mod word;
 
@@ -35,6 +36,8 @@ const RULES: &[fn(&Draft<'_>) -> Option<Slip>] = &[
     declaration::function,
     declaration::type_first,
     declaration::without_keyword,
+    sequence::list,
+    sequence::past_condition,
     edge::command,
     arrow::bare_branches,
     edge::from_mode,

@@ -220,11 +220,23 @@ impl Draft<'_> {
     /// The number that starts here, unless it is compared with something.
     pub(super) fn bare_number_after(&self, start: usize) -> Option<Range<usize>> {
         let operand = self.operand_after(start, Binding::Sum)?;
-        let is_bare = !self.compares(operand.end) && !matches!(self.word(operand.end), ":=" | "is" | "not");
+        let has_bits_taken =
+            matches!(self.word(operand.end), "&" | "|") && !matches!(self.word_before(start), "&" | "|");
+        let is_bare =
+            !self.compares(operand.end) && !has_bits_taken && !matches!(self.word(operand.end), ":=" | "is" | "not");
         (is_bare && self.sort(operand.clone()) == Some(Sort::Number)).then_some(operand)
     }
 
-    fn compares(&self, position: usize) -> bool {
+    /// Whether `&&` stands in an operand of the disjunction.
+    pub(super) fn is_beside_double_ampersand(&self, sign: usize) -> bool {
+        let operands =
+            [self.operand_before(sign, Binding::Conjunction), self.operand_after(sign + 1, Binding::Conjunction)];
+        let has_one =
+            |it: Range<usize>| self.level(it.start).take_while(|at| *at < it.end).any(|at| self.word(at) == "&&");
+        operands.into_iter().flatten().any(has_one)
+    }
+
+    pub(super) fn compares(&self, position: usize) -> bool {
         self.kind(position) == Kind::Equals || self.binding(position) == Some(Binding::Comparison)
     }
 }

@@ -85,6 +85,7 @@ fn meant(draft: &Draft<'_>, sign: usize) -> Option<Kind> {
         {
             Some(Kind::Ge)
         }
+        "|" if draft.is_beside_double_ampersand(sign) => Some(Kind::Foreign),
         "!" if number_after() => Some(Kind::Foreign),
         "&" | "&&" | "|" | "||" if number_before() || number_after() => Some(Kind::Foreign),
         _ => None,
