@@ -2,8 +2,10 @@
 
 use std::time::Instant;
 
-use surely_engine::{Answer, Budget, DeadParts, Engine, Profile, Projection, Refusal, Settings, Survey, Workload};
-use surely_model::{Check, Diagnostic, Expr, Model, NetworkId, Property, Rational, VarId};
+use surely_engine::{
+    Answer, Budget, DeadParts, Engine, Horizons, Profile, Projection, Refusal, Settings, Survey, Workload,
+};
+use surely_model::{Check, Diagnostic, Expr, Model, NetworkId, Property, VarId};
 
 use crate::dead_modes::DeadModes;
 use crate::engines::ENGINES;
@@ -93,9 +95,9 @@ impl<'a> Session<'a> {
         self.engines.iter_mut().find_map(|(_, engine)| engine.output(output, settings, budget)).unwrap_or_default()
     }
 
-    /// The earliest time at which a hybrid model ends on purpose, with its parameters taken as 0.
-    pub fn horizon(&mut self, network: NetworkId, budget: &Budget) -> Option<Rational> {
-        self.service(network, |engine| engine.horizon(network, budget))
+    /// When a hybrid model ends on purpose. Any other has no horizons.
+    pub fn horizons(&mut self, network: NetworkId, budget: &Budget) -> Horizons {
+        self.service(network, |engine| engine.horizons(network, budget)).unwrap_or_default()
     }
 
     /// The ranges, modes and edges that runs reach. None if that is not found with a bounded effort.

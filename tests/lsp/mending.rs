@@ -132,6 +132,8 @@ fn no_value_mends_by_stopping_time() {
         format!("{stuck} with {{ allow_timelock: true }};"),
         format!("{zeno} with {{ allow_timelock: true }};"),
         "automaton A { clock x; invariant x <= K; } check c: always A.x < 7;".into(),
+        "param p in [1, 2]; automaton A { clock x; invariant x <= K * p; } check c: always A.x < 7;".into(),
+        "param p in [20, 30]; automaton A { clock x; invariant x <= K and x <= p; } check c: always A.x < 7;".into(),
         "automaton A { clock x; initial mode on { invariant x <= 1; when K >= 7 goto off; } mode off {} }
         check c: reachable A.x >= 1 and K < 7;"
             .into(),
@@ -148,4 +150,23 @@ fn a_value_with_no_start_is_not_in_the_region() {
     assert_eq!((message.as_str(), titles.len()), (region, 1));
     let (message, _) = proposal(&format!("{SAW} real y in [7, K];"), false);
     assert_eq!(message, "No value of `K` in [0, 80] mends `c`.");
+}
+
+#[test]
+fn an_offer_says_where_time_ends_on_purpose() {
+    let text = "model hybrid; const K = 8; check c: always A.x <= 5;
+        automaton A { clock x; initial mode run { invariant x <= K; when x >= K goto end; } urgent mode end {} }";
+    assert!(proposal(text, true).0.contains("Time ends in `A.end`"));
+}
+
+#[test]
+fn a_constant_in_a_list_is_mended_alone() {
+    for list in ["K = max(8, 1), TOP = 6", "TOP = 6, K = 8", "LOW = 0, K = 8, TOP = 6 + LOW"] {
+        let mut editor = Editor::with(&[("m.sure", &SAW.replace("K = 8", list).replace("<= 6", "<= TOP"))]);
+        editor.save("m.sure");
+        editor.check("c", "violated");
+        editor.act("m.sure", "^K = ", "values of `K` that mend `c`");
+        let told = editor.wire.next_sent("window/showMessageRequest");
+        assert!(has(&told["message"], "holds where `K > 0 and K <= 6`"), "{told}");
+    }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use surely_budget::Budget;
-use surely_model::{Check, Diagnostic, EngineChoice, Expr, Model, Network, NetworkId, Output, Rational, Span, VarId};
+use surely_model::{Check, Diagnostic, EngineChoice, Expr, Model, Network, NetworkId, Output, Span, VarId};
 
 use crate::answer::Answer;
 use crate::features::Features;
@@ -119,8 +119,8 @@ pub trait Engine {
     /// Adds a margin to its latest answer, which holds and has been scrutinized, if a bounded effort finds one.
     fn measure_margin(&mut self, _task: Task, _answer: &mut Answer) {}
 
-    /// The earliest time at which a network ends on purpose, with its parameters taken as 0.
-    fn horizon(&mut self, _network: NetworkId, _budget: &Budget) -> Option<Rational> {
+    /// When a network ends on purpose.
+    fn horizons(&mut self, _network: NetworkId, _budget: &Budget) -> Option<crate::Horizons> {
         None
     }
 

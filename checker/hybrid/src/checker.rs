@@ -3,10 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_budget::meter;
 use surely_engine::{
-    Ability, Answer, Budget, DeadParts, Engine, Profile, Projection, Refusal, Scrutiny, Settings, Survey, Task, Verb,
-    Workload,
+    Ability, Answer, Budget, DeadParts, Engine, Horizons, Profile, Projection, Refusal, Scrutiny, Settings, Survey,
+    Task, Verb, Workload,
 };
-use surely_model::{Check, Diagnostic, Expr, ModelKind, NetworkId, Output, Property, Rational, Span, VarId};
+use surely_model::{Check, Diagnostic, Expr, ModelKind, NetworkId, Output, Property, Span, VarId};
 
 use crate::job::Job;
 use crate::margin::{Proof, margin};
@@ -133,12 +133,12 @@ impl Engine for Checker<'_> {
         answer.stats.insert("margin_work", meter::spent() - before);
     }
 
-    fn horizon(&mut self, network: NetworkId, budget: &Budget) -> Option<Rational> {
+    fn horizons(&mut self, network: NetworkId, budget: &Budget) -> Option<Horizons> {
         let find = || {
             let system = self.systems.usual(network);
-            Ends::of(system).earliest(system)
+            Ends::of(system).times(system)
         };
-        budget.run(find).ok()?
+        budget.run(find).ok()
     }
 
     /// The effort is in proportion to that of the checks so far.

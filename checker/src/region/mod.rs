@@ -17,6 +17,8 @@ use crate::decimal::USUAL_DIGITS;
 const PRECISIONS: [Option<i32>; 4] = [Some(USUAL_DIGITS), Some(2 * USUAL_DIGITS), Some(4 * USUAL_DIGITS), None];
 const AND: &str = " and ";
 const GAP: &str = "…";
+/// A piece has this many times the room, because the start of one is more than the whole, where that of a union is less.
+const ROOM_OF_A_PIECE: usize = 4;
 
 pub struct Readable {
     /// In the `.sure` language, but for a gap where it is cut short.
@@ -42,9 +44,10 @@ impl Readable {
             [only] => writer.shown(&[], &[[&set.common[..], only].concat()]),
             several => writer.shown(&set.common, several),
         };
-        let (predicate, written) = writer.text(&shown, shown.alternatives.len() < set.alternatives.len());
+        let (predicate, written, is_too_wide) = writer.text(&shown, shown.alternatives.len() < set.alternatives.len());
         let total = all().count();
-        let cut = (written < total).then(|| format!("cut short after {written} of {total} comparisons"));
+        let rest = if is_too_wide { ", and a value must meet the others too" } else { "" };
+        let cut = (written < total).then(|| format!("cut short after {written} of {total} comparisons{rest}"));
         let notices: Vec<_> = shown.is_rounded.then(|| "rounded inwards".to_owned()).into_iter().chain(cut).collect();
         Self { predicate, notice: (!notices.is_empty()).then(|| notices.join(", ")) }
     }
@@ -119,11 +122,12 @@ impl<'a> Writer<'a> {
         rounded == exact || self.piece(rounded).is_some_and(entails_all)
     }
 
-    /// With the number of comparisons in it.
-    fn text(&self, Shown { common, alternatives, .. }: &Shown, has_more: bool) -> (String, usize) {
-        let mut written = 0;
+    /// With the number of comparisons in it, and whether a piece lacks some.
+    fn text(&self, Shown { common, alternatives, .. }: &Shown, has_more: bool) -> (String, usize, bool) {
+        let (mut written, mut is_too_wide, room) = (0, false, self.room.saturating_mul(ROOM_OF_A_PIECE));
         let mut all = |parts: &[String]| {
-            let fitting = (1..=parts.len()).take_while(|count| width(&parts[..*count]) <= self.room).count();
+            let fitting = (1..=parts.len()).take_while(|count| width(&parts[..*count]) <= room).count();
+            is_too_wide |= fitting < parts.len();
             written += fitting;
             let kept = parts[..fitting].iter().map(String::as_str).chain((fitting < parts.len()).then_some(GAP));
             if parts.is_empty() { "true".into() } else { kept.collect::<Vec<_>>().join(AND) }
@@ -137,6 +141,6 @@ impl<'a> Writer<'a> {
                 if common.is_empty() { any } else { format!("({any}){AND}{}", all(common)) }
             }
         };
-        (text, written)
+        (text, written, is_too_wide)
     }
 }

@@ -56,6 +56,15 @@ fn the_margin_is_in_the_units_of_the_comparison() {
 }
 
 #[test]
+fn there_is_none_beside_a_condition_that_cannot_be_moved() {
+    let model = "model hybrid; real x in [0, 10]; def level = if x > 10 then 2 else if x > 5 then 1 else 0;";
+    expect(
+        model,
+        &[("always level < 2 and x < 60", "holds"), ("always (if x > 10 then x else 0) == 0 and x < 60", "holds")],
+    );
+}
+
+#[test]
 fn all_comparisons_are_tightened_together() {
     expect(
         TANK,

@@ -66,8 +66,13 @@ fn a_long_region_is_cut_short_and_says_so() {
     let many = synthesized("param a;", "exists(i in 1..30: a == i)");
     assert!(many.summary().ends_with(" or a == 14 or … (cut short after 14 of 30 comparisons)"), "{}", many.summary());
     assert!(many.exact().unwrap().ends_with(" or a == 30"));
-    let round = synthesized("param a; param b;", "forall(i in 1..30: a >= 2 * i * b - i * i)").summary();
-    assert!(round.contains(" and … (cut short after ") && round.len() < 2 * Readable::LINE, "{round}");
+    let round = synthesized("param a; param b;", "forall(i in 1..60: a >= 2 * i * b - i * i)").summary();
+    assert!(round.contains(" and … (cut short after ") && round.len() < 5 * Readable::LINE, "{round}");
+    assert!(round.ends_with("a value must meet the others too)"), "{round}");
+    let ranges = ["sensor_period", "network_delay", "actuator_delay", "watchdog_timeout"]
+        .map(|it| format!("param {it} in [1, 500];"));
+    let boxed = synthesized(&ranges.concat(), "watchdog_timeout < 30").summary();
+    assert!(boxed.ends_with("watchdog_timeout < 30"), "{boxed}");
 }
 
 #[test]

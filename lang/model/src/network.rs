@@ -1,5 +1,7 @@
 //! Automata that run in parallel over shared variables.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Expr, ModelKind, Span, Strictness, Type, Value};
@@ -289,6 +291,18 @@ impl Network {
 
     pub fn automaton_ids(&self) -> impl Iterator<Item = AutomatonId> + use<> {
         (0..self.automata.len() as u32).map(AutomatonId)
+    }
+
+    /// The urgent modes with no edge, in which time ends on purpose.
+    pub fn final_modes(&self) -> Vec<(AutomatonId, ModeId)> {
+        let mut found = Vec::new();
+        for (id, automaton) in self.automaton_ids().zip(&self.automata) {
+            let sources: HashSet<Option<ModeId>> = automaton.edges.iter().map(|edge| edge.source).collect();
+            let urgent = (0..).map(ModeId).zip(&automaton.modes).filter(|(_, mode)| mode.urgent);
+            let has_no_edge = |mode: &ModeId| !sources.contains(&None) && !sources.contains(&Some(*mode));
+            found.extend(urgent.map(|(mode, _)| mode).filter(has_no_edge).map(|mode| (id, mode)));
+        }
+        found
     }
 
     /// Whether some flow reads a real. Where time is switched off, no flow matters.

@@ -3,7 +3,7 @@
 //! The result is a plain expression, so the reductions of a search examine it afresh, and assume nothing of it that was
 //! only true of the original.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use surely_budget::meter;
 use surely_model::{Comparison, Expr, ExprKind, Network, Type, Value};
 
@@ -12,11 +12,11 @@ pub(super) fn near(network: &Network, bad: &Expr, slack: Option<&Expr>) -> Expr 
     Loosener::new(network, slack).condition(bad, true)
 }
 
-/// Whether `near` has any comparison to move.
+/// Whether `near` has any comparison to move, and moves all that may tip the check.
 pub(crate) fn has_margin(network: &Network, bad: &Expr) -> bool {
     let mut loosener = Loosener::new(network, None);
     meter::overtime(|| loosener.condition(bad, true));
-    loosener.has_moved
+    loosener.has_moved && !loosener.has_passed_over
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +32,9 @@ struct Loosener<'a> {
     network: &'a Network,
     slack: Option<&'a Expr>,
     has_moved: bool,
+    /// A condition on reals within a number has stayed as it is.
+    has_passed_over: bool,
+    left_alone: FxHashSet<usize>,
     reals: FxHashMap<usize, Reals>,
     conditions: FxHashMap<(usize, bool), Expr>,
     numbers: FxHashMap<(usize, bool), Expr>,
@@ -43,8 +46,18 @@ fn literal(expr: &Expr, wanted: bool) -> Expr {
 
 impl<'a> Loosener<'a> {
     fn new(network: &'a Network, slack: Option<&'a Expr>) -> Self {
-        let (reals, conditions, numbers) = Default::default();
-        Self { network, slack, has_moved: false, reals, conditions, numbers }
+        let (left_alone, reals, conditions, numbers) = Default::default();
+        Self { network, slack, has_moved: false, has_passed_over: false, left_alone, reals, conditions, numbers }
+    }
+
+    /// Notes that nothing within `expr` is moved.
+    fn leave_alone(&mut self, expr: &Expr) {
+        if self.reals(expr) != Reals::Absent && self.left_alone.insert(expr.key()) {
+            expr.for_each_operand(|operand| {
+                self.has_passed_over |= operand.ty == Type::Bool && self.reals(operand) != Reals::Absent;
+                self.leave_alone(operand);
+            });
+        }
     }
 
     fn reals(&mut self, expr: &Expr) -> Reals {
@@ -78,17 +91,23 @@ impl<'a> Loosener<'a> {
             ExprKind::And(parts) | ExprKind::Or(parts) => Expr::or(each(parts), expr.span),
             ExprKind::Select { index, first, items } => {
                 let kind = ExprKind::Select { index: index.clone(), first: *first, items: each(items) };
+                self.leave_alone(index);
                 Expr::new(kind, Type::Bool, expr.span)
             }
             ExprKind::Not(operand) => self.condition(operand, !wanted),
             ExprKind::If(test, then, otherwise) => self.cases(test, [(then, wanted), (otherwise, wanted)]),
             ExprKind::Compare(comparison, left, right) => {
                 let comparison = if wanted { *comparison } else { comparison.negated() };
-                self.comparison(comparison, left, right).unwrap_or_else(|| literal(expr, wanted))
+                self.comparison(comparison, left, right).unwrap_or_else(|| self.unmoved(expr, wanted))
             }
-            _ => literal(expr, wanted),
+            _ => self.unmoved(expr, wanted),
         };
         self.conditions.entry((expr.key(), wanted)).or_insert(found).clone()
+    }
+
+    fn unmoved(&mut self, expr: &Expr, wanted: bool) -> Expr {
+        self.leave_alone(expr);
+        literal(expr, wanted)
     }
 
     /// Near the border of `test`, both branches count.
@@ -157,7 +176,10 @@ impl<'a> Loosener<'a> {
                     _ => node(ExprKind::Product(vec![Expr::constant(factor, expr.span), sum])),
                 }
             }
-            _ => expr.clone(),
+            _ => {
+                self.leave_alone(expr);
+                expr.clone()
+            }
         };
         self.numbers.entry((expr.key(), greatest)).or_insert(found).clone()
     }

@@ -1,6 +1,7 @@
 //! The two ways to end time on purpose: a horizon, and an urgent mode with no edge.
 
 use rustc_hash::FxHashSet;
+use surely_engine::Horizons;
 use surely_linear::{Conjunction, Constraint};
 use surely_model::{
     AutomatonId, DefaultRate, Domain, Expr, ModeId, Network, Rational, Strictness, Target, Value, VarId,
@@ -48,7 +49,7 @@ impl Ends {
                 horizons.extend(only.iter().flat_map(Constraint::halves).filter_map(horizon));
             }
         }
-        Self { horizons, final_modes: final_modes(network) }
+        Self { horizons, final_modes: network.final_modes() }
     }
 
     /// The walls of the horizons that end time in a location. A clock that may stand still there ends nothing.
@@ -83,14 +84,18 @@ impl Ends {
         })
     }
 
-    /// The least time to a horizon at a rate of 1. Parameters, and a start that is not fixed, count as 0.
-    pub(crate) fn earliest(&self, system: &System) -> Option<Rational> {
-        let time = |Horizon { wall, clock, .. }: &Horizon| {
-            let (_, factor) = wall.form().terms().find(|(real, _)| system.space.reals[*real] == *clock)?;
-            let start = system.network().variable(*clock).initial.as_ref().map(Value::to_rational);
-            Some(-wall.form().offset() / factor - start.unwrap_or_default())
-        };
-        self.horizons.iter().filter_map(time).min()
+    /// Of the times to the horizons at a rate of 1, the least of each form.
+    pub(crate) fn times(&self, system: &System) -> Horizons {
+        let (network, mut times) = (system.network(), Horizons::default());
+        for Horizon { wall, clock, keeps_time } in &self.horizons {
+            let terms = || wall.form().terms().map(|(real, factor)| (system.space.reals[real], factor));
+            let Some((_, speed)) = terms().find(|(id, _)| id == clock) else { continue };
+            let start = network.variable(*clock).initial.as_ref().map(Value::to_rational);
+            let open = terms().filter(|(id, _)| id != clock || start.is_none() || !keeps_time);
+            let form = open.map(|(id, factor)| (network.variable(id).name.to_string(), -factor / &speed)).collect();
+            times.add(form, -wall.form().offset() / &speed - start.clone().unwrap_or_default());
+        }
+        times
     }
 
     /// As in "up to time 6".
@@ -101,7 +106,7 @@ impl Ends {
         };
         match self.horizons.iter().find(|horizon| !is_fixed(horizon)) {
             Some(open) => Some(format!("up to the time that bounds `{}`", network.variable(open.clock).name)),
-            None => self.earliest(system).map(|time| format!("up to time {time}")),
+            None => self.times(system).fixed().map(|time| format!("up to time {time}")),
         }
     }
 }
@@ -118,15 +123,4 @@ fn assigned(network: &Network) -> FxHashSet<VarId> {
 fn steered(network: &Network) -> FxHashSet<VarId> {
     let flows = network.automata.iter().flat_map(|automaton| &automaton.modes).flat_map(|mode| &mode.flows);
     flows.flat_map(Expr::derivatives).collect()
-}
-
-fn final_modes(network: &Network) -> Vec<(AutomatonId, ModeId)> {
-    let mut found = Vec::new();
-    for (id, automaton) in network.automaton_ids().zip(&network.automata) {
-        let sources: FxHashSet<Option<ModeId>> = automaton.edges.iter().map(|edge| edge.source).collect();
-        let urgent = (0..).map(ModeId).zip(&automaton.modes).filter(|(_, mode)| mode.urgent);
-        let has_no_edge = |mode: &ModeId| !sources.contains(&None) && !sources.contains(&Some(*mode));
-        found.extend(urgent.map(|(mode, _)| mode).filter(has_no_edge).map(|mode| (id, mode)));
-    }
-    found
 }

@@ -5,8 +5,8 @@ use std::cell::{Cell, RefCell};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use surely_checker::{Outcome, Session, Verdict};
-use surely_engine::{Budget, Timelock};
-use surely_model::{Check, Expr, Model, Property, Rational};
+use surely_engine::{Budget, Horizons, Timelock};
+use surely_model::{Check, Expr, Model, Property};
 
 use super::trial::Judgement;
 use super::{Input, Mend, replaced, settings_for};
@@ -23,8 +23,8 @@ pub(super) struct Rejected {
 pub(super) struct Judge<'a> {
     pub(super) mend: &'a Mend,
     pub(super) input: &'a Input,
-    /// That of the model as it stands.
-    pub(super) horizon: Option<Rational>,
+    /// Those of the model as it stands.
+    pub(super) horizons: Horizons,
     pub(super) rejected: Cell<Rejected>,
     /// By the bits of the value.
     known: RefCell<FxHashMap<u64, Judgement>>,
@@ -32,8 +32,8 @@ pub(super) struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub(super) fn new(mend: &'a Mend, input: &'a Input, present: &Model, budget: &Budget) -> Self {
-        let horizon = Session::for_checks(present, []).horizon(present.checks[mend.check].network, budget);
-        Self { mend, input, horizon, rejected: Cell::default(), known: RefCell::default() }
+        let horizons = Session::for_checks(present, []).horizons(present.checks[mend.check].network, budget);
+        Self { mend, input, horizons, rejected: Cell::default(), known: RefCell::default() }
     }
 
     pub(super) fn model_with(&self, value: f64) -> Option<Model> {
@@ -73,7 +73,7 @@ impl<'a> Judge<'a> {
         if holds && has_flows && outcome.timelock.is_none() {
             outcome = self.answer(&mut session, &model, of_all_runs, budget);
         }
-        let mut ends_sooner = || session.horizon(network, budget).is_some_and(|it| self.is_sooner(&it));
+        let mut ends_sooner = || session.horizons(network, budget).may_come_before(&self.horizons);
         match (outcome.verdict(), outcome.timelock) {
             (verdict, Some(Timelock::Found)) if verdict != Verdict::Violated => self.stops_time(),
             (Verdict::Error, _) => Judgement::Invalid,
@@ -87,10 +87,6 @@ impl<'a> Judge<'a> {
                 Judgement::Spoils
             }
         }
-    }
-
-    fn is_sooner(&self, horizon: &Rational) -> bool {
-        self.horizon.as_ref().is_none_or(|present| horizon < present)
     }
 
     pub(super) fn stops_time(&self) -> Judgement {

@@ -37,8 +37,11 @@ const HARMLESS_SHARE: f64 = 0.25;
 pub(crate) struct Mend {
     pub(crate) check: usize,
     pub(crate) name: String,
-    /// Without its semicolon.
+    /// With the `const` or the comma before it, and the comma or the semicolon after it.
     declaration: Span,
+    /// Among the constants of its statement.
+    is_first: bool,
+    is_last: bool,
     /// The text after the `=`.
     pub(crate) value: Span,
     present: f64,
@@ -51,6 +54,8 @@ pub(crate) struct Mending {
     /// The one that breaks least comes first, and of equals the nearest.
     pub(crate) remedies: Vec<Remedy>,
     rejected: Rejected,
+    /// A mode in which time ends on purpose.
+    final_mode: Option<String>,
 }
 
 /// A round value near the present one, confirmed by a plain check.
@@ -70,14 +75,24 @@ impl Mend {
             return None;
         }
         let document = snapshot.file(constant.span.file);
-        let after_name = document.tokens().partition_point(|token| token.range.start < constant.span.range().end);
-        let tokens = document.tokens()[after_name..].iter().filter(|token| token.class != TokenClass::Comment);
-        let mut spans = tokens.map(|token| Span::new(constant.span.file, token.range.clone()));
-        spans.next().filter(|sign| snapshot.text(*sign) == "=")?;
-        let value = spans.take_while(|span| snapshot.text(*span) != ";").reduce(Span::to)?;
-        let present = approximately(constant.value.as_ref()?)?;
-        let declaration = Span { end: value.end, ..constant.extent };
-        Some(Self { check, name: constant.name.clone(), declaration, value, present })
+        let tokens = document.tokens().iter().filter(|token| token.class != TokenClass::Comment);
+        let spans: Vec<Span> = tokens.map(|token| Span::new(constant.span.file, token.range.clone())).collect();
+        let (before, after) = spans.split_at(spans.partition_point(|span| span.start < constant.span.start));
+        let (opening, rest) = (*before.last()?, after.get(2..).filter(|_| snapshot.text(after[1]) == "=")?);
+        let mut depth = 0;
+        let length = rest.iter().map(|span| snapshot.text(*span)).position(|word| {
+            depth += i32::from(matches!(word, "(" | "[" | "{")) - i32::from(matches!(word, ")" | "]" | "}"));
+            depth == 0 && matches!(word, "," | ";")
+        })?;
+        Some(Self {
+            check,
+            name: constant.name.clone(),
+            declaration: opening.to(rest[length]),
+            is_first: snapshot.text(opening) != ",",
+            is_last: snapshot.text(rest[length]) == ";",
+            value: rest[..length].iter().copied().reduce(Span::to)?,
+            present: approximately(constant.value.as_ref()?)?,
+        })
     }
 
     pub(super) fn search(&self, input: &Input, limits: Limits, budget: &Budget) -> Result<Mending, String> {
@@ -88,9 +103,13 @@ impl Mend {
         if let Some(cause) = budget.stopped().filter(|_| values.is_empty() && region.is_none()) {
             return Err(cause.to_string());
         }
-        let rejected = judge.rejected.get();
+        let (rejected, network) = (judge.rejected.get(), &present.networks[present.checks[self.check].network.index()]);
+        let final_mode = network.final_modes().first().map(|(automaton, mode)| {
+            let automaton = network.automaton(*automaton);
+            format!("{}.{}", automaton.name, automaton.modes[mode.index()].name)
+        });
         if values.is_empty() {
-            return Ok(Mending { region, remedies: Vec::new(), rejected });
+            return Ok(Mending { region, remedies: Vec::new(), rejected, final_mode });
         }
         let others = Others::new(input, &present, self.check, limits.seconds * OTHERS_SHARE, budget);
         let remedy = |value| Some(Remedy { value, effects: others.effects(&judge.model_with(value)?, budget) });
@@ -100,7 +119,7 @@ impl Mend {
             remedies.extend(within(limits.seconds * HARMLESS_SHARE, budget, seek));
         }
         remedies.sort_by_key(|remedy| (remedy.broken(), remedy.effects.len()));
-        Ok(Mending { region, remedies, rejected })
+        Ok(Mending { region, remedies, rejected, final_mode })
     }
 
     /// The nearest comes first.

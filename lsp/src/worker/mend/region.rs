@@ -21,15 +21,16 @@ impl Judge<'_> {
     /// None if the search is stopped, if the constant cannot be a parameter, as one that sets a size or a rate, and if
     /// it moves a horizon or time may stop within the region.
     pub(super) fn region(&self, others: &[usize], budget: &Budget) -> Option<ParameterSet> {
-        let Mend { check, name, declaration, .. } = self.mend;
-        let parameter = format!("param {name} in {}", self.mend.searched_text());
+        let Mend { check, name, declaration, is_first, is_last, .. } = self.mend;
+        let (before, after) = (if *is_first { "" } else { ";" }, if *is_last { "" } else { " const " });
+        let parameter = format!("{before}param {name} in {};{after}", self.mend.searched_text());
         let mut model = replaced(self.input, *declaration, &parameter).read().ok()?;
         let own = model.checks.get(*check)?;
         let (network, mut bad) = (own.network, vec![bad_states(&own.property)?]);
         bad.extend(others.iter().filter_map(|other| bad_states(&model.checks.get(*other)?.property)));
         model.checks[*check].property = Property::Synthesize { bad: Expr::or(bad, own.span) };
         let mut session = Session::for_checks(&model, [*check]);
-        if session.horizon(network, budget) != self.horizon {
+        if session.horizons(network, budget) != self.horizons {
             return None;
         }
         let outcome = self.answer(&mut session, &model, *check, budget);

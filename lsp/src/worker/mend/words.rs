@@ -10,7 +10,7 @@ const MAX_NAMES: usize = 4;
 
 impl Mend {
     pub(crate) fn summary(&self, ids: &[String], mending: &Mending) -> String {
-        let Mending { region, remedies, rejected } = mending;
+        let Mending { region, remedies, rejected, final_mode } = mending;
         let (name, check, searched) = (&self.name, &ids[self.check], self.searched_text());
         let mut sentences = vec![match (region, remedies.first()) {
             (Some(region), _) if region.is_empty() => format!("No value of `{name}` in {searched} mends `{check}`."),
@@ -30,6 +30,9 @@ impl Mend {
         if let Some(value) = rejected.unsettled.filter(|_| remedies.is_empty()) {
             sentences
                 .push(format!("It holds with `{name} = {value}`, but it is not settled whether time then goes on."));
+        }
+        if let Some(mode) = final_mode.as_ref().filter(|_| !remedies.is_empty()) {
+            sentences.push(format!("Time ends in `{mode}`, so make sure that the value does not just end it sooner."));
         }
         for remedy @ Remedy { value, .. } in remedies {
             sentences.extend(remedy.named(Effect::Breaks, ids).map(|it| format!("`{name} = {value}` breaks {it}.")));
