@@ -7,6 +7,8 @@ The exit status is 1 if a figure misses its target. Memory is read from /proc, s
 import argparse
 import json
 import math
+import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -22,6 +24,9 @@ CAPABILITIES = {
     "textDocument": {"publishDiagnostics": {"versionSupport": True, "relatedInformation": True}},
     "experimental": {"surelyChecks": True},
 }
+# How long the server waits after a keystroke before it checks.
+PAUSE_MILLISECONDS = 250
+WORKSPACE_FILES = 5_000
 ENDLESS = """model dtmc;
 automaton Coin {
   initial mode air { choose { 0.5: goto heads; 0.5: goto tails; } }
@@ -36,16 +41,24 @@ Json = dict[str, Any]
 
 
 class Session:
-    """One server, with one file open."""
+    """One server with an empty cache, and one file open. With `others`, it first lists that many models beside it."""
 
-    def __init__(self, binary: Path, path: Path) -> None:
-        self.process = subprocess.Popen([binary, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    def __init__(self, binary: Path, path: Path, others: int = 0) -> None:
+        self.cache = tempfile.TemporaryDirectory()
+        environment = {**os.environ, "SURELY_CACHE": self.cache.name}
+        self.process = subprocess.Popen([binary, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
         assert self.process.stdin and self.process.stdout
         self.input, self.output = self.process.stdin, self.process.stdout
         self.last_id = 0
         self.version = 0
-        self.request("initialize", {"capabilities": CAPABILITIES})
+        self.request("initialize", {"capabilities": CAPABILITIES, "rootUri": path.parent.as_uri()})
         self.send(method="initialized", params={})
+        started = time.perf_counter()
+        if others:
+            self.send(id="discover", method="surely/discover")
+        for _ in range(others):
+            self.notice("surely/checks", lambda params: params["uri"].endswith(".prism"))
+        self.listing_seconds = time.perf_counter() - started
         self.uri = path.as_uri()
         text = path.read_text()
         started = time.perf_counter()
@@ -59,6 +72,7 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.input.close()
         self.process.wait()
+        self.cache.cleanup()
 
     def send(self, **message: object) -> None:
         body = json.dumps({"jsonrpc": "2.0", **message}).encode()
@@ -103,6 +117,9 @@ class Session:
     def save(self, uri: str) -> None:
         self.send(method="textDocument/didSave", params={"textDocument": {"uri": uri}})
 
+    def command(self, name: str, argument: Json) -> None:
+        self.send(id=name, method="workspace/executeCommand", params={"command": name, "arguments": [argument]})
+
     def check_state(self, state: str) -> None:
         def reached(check: Json) -> bool:
             return check["state"] == state and not check["stale"]
@@ -130,7 +147,7 @@ def long_model(folder: Path) -> Path:
   mode test {{ when x >= WAIT and lock == {i} goto critical; when x >= WAIT and lock != {i} goto idle; }}
   mode critical {{ do lock := 0 goto idle; }}
 }}""".splitlines()
-    lines.append("check mutex: never P1 in critical and P2 in critical;")
+    lines.append("check mutex: never P1 in critical and P2 in critical; check start: reachable lock == 0;")
     assert len(lines) == 1000
     path = folder / "long.sure"
     path.write_text("\n".join(lines) + "\n")
@@ -151,9 +168,15 @@ def has_error(diagnostics: list[Json]) -> bool:
     return any(diagnostic["severity"] == 1 for diagnostic in diagnostics)
 
 
-def typing(binary: Path, path: Path) -> tuple[float, float, float]:
-    """The time to diagnostics over 5,000 edits, of which every fourth leaves an error, and the memory meanwhile."""
-    with Session(binary, path) as session:
+def typing(binary: Path, path: Path, others: int = 0) -> tuple[float, float, float]:
+    """The time to diagnostics over 5,000 edits, of which every fourth leaves an error, and the memory meanwhile.
+
+    The model has a verdict, as it has in use, so each version's meaning is compared with that of the verdict.
+    """
+    with Session(binary, path, others) as session:
+        session.command("surely.run", {"uri": session.uri, "check": "start"})
+        session.check_state("holds")
+        session.command("surely.stop", {"uri": session.uri})
 
         def edit(step: int) -> None:
             broken = step % 4 == 1
@@ -191,6 +214,26 @@ def saving(binary: Path, path: Path) -> float:
     return percentile_95(times)
 
 
+def pausing(binary: Path, path: Path, others: int = 0) -> float:
+    """From the end of the pause after a keystroke to the verdict. No text comes twice, so the cache has none."""
+    line = path.read_text().splitlines().index("const WAIT = 2.1;")
+    with Session(binary, path, others) as session:
+        session.save(session.uri)
+        session.check_state("holds")
+
+        def keystroke(step: int) -> None:
+            session.replace_line(line, f"const WAIT = 2.{step + 11};")
+            session.diagnostics()
+            session.check_state("holds")
+
+        return percentile_95([milliseconds(partial(keystroke, step)) for step in range(60)]) - PAUSE_MILLISECONDS
+
+
+def listing(binary: Path, path: Path, others: int) -> float:
+    with Session(binary, path, others) as session:
+        return session.listing_seconds
+
+
 def hovering(binary: Path, path: Path) -> float:
     with Session(binary, path) as session:
         busy = path.with_name("endless.sure").as_uri()
@@ -210,12 +253,18 @@ def hovering(binary: Path, path: Path) -> float:
         return percentile_95(times)
 
 
+def fill(folder: Path, files: int) -> int:
+    """Writes models that each have a property file, and gives their number."""
+    for number in range(files // 2):
+        Path(folder, f"model{number}.prism").write_text("dtmc module m s : bool; [] true -> (s'=!s); endmodule")
+        Path(folder, f"model{number}.props").write_text("P=? [ F s ]")
+    return files // 2
+
+
 def pairing(binary: Path, files: int) -> float:
-    """The time to open one model in a folder of models that each have a property file."""
+    """The time to open one model in a folder of many."""
     with tempfile.TemporaryDirectory() as folder:
-        for number in range(files // 2):
-            Path(folder, f"model{number}.prism").write_text("dtmc module m s : bool; [] true -> (s'=!s); endmodule")
-            Path(folder, f"model{number}.props").write_text("P=? [ F s ]")
+        fill(Path(folder), files)
         return opening(binary, Path(folder, "model0.prism")) * 1000
 
 
@@ -232,8 +281,19 @@ def main() -> int:
         long = long_model(Path(folder))
         edit, warm, final = typing(arguments.surely, long)
         hover = hovering(arguments.surely, long)
+        fischer = Path(shutil.copy(ROOT / "examples/fischer.sure", folder))
+        pause = pausing(arguments.surely, fischer)
+        others = fill(Path(folder), WORKSPACE_FILES)
+        edit_among_many, _, _ = typing(arguments.surely, long, others)
+        pause_among_many = pausing(arguments.surely, fischer, others)
+        listed = listing(arguments.surely, fischer, others)
+    among_many = f"The same in a workspace of {WORKSPACE_FILES:,} files"
     rows = [
-        ("Edit to diagnostics on 1,000 lines, 95th percentile", edit, 10, "ms"),
+        ("Edit to diagnostics on 1,000 lines, 95th percentile", edit, 5, "ms"),
+        (among_many, edit_among_many, 5, "ms"),
+        ("Keystroke to verdict on `fischer.sure`, past the pause, 95th percentile", pause, 50, "ms"),
+        (among_many, pause_among_many, 50, "ms"),
+        ("Listing the checks of that workspace", listed, 5, "s"),
         (
             f"Opening `ACCS08.pha` ({large.stat().st_size / 1e6:.0f} MB), median",
             opening(arguments.surely, large),

@@ -83,7 +83,7 @@ step("a slip is one error, whose fix keeps the intent", async () => {
 step("completion after goto lists the modes alone", async () => {
   await editor.replaceLine(lineOf("heater.sure", "=>"), "when x >= 5 goto ");
   await editor.page.keyboard.press("Control+Space");
-  await shows(".suggest-widget .monaco-list-row .label-name", /^off\nwarm$/);
+  await shows(".suggest-widget .monaco-list-row .label-name", /^warm\noff$/);
   await editor.page.keyboard.press("Escape");
   await editor.page.keyboard.insertText("off;");
 });

@@ -32,6 +32,8 @@ const quiet = {
   "security.workspace.trust.startupPrompt": "never",
   "window.dialogStyle": "custom",
   "workbench.reduceMotion": "on",
+  // A tooltip would cover the tabs.
+  "workbench.hover.delay": 600_000,
 };
 
 function onPath(program) {

@@ -138,8 +138,10 @@ step("surely.toml shows its errors at their place, and completes its keys", asyn
   await editor.page.keyboard.insertText("[options]\nepsi\n");
   await counts(".editor-instance .squiggly-error", 1);
   await editor.goTo(2, 5);
-  await editor.page.keyboard.press("Control+Space");
-  await shows(".suggest-widget .monaco-list-row.focused", /epsilon/);
+  await eventually(async () => {
+    await editor.page.keyboard.press("Control+Space");
+    await editor.page.locator(".suggest-widget .monaco-list-row.focused", { hasText: "epsilon" }).waitFor({ timeout: 5000 });
+  });
   await editor.page.keyboard.press("Enter");
   await editor.page.keyboard.insertText("7");
   await editor.page.keyboard.press("Escape");
@@ -163,9 +165,9 @@ step("a quick check answers as you type, and the hint says what the edit did", a
 
 step("with that turned off, a stale verdict has no tick and hides no violation", async () => {
   await editor.configure({ "surely.checkOnType": false });
-  let odds = 1;
+  let steps = 1;
   await eventually(async () => {
-    await editor.replaceLine(lineOf("odds.sure", "check odds"), `check odds: probability(eventually<=${++odds} Coin in heads);`);
+    await editor.replaceLine(lineOf("odds.sure", "check odds"), `check odds: probability(eventually Coin in heads within ${++steps});`);
     await editor.page.waitForTimeout(2000);
     assert.match(await editor.text(STATUS), /Surely: 1 violated, 1 stale/);
   });
@@ -241,6 +243,23 @@ step("the Testing view lists every check of the workspace, and runs all", async 
   await row("tank.sure").locator(".codicon-testing-failed-icon").waitFor();
   await row("torn.prism").locator(".codicon-testing-error-icon").waitFor();
   await counts(".tab", 0);
+});
+
+step("there a model has no tick beside a stale verdict, or for the first setting of a sweep", async () => {
+  const ticks = '.test-explorer .monaco-list-row:has-text("late.sure") .codicon-testing-passed-icon';
+  await editor.open("late.sure");
+  await editor.replaceLine(lineOf("odds.sure", "check odds"), "check odds: probability(eventually Coin in tails);");
+  await shows(".test-explorer .monaco-list-row", /late\.sure.*1 stale, 1 holds/);
+  await counts(ticks, 0);
+  await editor.save();
+  await counts(ticks, 1);
+  const config = await readFile(onDisk("surely.toml"), "utf8");
+  await writeFile(onDisk("surely.toml"), `${config}\n[[model]]\nfiles = ["late.sure"]\nsweep = { HEADS = "1,0.5" }\n`);
+  await shows(STATUS, /Surely: stale/);
+  await editor.save();
+  await shows(STATUS, /Surely: 1 holds, 1 answered \(first setting only\)/);
+  await counts(TICK, 0);
+  await counts(ticks, 0);
 });
 
 run();
