@@ -26,6 +26,8 @@ async function check(name) {
   await editor.page.locator(".statusbar-item", { hasText: "Surely: not checked" }).waitFor();
   await editor.save();
   await editor.page.locator(".statusbar-item", { hasText: /Surely: .*(violated|hold|answered)/ }).waitFor();
+  // VS Code drops its pending request for lenses when the text loses the focus.
+  await editor.page.waitForTimeout(1500);
 }
 
 async function tour() {
@@ -70,12 +72,23 @@ async function tour() {
   await experiment.getByText("Run", { exact: true }).click();
   await experiment.getByText("24 of 24").waitFor();
   await take("experiment");
+
+  await editor.command("View: Close All Editor Groups");
+  await editor.open("fischer.sure");
+  const lines = (await example("fischer")).split("\n");
+  await editor.replaceLine(lines.indexOf("const WAIT = 2.1;") + 1, "const WAIT = 2;");
+  await editor.page.locator(".statusbar-item", { hasText: "violated" }).waitFor();
+  await editor.page.locator(".codelens-decoration a", { hasText: "Show trace" }).waitFor();
+  await editor.command("Surely: Show Trace");
+  await editor.view(".steps");
+  await editor.command("Testing: Focus on Test Explorer View");
+  await take("workspace");
 }
 
 try {
   await mkdir(folder, { recursive: true });
   const models = ["tank", "retry", "fischer", "fischer_timing"].map(async (name) => [`${name}.sure`, await example(name)]);
-  const user = { "security.workspace.trust.enabled": false, "workbench.activityBar.location": "hidden", "editor.fontSize": 13, "editor.lightbulb.enabled": "off" };
+  const user = { "security.workspace.trust.enabled": false, "workbench.activityBar.location": "hidden", "editor.fontSize": 13, "editor.lightbulb.enabled": "off", "surely.quickCheckTime": 2000 };
   const screen = { viewport: { width: 1360, height: 870 }, deviceScaleFactor: 1.25 };
   await editor.start(binary, Object.fromEntries(await Promise.all(models)), { user, screen });
   await editor.command("View: Close Primary Side Bar");
