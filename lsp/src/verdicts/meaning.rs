@@ -52,9 +52,10 @@ impl Meaning {
             }
         }
         // Layout alone may say where one check ends and the next begins.
-        let rank = |file, byte| shared.partition_point(|token| (token.file, token.start) < (file, byte));
+        let tokens_before = |file, byte| shared.partition_point(|token| (token.file, token.start) < (file, byte));
         let together = model.checks.iter().filter(|_| apart.is_empty()).map(|check| check.span);
-        let borders: Vec<_> = together.map(|it| (rank(it.file, it.start), rank(it.file, it.end))).collect();
+        let borders: Vec<_> =
+            together.map(|it| (tokens_before(it.file, it.start), tokens_before(it.file, it.end))).collect();
         let settings = format!("{:?} {:?} {options:?} {borders:?}", analysis.language(), analysis.constants);
         let respelt = respelt_signs(analysis);
         let part = |(check, tokens)| {

@@ -94,9 +94,10 @@ impl Results {
 
 /// A text with open constants is no model, so there each character counts.
 fn meaning(shown: &Snapshot, check: usize) -> Digest {
-    let settings = format!("{:?} {:?}", shown.constants, shown.plan.options);
-    let of_text = || digest(shown.files.iter().map(|file| file.text()).chain([&*settings]).map(str::as_bytes));
-    shown.meaning().and_then(|meaning| meaning.of_check(check)).unwrap_or_else(of_text)
+    shown.meaning().and_then(|meaning| meaning.of_check(check)).unwrap_or_else(|| {
+        let settings = format!("{:?} {:?}", shown.constants, shown.plan.options);
+        digest(shown.files.iter().map(|file| file.text()).chain([&*settings]).map(str::as_bytes))
+    })
 }
 
 impl Server {

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use surely_checker::MARGIN;
 use surely_engine::{Budget, ParameterSet, Settings};
-use surely_lang::{Symbol, SymbolKind, TokenClass};
+use surely_lang::{Symbol, SymbolKind, Token, TokenClass};
 use surely_model::{Check, Span};
 
 use self::judge::{Judge, Rejected};
@@ -74,23 +74,26 @@ impl Mend {
         {
             return None;
         }
-        let document = snapshot.file(constant.span.file);
-        let tokens = document.tokens().iter().filter(|token| token.class != TokenClass::Comment);
-        let spans: Vec<Span> = tokens.map(|token| Span::new(constant.span.file, token.range.clone())).collect();
-        let (before, after) = spans.split_at(spans.partition_point(|span| span.start < constant.span.start));
-        let (opening, rest) = (*before.last()?, after.get(2..).filter(|_| snapshot.text(after[1]) == "=")?);
+        let (file, tokens) = (constant.span.file, snapshot.file(constant.span.file).tokens());
+        let (before, after) =
+            tokens.split_at(tokens.partition_point(|it| it.range.start < constant.span.range().start));
+        let span = |token: &Token| (token.class != TokenClass::Comment).then(|| Span::new(file, token.range.clone()));
+        let opening = before.iter().rev().find_map(span)?;
+        let mut rest = after.iter().filter_map(span).skip(1);
+        rest.next().filter(|sign| snapshot.text(*sign) == "=")?;
         let mut depth = 0;
-        let length = rest.iter().map(|span| snapshot.text(*span)).position(|word| {
+        let closing = rest.clone().find(|span| {
+            let word = snapshot.text(*span);
             depth += i32::from(matches!(word, "(" | "[" | "{")) - i32::from(matches!(word, ")" | "]" | "}"));
             depth == 0 && matches!(word, "," | ";")
         })?;
         Some(Self {
             check,
             name: constant.name.clone(),
-            declaration: opening.to(rest[length]),
+            declaration: opening.to(closing),
             is_first: snapshot.text(opening) != ",",
-            is_last: snapshot.text(rest[length]) == ";",
-            value: rest[..length].iter().copied().reduce(Span::to)?,
+            is_last: snapshot.text(closing) == ";",
+            value: rest.take_while(|span| *span != closing).reduce(Span::to)?,
             present: approximately(constant.value.as_ref()?)?,
         })
     }

@@ -55,7 +55,7 @@ fn effect(draft: &Draft<'_>, arrow: Range<usize>) -> Option<(&'static str, Vec<E
     let keyword = |keyword: &str| vec![draft.replace(arrow.clone(), format!("{lead}{keyword}"))];
     // A command of a ctmc that names no rate has the rate 1.
     let lacks_rate = || {
-        let has_other = draft.level(0).take_while(|at| *at < end).any(|at| matches!(draft.kind(at), On | Emit | Rate));
+        let has_other = draft.outer(0..end).any(|at| matches!(draft.kind(at), On | Emit | Rate));
         draft.holds_edges() && !has_other && draft.glossary.model_kind().is_some_and(ModelKind::has_rates)
     };
     let is_alone = next + 1 == end || matches!(draft.kind(next + 1), Do | When | If) || draft.starts_clause(next + 1);
@@ -80,7 +80,7 @@ fn effect(draft: &Draft<'_>, arrow: Range<usize>) -> Option<(&'static str, Vec<E
 
 /// `0.5 : (x'=1) + 0.5 : (x'=2)` is a `choose`, or in a ctmc an edge for each rate.
 fn branches(draft: &Draft<'_>, arrow: Range<usize>, end: usize) -> Option<Vec<Edit>> {
-    let colons = draft.level(arrow.end).take_while(|position| *position < end);
+    let colons = draft.outer(arrow.end..end);
     let colons: Vec<_> = colons.filter(|at| draft.kind(*at) == Kind::Colon && draft.starts_update(at + 1)).collect();
     let pluses = colons.windows(2).map(|pair| plus_before_weight(draft, pair[0] + 1..pair[1]));
     let pluses = pluses.collect::<Option<Vec<_>>>().filter(|_| !colons.is_empty())?;
@@ -102,8 +102,7 @@ fn branches(draft: &Draft<'_>, arrow: Range<usize>, end: usize) -> Option<Vec<Ed
 /// The `+` that ends the update at the start of the tokens.
 fn plus_before_weight(draft: &Draft<'_>, tokens: Range<usize>) -> Option<usize> {
     let is_closed = matches!(draft.kind(tokens.start), Kind::OpenParen | Kind::True | Kind::Goto | Kind::Skip);
-    let mut pluses =
-        draft.level(tokens.start).take_while(|at| *at < tokens.end).filter(|at| draft.kind(*at) == Kind::Plus);
+    let mut pluses = draft.outer(tokens.clone()).filter(|at| draft.kind(*at) == Kind::Plus);
     let first = pluses.next()?;
     (is_closed || pluses.next().is_none()).then_some(first)
 }

@@ -49,7 +49,7 @@ impl Draft<'_> {
 
     /// Whether the value that holds the token goes to a variable that is known to be a bool.
     fn assigns_truth(&self, position: usize) -> bool {
-        let signs = self.level(0).take_while(|at| *at < position).filter(|at| self.kind(*at) == Kind::Assign);
+        let signs = self.outer(0..position).filter(|at| self.kind(*at) == Kind::Assign);
         let target = signs.last().and_then(|sign| Some(self.atom_start(sign)?..sign));
         target.and_then(|target| self.sort(target)) == Some(Sort::Truth)
     }
@@ -58,7 +58,7 @@ impl Draft<'_> {
     fn value_end(&self, start: usize) -> usize {
         let end = self.expression_end(start);
         let leads_on = |at: &usize| self.binding(*at) == Some(Binding::Conjunction) && self.starts_assignment(at + 1);
-        self.level(start).take_while(|at| *at < end).find(leads_on).unwrap_or(end)
+        self.outer(start..end).find(leads_on).unwrap_or(end)
     }
 }
 
@@ -114,9 +114,13 @@ fn before_target(draft: &Draft<'_>) -> Option<Slip> {
     let close = draft.closer(at).filter(|_| draft.kind(at) == Kind::OpenParen)?;
     // Within PRISM's parentheses, `& y=2` is a part of the value.
     let value = draft.place_end(at + 1).filter(|sign| draft.kind(*sign) == Kind::Prime).map(|prime| prime + 2);
-    let mut edits = match value.filter(|value| draft.may_be_comparison(draft.value_end(*value) + 1)) {
-        Some(value) if draft.value_end(value) < close => vec![draft.remove(at), draft.insert(value, "(")],
-        _ => vec![draft.remove(at), draft.remove(close)],
+    let holds_comparison = |value: &usize| {
+        let end = draft.value_end(*value);
+        end < close && draft.may_be_comparison(end + 1)
+    };
+    let mut edits = match value.filter(holds_comparison) {
+        Some(value) => vec![draft.remove(at), draft.insert(value, "(")],
+        None => vec![draft.remove(at), draft.remove(close)],
     };
     match draft.binding(close + 1) {
         Some(Binding::Conjunction) => edits.push(draft.change(close + 1, ",")),
@@ -133,7 +137,7 @@ fn before_target(draft: &Draft<'_>) -> Option<Slip> {
 fn tuple(draft: &Draft<'_>) -> Option<Slip> {
     let (start, end) = (draft.atom_start(draft.at)?, draft.end(draft.at));
     let end = draft.find(start..end, Kind::Goto).unwrap_or(end);
-    let sign = draft.level(start).take_while(|at| *at < end).find(|at| matches!(draft.word(*at), "=" | ":="))?;
+    let sign = draft.outer(start..end).find(|at| matches!(draft.word(*at), "=" | ":="))?;
     let (places, values) = (draft.parts(start..sign), draft.parts(sign + 1..end));
     let pair = |(place, value): (&_, &_)| {
         format!("{} := {}", draft.source(Clone::clone(place)), draft.source(Clone::clone(value)))

@@ -192,8 +192,7 @@ pub(super) fn initial_value(draft: &Draft<'_>) -> Option<Slip> {
     let value = match draft.kind(0) {
         Kind::Real => "0",
         Kind::Var => {
-            let colons =
-                draft.level(0).take_while(|position| *position < at).filter(|it| draft.kind(*it) == Kind::Colon);
+            let colons = draft.outer(0..at).filter(|it| draft.kind(*it) == Kind::Colon);
             let domain = colons.last()? + 1;
             match draft.find(domain..at, Kind::Dots) {
                 Some(_) if draft.source(domain..at) == INT_RANGE => "0",

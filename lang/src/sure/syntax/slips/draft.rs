@@ -161,9 +161,14 @@ impl<'d> Draft<'d> {
         std::iter::successors(Some(start), next).take_while(|position| *position < self.tokens.len())
     }
 
+    /// The tokens of the range that are in no further bracket.
+    pub(super) fn outer(&self, tokens: Range<usize>) -> impl Iterator<Item = usize> {
+        self.level(tokens.start).take_while(move |position| *position < tokens.end)
+    }
+
     /// The first token of this kind among those of the range that are in no further bracket.
     pub(super) fn find(&self, tokens: Range<usize>, kind: Kind) -> Option<usize> {
-        self.level(tokens.start).take_while(|position| *position < tokens.end).find(|at| self.kind(*at) == kind)
+        self.outer(tokens).find(|at| self.kind(*at) == kind)
     }
 
     /// The parts of a list with commas.
@@ -239,7 +244,7 @@ impl<'d> Draft<'d> {
 
     /// The keyword of the clause that holds the token, or else of the statement.
     pub(super) fn clause(&self, position: usize) -> Kind {
-        let keywords = self.level(0).take_while(|at| *at < position).filter(|at| self.starts_clause(*at));
+        let keywords = self.outer(0..position).filter(|at| self.starts_clause(*at));
         self.kind(keywords.last().unwrap_or(0))
     }
 }

@@ -114,7 +114,7 @@ pub(super) fn control_flow(draft: &Draft<'_>) -> Option<Slip> {
             let end = draft.past_statement(1);
             // An `if` in an expression has an `else` of its own.
             let mut open = 0;
-            let has_else = draft.level(1).take_while(|at| *at < end).any(|at| {
+            let has_else = draft.outer(1..end).any(|at| {
                 open += i32::from(draft.word(at) == "if") - i32::from(matches!(draft.word(at), "else" | "elif"));
                 open < 0
             });
@@ -223,7 +223,7 @@ pub(super) fn order(draft: &Draft<'_>) -> Option<Slip> {
     if draft.kind(at) == If && draft.find(at..end, Else).is_none() && draft.role != Role::Choose {
         return Some(Slip::at(at, EDGE, [draft.change(at, "when")]));
     }
-    let starts: Vec<_> = draft.level(0).take_while(|it| *it < end).filter(|it| draft.starts_clause(*it)).collect();
+    let starts: Vec<_> = draft.outer(0..end).filter(|it| draft.starts_clause(*it)).collect();
     let rank = |clause: &std::ops::Range<usize>| match draft.kind(clause.start) {
         On | Emit => 0,
         When => 1,

@@ -17,7 +17,7 @@ pub(super) fn conditional(draft: &Draft<'_>) -> Option<Slip> {
     let end = draft.end(at);
     if draft.word(at) == "?" {
         let (condition, mut open) = (draft.operand_before(at, Binding::Implication)?, 0);
-        let colon = draft.level(at).take_while(|position| *position < end).find(|position| {
+        let colon = draft.outer(at..end).find(|position| {
             open += i32::from(draft.word(*position) == "?") - i32::from(draft.kind(*position) == Kind::Colon);
             open == 0
         })?;
@@ -30,8 +30,7 @@ pub(super) fn conditional(draft: &Draft<'_>) -> Option<Slip> {
             [draft.replace(value.clone(), ""), draft.insert(otherwise, format!("then {}", draft.source(value)))];
         return Some(Slip::at(at, CHOICE, edits));
     }
-    let has_else =
-        draft.level(at).take_while(|position| *position < end).any(|it| matches!(draft.word(it), "else" | "elif"));
+    let has_else = draft.outer(at..end).any(|it| matches!(draft.word(it), "else" | "elif"));
     let edit = match draft.kind(at) {
         _ if !draft.expects(Kind::Then) || !has_else => return None,
         Kind::Colon => draft.change(at, "then"),
@@ -201,7 +200,7 @@ pub(super) fn conjunction(draft: &Draft<'_>) -> Option<Slip> {
     let (left, right) =
         (draft.operand_before(comma, Binding::Implication)?, comma + 1..draft.expression_end(comma + 1));
     let is_loose = |operand: &Range<usize>| {
-        let mut outer = draft.level(operand.start).take_while(|position| *position < operand.end);
+        let mut outer = draft.outer(operand.clone());
         outer.any(|position| draft.binding(position).is_some_and(|binding| binding < Binding::Conjunction))
     };
     let brackets = [left, right]

@@ -154,7 +154,7 @@ impl Draft<'_> {
     }
 
     /// Whether the tokens are one operand, with no operator that binds more loosely than `loosest`.
-    fn is_operand(&self, tokens: Range<usize>, loosest: Binding) -> bool {
+    pub(super) fn is_operand(&self, tokens: Range<usize>, loosest: Binding) -> bool {
         let alone = Draft { tokens: &self.tokens[..tokens.end.min(self.tokens.len())], ..*self };
         alone.operand_after(tokens.start, loosest) == Some(tokens)
     }
@@ -180,7 +180,7 @@ impl Draft<'_> {
         if !self.is_operand(operand.clone(), Binding::Implication) {
             return None;
         }
-        let outer = || self.level(operand.start).take_while(|position| *position < operand.end);
+        let outer = || self.outer(operand.clone());
         let is_logical =
             |at| matches!(self.kind(at), Not | Equals) || self.binding(at).is_some_and(|it| it < Binding::Sum);
         if outer().any(is_logical) {
@@ -231,8 +231,7 @@ impl Draft<'_> {
     pub(super) fn is_beside_double_ampersand(&self, sign: usize) -> bool {
         let operands =
             [self.operand_before(sign, Binding::Conjunction), self.operand_after(sign + 1, Binding::Conjunction)];
-        let has_one =
-            |it: Range<usize>| self.level(it.start).take_while(|at| *at < it.end).any(|at| self.word(at) == "&&");
+        let has_one = |it: Range<usize>| self.outer(it).any(|at| self.word(at) == "&&");
         operands.into_iter().flatten().any(has_one)
     }
 

@@ -97,8 +97,7 @@ fn bare_condition(draft: &Draft<'_>, start: usize) -> Option<Slip> {
 
 fn leads_to(draft: &Draft<'_>, start: usize) -> Option<Slip> {
     let end = draft.end(start);
-    let arrow =
-        draft.level(start).take_while(|position| *position < end).find(|position| draft.has(*position, "- - >"))?;
+    let arrow = draft.outer(start..end).find(|position| draft.has(*position, "- - >"))?;
     Some(Slip::new(arrow..arrow + 3, PROPERTIES, []))
 }
 

@@ -13,11 +13,13 @@ const INTERVAL: &str = "an interval is written `[a, b]`";
 
 /// The last number below a bound.
 pub(super) fn below(draft: &Draft<'_>, bound: Range<usize>) -> String {
-    let text = draft.bracketed(bound, Binding::Sum);
-    match (text.parse::<i32>(), text.strip_suffix('1').and_then(|rest| rest.trim_end().strip_suffix('+'))) {
-        (Ok(number), _) => (i64::from(number) - 1).to_string(),
-        (_, Some(less_one)) => less_one.trim_end().into(),
-        _ => format!("{text} - 1"),
+    let text = draft.bracketed(bound.clone(), Binding::Sum);
+    let adds_one =
+        || bound.len() > 2 && draft.has(bound.end - 2, "+ 1") && draft.is_operand(bound.clone(), Binding::Sum);
+    match text.parse::<i32>() {
+        Ok(number) => (i64::from(number) - 1).to_string(),
+        Err(_) if adds_one() => draft.source(bound.start..bound.end - 2).into(),
+        Err(_) => format!("{text} - 1"),
     }
 }
 

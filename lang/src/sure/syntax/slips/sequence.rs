@@ -10,7 +10,7 @@ use crate::sure::syntax::token::Kind;
 /// UPPAAL's `assign x = 1, y = x` and C's `x++, y = x`, which run from left to right.
 pub(super) fn list(draft: &Draft<'_>) -> Option<Slip> {
     let end = draft.end(draft.at);
-    let outer = |start| draft.level(start).take_while(|at| *at < end);
+    let outer = |start| draft.outer(start..end);
     let opens = |at: &usize| matches!(draft.word(*at), "assign" | "update" | "do") && draft.starts_assignment(at + 1);
     let keyword = outer(0).find(opens).filter(|_| draft.holds_edges())?;
     let is_foreign =
