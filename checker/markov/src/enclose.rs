@@ -134,7 +134,7 @@ impl Encloser<'_> {
                 // `powf` may be wrong in its last place.
                 first.corners_nearest(self.of(&arguments[1]), f64::powf).widened_by_ulps(2)
             }
-            Function::Pow | Function::Log => Interval::EVERYTHING,
+            Function::Pow | Function::Log | Function::Exp | Function::Ln | Function::Sqrt => Interval::EVERYTHING,
         }
     }
 }

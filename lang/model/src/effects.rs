@@ -32,7 +32,7 @@ impl Edge {
             });
             of_assignments.chain(&branch.weight).chain(branch.relation.iter().map(|relation| &relation.formula))
         });
-        of_branches.chain(&self.rate).chain([&self.guard])
+        of_branches.chain(&self.rate).chain(&self.priority).chain([&self.guard])
     }
 }
 

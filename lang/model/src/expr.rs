@@ -89,6 +89,10 @@ pub enum Function {
     Mod,
     /// The base comes second.
     Log,
+    Exp,
+    /// The natural logarithm.
+    Ln,
+    Sqrt,
 }
 
 impl Comparison {

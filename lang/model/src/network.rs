@@ -164,6 +164,9 @@ pub struct Edge {
     pub guard: Expr,
     /// Time stops where a transition that includes this edge is enabled.
     pub urgent: bool,
+    /// A number that reads no real, and 0 with none. The edge cannot fire while an edge of its own automaton with a
+    /// greater one can.
+    pub priority: Option<Expr>,
     /// In a ctmc, multiplies the weight of each branch. With none it is 1.
     pub rate: Option<Expr>,
     /// The weights sum to 1, except in a PRISM ctmc, where they are rates: see `Edge::weights_are_rates`.
@@ -225,6 +228,8 @@ pub enum NewValue {
 #[derive(Clone, Debug)]
 pub struct Reward {
     pub name: String,
+    /// False for a number that a check asks about, as in `longrun(queue)`. Its text is then its name.
+    pub is_declared: bool,
     pub items: Vec<RewardItem>,
     pub span: Span,
 }

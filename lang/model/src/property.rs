@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Comparison, Diagnostic, Expr, NetworkId, Query, RewardId, Span};
+use crate::{Comparison, Diagnostic, Expr, NetworkId, Query, RewardId, Span, Value};
 
 #[derive(Clone, Debug)]
 pub struct Check {
@@ -11,8 +11,66 @@ pub struct Check {
     pub network: NetworkId,
     pub property: Property,
     pub options: Options,
+    /// Its place in a family of checks, whose members follow one another and share a span.
+    pub member: Option<Member>,
+    pub expectation: Option<Expectation>,
     /// The whole statement.
     pub span: Span,
+}
+
+impl Check {
+    /// On the first network, with no options.
+    pub fn plain(name: String, property: Property, span: Span) -> Self {
+        let (options, member, expectation) = Default::default();
+        Self { name, network: NetworkId(0), property, options, member, expectation, span }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Member {
+    /// `curve`, for the check `curve[3]`.
+    pub family: String,
+    /// The name of each index, which may be empty, and its value.
+    pub indices: Vec<(String, i64)>,
+}
+
+/// The answer that the author counts on. It changes no verdict.
+#[derive(Clone, Debug)]
+pub struct Expectation {
+    pub answer: Expected,
+    pub tolerance: Option<Tolerance>,
+    /// From `expect` to the end of the tolerance.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Expected {
+    Holds,
+    Violated,
+    Number(Value),
+    Infinite,
+    /// A missing end is infinite.
+    Range {
+        low: Option<ExpectedEnd>,
+        high: Option<ExpectedEnd>,
+    },
+    /// Of a range, of a region, or of the values that `least` or `greatest` picks from.
+    Empty,
+    /// The values of the parameters that a synthesis finds, within their ranges, are those that satisfy this.
+    Region(Expr),
+}
+
+#[derive(Clone, Debug)]
+pub struct ExpectedEnd {
+    pub at: Value,
+    pub strict: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Tolerance {
+    Absolute(Value),
+    /// A share of the expected number, so `1%` is 1/100.
+    Relative(Value),
 }
 
 #[derive(Clone, Debug)]
@@ -24,9 +82,20 @@ pub enum Property {
         value: Expr,
         when: Expr,
     },
+    /// Each value in the range compares so with the constant `bound`.
+    ComparedRange {
+        value: Expr,
+        when: Expr,
+        comparison: Comparison,
+        bound: Expr,
+    },
     /// The parameter values for which `bad` is never reached.
     Synthesize {
         bad: Expr,
+    },
+    /// The parameter values for which `goal` is reached.
+    SynthesizeReachable {
+        goal: Expr,
     },
     /// An expression, usually with operators in it, read in the initial states: a bool must hold in all of them.
     Value(Expr),
@@ -44,7 +113,9 @@ impl Property {
             | Self::Always(expr)
             | Self::Reachable(expr)
             | Self::Synthesize { bad: expr }
+            | Self::SynthesizeReachable { goal: expr }
             | Self::Value(expr) => vec![expr],
+            Self::ComparedRange { value, when, bound, .. } => vec![value, when, bound],
             Self::Range { value, when } => vec![value, when],
             Self::Query(_) | Self::Invalid(_) => Vec::new(),
         }
@@ -68,6 +139,16 @@ pub enum Operator {
         value: Expr,
         states: Expr,
     },
+    /// The least or greatest whole value of a constant, from `low` to `high`, for which `holds` does. Each value needs
+    /// the text to be read anew: `holds` is for the value of this reading. It stands inside no other operator but its like.
+    Extreme {
+        optimum: Optimum,
+        /// As `--const` names it.
+        constant: String,
+        low: i64,
+        high: i64,
+        holds: Box<Property>,
+    },
 }
 
 impl Operator {
@@ -90,6 +171,7 @@ impl Operator {
             }
             Self::Exists(path) | Self::ForAll(path) => path.operands(&mut found),
             Self::Filter { value, states, .. } => found.extend([value, states]),
+            Self::Extreme { holds, .. } => found.extend(holds.expressions()),
         }
         found
     }

@@ -172,7 +172,7 @@ impl Value {
                 let modulus = right.abs();
                 &left - (&left / &modulus).floor() * modulus
             }),
-            Function::Log => return Err(ArithmeticError::Irrational),
+            Function::Log | Function::Exp | Function::Ln | Function::Sqrt => return Err(ArithmeticError::Irrational),
         })
     }
 }
@@ -204,6 +204,9 @@ impl Function {
             Self::Mod => first.rem_euclid(arguments[1]),
             Self::Log if arguments[1] <= 0.0 || arguments[1] == 1.0 || arguments[1].is_infinite() => f64::NAN,
             Self::Log => first.ln() / arguments[1].ln(),
+            Self::Exp => first.exp(),
+            Self::Ln => first.ln(),
+            Self::Sqrt => first.sqrt(),
         }
     }
 }

@@ -213,6 +213,7 @@ impl Reader<'_> {
                 trigger: action.map_or(Trigger::Alone, Trigger::On),
                 guard: translate(&transition.guard),
                 urgent: transition.urgent,
+                priority: None,
                 rate: None,
                 branches: vec![Branch {
                     weight: None,

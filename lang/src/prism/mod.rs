@@ -20,7 +20,7 @@ mod vocabulary;
 mod warnings;
 
 pub(crate) use lexer::tokens;
-use surely_model::{Check, Diagnostic, FileId, Model, NetworkId, Options, Property, Script, Span, Type};
+use surely_model::{Check, Diagnostic, FileId, Model, Property, Script, Span, Type};
 
 use self::cursor::Parser;
 use self::lower::Lowering;
@@ -115,13 +115,9 @@ impl Lowering<'_> {
                 (Ok(_), _) => {}
             }
             if definition.role == Role::Property {
-                checks.push(Check {
-                    name: if name.text.is_empty() { self.names.one_line(span) } else { name.text.to_owned() },
-                    network: NetworkId(0),
-                    property: result.map_or_else(Property::Invalid, |typed| Property::Value(typed.expr)),
-                    options: Options::default(),
-                    span,
-                });
+                let name = if name.text.is_empty() { self.names.one_line(span) } else { name.text.to_owned() };
+                let property = result.map_or_else(Property::Invalid, |typed| Property::Value(typed.expr));
+                checks.push(Check::plain(name, property, span));
             }
         }
         (checks, local_mistakes)

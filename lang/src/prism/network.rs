@@ -178,6 +178,7 @@ impl<'a> Lowering<'a> {
             trigger: Trigger::Alone,
             guard: guard.expr,
             urgent: false,
+            priority: None,
             rate: None,
             branches,
             weights_are_rates: self.kind.has_rates(),
@@ -250,8 +251,8 @@ impl<'a> Lowering<'a> {
             }
         }
         match rewards.name {
-            Some(name) => Reward { name: name.text.to_owned(), items, span: name.span },
-            None => Reward { name: (position + 1).to_string(), items, span: rewards.span },
+            Some(name) => Reward { name: name.text.to_owned(), is_declared: true, items, span: name.span },
+            None => Reward { name: (position + 1).to_string(), is_declared: true, items, span: rewards.span },
         }
     }
 }

@@ -10,7 +10,7 @@ mod network;
 mod question;
 mod xml;
 
-use surely_model::{Check, Diagnostic, FileId, Model, Network, NetworkId, Options, Script, Span};
+use surely_model::{Check, Diagnostic, FileId, Model, Network, NetworkId, Script, Span};
 
 use self::component::Component;
 use self::config::Config;
@@ -88,13 +88,9 @@ fn system<'t>(components: &'t [Component], config: Option<&Config>, cursor: &mut
 }
 
 fn add(model: &mut Model, network: Network, questions: Vec<Question>) {
-    model.checks.extend(questions.into_iter().map(|Question { name, property, span }| Check {
-        name,
-        network: NetworkId(model.networks.len() as u32),
-        property,
-        options: Options::default(),
-        span,
-    }));
+    let id = NetworkId(model.networks.len() as u32);
+    let checks = questions.into_iter().map(|Question { name, property, span }| Check::plain(name, property, span));
+    model.checks.extend(checks.map(|check| Check { network: id, ..check }));
     model.networks.push(network);
 }
 

@@ -196,6 +196,7 @@ impl<'t> Builder<'_, 't> {
             trigger,
             guard,
             urgent: transition.urgent,
+            priority: None,
             rate: None,
             branches: vec![Branch {
                 weight: None,

@@ -5,7 +5,7 @@ use surely_engine::{
     Ability, Answer, Budget, DeadParts, Engine, Finding, Profile, Refusal, Scrutiny, Settings, Survey, Task, Verb,
     premises_of, vacuity,
 };
-use surely_model::{Check, EngineChoice, Expr, Model, NetworkId, Options, Property, Span};
+use surely_model::{Check, EngineChoice, Expr, Model, NetworkId, Property, Span};
 
 use crate::kind::Kind;
 use crate::solver::Solver;
@@ -44,7 +44,7 @@ impl<'a> Numeric<'a> {
     /// Whether the states are known to miss a predicate.
     fn is_never_met(&mut self, network: NetworkId, predicate: &Expr, budget: &Budget) -> bool {
         let property = Property::Never(predicate.clone());
-        let check = Check { name: String::new(), network, property, options: Options::default(), span: predicate.span };
+        let check = Check { network, ..Check::plain(String::new(), property, predicate.span) };
         let (settings, budget) = (Settings::default(), budget.with_memory(SIDE_BYTES));
         let answer = self.solver(network).check(Task::alone(&check, &settings, &budget));
         answer.is_ok_and(|answer| matches!(answer.finding, Finding::Holds))

@@ -71,6 +71,7 @@ impl<'a> Evaluator<'a> {
             (_, Operator::Measure { measure, optimum, threshold }) => {
                 Table::Measure(Box::new(self.measure(measure, *optimum, threshold.as_ref(), wanted)?))
             }
+            (_, Operator::Extreme { .. }) => return Err(crate::error::Error::Undecided),
             (_, Operator::Exists(path)) => self.some_path(path, true, wanted)?,
             (_, Operator::ForAll(path)) => self.some_path(path, false, wanted)?,
             (_, Operator::Filter { reduction, value, states }) => {

@@ -231,7 +231,9 @@ impl Number {
             {
                 Ok(first.corners(&arguments[1], f64::log))
             }
-            Function::Pow | Function::Log | Function::Mod => Err(Error::Undecided),
+            Function::Pow | Function::Log | Function::Mod | Function::Exp | Function::Ln | Function::Sqrt => {
+                Err(Error::Undecided)
+            }
         }
     }
 }

@@ -184,6 +184,7 @@ fn name(operator: &Operator) -> &'static str {
         Operator::Exists(_) => "the operator `E`",
         Operator::ForAll(_) => "the operator `A`",
         Operator::Filter { .. } => "a `filter`",
+        Operator::Extreme { .. } => "a search over a constant",
     }
 }
 

@@ -280,6 +280,7 @@ impl<'a> Lowering<'a> {
                 let exponent = value_of(self, &arguments[1])?;
                 self.power(first, exponent).or_else(|| self.tabulated(call))?
             }
+            Function::Exp | Function::Ln | Function::Sqrt => return None,
             Function::Log if self.is_exact() => return None,
             Function::Log => {
                 let base = value_of(self, &arguments[1])?;

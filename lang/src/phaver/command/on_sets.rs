@@ -1,4 +1,4 @@
-use surely_model::{Check, Content, Diagnostic, Options, Property, Query, SetFormat, SetId, SetKind, Span};
+use surely_model::{Check, Content, Diagnostic, Property, Query, SetFormat, SetId, SetKind, Span};
 
 use super::{Call, Effect};
 use crate::constraint::{Kind, Parsed};
@@ -82,13 +82,8 @@ impl<'t> Reader<'t> {
             }
         };
         let end = if self.cursor.kind == Kind::Semicolon { self.cursor.span() } else { self.cursor.behind() };
-        self.checks.push(Check {
-            name: self.excerpt(call.first),
-            network: self.sets.get(query.set).network,
-            property: Property::Query(query),
-            options: Options::default(),
-            span: call.first.to(end),
-        });
+        let check = Check::plain(self.excerpt(call.first), Property::Query(query), call.first.to(end));
+        self.checks.push(Check { network: self.sets.get(query.set).network, ..check });
         Ok(())
     }
 

@@ -80,7 +80,12 @@ impl<'a> Lowering<'a, '_> {
             self.each_statement(&item.body, &mut |this, item| this.earning(item).map(|item| earnings.extend(item)));
             self.rewards.insert(symbol, RewardId(self.network.rewards.len() as u32));
             let name = &declaration.name;
-            self.network.rewards.push(Reward { name: name.text.into(), items: earnings, span: name.span });
+            self.network.rewards.push(Reward {
+                name: name.text.into(),
+                is_declared: true,
+                items: earnings,
+                span: name.span,
+            });
         }
     }
 

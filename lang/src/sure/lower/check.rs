@@ -1,8 +1,8 @@
 //! Properties and their options.
 
 use surely_model::{
-    Check, Diagnostic, EngineChoice, Expr, ExprKind, Horizon, Measure, NetworkId, Operator, Options, Path, PathKind,
-    Property, RewardSource, Span, Timing, Type, Value, Window, WindowEnd,
+    Check, Diagnostic, EngineChoice, Expr, ExprKind, Horizon, Measure, Operator, Options, Path, PathKind, Property,
+    RewardSource, Span, Timing, Type, Value, Window, WindowEnd,
 };
 
 use super::expression::{Reach, Use, not_whole};
@@ -20,7 +20,7 @@ impl<'a> Lowering<'a, '_> {
             Some(name) => name.text.to_owned(),
             None => one_line(self.text, check.property_span, 400),
         };
-        Ok(Check { name, network: NetworkId(0), property: property?, options: options?, span: item.span })
+        Ok(Check { options: options?, ..Check::plain(name, property?, item.span) })
     }
 
     fn predicate(&mut self, predicate: &'a tree::Expr<'a>) -> Lowered<Expr> {

@@ -63,6 +63,7 @@ impl<'a> Lowering<'a, '_> {
             trigger,
             guard,
             urgent: false,
+            priority: None,
             rate,
             branches,
             weights_are_rates: false,
