@@ -72,7 +72,14 @@ impl Unseen {
     fn strike(&mut self, system: &System, id: LocationId, set: &Polyhedron) {
         meter::spend(1);
         system.active_modes(id).for_each(|(_, mode)| _ = self.modes.remove(&mode.span));
-        for transition in if self.edges.is_empty() { &[] } else { system.transitions(id) } {
+        if self.edges.is_empty() {
+            return;
+        }
+        let exits = system.exits_from(id, set);
+        if !exits.is_whole {
+            self.edges.clear();
+        }
+        for (_, transition) in exits.iter() {
             let spans = || transition.edges.iter().map(|edge| span_of(system, *edge));
             if spans().any(|span| self.edges.contains(&span)) && system.fires(transition, set) {
                 spans().for_each(|span| _ = self.edges.remove(&span));
@@ -119,7 +126,7 @@ fn meddling_edges(network: &Network) -> FxHashSet<Span> {
 fn blocked_edges(system: &System, cover: &StateSet, mut dead: FxHashSet<Span>) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for (id, sets) in cover {
-        for offer in if dead.is_empty() { &[] } else { system.offers(*id) } {
+        for offer in if dead.is_empty() { &[][..] } else { &system.offers(*id).transitions } {
             for &(mover, edge) in &offer.edges {
                 let span = span_of(system, (mover, edge));
                 let obstacles =

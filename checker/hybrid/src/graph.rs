@@ -31,9 +31,9 @@ impl Graph {
         }
         let (mut done, mut size) = (0, 0);
         while let Some(&source) = graph.locations.get(done) {
-            let transitions = system.transitions(source);
+            let transitions = system.all_exits(source)?;
             meter::spend(1 + transitions.len() as u64 / 8);
-            for (transition, found) in (0..).zip(transitions) {
+            for (transition, found) in transitions.iter() {
                 for (branch, target) in (0..).zip(&found.targets) {
                     graph.enter(*target).push(Arrow { source, transition, branch });
                 }

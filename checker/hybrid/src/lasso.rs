@@ -35,7 +35,7 @@ pub(crate) fn shifts(system: &System, before: &Polyhedron, cycle: &[Visit], afte
             system.invariant(visit.location)[visit.piece as usize].iter().map(kept_by_shift).collect();
         match (visit.link, system.time(visit.location)) {
             (Link::Jump(arrow), _) => {
-                let jump = &system.transitions(arrow.source)[arrow.transition as usize].jump;
+                let jump = &system.transition(arrow.source, arrow.transition).jump;
                 conditions.extend(jump.guard.iter().map(kept_by_shift));
                 conditions.extend(commuting(&jump.branches[arrow.branch as usize].update, system.dimension()));
             }

@@ -204,7 +204,8 @@ impl<'a> Routes<'a> {
         let Self { system, question, techniques, .. } = *self;
         let (mut targets, mut has_faults) = (Vec::new(), false);
         for id in &graph.locations {
-            let Section { mut pieces, faults } = system.section(question.target, *id);
+            let Section { mut pieces, mut faults } = system.section(question.target, *id);
+            faults.extend(system.all_exits(*id)?.faults);
             has_faults |= !faults.is_empty() || !system.faults(*id).is_empty();
             pieces.extend(faults.iter().chain(system.faults(*id)).map(|fault| fault.region.clone()));
             targets.extend((!pieces.is_empty()).then_some((*id, pieces)));

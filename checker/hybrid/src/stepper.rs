@@ -9,9 +9,11 @@ use surely_polyhedra::Polyhedron;
 use surely_system::{Direction, LocationId, Transition};
 
 use crate::bounds::Bounds;
-use crate::polyhedral::{Image, States, System, Time};
+use crate::polyhedral::{Exits, Image, States, System, Time};
 
 const MOST_WORK: u64 = 2_000_000;
+/// More values of one rounding would be too long a list of moves.
+const MOST_VALUES: u64 = 64;
 
 /// Where a model leaves a value open, it picks a simple one.
 pub struct Stepper<'a>(System<'a>);
@@ -39,11 +41,12 @@ impl<'a> Stepper<'a> {
         briefly(|| {
             let here = self.position(state);
             let point = Polyhedron::from_point(&here.point);
-            if let Some(fault) = self.0.faults(here.location).iter().find(|fault| point.meet(&fault.region).is_some()) {
+            if let Some(fault) = self.0.faults_in(here.location, &point).first() {
                 return Err(fault.diagnostic.message.clone());
             }
             let later = self.later(&here);
-            let transitions = self.0.transitions(here.location).iter().enumerate();
+            let exits = self.exits(&here, &later);
+            let transitions = exits.iter().map(|(_, transition)| transition).enumerate();
             Ok(transitions.flat_map(|(choice, transition)| self.take(choice, transition, &here, &later)).collect())
         })?
     }
@@ -63,6 +66,18 @@ impl<'a> Stepper<'a> {
             Some(self.delay_to(&here, &end))
         };
         briefly(wait).ok()?
+    }
+
+    /// Of a rounding with many values, only one that it can have at once, and one that it can have soonest.
+    fn exits(&self, here: &Position, later: &[Polyhedron]) -> Exits<'_> {
+        let exits = |ends: &[Polyhedron]| {
+            self.0.exits_within(here.location, &[&[Polyhedron::from_point(&here.point)], ends].concat(), MOST_VALUES)
+        };
+        exits(later).if_whole().unwrap_or_else(|| {
+            let guards = self.0.offers(here.location).readings.iter().map(|reading| &reading.jump.guard);
+            let soonest = guards.flat_map(|guard| later.iter().filter_map(|ends| self.earliest(&ends.meet(guard)?)));
+            exits(&soonest.map(|end| Polyhedron::from_point(&end)).collect::<Vec<_>>())
+        })
     }
 
     fn position(&self, state: &State) -> Position {

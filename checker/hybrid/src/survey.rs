@@ -62,9 +62,8 @@ pub(crate) fn survey(system: &System, checks_divergence: bool, budget: &Budget) 
     let reach = Reach::explore(system, techniques);
     let cover = reach.cover(system, techniques)?;
     // What lies behind an error is unknown, and with no initial state all would seem dead.
-    let fails = |(id, sets): (&LocationId, &Vec<Polyhedron>)| {
-        system.faults(*id).iter().any(|fault| sets.iter().any(|set| set.meet(&fault.region).is_some()))
-    };
+    let fails =
+        |(id, sets): (&LocationId, &Vec<Polyhedron>)| sets.iter().any(|set| !system.faults_in(*id, set).is_empty());
     if cover.is_empty() || reach.found.iter().any(fails) {
         return None;
     }
@@ -81,7 +80,7 @@ pub(crate) fn survey(system: &System, checks_divergence: bool, budget: &Budget) 
                 by_mode.entry((automaton, system.space.mode(automaton, system.values(*id)))).or_insert_with(nothing),
             );
         }
-        for transition in system.transitions(*id) {
+        for (_, transition) in system.exits_from_any(*id, sets).if_whole()?.iter() {
             let fired: Vec<_> = transition.edges.iter().copied().filter(|edge| !edges.contains(edge)).collect();
             if !fired.is_empty() && sets.iter().any(|set| system.fires(transition, set)) {
                 edges.extend(fired);

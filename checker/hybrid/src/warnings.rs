@@ -1,11 +1,12 @@
-//! Flows that do not say what their author meant.
+//! Flows and urgent edges that do not say what their author meant.
 
 use surely_budget::meter;
-use surely_linear::Linear;
-use surely_model::{DefaultRate, Diagnostic, Domain};
-use surely_system::LocationId;
+use surely_linear::{Constraint, Linear};
+use surely_model::{AutomatonId, DefaultRate, Diagnostic, Domain, EdgeId, Strictness};
+use surely_polyhedra::Polyhedron;
+use surely_system::{Direction, LocationId};
 
-use crate::polyhedral::{Flow, StateSet, States, System, Time};
+use crate::polyhedral::{Flow, StateSet, States, System, Time, subtract};
 use crate::search::{Plan, Search};
 use crate::technique::Techniques;
 
@@ -26,13 +27,37 @@ pub(crate) fn glance(system: &System, techniques: Techniques) -> Vec<Diagnostic>
 pub(crate) fn about(system: &System, reached: &StateSet, work: u64) -> Vec<Diagnostic> {
     let mut warnings: Vec<Diagnostic> = Vec::new();
     meter::limited(work, || {
-        for warning in reached.keys().flat_map(|id| about_flows(system, *id)) {
+        let of_location =
+            |(id, sets): (&LocationId, &Vec<_>)| [about_flows(system, *id), about_urgency(system, *id, sets)];
+        for warning in reached.iter().flat_map(of_location).flatten() {
             if !warnings.iter().any(|known| known.code == warning.code && known.span == warning.span) {
                 warnings.push(warning);
             }
         }
     });
     warnings
+}
+
+/// The urgent edges that a delay from the sets would enable at once, though not at its start.
+fn about_urgency(system: &System, id: LocationId, sets: &[Polyhedron]) -> Vec<Diagnostic> {
+    let (network, urgent) = (system.network(), system.urgent_states(id));
+    if urgent.is_empty() || system.is_affine || matches!(network.strictness, Strictness::Lenient) {
+        return Vec::new();
+    }
+    let Some(flow) = system.time(id).flow() else { return Vec::new() };
+    let has_no_first_instant = |states: Polyhedron| {
+        let closure: Vec<_> = states.constraints().iter().map(Constraint::closure).collect();
+        let border = subtract(sets.iter().filter_map(|set| set.meet(&closure)).collect(), urgent);
+        border.iter().any(|set| set.elapse_positive(flow.rates(Direction::Forward)).intersects(&states))
+    };
+    let edges = urgent.iter().zip(&system.precedence(id).urgent_edges);
+    let strict = edges.filter(|(states, _)| system.within_invariant(id, states).any(has_no_first_instant));
+    let warning = |(owner, edge): &(AutomatonId, EdgeId)| {
+        let span = network.automaton(*owner).edges[edge.index()].span;
+        Diagnostic::warning("strict-urgency", span, "this urgent edge has no first instant at which it is enabled")
+            .with_help("time stops just before it, where it cannot fire yet: write its bound with `>=` or `<=`")
+    };
+    strict.map(|(_, edge)| warning(edge)).collect()
 }
 
 fn about_flows(system: &System, id: LocationId) -> Vec<Diagnostic> {

@@ -158,9 +158,10 @@ impl<'a> Plan<'a> {
         writers: &Writers,
     ) {
         let mode = interpreter.network.automaton(automaton).mode_variable;
+        let guard = interpreter.guards.get(automaton, id).clone();
         let guard = match edge.source {
-            Some(source) => Expr::and(vec![Expr::in_mode(mode, source, edge.span), edge.guard.clone()], edge.span),
-            None => edge.guard.clone(),
+            Some(source) => Expr::and(vec![Expr::in_mode(mode, source, edge.span), guard], edge.span),
+            None => guard,
         };
         let weights = || edge.rate.iter().chain(edge.branches.iter().flat_map(|branch| &branch.weight));
         let assignments = edge.branches.iter().flat_map(|branch| &branch.assignments);

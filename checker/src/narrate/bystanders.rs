@@ -10,8 +10,8 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_engine::{Event, Firing, State};
 use surely_model::{
-    AutomatonId, Check, Comparison, Domain, Edge, Expr, ExprKind, Mode, Network, Operator, PathKind, Property, Target,
-    Trigger, VarId,
+    Automaton, AutomatonId, Check, Comparison, Domain, Edge, Expr, ExprKind, ModeId, Network, Operator, PathKind,
+    Property, Target, Trigger, VarId,
 };
 
 use crate::outcome::Outcome;
@@ -120,15 +120,21 @@ struct Stay {
 }
 
 impl Stay {
-    fn of(mode: &Mode) -> Self {
-        let reads = mode.invariants.iter().chain(&mode.flows).flat_map(Expr::variables).collect();
+    fn of(automaton: &Automaton, id: ModeId) -> Self {
+        let mode = &automaton.modes[id.index()];
+        let urgent = automaton.edges.iter().filter(|edge| edge.urgent && edge.source.is_none_or(|it| it == id));
+        let statements = mode.invariants.iter().chain(&mode.flows).chain(urgent.map(|edge| &edge.guard));
+        let reads = statements.flat_map(Expr::variables).collect();
         Self { reads, drives: mode.flows.iter().flat_map(Expr::derivatives).collect() }
     }
 }
 
 impl<'a> Slice<'a> {
     fn new(network: &'a Network) -> Self {
-        let stays = network.automata.iter().map(|automaton| automaton.modes.iter().map(Stay::of).collect());
+        let stays = |automaton: &Automaton| {
+            (0..automaton.modes.len() as u32).map(|id| Stay::of(automaton, ModeId(id))).collect()
+        };
+        let stays = network.automata.iter().map(stays);
         let (needed, idle) = (vec![false; network.variables.len()], network.automaton_ids().collect());
         Self { network, owners: owners(network), stays: stays.collect(), needed, idle }
     }
@@ -184,8 +190,15 @@ impl<'a> Slice<'a> {
             }
         }
         for firing in kept {
-            let mode = network.automaton(firing.automaton).mode_variable;
-            self.need(edge(firing).expressions().flat_map(Expr::variables).chain([mode]));
+            let automaton = network.automaton(firing.automaton);
+            self.need(edge(firing).expressions().flat_map(Expr::variables).chain([automaton.mode_variable]));
+            // That no edge outranked it may be owed to their guards, and to their partners.
+            for rival in automaton.edges.iter().filter(|rival| {
+                (rival.priority.is_some() || edge(firing).priority.is_some()) && rival.may_outrank(edge(firing))
+            }) {
+                self.need(rival.expressions().flat_map(Expr::variables));
+                self.need(network.participants(rival).iter().map(|partner| network.automaton(*partner).mode_variable));
+            }
         }
     }
 }

@@ -12,7 +12,7 @@ use super::{Cause, Checked, Mismatch};
 pub(super) type Team<'a> = Vec<(AutomatonId, &'a Edge)>;
 
 /// Every way to take one item from each list.
-fn combinations<T: Clone>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<Vec<T>> {
+pub(super) fn combinations<T: Clone>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<Vec<T>> {
     lists.into_iter().fold(vec![Vec::new()], |so_far, list| {
         let extended = |start: &Vec<T>| {
             list.iter().map(|item| [&start[..], std::slice::from_ref(item)].concat()).collect::<Vec<_>>()
@@ -30,7 +30,16 @@ impl<'a> Moment<'a> {
         if edge.source.is_some_and(|source| source != self.mode_of(automaton)) {
             return Ok(false);
         }
-        Ok(self.truth(&edge.guard)? && self.is_positive(edge.rate.as_ref())?)
+        if !self.truth(&edge.guard)? || !self.is_positive(edge.rate.as_ref())? {
+            return Ok(false);
+        }
+        // In a hybrid model, such an edge still answers a broadcast, and so blocks it.
+        for branch in edge.branches.iter().filter(|_| !self.network.kind.has_flows()) {
+            if self.is_positive(branch.weight.as_ref())? && self.has_empty_range(branch)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     pub(super) fn enabled_edges(&self, automaton: AutomatonId, trigger: Trigger) -> Checked<Team<'a>> {
@@ -76,7 +85,8 @@ impl<'a> Moment<'a> {
     }
 
     pub(super) fn is_deadlocked(&self) -> Checked<bool> {
-        for team in self.teams()? {
+        let ways = self.parties(|automaton, trigger| self.edges_that_may_fire(automaton, trigger))?;
+        for team in ways.into_iter().flat_map(combinations) {
             if self.branches_lead_somewhere(&team)? == Some(true) {
                 return Ok(false);
             }
@@ -109,10 +119,7 @@ impl<'a> Moment<'a> {
         let mut verdict = Some(lists.iter().all(|list| !list.is_empty()));
         if !self.network.kind.has_flows() {
             // Nothing joins the branches of a Markov model, so they need not be multiplied out.
-            let branches = lists.iter().flatten().map(|(_, branch)| self.has_empty_range(branch));
-            return Ok(verdict
-                .zip(Some(branches.collect::<Checked<Vec<_>>>()?))
-                .map(|(some, empty)| some && !empty.contains(&true)));
+            return Ok(verdict);
         }
         for branches in combinations(lists) {
             let next = self.likely_successor(&branches)?;

@@ -179,6 +179,14 @@ impl<'a> Moment<'a> {
         })
     }
 
+    /// Of a number that is `at` now and may be moving. The comparisons note when it next changes.
+    fn floor(&self, at: &Value, number: &Number) -> Checked<Number> {
+        let now = Number::from(Value::call(Function::Floor, std::slice::from_ref(at))?);
+        let is_below = |step| self.compare(number, Comparison::Lt, &now.plus(&Number::int(step)));
+        let steps = [-1, 0, 1].map(is_below).into_iter().filter(|is_below| *is_below).count();
+        Ok(now.plus(&Number::int(1 - steps as i64)))
+    }
+
     fn call(&self, function: Function, arguments: &[Number], gives_double: bool) -> Checked<Number> {
         let extreme = |better, candidates: &[Number]| {
             let pick =
@@ -190,6 +198,10 @@ impl<'a> Moment<'a> {
             Function::Min => extreme(Comparison::Lt, arguments),
             Function::Max => extreme(Comparison::Gt, arguments),
             Function::Abs => extreme(Comparison::Gt, &[arguments[0].negated()]),
+            Function::Floor if let Number::Exact { at, .. } = &arguments[0] => self.floor(at, &arguments[0])?,
+            Function::Ceil if let Number::Exact { at, .. } = &arguments[0] => {
+                self.floor(&at.negated(), &arguments[0].negated())?.negated()
+            }
             Function::Pow if gives_double => Number::Double(double(0).powf(double(1))),
             Function::Log if gives_double => {
                 let is_base = double(1).ln().is_normal();

@@ -1,6 +1,6 @@
 //! Finds what goes wrong in a state, to confirm the error that an engine reports of it.
 //!
-//! A state evaluates its invariants and flows, the guards of the edges that leave it, the weights and effects of the
+//! A state evaluates its invariants and flows, the guards and priorities of the edges that leave it, the weights and effects of the
 //! transitions whose guards hold, the check's own expressions, and the rewards that the check reads. Engines stop at the
 //! first failure among these, each in its own order, so all are listed here.
 
@@ -78,7 +78,7 @@ fn is_constant(expr: &Expr) -> bool {
 }
 
 impl<'a> Moment<'a> {
-    fn leaving(&self, automaton: AutomatonId) -> impl Iterator<Item = &'a Edge> {
+    pub(super) fn leaving(&self, automaton: AutomatonId) -> impl Iterator<Item = &'a Edge> {
         let mode = self.mode_of(automaton);
         self.network.automaton(automaton).edges.iter().filter(move |edge| edge.source.is_none_or(|it| it == mode))
     }
@@ -88,6 +88,7 @@ impl<'a> Moment<'a> {
         let offers = |automaton, trigger: Trigger| {
             let offered = |edge: &&Edge| edge.trigger == trigger && matches!(self.truth(&edge.guard), Ok(true));
             let edges = self.leaving(automaton).filter(offered).filter(|edge| counts(edge));
+            let edges = edges.filter(|edge| !matches!(self.is_outranked(automaton, edge), Ok(Some(true))));
             Ok(edges.map(|edge| (automaton, edge)).collect())
         };
         self.parties(offers).unwrap_or_default()
@@ -95,8 +96,14 @@ impl<'a> Moment<'a> {
 
     fn failures_of_modes(&self) -> Vec<Failure> {
         let statements = self.modes().flat_map(|mode| mode.invariants.iter().chain(&mode.flows));
-        let guards = self.network.automaton_ids().flat_map(|id| self.leaving(id)).map(|edge| &edge.guard);
-        statements.chain(guards).flat_map(|expr| self.failures_of(expr)).collect()
+        let edges = || self.network.automaton_ids().flat_map(|id| self.leaving(id));
+        let priorities =
+            edges().filter(|edge| matches!(self.truth(&edge.guard), Ok(true))).flat_map(|edge| &edge.priority);
+        statements
+            .chain(edges().map(|edge| &edge.guard))
+            .chain(priorities)
+            .flat_map(|expr| self.failures_of(expr))
+            .collect()
     }
 
     fn failures_of_transitions(&self, ways: &[Vec<Team<'a>>]) -> Vec<Failure> {

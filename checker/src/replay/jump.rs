@@ -25,6 +25,7 @@ impl<'a> Moment<'a> {
                 return require(false, "an edge does not exist");
             };
             require(self.is_enabled(firing.automaton, edge)?, "an edge is not enabled")?;
+            require(self.is_outranked(firing.automaton, edge)? != Some(true), "an edge is outranked")?;
             require(self.is_positive(branch.weight.as_ref())?, "a branch has weight 0")?;
             team.push((firing.automaton, edge));
             branches.push((firing.automaton, branch));
@@ -49,9 +50,11 @@ impl<'a> Moment<'a> {
         listeners.sort();
         let mut expected = Vec::new();
         for &automaton in action.participants.iter().filter(|automaton| !senders.contains(automaton)) {
-            if !action.broadcast || !self.enabled_edges(automaton, Trigger::On(id))?.is_empty() {
-                expected.push(automaton);
+            let mut must_join = !action.broadcast || listeners.contains(&automaton);
+            for (_, edge) in if must_join { Team::new() } else { self.enabled_edges(automaton, Trigger::On(id))? } {
+                must_join |= self.is_outranked(automaton, edge)? == Some(false);
             }
+            expected.extend(must_join.then_some(automaton));
         }
         Ok(senders.len() == usize::from(action.broadcast)
             && listeners == expected

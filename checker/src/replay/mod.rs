@@ -7,6 +7,7 @@ mod failure;
 mod jump;
 mod meaningless;
 mod number;
+mod priority;
 mod property;
 
 use std::cell::RefCell;

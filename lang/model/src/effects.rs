@@ -1,6 +1,6 @@
 //! What an edge reads and writes.
 
-use crate::{Automaton, Edge, Expr, ExprKind, NewValue, Target, VarId};
+use crate::{Assignment, Automaton, Edge, Expr, ExprKind, Function, Network, NewValue, Target, VarId};
 
 impl Target {
     /// Those that it may stand for.
@@ -19,17 +19,33 @@ impl Target {
     }
 }
 
+impl Assignment {
+    fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let values = match &self.value {
+            NewValue::Exactly(value) => [Some(value), None],
+            NewValue::Any(low, high) | NewValue::Uniform(low, high) => [Some(low), Some(high)],
+        };
+        values.into_iter().flatten().chain(self.target.indices())
+    }
+
+    /// Whether it takes the `floor` or `ceil` of a real.
+    pub fn rounds_reals(&self, network: &Network) -> bool {
+        let mut found = false;
+        for expr in self.expressions() {
+            expr.walk(|part| {
+                found |= matches!(*part.kind, ExprKind::Call(Function::Floor | Function::Ceil, _))
+                    && network.reads_reals(part);
+            });
+        }
+        found
+    }
+}
+
 impl Edge {
     /// All that firing it may evaluate.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         let of_branches = self.branches.iter().flat_map(|branch| {
-            let of_assignments = branch.assignments.iter().flat_map(|assignment| {
-                let values = match &assignment.value {
-                    NewValue::Exactly(value) => [Some(value), None],
-                    NewValue::Any(low, high) | NewValue::Uniform(low, high) => [Some(low), Some(high)],
-                };
-                values.into_iter().flatten().chain(assignment.target.indices())
-            });
+            let of_assignments = branch.assignments.iter().flat_map(Assignment::expressions);
             of_assignments.chain(&branch.weight).chain(branch.relation.iter().map(|relation| &relation.formula))
         });
         of_branches.chain(&self.rate).chain(&self.priority).chain([&self.guard])

@@ -162,10 +162,10 @@ pub struct Edge {
     pub source: Option<ModeId>,
     pub trigger: Trigger,
     pub guard: Expr,
-    /// Time stops where a transition that includes this edge is enabled.
+    /// Time stops where a transition that includes this edge is enabled, whatever the priorities.
     pub urgent: bool,
     /// A number that reads no real, and 0 with none. The edge cannot fire while an edge of its own automaton with a
-    /// greater one can.
+    /// greater one is enabled: it could fire if no edge had a priority. A broadcast goes by an edge that is so held.
     pub priority: Option<Expr>,
     /// In a ctmc, multiplies the weight of each branch. With none it is 1.
     pub rate: Option<Expr>,

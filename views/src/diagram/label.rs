@@ -85,8 +85,10 @@ pub(super) fn action(scope: Scope, next: &Move) -> Option<String> {
 
 /// All that comes before the branches, but for the action.
 pub(super) fn condition(scope: Scope, next: &Move) -> Vec<Line> {
+    let priority = next.edge.priority.as_ref().map(|priority| format!("priority {}", scope.expression(priority)));
+    let marks: Vec<_> = next.edge.urgent.then(|| "urgent".to_owned()).into_iter().chain(priority).collect();
     lines([
-        ("action", next.edge.urgent.then(|| "urgent".to_owned())),
+        ("action", Some(marks.join(" "))),
         ("guard", Some(scope.conjunction(&next.guard))),
         ("weight", next.edge.rate.as_ref().map(|rate| format!("rate {}", scope.expression(rate)))),
     ])

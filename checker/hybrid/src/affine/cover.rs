@@ -179,7 +179,9 @@ impl Search<'_, '_> {
         for moving in dynamics.free.iter().filter_map(|piece| reached.meet(piece)) {
             self.drift(cell, parent, &moving, &dynamics);
         }
-        for (transition, found) in (0..).zip(problem.system.transitions(location)) {
+        let exits = problem.system.exits_from_any(location, &allowed);
+        problem.learn(location, &exits.faults);
+        for (transition, found) in exits.iter() {
             for (branch, target) in (0..).zip(&found.targets) {
                 meter::spend(2);
                 let jump = Some(Arrow { source: location, transition, branch });

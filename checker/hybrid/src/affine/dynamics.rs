@@ -6,10 +6,11 @@ use std::rc::Rc;
 
 use num_traits::{Signed, Zero};
 use rustc_hash::FxHashMap;
+use surely_budget::meter;
 use surely_linear::{Conjunction, Constraint, Linear, Relation};
 use surely_model::Rational;
 use surely_polyhedra::Polyhedron;
-use surely_system::{LocationId, Needs};
+use surely_system::{Fault, LocationId, Needs};
 
 use super::cells::Wall;
 use super::forms::{at_least, at_most};
@@ -23,6 +24,8 @@ pub(super) struct Problem<'a> {
     /// With none, all reachable states are wanted.
     target: Option<States<'a>>,
     dynamics: RefCell<FxHashMap<LocationId, Rc<Dynamics>>>,
+    /// The errors in rounded values that covers have met.
+    learned: RefCell<FxHashMap<LocationId, Vec<Fault>>>,
 }
 
 pub(super) struct Dynamics {
@@ -51,11 +54,24 @@ pub(super) struct Dynamics {
 
 impl<'a> Problem<'a> {
     pub(super) fn new(system: &'a System<'a>, start: States, target: Option<States<'a>>) -> Self {
-        Self { system, start: system.list(start), target, dynamics: RefCell::default() }
+        Self { system, start: system.list(start), target, dynamics: RefCell::default(), learned: RefCell::default() }
     }
 
     pub(super) fn dynamics(&self, id: LocationId) -> Rc<Dynamics> {
         self.dynamics.borrow_mut().entry(id).or_insert_with(|| Rc::new(self.build(id))).clone()
+    }
+
+    /// Adds to the goals of a location.
+    pub(super) fn learn(&self, id: LocationId, faults: &[Fault]) {
+        for fault in faults {
+            let mut learned = self.learned.borrow_mut();
+            let known = learned.entry(id).or_default();
+            meter::spend(1 + known.len() as u64 / 16);
+            if known.iter().all(|known| known.region != fault.region) {
+                known.push(fault.clone());
+                self.dynamics.borrow_mut().remove(&id);
+            }
+        }
     }
 
     fn build(&self, id: LocationId) -> Dynamics {
@@ -63,7 +79,7 @@ impl<'a> Problem<'a> {
         let pieces: Vec<Polyhedron> = system.within_invariant(id, system.universe()).collect();
         let (dynamics, urgent) = (system.dynamics(id), system.urgent_states(id));
         let is_plain = dynamics.is_some() && pieces.len() == 1 && urgent.is_empty();
-        let free = if dynamics.is_some() { subtract(pieces.clone(), &urgent) } else { Vec::new() };
+        let free = if dynamics.is_some() { subtract(pieces.clone(), urgent) } else { Vec::new() };
         let free: Vec<Conjunction> = free.iter().map(Polyhedron::constraints).collect();
         let mut flow = dynamics.unwrap_or_default();
         if let [only] = pieces.as_slice() {
@@ -102,7 +118,8 @@ impl<'a> Problem<'a> {
 
     fn goals(&self, id: LocationId) -> Vec<Goal> {
         let section = self.target.map(|target| self.system.section(target, id)).unwrap_or_default();
-        let faults = section.faults.iter().chain(self.system.faults(id));
+        let learned = self.learned.borrow();
+        let faults = section.faults.iter().chain(self.system.faults(id)).chain(learned.get(&id).into_iter().flatten());
         let faults = faults.map(|fault| Goal { region: fault.region.clone(), fault: Some(fault.diagnostic.clone()) });
         faults.chain(section.pieces.iter().map(|piece| Goal { region: piece.clone(), fault: None })).collect()
     }

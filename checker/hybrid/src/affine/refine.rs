@@ -71,7 +71,7 @@ impl Suspects {
                     continue;
                 };
                 if let Some(arrow) = jump {
-                    let jump = &problem.system.transitions(arrow.source)[arrow.transition as usize].jump;
+                    let jump = &problem.system.transition(arrow.source, arrow.transition).jump;
                     let sources = jump.follow(arrow.branch as usize, &part, Direction::Backward);
                     let Some(sources) = sources.and_then(|set| set.meet(&cover.sweeps[parent].reached.constraints()))
                     else {

@@ -6,7 +6,9 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
-use surely_model::{Comparison, DefaultRate, Domain, Expr, ExprKind, Function, Network, Type, VarId};
+use surely_model::{
+    Branch, Comparison, DefaultRate, Domain, Edge, Expr, ExprKind, Function, Network, NewValue, Target, Type, VarId,
+};
 
 use super::jump;
 use super::obligation::Obligation;
@@ -118,10 +120,33 @@ fn inner_points(symbols: &Symbols<'_>) -> Result<Vec<Smt>, String> {
     }
     let mut conditions = vec![symbols.call("allowed", Moment::Middle)];
     for moment in [Moment::Now, Moment::Middle].into_iter().filter(|_| has_urgent_edges) {
-        conditions.push(not(&jump::urgent_step(symbols, moment)?));
+        conditions.push(not(&jump::some_step(symbols, moment, |edge| edge.urgent)?));
     }
+    let hurried: Vec<&Edge> = edges().filter(|edge| may_be_urgent(network, edge)).collect();
+    let formulas = edges().filter(|_| has_urgent_edges).map(|edge| &edge.guard);
+    let mut crossed =
+        crossings(symbols, invariants.iter().copied().chain(formulas), &|expr| network.reads_reals(expr))?;
+    for branch in hurried.iter().flat_map(|edge| &edge.branches) {
+        crossed.extend(crossings_after(symbols, branch, &invariants)?);
+    }
+    let mut seen = FxHashSet::default();
+    conditions.extend(crossed.into_iter().filter(|crossing| seen.insert(crossing.clone())).map(|it| not(&it)));
+    Ok(conditions)
+}
+
+fn may_be_urgent(network: &Network, edge: &Edge) -> bool {
+    let mut partners = network.participants(edge).iter().flat_map(|partner| &network.automaton(*partner).edges);
+    edge.urgent || partners.any(|other| other.urgent && other.trigger.action() == edge.trigger.action())
+}
+
+/// The ways in which a segment can change sides of a comparison whose operands `matter`.
+fn crossings<'e>(
+    symbols: &Symbols<'_>,
+    formulas: impl Iterator<Item = &'e Expr>,
+    matter: &dyn Fn(&Expr) -> bool,
+) -> Result<Vec<Smt>, String> {
     let mut borders = Vec::new();
-    for formula in invariants.into_iter().chain(edges().filter(|_| has_urgent_edges).map(|edge| &edge.guard)) {
+    for formula in formulas {
         formula.walk(|expr| match &*expr.kind {
             ExprKind::Compare(_, left, right) if left.ty != Type::Bool => borders.push((left.clone(), right.clone())),
             ExprKind::Call(Function::Abs, arguments) => borders.push((arguments[0].clone(), Expr::int(0, expr.span))),
@@ -133,17 +158,45 @@ fn inner_points(symbols: &Symbols<'_>) -> Result<Vec<Smt>, String> {
             _ => {}
         });
     }
-    let mut seen = FxHashSet::default();
-    for (left, right) in
-        borders.into_iter().filter(|(left, right)| network.reads_reals(left) || network.reads_reals(right))
-    {
+    let mut found = Vec::new();
+    for (left, right) in borders.into_iter().filter(|(left, right)| matter(left) || matter(right)) {
         let side = |sign, end| symbols.render_limit(&Expr::compare(sign, left.clone(), right.clone(), left.span), end);
         for (from, to) in [(Comparison::Lt, Comparison::Gt), (Comparison::Gt, Comparison::Lt)] {
-            let crossing = all([side(from, Moment::Now)?, side(to, Moment::Next)?]);
-            conditions.extend(seen.insert(crossing.clone()).then(|| not(&crossing)));
+            found.push(all([side(from, Moment::Now)?, side(to, Moment::Next)?]));
         }
     }
-    Ok(conditions)
+    Ok(found)
+}
+
+/// Those of the branch's assignments, and of the invariants after them. A rounded value may leap at the very end of a
+/// segment, where no cut helps, so it gives none.
+fn crossings_after(symbols: &Symbols<'_>, branch: &Branch, invariants: &[&Expr]) -> Result<Vec<Smt>, String> {
+    let network = symbols.network;
+    let (mut found, mut written, mut bindings) = (Vec::new(), Vec::new(), [String::new(), String::new()]);
+    for assignment in branch.assignments.iter().filter(|assignment| !assignment.rounds_reals(network)) {
+        let (ends, formula) = match &assignment.value {
+            NewValue::Exactly(value) => ([value, value], value.clone()),
+            NewValue::Any(low, high) | NewValue::Uniform(low, high) => {
+                ([low, high], Expr::compare(Comparison::Le, low.clone(), high.clone(), low.span))
+            }
+        };
+        found.extend(crossings(symbols, [&formula].into_iter(), &|expr| network.reads_reals(expr))?);
+        let Target::Var(variable) = assignment.target else { continue };
+        if ends[0].ty == Type::Bool || written.contains(&variable) {
+            continue;
+        }
+        written.push(variable);
+        for (bindings, end) in bindings.iter_mut().zip(ends) {
+            for moment in [Moment::Now, Moment::Next] {
+                *bindings += &format!("({} {})", symbols.name(variable, moment), symbols.render_limit(end, moment)?);
+            }
+        }
+    }
+    let is_written = |expr: &Expr| expr.variables().iter().any(|variable| written.contains(variable));
+    for crossing in crossings(symbols, invariants.iter().copied(), &is_written)? {
+        found.extend(bindings.iter().map(|bindings| format!("(let ({bindings}) {crossing})")));
+    }
+    Ok(found)
 }
 
 fn is_convex(formula: &Expr, network: &Network) -> bool {

@@ -5,10 +5,10 @@
 //! the reals. The picks are allowed only if every draw has a successor within the invariants, so a jump with chance in
 //! it says: for all draws, there is such a successor.
 
-use surely_model::Trigger;
+use surely_model::{Edge, Trigger};
 
 use super::draw::Draw;
-use super::mover::Mover;
+use super::mover::{Mover, Priorities};
 use super::obligation::Obligation;
 use super::term::{Moment, Smt, Symbols, all, any, implies, quantified};
 
@@ -46,7 +46,7 @@ fn leading_edges<'a>(symbols: &Symbols<'a>) -> Vec<(String, Vec<Mover<'a>>)> {
 pub(super) fn obligations(symbols: &Symbols<'_>) -> Result<Vec<Obligation>, String> {
     let each = leading_edges(symbols).into_iter().map(|(title, movers)| {
         let taken = Draw::new(symbols, &movers, Moment::Now, Moment::Next)?;
-        let mut assertions = guards(symbols, &movers, Moment::Now)?;
+        let mut assertions = guards(symbols, &movers, Moment::Now, Priorities::Heeded)?;
         if !taken.drawn.is_empty() {
             assertions.push(every_draw_leads_on(symbols, Draw::new(symbols, &movers, Moment::Now, Moment::Other)?));
         }
@@ -57,25 +57,34 @@ pub(super) fn obligations(symbols: &Symbols<'_>) -> Result<Vec<Obligation>, Stri
     each.collect()
 }
 
-/// That some jump with an urgent edge can be taken at `moment`.
-pub(super) fn urgent_step(symbols: &Symbols<'_>, moment: Moment) -> Result<Smt, String> {
+/// That some jump with one of the `wanted` edges could be taken at `moment`, if no edge had a priority.
+pub(super) fn some_step(symbols: &Symbols<'_>, moment: Moment, wanted: impl Fn(&Edge) -> bool) -> Result<Smt, String> {
     let mut steps = Vec::new();
     for (_, movers) in leading_edges(symbols) {
         let options = movers.iter().flat_map(Mover::options);
-        let urgent: Vec<_> = options.filter(|(edge, _)| edge.urgent).map(|(_, is_picked)| is_picked).collect();
-        if urgent.is_empty() {
+        let picked: Vec<_> = options.filter(|(edge, _)| wanted(edge)).map(|(_, is_picked)| is_picked).collect();
+        if picked.is_empty() {
             continue;
         }
         let draw = Draw::new(symbols, &movers, moment, Moment::Other)?;
         let picks: Vec<_> = movers.iter().map(Mover::pick).chain(draw.picked.iter().cloned()).collect();
-        let conditions = [any(urgent), all(guards(symbols, &movers, moment)?), every_draw_leads_on(symbols, draw)];
+        let conditions = [
+            any(picked),
+            all(guards(symbols, &movers, moment, Priorities::Ignored)?),
+            every_draw_leads_on(symbols, draw),
+        ];
         steps.push(quantified("exists", picks.into_iter().map(|name| (name, "Real")), &all(conditions)));
     }
     Ok(any(steps))
 }
 
-fn guards(symbols: &Symbols<'_>, movers: &[Mover<'_>], moment: Moment) -> Result<Vec<Smt>, String> {
-    movers.iter().map(|mover| mover.picks_an_enabled_edge(symbols, moment)).collect()
+fn guards(
+    symbols: &Symbols<'_>,
+    movers: &[Mover<'_>],
+    moment: Moment,
+    priorities: Priorities,
+) -> Result<Vec<Smt>, String> {
+    movers.iter().map(|mover| mover.picks_an_enabled_edge(symbols, moment, priorities)).collect()
 }
 
 /// `draw` leads to `Moment::Other`.

@@ -8,6 +8,7 @@ mod draw;
 mod jump;
 mod mover;
 mod obligation;
+mod priority;
 mod term;
 
 use surely_budget::meter;
@@ -111,8 +112,10 @@ fn script(
             all([at("allowed", Moment::Now), at("claim", Moment::Now)]),
         ),
     ];
-    for (title, name, body) in definitions {
-        text += &format!("\n{}(define-fun {name} ({}) Bool\n  {body})\n", comment(title), symbols.binders(Moment::Now));
+    let definitions = definitions.map(|(title, name, body)| (title.to_owned(), name.to_owned(), body));
+    for (title, name, body) in definitions.into_iter().chain(priority::definitions(symbols)?) {
+        text +=
+            &format!("\n{}(define-fun {name} ({}) Bool\n  {body})\n", comment(&title), symbols.binders(Moment::Now));
     }
     for Obligation { title, reals, assertions } in obligations {
         text += &format!("\n{}(push 1)\n", comment(&title));

@@ -2,7 +2,14 @@
 
 use surely_model::{AutomatonId, Edge};
 
+use super::priority::is_outranked;
 use super::term::{Moment, Smt, Symbols, all, any, not, whole};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Priorities {
+    Heeded,
+    Ignored,
+}
 
 /// The edges among which one automaton picks.
 pub(super) struct Mover<'a> {
@@ -27,12 +34,19 @@ impl<'a> Mover<'a> {
         if self.is_optional { format!("(>= {} 0.0)", self.pick()) } else { "true".into() }
     }
 
-    pub(super) fn picks_an_enabled_edge(&self, symbols: &Symbols<'_>, moment: Moment) -> Result<Smt, String> {
+    pub(super) fn picks_an_enabled_edge(
+        &self,
+        symbols: &Symbols<'_>,
+        moment: Moment,
+        priorities: Priorities,
+    ) -> Result<Smt, String> {
         let mode = symbols.network.automaton(self.id).mode_variable;
         let (mut options, mut guards) = (Vec::new(), Vec::new());
         for (edge, is_picked) in self.options() {
             let source = edge.source.map(|source| symbols.has(mode, source.0.into(), moment));
-            let guard = all(source.into_iter().chain([symbols.render(&edge.guard, moment)?]));
+            let outranked = (priorities == Priorities::Heeded).then(|| is_outranked(symbols, self.id, edge, moment));
+            let is_free = outranked.transpose()?.map(|outranked| not(&outranked));
+            let guard = all(source.into_iter().chain([symbols.render(&edge.guard, moment)?]).chain(is_free));
             options.push(all([is_picked, guard.clone()]));
             guards.push(guard);
         }

@@ -61,9 +61,10 @@ impl<'a> Intervals<'a> {
         let mut template = Template::new(system.dimension());
         let mut guards = FxHashMap::default();
         for id in &graph.locations {
-            meter::spend(system.transitions(*id).len() as u64 / 32);
+            let exits = system.all_exits(*id)?;
+            meter::spend(exits.len() as u64 / 32);
             template.demands(system.invariant(*id).iter().flatten());
-            for transition in system.transitions(*id) {
+            for (_, transition) in exits.iter() {
                 guards
                     .entry(Arc::as_ptr(&transition.jump))
                     .or_insert_with(|| template.demands(&transition.jump.guard).into());
@@ -89,7 +90,7 @@ impl<'a> Intervals<'a> {
             if !targets.get(&id).into_iter().flatten().all(|piece| excludes(&floors, piece)) {
                 return None;
             }
-            this.expand(id, &floors);
+            this.expand(id, &floors)?;
         }
         Some(this)
     }
@@ -109,11 +110,11 @@ impl<'a> Intervals<'a> {
         self.places.iter().filter_map(|(id, place)| Some((*id, set(place.floors.as_ref()?)))).collect()
     }
 
-    fn expand(&mut self, id: LocationId, floors: &Floors) {
+    fn expand(&mut self, id: LocationId, floors: &Floors) -> Option<()> {
         self.iterations += 1;
-        let transitions = self.system.transitions(id);
+        let transitions = self.system.all_exits(id)?;
         meter::spend(1 + transitions.len() as u64 / 8);
-        for transition in transitions {
+        for (_, transition) in transitions.iter() {
             let guard = self.guards[&Arc::as_ptr(&transition.jump)].clone();
             if excludes(floors, &guard) {
                 continue;
@@ -142,6 +143,7 @@ impl<'a> Intervals<'a> {
                 self.arrive(*target, entry);
             }
         }
+        Some(())
     }
 
     fn arrive(&mut self, id: LocationId, mut entry: Floors) {

@@ -23,7 +23,7 @@ impl Leg<'_> {
         match self {
             Self::Within(limit) => set.meet(limit).into_iter().collect(),
             Self::Jump(arrow) => {
-                let jump = &system.transitions(arrow.source)[arrow.transition as usize].jump;
+                let jump = &system.transition(arrow.source, arrow.transition).jump;
                 jump.follow(arrow.branch as usize, set, direction)
                     .and_then(|image| image.meet(&[]))
                     .into_iter()

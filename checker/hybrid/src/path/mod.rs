@@ -131,7 +131,7 @@ impl Path {
         for (leg, ends) in legs.iter().zip(points.windows(2)) {
             let event = match leg {
                 Leg::Jump(arrow) => {
-                    let transition = &system.transitions(arrow.source)[arrow.transition as usize];
+                    let transition = system.transition(arrow.source, arrow.transition);
                     location = transition.targets[arrow.branch as usize];
                     transition.event(arrow.branch as usize)
                 }

@@ -74,7 +74,7 @@ impl Program {
                 self.restrict(end, &[]);
             }
             Leg::Jump(arrow) => {
-                let jump = &system.transitions(arrow.source)[arrow.transition as usize].jump;
+                let jump = &system.transition(arrow.source, arrow.transition).jump;
                 self.restrict(&jump.guard, &[]);
                 let changes: Vec<(usize, Form)> = match &jump.branches[arrow.branch as usize].update {
                     Update::Assign(assignments) => {

@@ -1,12 +1,15 @@
 //! The composed system with polyhedra for its sets: images under jumps, and the passing of time.
 
 mod image;
+mod precedence;
+mod readings;
 mod states;
 mod system;
 mod time;
 mod union;
 
 pub(crate) use self::image::{Image, Reset};
+pub(crate) use self::readings::Exits;
 pub(crate) use self::states::{StateSet, States};
 pub(crate) use self::system::{System, with_clock};
 pub(crate) use self::time::{Flow, Time};

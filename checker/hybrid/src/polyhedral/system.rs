@@ -5,12 +5,14 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 use surely_budget::meter;
-use surely_linear::Conjunction;
-use surely_model::{DefaultRate, Domain, Frame, Network, Span, Value, Variable};
+use surely_linear::{Conjunction, Constraint};
+use surely_model::{AutomatonId, DefaultRate, Domain, EdgeId, Frame, Network, Span, Value, Variable};
 use surely_polyhedra::Polyhedron;
-use surely_system::{Composition, Direction, LocationId, PerLocation, Transition};
+use surely_system::{Composition, Direction, Fault, LocationId, Offers, PerLocation, Transition};
 
 use super::image::{Image, Reset};
+use super::precedence::Precedence;
+use super::readings::Readings;
 use super::time::{Flow, Time, passages};
 
 /// Searches on several threads can share it.
@@ -19,7 +21,9 @@ pub(crate) struct System<'a> {
     /// Whether some flow reads a real. `time` then allows more than the model does, and only `affine` may give verdicts.
     pub is_affine: bool,
     universe: Polyhedron,
-    narrowed: PerLocation<Vec<Transition>>,
+    narrowed: PerLocation<(Vec<Transition>, Vec<Fault>)>,
+    precedences: PerLocation<Precedence>,
+    pub(super) readings: PerLocation<Box<Readings>>,
     times: PerLocation<Time>,
     flows: Mutex<FxHashMap<Conjunction, Option<Arc<Flow>>>>,
 }
@@ -45,8 +49,8 @@ impl<'a> System<'a> {
         let composition = Composition::new(network);
         let dimension = composition.dimension();
         let universe = if factoring { Polyhedron::universe(dimension) } else { Polyhedron::unfactored(dimension) };
-        let (narrowed, times, flows) = Default::default();
-        Self { composition, is_affine, universe, narrowed, times, flows }
+        let (narrowed, precedences, readings, times, flows) = Default::default();
+        Self { composition, is_affine, universe, narrowed, precedences, readings, times, flows }
     }
 
     /// Every value of the reals. Sets made from it are factored if the system is.
@@ -58,20 +62,74 @@ impl<'a> System<'a> {
         self.invariant(id).iter().filter_map(|piece| set.meet(piece))
     }
 
-    /// The offers, where the guard of one with several branches also says that each can satisfy its target's invariant.
-    pub(crate) fn transitions(&self, id: LocationId) -> &[Transition] {
-        if !self.has_chance(id) {
-            return self.offers(id);
-        }
-        self.narrowed.get_or(id, || self.offers(id).iter().flat_map(|offer| self.narrow(offer)).collect())
+    /// Those that await no rounding. `exits_from` adds the others.
+    #[inline]
+    pub(crate) fn fixed_transitions(&self, id: LocationId) -> &[Transition] {
+        self.narrowed(id).0
     }
 
-    /// With several branches, one transition for each convex part of where all can be taken.
-    fn narrow(&self, offer: &Transition) -> Vec<Transition> {
-        match offer.targets.len() {
-            1 => vec![offer.clone()],
-            _ => self.enabled(offer).iter().map(|part| offer.guarded_by(part.constraints())).collect(),
+    /// The errors of the location's statements and of the edges that leave it, but for those that depend on a rounded value.
+    pub(crate) fn faults(&self, id: LocationId) -> &[Fault] {
+        self.narrowed(id).1
+    }
+
+    /// By its number among some exits of the location.
+    #[inline]
+    pub(crate) fn transition(&self, id: LocationId, number: u32) -> &Transition {
+        let (fixed, number) = (self.fixed_transitions(id), number as usize);
+        match self.readings(id) {
+            Some(readings) if number >= fixed.len() => &readings.made[number - fixed.len()],
+            _ => &fixed[number],
         }
+    }
+
+    #[inline]
+    fn narrowed(&self, id: LocationId) -> (&[Transition], &[Fault]) {
+        let offers = self.offers(id);
+        let has_precedence = self.has_priorities() || self.has_urgent_edges() && !offers.readings.is_empty();
+        if !offers.has_chance && !has_precedence {
+            return (&offers.transitions, &offers.faults);
+        }
+        let (transitions, faults) = self.narrowed.get_or(id, || {
+            let (transitions, mut faults) = self.narrow(id, offers);
+            faults.extend(has_precedence.then(|| &self.precedence(id).faults).into_iter().flatten().cloned());
+            (transitions, faults)
+        });
+        (transitions, faults)
+    }
+
+    /// The transitions, with guards that also say that the priorities allow them and, where there are several branches,
+    /// that each can satisfy its target's invariant. That takes one for each convex part. Also the errors that remain.
+    pub(super) fn narrow(&self, id: LocationId, offers: &Offers) -> (Vec<Transition>, Vec<Fault>) {
+        let (mut transitions, mut faults) = (Vec::new(), offers.faults.clone());
+        for offer in &offers.transitions {
+            match offer.targets.len() > 1 || self.is_contested(id, offer) {
+                true => transitions.extend(self.allowed_regions(id, offer).into_iter().map(|it| offer.guarded_by(it))),
+                false => transitions.push(offer.clone()),
+            }
+        }
+        for failing in &offers.failures {
+            let fault = |region| Some(Fault { region, diagnostic: failing.jump.failure.clone()? });
+            faults.extend(self.allowed_regions(id, failing).into_iter().filter_map(fault));
+        }
+        (transitions, faults)
+    }
+
+    fn is_contested(&self, id: LocationId, offer: &Transition) -> bool {
+        !offer.jump.ranks.is_empty() && self.precedence(id).concerns(offer)
+    }
+
+    pub(super) fn allowed_regions(&self, id: LocationId, offer: &Transition) -> Vec<Conjunction> {
+        let sets = match offer.targets.len() {
+            0 | 1 => self.universe.meet(&offer.jump.guard).into_iter().collect(),
+            _ => self.enabled(offer),
+        };
+        let sets = if self.is_contested(id, offer) { self.precedence(id).allowed(offer, sets) } else { sets };
+        sets.iter().map(Polyhedron::constraints).collect()
+    }
+
+    pub(crate) fn precedence(&self, id: LocationId) -> &Precedence {
+        self.precedences.get_or(id, || Precedence::of(self, id))
     }
 
     /// Whether the transition can fire from some point of `set`.
@@ -95,12 +153,17 @@ impl<'a> System<'a> {
         enabled.iter().filter_map(|constraints| self.universe.meet(constraints)).collect()
     }
 
-    pub(crate) fn urgent_states(&self, id: LocationId) -> Vec<Polyhedron> {
-        if !self.has_urgent_edges() {
-            return Vec::new();
-        }
-        let urgent = self.transitions(id).iter().filter(|transition| transition.jump.urgent);
-        urgent.flat_map(|transition| self.enabled(transition)).collect()
+    pub(crate) fn urgent_states(&self, id: LocationId) -> &[Polyhedron] {
+        if self.has_urgent_edges() { &self.precedence(id).urgent } else { &[] }
+    }
+
+    /// The urgent edges that are enabled in some state of `set`, or as near to one as one likes.
+    pub(crate) fn urgent_edges_in(&self, id: LocationId, set: &Polyhedron) -> Vec<(AutomatonId, EdgeId)> {
+        let touches = |states: &Polyhedron| {
+            set.meet(&states.constraints().iter().map(Constraint::closure).collect::<Vec<_>>()).is_some()
+        };
+        let near = self.urgent_states(id).iter().enumerate().filter(|(_, states)| touches(states));
+        near.map(|(position, _)| self.precedence(id).urgent_edges[position]).collect()
     }
 
     pub(crate) fn time(&self, id: LocationId) -> &Time {
@@ -112,7 +175,7 @@ impl<'a> System<'a> {
             let urgent = self.urgent_states(id);
             match self.invariant(id) {
                 [_] if urgent.is_empty() => Time::Convex(flow),
-                invariant => Time::Piecewise(flow, passages(&self.universe, invariant, &urgent)),
+                invariant => Time::Piecewise(flow, passages(&self.universe, invariant, urgent)),
             }
         })
     }

@@ -111,8 +111,13 @@ impl<'a> Explorer<'a> {
         let later: Vec<_> = later.iter().filter_map(|set| set.meet(in_time)).collect();
         let within = |region: &[Constraint]| later.iter().filter_map(|set| set.meet(region)).collect::<Vec<_>>();
         let Section { pieces, faults } = &self.places[&location].goal;
-        self.zones.touches_error |=
-            faults.iter().chain(system.faults(location)).any(|fault| !within(&fault.region).is_empty());
+        let exits = system.exits_from_any(location, &later);
+        self.zones.touches_error |= !exits.faults.is_empty()
+            || faults.iter().chain(system.faults(location)).any(|fault| !within(&fault.region).is_empty());
+        if !exits.is_whole {
+            self.zones.list[zone].kind = Kind::Unexplored;
+            return;
+        }
         for goal in pieces.iter().flat_map(|piece| within(piece)).collect::<Vec<_>>() {
             let (to, exit) = (self.push(Kind::Goal, goal.clone()), self.zones.list[zone].exits.len());
             self.zones.list[zone].exits.push(Exit { branch: 0, step: Step::Stay, to });
@@ -127,7 +132,7 @@ impl<'a> Explorer<'a> {
                 }
             }
         }
-        for (transition, found) in system.transitions(location).iter().enumerate() {
+        for (transition, found) in exits.iter() {
             meter::spend(2);
             for firing in within(&found.jump.guard) {
                 let mut source = zone;

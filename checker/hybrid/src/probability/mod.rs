@@ -208,7 +208,7 @@ impl<'a> Estimation<'a> {
             Verdict::Reached(path) => {
                 let chances = path.visits.iter().filter_map(|visit| {
                     let Link::Jump(arrow) = visit.link else { return None };
-                    let jump = &self.job.system.transitions(arrow.source)[arrow.transition as usize].jump;
+                    let jump = &self.job.system.transition(arrow.source, arrow.transition).jump;
                     Some(jump.branches[arrow.branch as usize].probability.to_rational())
                 });
                 self.record(chances.product(), Rational::one())

@@ -31,7 +31,7 @@ pub(super) enum Step {
     Begin(Polyhedron),
     Stay,
     Jump {
-        transition: usize,
+        transition: u32,
     },
     Passage(usize),
 }
@@ -69,7 +69,7 @@ impl Zones<'_> {
         let before = match (&exits[exit].step, kind) {
             (Step::Begin(initial), _) => initial.intersects(into).then(|| set.clone()),
             (Step::Jump { transition }, Kind::Entry(location, _) | Kind::Firing(location, _)) => {
-                system.transitions(*location)[*transition].jump.follow(exits[exit].branch, into, Direction::Backward)
+                system.transition(*location, *transition).jump.follow(exits[exit].branch, into, Direction::Backward)
             }
             (Step::Passage(index), Kind::Entry(location, _)) => match system.time(*location) {
                 Time::Piecewise(flow, passages) => passages[*index].follow(into, flow, Direction::Backward),

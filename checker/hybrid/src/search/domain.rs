@@ -99,7 +99,10 @@ impl Domain for Polyhedra<'_> {
     fn goal_in(&self, node: NodeId) -> Option<Goal> {
         let stored = Some(&self.passed.nodes[node as usize]).filter(|it| it.merges == 0 || !it.is_waiting)?;
         let (set, Section { pieces, faults }) = (stored.set.as_ref()?, self.goals[stored.location.index()].as_ref()?);
-        let faults = faults.iter().map(|fault| (&fault.region, Some(&fault.diagnostic)));
+        let Post { system, plan, .. } = &self.post;
+        let in_readings = plan.seeks_faults.then(|| system.exits_from(stored.location, set.polyhedron()).faults);
+        let faults =
+            faults.iter().chain(in_readings.iter().flatten()).map(|fault| (&fault.region, Some(&fault.diagnostic)));
         let mut goals = faults.chain(pieces.iter().map(|piece| (piece, None)));
         let (region, fault) = goals.find(|(region, _)| set.polyhedron().meet(region).is_some())?;
         Some(Goal { region: region.clone(), fault: fault.cloned() })
@@ -177,7 +180,8 @@ impl<'a> Polyhedra<'a> {
     /// The bounds that keep a set out of the location's goals and guards.
     fn thresholds(&self, id: LocationId) -> impl Iterator<Item = Constraint> {
         let goals = self.goals[id.index()].iter().flat_map(|goals| goals.pieces.iter().flatten());
-        let guards = self.post.system.transitions(id).iter().flat_map(|transition| transition.jump.guard.iter());
+        let exits = self.post.system.fixed_transitions(id).iter().chain(&self.post.system.offers(id).readings);
+        let guards = exits.flat_map(|transition| transition.jump.guard.iter());
         goals.chain(guards).flat_map(Constraint::complement)
     }
 }

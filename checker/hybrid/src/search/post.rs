@@ -33,6 +33,14 @@ pub(super) struct Post<'a> {
     tried: Vec<Option<(NodeId, bool)>>,
 }
 
+/// A search that seeks faults ends before a set with too many successors. Any other has a limit on its work, and must
+/// not end as if it were complete.
+fn exhaust() -> ! {
+    loop {
+        meter::spend(100);
+    }
+}
+
 impl<'a> Post<'a> {
     pub(super) fn new(system: &'a System<'a>, plan: Plan<'a>) -> Self {
         Self { system, plan, elapses: Elapses::default(), by_location: Vec::new(), tried: Vec::new() }
@@ -47,9 +55,9 @@ impl<'a> Post<'a> {
             moves.extend(graph.entering(location).iter().map(|arrow| Move::Jump(*arrow, arrow.source)));
             return moves;
         }
-        let transitions = system.transitions(location);
-        meter::spend(transitions.len() as u64 / 16);
-        for (transition, found) in (0..).zip(transitions).filter(|(_, found)| self.may_fire(node, set, &found.jump)) {
+        let exits = system.exits_from(location, set).if_whole().unwrap_or_else(|| exhaust());
+        meter::spend(exits.len() as u64 / 16);
+        for (transition, found) in exits.iter().filter(|(_, found)| self.may_fire(node, set, &found.jump)) {
             let jump = |(branch, target): (u32, &LocationId)| {
                 Move::Jump(Arrow { source: location, transition, branch }, *target)
             };
@@ -91,7 +99,7 @@ impl<'a> Post<'a> {
             return;
         }
         meter::spend(1);
-        let jump = &self.system.transitions(arrow.source)[arrow.transition as usize].jump;
+        let jump = &self.system.transition(arrow.source, arrow.transition).jump;
         let (update, link) = (&jump.branches[arrow.branch as usize].update, Link::Jump(arrow));
         if update.is_identity() {
             self.arrive(far, link, set, &jump.guard, passed, found);

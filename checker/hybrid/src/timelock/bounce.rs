@@ -47,7 +47,7 @@ pub(super) fn bound(layouts: &mut Layouts, cover: &StateSet, start: &StateSet, f
         if !falls_alike || layouts.ends.is_final(system, id) || !sets.iter().all(|set| set.entails(&above)) {
             return None;
         }
-        for transition in system.transitions(id) {
+        for (_, transition) in system.exits_from_any(id, sets).if_whole()?.iter() {
             for (branch, target) in transition.jump.branches.iter().zip(&transition.targets) {
                 for source in sets.iter().filter_map(|set| set.meet(&transition.jump.guard)) {
                     factors.extend(body.restitution(&branch.update, &source)?);

@@ -78,7 +78,11 @@ pub(super) fn escape(layouts: &mut Layouts, location: LocationId, set: &Polyhedr
         let pressing = pressing(layouts, source, &set);
         let is_due = |found: &Transition| found.edges.iter().any(|(mover, _)| pressing.contains(mover)) != is_detour;
         waiting.extend((!is_detour).then_some((Reverse(detours + 1), parent, true)));
-        for (transition, found) in (0..).zip(system.transitions(source)).filter(|(_, found)| is_due(found)) {
+        let exits = system.exits_from(source, &set);
+        if !exits.faults.is_empty() {
+            return Way::TooLong;
+        }
+        for (transition, found) in exits.iter().filter(|(_, found)| is_due(found)) {
             meter::spend(1);
             for (branch, &location) in (0..).zip(&found.targets) {
                 let Some(image) = image(&found.jump, branch as usize, &set, images) else { continue };
@@ -106,7 +110,7 @@ pub(super) fn escape(layouts: &mut Layouts, location: LocationId, set: &Polyhedr
 }
 
 pub(super) fn jump_of<'a>(system: &'a System, arrow: Arrow) -> &'a Jump {
-    &system.transitions(arrow.source)[arrow.transition as usize].jump
+    &system.transition(arrow.source, arrow.transition).jump
 }
 
 fn image(jump: &Jump, branch: usize, set: &Polyhedron, images: Images) -> Option<Polyhedron> {
@@ -121,13 +125,14 @@ fn image(jump: &Jump, branch: usize, set: &Polyhedron, images: Images) -> Option
     Some(image)
 }
 
-/// The automata in an urgent mode, and those with a wall at which the whole set stands.
+/// The automata in an urgent mode or with an urgent edge that some of the set enables, and those with a wall at which the whole set stands.
 fn pressing(layouts: &mut Layouts, id: LocationId, set: &Polyhedron) -> Vec<AutomatonId> {
     let layout = layouts.at(id);
     let stops = layout.rooms.iter().flat_map(|room| &room.stops);
     let holding = stops.filter(|stop| layouts.region(stop.id).iter().all(|side| set.entails(side)));
     let urgent = layouts.system.active_modes(id).filter(|(_, mode)| mode.urgent).map(|(automaton, _)| automaton);
-    holding.flat_map(|stop| &stop.owners).copied().chain(urgent).collect()
+    let hurried = layouts.system.urgent_edges_in(id, set).into_iter().map(|(automaton, _)| automaton);
+    holding.flat_map(|stop| &stop.owners).copied().chain(urgent).chain(hurried).collect()
 }
 
 /// The way to the last node, if that meets the goal.
@@ -165,7 +170,9 @@ pub(super) fn meet_goal(
                 (&room.inside, stops.filter(|id| Some(*id) == one).map(|id| layouts.region(id)).collect())
             }
             Goal::LeaveAll => (&room.inside, stops.map(|id| layouts.region(id)).collect()),
-            Goal::MayWait => (&room.closure, room.blocks.iter().map(|block| &block.region).collect()),
+            Goal::MayWait => {
+                (&room.closure, room.blocks.iter().map(|block| &block.region).chain(&layout.urgent).collect())
+            }
         };
         Some((outside(set.meet(limits)?, &holes)?, Some(position)))
     })

@@ -13,6 +13,7 @@ use crate::obstacle::obstacle;
 use crate::polyhedral::{States, System, Time};
 
 const MAX_EDGES: usize = 12;
+const URGENT_EDGE: &str = "this urgent edge";
 
 /// A statement that keeps time from going on.
 struct Holder {
@@ -26,7 +27,7 @@ struct Scene<'a> {
     system: &'a System<'a>,
     location: LocationId,
     point: Vec<Rational>,
-    offers: &'a [Transition],
+    offers: Vec<Transition>,
 }
 
 /// The invariants of a location that have the wall.
@@ -40,15 +41,19 @@ pub(super) fn blame(system: &System, id: LocationId, wall: &Wall) -> Vec<(Automa
 
 pub(crate) fn explain(system: &System, ends: &Ends, state: &State) -> Diagnostic {
     let (location, point) = system.position(state);
-    let mut scene = Scene { system, location, point, offers: system.offers(location) };
+    let mut scene = Scene { system, location, point, offers: Vec::new() };
     let mut layouts = Layouts::new(system, ends, Vec::new());
     let (layout, here) = (layouts.at(location), Polyhedron::from_point(&scene.point));
     let is_dead_end = meet_goal(&layouts, &layout, &here, Goal::MayWait).is_some();
     let holders = if is_dead_end { scene.advance_to_wall(&mut layouts) } else { scene.holders(&mut layouts) };
+    let here = Polyhedron::from_point(&scene.point);
+    scene.offers = system.unfold(location, system.offers(location), std::slice::from_ref(&here), 1).unwrap_or_default();
 
     let place = system.with_modes(location);
-    let what = holders.first().map_or("an urgent edge", |holder| holder.what);
+    let what = holders.first().map_or("the model", |holder| holder.what);
+    let is_strict = what == URGENT_EDGE && !system.urgent_states(location).iter().any(|it| it.intersects(&here));
     let message = match is_dead_end {
+        false if is_strict => format!("time stops{place}: {what} has no first instant at which it is enabled"),
         true => {
             format!("time stops{place}: it only approaches the strict bound of {what}, and no edge can fire on the way")
         }
@@ -69,6 +74,7 @@ pub(crate) fn explain(system: &System, ends: &Ends, state: &State) -> Diagnostic
         }
     }
     let advice = match holders.first() {
+        _ if is_strict => "It cannot fire yet, and any delay would pass it. Write its bound with `>=` or `<=`,".into(),
         Some(holder) if ways.is_empty() => format!(
             "`{}` has no edge here. Give it one, end time on purpose by bounding a `clock` outside any mode,",
             system.network().automaton(holder.owner).name
@@ -101,10 +107,14 @@ impl<'a> Scene<'a> {
         }
         let blocks = layout.rooms.iter().flat_map(|room| &room.blocks).filter(|block| self.satisfies(&block.region));
         let walls: Vec<Wall> = blocks.flat_map(|block| block.walls.iter().cloned()).collect();
-        if walls.is_empty() && self.system.urgent_states(self.location).is_empty() {
-            return modes.flat_map(flows).collect();
-        }
-        self.invariants(&walls)
+        let here = Polyhedron::from_point(&self.point);
+        let urgent = self.system.urgent_edges_in(self.location, &here).into_iter().map(|(owner, edge)| Holder {
+            owner,
+            span: self.system.network().automaton(owner).edges[edge.index()].span,
+            what: URGENT_EDGE,
+        });
+        let holders: Vec<Holder> = self.invariants(&walls).into_iter().chain(urgent).collect();
+        if holders.is_empty() { modes.flat_map(flows).collect() } else { holders }
     }
 
     /// In a dead end, the guards are read where time runs out.
@@ -170,7 +180,19 @@ impl<'a> Scene<'a> {
         let here = Polyhedron::from_point(&self.point);
         let offers =
             self.offers.iter().filter(|offer| offer.edges.contains(&(owner, id)) && self.satisfies(&offer.jump.guard));
-        let obstacles: Vec<_> = offers.map(|offer| obstacle(self.system, offer, &here, owner)).collect();
+        let (mut obstacles, mut rivals) = (Vec::new(), Vec::new());
+        for offer in offers.filter(|offer| offer.jump.stands_without_priorities()) {
+            match (
+                obstacle(self.system, offer, &here, owner),
+                self.system.precedence(self.location).outranker(offer, &here),
+            ) {
+                (None, Some(rival)) => rivals.push(rival),
+                (found, _) => obstacles.push(found),
+            }
+        }
+        if let Some(&(rival, edge_id)) = rivals.first().filter(|_| obstacles.iter().all(Option::is_some)) {
+            return (edge.span, self.outranked_by(rival, edge_id, owner));
+        }
         let reason = match obstacles.first() {
             None => self.missing_partner(owner, edge).unwrap_or_else(|| "its assignments have no outcome".into()),
             Some(Some(found)) if obstacles.iter().all(Option::is_some) => {
@@ -179,6 +201,16 @@ impl<'a> Scene<'a> {
             Some(_) => "it can fire, but time stops after it too".into(),
         };
         (edge.span, reason)
+    }
+
+    fn outranked_by(&self, rival: AutomatonId, edge: EdgeId, owner: AutomatonId) -> String {
+        let network = self.system.network();
+        let action = network.automaton(rival).edges[edge.index()].trigger.action();
+        let on = action.map(|action| format!(" on `{}`", network.actions[action.index()].name)).unwrap_or_default();
+        match rival == owner {
+            true => format!("an edge{on} with a greater priority is enabled"),
+            false => format!("{} has an edge{on} with a greater priority enabled", self.name(rival, self.location)),
+        }
     }
 
     fn missing_partner(&self, owner: AutomatonId, edge: &Edge) -> Option<String> {

@@ -57,6 +57,8 @@ pub(super) struct Layout {
     pub rooms: Vec<Room>,
     /// See `Ends::regions`.
     pub ends: Vec<Conjunction>,
+    /// Where an urgent edge is enabled.
+    pub urgent: Vec<Conjunction>,
 }
 
 /// The layouts of a system's locations, which share the stops that have the same region.
@@ -138,7 +140,7 @@ impl<'a> Layouts<'a> {
         if let Some(motion) = &motion {
             let urgent = system.urgent_states(id);
             for piece in system.invariant(id) {
-                let parts = subtract(system.universe().meet(piece).into_iter().collect(), &urgent);
+                let parts = subtract(system.universe().meet(piece).into_iter().collect(), urgent);
                 for part in parts {
                     let cuts = if urgent.is_empty() { Vec::new() } else { part.constraints() };
                     rooms.push(self.room(id, motion, piece, cuts));
@@ -146,7 +148,8 @@ impl<'a> Layouts<'a> {
             }
         }
         self.is_regular &= rooms.len() <= 1;
-        let layout = Rc::new(Layout { motion, rooms, ends: self.ends.regions(system, id) });
+        let urgent = system.urgent_states(id).iter().map(Polyhedron::constraints).collect();
+        let layout = Rc::new(Layout { motion, rooms, ends: self.ends.regions(system, id), urgent });
         self.known.entry(id).or_insert(layout).clone()
     }
 

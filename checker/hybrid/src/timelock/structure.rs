@@ -3,14 +3,14 @@
 //! A group must get out of each of its stops by itself, from any state that satisfies its invariants and whatever the
 //! other automata have done. It may use only the edges that need no other automaton, and that change nothing which
 //! another's invariants or flows read. Then no group holds up another, and each needs only finitely many escapes in a
-//! bounded time. That takes a few small polyhedra for each mode, however large the network is.
+//! bounded time. A group with urgent edges or priorities must be able to use all its edges. That takes a few small polyhedra for each mode, however large the network is.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_budget::meter;
 use surely_linear::Conjunction;
 use surely_model::{
-    Automaton, AutomatonId, Comparison, DefaultRate, Domain, Edge, Expr, ExprKind, Mode, Network, Span, Trigger, Value,
-    VarId,
+    Assignment, Automaton, AutomatonId, Comparison, DefaultRate, Domain, Edge, Expr, ExprKind, Mode, Network, NewValue,
+    Span, Trigger, Value, VarId,
 };
 use surely_polyhedra::Polyhedron;
 
@@ -23,7 +23,7 @@ use crate::polyhedral::{States, System};
 /// The most values of the discrete variables that are tried for one group.
 const MAX_LOCATIONS: i128 = 2_000;
 
-/// By variable, the automata whose invariants or flows mention it.
+/// By variable, the automata whose invariants or flows mention it, or whose edges do and may hold up time.
 type Watchers = FxHashMap<VarId, Vec<AutomatonId>>;
 
 /// For each automaton, the first of its group.
@@ -42,11 +42,12 @@ impl Groups {
 /// `values` holds the values that the parameters may have.
 pub(super) fn lets_time_pass(system: &System, ends: &Ends, parameters: &Parameters, values: &Conjunction) -> bool {
     let network = system.network();
-    if system.has_urgent_edges() {
-        return false;
-    }
-    let (watchers, steered) = watchers(network);
     let mut groups = Groups((0..network.automata.len()).collect());
+    let is_hurried = hurried(network);
+    let (watchers, steered) = watchers(network, &is_hurried);
+    for (id, automaton) in network.automaton_ids().zip(&network.automata).filter(|(id, _)| is_hurried[id.index()]) {
+        automaton.edges.iter().for_each(|edge| groups.join(network.participants(edge).iter().copied().chain([id])));
+    }
     for (variable, automata) in &watchers {
         let is_free =
             matches!(network.variable(*variable).domain, Domain::Real { default_rate: DefaultRate::Free, .. });
@@ -54,7 +55,7 @@ pub(super) fn lets_time_pass(system: &System, ends: &Ends, parameters: &Paramete
             groups.join(automata.iter().copied());
         }
     }
-    let slicer = Slicer { network, watchers: &watchers, ends, parameters, values };
+    let slicer = Slicer { network, watchers: &watchers, is_hurried: &is_hurried, ends, parameters, values };
     if slicer.proves(&groups) {
         return true;
     }
@@ -65,12 +66,26 @@ pub(super) fn lets_time_pass(system: &System, ends: &Ends, parameters: &Paramete
     groups.0 != alone && slicer.proves(&groups)
 }
 
+/// For each automaton, whether it may take part in an urgent transition.
+fn hurried(network: &Network) -> Vec<bool> {
+    let mut is_hurried = vec![false; network.automata.len()];
+    for (id, automaton) in network.automaton_ids().zip(&network.automata) {
+        for edge in automaton.edges.iter().filter(|edge| edge.urgent) {
+            network.participants(edge).iter().chain([&id]).for_each(|member| is_hurried[member.index()] = true);
+        }
+    }
+    is_hurried
+}
+
 /// Also gives the reals whose derivative some flow mentions.
-fn watchers(network: &Network) -> (Watchers, FxHashSet<VarId>) {
+fn watchers(network: &Network, is_hurried: &[bool]) -> (Watchers, FxHashSet<VarId>) {
     let (mut watchers, mut steered) = (Watchers::default(), FxHashSet::default());
     for (id, automaton) in network.automaton_ids().zip(&network.automata) {
         let mut mentioned = FxHashSet::default();
-        for statement in automaton.modes.iter().flat_map(|mode| mode.invariants.iter().chain(&mode.flows)) {
+        let of_edges = automaton.edges.iter().filter(|_| is_hurried[id.index()]).flat_map(Edge::expressions);
+        for statement in
+            automaton.modes.iter().flat_map(|mode| mode.invariants.iter().chain(&mode.flows)).chain(of_edges)
+        {
             meter::spend(1);
             statement.walk(|part| match *part.kind {
                 ExprKind::Var(variable) => _ = mentioned.insert(variable),
@@ -86,6 +101,7 @@ fn watchers(network: &Network) -> (Watchers, FxHashSet<VarId>) {
 struct Slicer<'a> {
     network: &'a Network,
     watchers: &'a Watchers,
+    is_hurried: &'a [bool],
     ends: &'a Ends,
     parameters: &'a Parameters<'a>,
     values: &'a Conjunction,
@@ -111,16 +127,26 @@ impl Slicer<'_> {
 
     fn proves(&self, groups: &Groups) -> bool {
         let is_timed = |mode: &Mode| mode.urgent || !mode.invariants.is_empty() || !mode.flows.is_empty();
-        let timed = groups.0.iter().zip(&self.network.automata).filter(|(_, it)| it.modes.iter().any(is_timed));
-        let mut firsts: Vec<usize> = timed.map(|(group, _)| *group).collect();
+        let members = groups.0.iter().zip(&self.network.automata).zip(self.is_hurried);
+        let timed = members.filter(|((_, automaton), is_hurried)| **is_hurried || automaton.modes.iter().any(is_timed));
+        let mut firsts: Vec<usize> = timed.map(|((group, _), _)| *group).collect();
         firsts.sort_unstable();
         firsts.dedup();
         firsts.into_iter().all(|first| self.frees_itself(&|member| groups.0[member.index()] == first))
     }
 
     fn frees_itself(&self, is_member: &dyn Fn(AutomatonId) -> bool) -> bool {
-        let slice = self.slice(is_member);
-        let Some(valuations) = valuations(&slice, is_member) else { return false };
+        let mut slice = self.slice(is_member);
+        let members = || self.network.automaton_ids().filter(|id| is_member(*id));
+        // An edge that is left out might be enabled, and so hold up time or outrank another.
+        let is_whole = |id| slice.automaton(id).edges.len() == self.network.automaton(id).edges.len();
+        let forbids = |id: AutomatonId| self.is_hurried[id.index()] || self.network.automaton(id).has_priorities();
+        if members().any(forbids) && !members().all(is_whole) {
+            return false;
+        }
+        let read = variables_read(&slice, is_member);
+        drop_unread_roundings(&mut slice, self.network, &read);
+        let Some(valuations) = valuations(&slice, &read) else { return false };
         let system = System::new(&slice, slice.has_affine_flows(), true);
         let mut divergence = Divergence::new(Layouts::new(&system, self.ends, Vec::new()), self.parameters);
         for id in system.locations_of(States::Where(&valuations)) {
@@ -166,14 +192,30 @@ impl Slicer<'_> {
     }
 }
 
-/// Fixes the discrete variables that the members do not read. None if the others have too many values.
-fn valuations(slice: &Network, is_member: &dyn Fn(AutomatonId) -> bool) -> Option<Expr> {
+/// Each value would take an escape of its own.
+fn drop_unread_roundings(slice: &mut Network, network: &Network, read: &FxHashSet<VarId>) {
+    let is_idle = |assignment: &Assignment| {
+        let is_unread = |id: &VarId| !read.contains(id) && !network.variable(*id).domain.is_continuous();
+        matches!(assignment.value, NewValue::Exactly(_))
+            && assignment.target.variables().iter().all(is_unread)
+            && assignment.rounds_reals(network)
+    };
+    let branches = slice.automata.iter_mut().flat_map(|it| &mut it.edges).flat_map(|edge| &mut edge.branches);
+    branches.for_each(|branch| branch.assignments.retain(|assignment| !is_idle(assignment)));
+}
+
+fn variables_read(slice: &Network, is_member: &dyn Fn(AutomatonId) -> bool) -> FxHashSet<VarId> {
     let mut read = FxHashSet::default();
     for automaton in slice.automaton_ids().filter(|id| is_member(*id)).map(|id| slice.automaton(id)) {
         read.insert(automaton.mode_variable);
         let of_modes = automaton.modes.iter().flat_map(|mode| mode.invariants.iter().chain(&mode.flows));
         read.extend(of_modes.chain(automaton.edges.iter().flat_map(Edge::expressions)).flat_map(Expr::variables));
     }
+    read
+}
+
+/// Fixes the discrete variables that are not read. None if the others have too many values.
+fn valuations(slice: &Network, read: &FxHashSet<VarId>) -> Option<Expr> {
     let (span, mut pins, mut count) = (Span::default(), Vec::new(), 1);
     for (id, variable) in slice.variable_ids().zip(&slice.variables) {
         let Some((low, high)) = slice.discrete_range(id) else { continue };

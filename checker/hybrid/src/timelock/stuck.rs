@@ -66,7 +66,11 @@ fn dead_ends(layouts: &mut Layouts, id: LocationId, set: &Polyhedron, around: &P
     if closed(&derivatives.constraints())?.meet(&staying).is_some() {
         return None;
     }
-    let enabled = system.transitions(id).iter().flat_map(|transition| system.enabled(transition));
+    let (readings, fixed) = (&system.offers(id).readings, system.fixed_transitions(id));
+    let enabled = fixed
+        .iter()
+        .chain(readings)
+        .flat_map(|it| system.enabled_if_known(id, it).unwrap_or_else(|| system.enabled(it)));
     let exits = enabled.flat_map(|set| system.clip(id, &[set.constraints()]));
     let ends = layout.ends.iter().filter_map(|end| system.universe().meet(&[end.as_slice(), &space].concat()));
     let backwards = Rates::new(&derivatives).reversed();

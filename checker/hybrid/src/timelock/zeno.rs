@@ -120,6 +120,8 @@ fn warning(layouts: &mut Layouts, suspects: &[&Case], how: Option<String>) -> Op
                 .flat_map(|wall| blame(system, case.location, wall))
                 .map(|(_, span)| span),
         );
+        let urgent = system.urgent_edges_in(case.location, &case.set).into_iter();
+        spans.extend(urgent.map(|(owner, edge)| system.network().automaton(owner).edges[edge.index()].span));
     }
     spans.sort_unstable();
     spans.dedup();

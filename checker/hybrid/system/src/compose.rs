@@ -15,7 +15,9 @@ use crate::jump::{Guards, Jump, advance};
 use crate::linearize::Fault;
 use crate::memo::Memo;
 use crate::mode::ModeMeaning;
+use crate::reading::Sample;
 use crate::space::Space;
+use crate::transition::Transition;
 
 struct AutomatonMemo {
     /// The edges that leave each mode, and last those that leave all.
@@ -38,6 +40,8 @@ pub(crate) struct Composer {
     founders: FxHashMap<(AutomatonId, Option<ActionId>, usize, usize), EdgeId>,
     jumps: FxHashMap<SmallVec<[u64; 2]>, Option<Arc<Jump>>>,
     guards: Guards,
+    /// By the key of a case that awaits a rounding.
+    resumed: FxHashMap<(u64, Sample), Memo<Vec<EdgeCase>>>,
 }
 
 /// An edge on an action that leaves a current mode.
@@ -46,6 +50,8 @@ struct Offer {
     automaton: AutomatonId,
     edge: EdgeId,
     emits: bool,
+    /// Whether an edge with another trigger may outrank it.
+    may_defer: bool,
     meaning: Arc<EdgeMeaning>,
 }
 
@@ -63,8 +69,8 @@ impl Composer {
             let classes = vec![None; automaton.edges.len()];
             AutomatonMemo { leaving, classes, modes: automaton.modes.iter().map(|_| Memo::default()).collect() }
         });
-        let (edges, founders, jumps, guards) = Default::default();
-        Self { automata: automata.collect(), edges, founders, jumps, guards }
+        let (edges, founders, jumps, guards, resumed) = Default::default();
+        Self { automata: automata.collect(), edges, founders, jumps, guards, resumed }
     }
 
     /// Also gives the discrete variables on which the meaning is known to depend.
@@ -117,12 +123,14 @@ impl Composer {
         let mut offers = Vec::new();
         for automaton in space.network.automaton_ids() {
             let edges = &space.network.automaton(automaton).edges;
+            let (first_offer, mut rivals) = (offers.len(), Vec::new());
             for group in [space.mode(automaton, values).index(), self.automata[automaton.index()].modes.len()] {
                 for position in 0..self.automata[automaton.index()].leaving[group].len() {
                     let edge = self.automata[automaton.index()].leaving[group][position];
                     let (meaning, _) = self.edge(space, automaton, edge, values);
                     faults.extend(meaning.guard_failures.iter().map(Fault::from));
                     let trigger = edges[edge.index()].trigger;
+                    rivals.extend(meaning.cases.first().and_then(|case| Some((trigger, case.priority.clone()?))));
                     let is_joint = |action: &ActionId| {
                         let action = &space.network.actions[action.index()];
                         action.broadcast || action.participants != [automaton]
@@ -134,6 +142,7 @@ impl Composer {
                                 automaton,
                                 edge,
                                 emits: trigger == Trigger::Emit(action),
+                                may_defer: false,
                                 meaning,
                             });
                         }
@@ -143,12 +152,42 @@ impl Composer {
                     }
                 }
             }
+            for offer in offers[first_offer..].iter_mut().filter(|_| !rivals.is_empty()) {
+                let Some(own) = offer.meaning.deferrals.first().and_then(|case| case.priority.as_ref()) else {
+                    continue;
+                };
+                let mut others = rivals.iter().filter(|(trigger, _)| *trigger != Trigger::On(offer.action));
+                offer.may_defer = others.any(|(_, priority)| priority.compare(own).is_gt());
+            }
         }
         offers.sort_unstable_by_key(|offer| (offer.action, offer.automaton, offer.edge));
         for offers in offers.chunk_by(|left, right| left.action == right.action) {
             self.synchronize(space, offers, &mut jumps);
         }
         meter::spend(1 + (offers.len() / 16 + jumps.len() / 4) as u64);
+        jumps
+    }
+
+    /// What becomes of a transition that awaits a rounding.
+    pub(crate) fn resume(&mut self, space: &Space, values: &[i64], reading: &Transition, sample: &Sample) -> Jumps {
+        let pending = &reading.jump.pending;
+        let first = pending.iter().position(|case| case.awaits.is_some());
+        let resumed = pending.iter().enumerate().map(|(position, case)| {
+            let is_meant = case.awaits.is_some() && (Some(position) == first || *sample == Sample::Blind);
+            is_meant.then(|| {
+                let memo = self.resumed.entry((case.key, sample.clone())).or_default();
+                memo.get(space, values, |linearizer| linearizer.resume(case, sample))
+            })
+        });
+        let resumed: Vec<_> = resumed.collect();
+        let parts = pending.iter().zip(&resumed).map(|(case, resumed)| {
+            let own = reading.edges.iter().find(|(automaton, _)| *automaton == case.automaton);
+            let edge = own.map_or(case.edge, |(_, edge)| *edge);
+            let cases = resumed.as_ref().map_or(std::slice::from_ref(case), |cases| cases.as_slice());
+            cases.iter().map(|case| smallvec::smallvec![(edge, case)]).collect()
+        });
+        let mut jumps = Vec::new();
+        self.combine(space, reading.jump.action, &parts.collect::<Vec<Parts>>(), &mut jumps);
         jumps
     }
 
@@ -160,7 +199,7 @@ impl Composer {
         if !action.broadcast {
             if by_automaton().count() == action.participants.len() {
                 let parts: SmallVec<[Parts; 2]> = by_automaton().map(|offers| firing(offers.iter())).collect();
-                self.combine(space, id, &parts, jumps);
+                self.combine(space, Some(id), &parts, jumps);
             }
             return;
         }
@@ -170,9 +209,9 @@ impl Composer {
                 let receiving = || offers.iter().filter(|offer| !offer.emits);
                 let mut abstaining: Parts = smallvec::smallvec![SmallVec::new()];
                 for offer in receiving() {
-                    let pairs = abstaining
-                        .iter()
-                        .flat_map(|cases| offer.meaning.abstentions.iter().map(move |last| (cases, last)));
+                    let EdgeMeaning { abstentions, deferrals, .. } = &*offer.meaning;
+                    let ways = || abstentions.iter().chain(deferrals.iter().filter(|_| offer.may_defer));
+                    let pairs = abstaining.iter().flat_map(|cases| ways().map(move |last| (cases, last)));
                     abstaining = pairs
                         .map(|(cases, last)| cases.iter().copied().chain([(offer.edge, last)]).collect())
                         .collect();
@@ -180,17 +219,17 @@ impl Composer {
                 }
                 parts.push(firing(receiving()).into_iter().chain(abstaining).collect());
             }
-            self.combine(space, id, &parts, jumps);
+            self.combine(space, Some(id), &parts, jumps);
         }
     }
 
-    fn combine(&mut self, space: &Space, action: ActionId, parts: &[Parts], jumps: &mut Jumps) {
+    fn combine(&mut self, space: &Space, action: Option<ActionId>, parts: &[Parts], jumps: &mut Jumps) {
         let mut picks: SmallVec<[usize; 4]> = smallvec::smallvec![0; parts.len()];
         let mut more = parts.iter().all(|options| !options.is_empty());
         while more {
             let picked = parts.iter().zip(&picks).flat_map(|(options, pick)| &options[*pick]);
             let cases: SmallVec<[_; 4]> = picked.copied().collect();
-            jumps.extend(self.join(space, Some(action), &cases));
+            jumps.extend(self.join(space, action, &cases));
             more = advance(&mut picks, |position| parts[position].len());
         }
     }
@@ -205,14 +244,14 @@ impl Composer {
             let cases: SmallVec<[&EdgeCase; 4]> = parts.iter().map(|(_, case)| *case).collect();
             Jump::join(space, action, &cases, &mut self.guards).map(Arc::new)
         });
-        let firing = parts.iter().filter(|(_, case)| !case.outcomes.is_empty());
+        let firing = parts.iter().filter(|(_, case)| case.fires);
         Some((jump.clone()?, firing.map(|(edge, case)| (case.automaton, *edge)).collect()))
     }
 }
 
 fn plain_branch(edge: &Edge) -> Option<&Branch> {
     let [branch] = edge.branches.as_slice() else { return None };
-    (branch.weight.is_none() && branch.assignments.is_empty()).then_some(branch)
+    (edge.priority.is_none() && branch.weight.is_none() && branch.assignments.is_empty()).then_some(branch)
 }
 
 /// What else the edges of a class have in common.

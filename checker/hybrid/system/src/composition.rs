@@ -18,6 +18,7 @@ use crate::jump::Jump;
 use crate::linearize::Fault;
 use crate::location::{LocationId, cached};
 use crate::mode::{ModeMeaning, flow_constraints};
+use crate::reading::Sample;
 use crate::relevance::{Needs, Relevance};
 use crate::shifts::Shifts;
 use crate::space::{Slot, Space};
@@ -27,19 +28,44 @@ use crate::transition::Transition;
 struct Location {
     values: Arc<[i64]>,
     invariant: OnceLock<Vec<Conjunction>>,
-    exits: OnceLock<Exits>,
+    offers: OnceLock<Offers>,
 }
 
-struct Exits {
-    offers: Box<[Transition]>,
-    faults: Box<[Fault]>,
-    has_chance: bool,
+/// The jumps as their guards allow them. One fires only from a state in which each of its branches can satisfy its
+/// target's invariant, and in which its ranks allow it. A set domain must see to both.
+#[derive(Default)]
+pub struct Offers {
+    pub transitions: Vec<Transition>,
+    /// The errors that no priority can keep a run from.
+    pub faults: Vec<Fault>,
+    /// The jumps that are errors unless they are outranked.
+    pub failures: Vec<Transition>,
+    /// The jumps that await a rounding.
+    pub readings: Vec<Transition>,
+    /// Whether one of the transitions has several branches.
+    pub has_chance: bool,
+}
+
+impl Offers {
+    fn add(&mut self, transition: Transition) {
+        let Jump { guard, failure, ranks, pending, .. } = &*transition.jump;
+        self.has_chance |= transition.targets.len() > 1;
+        match failure {
+            Some(error) if ranks.is_empty() => {
+                self.faults.push(Fault { region: guard.clone(), diagnostic: error.clone() })
+            }
+            Some(_) => self.failures.push(transition),
+            None if pending.is_empty() => self.transitions.push(transition),
+            None => self.readings.push(transition),
+        }
+    }
 }
 
 /// Its work counts on the `meter`, and may unwind when that stops.
 pub struct Composition<'a> {
     pub space: Space<'a>,
     has_urgent_edges: bool,
+    has_priorities: bool,
     has_faults: AtomicBool,
     locations: boxcar::Vec<Location>,
     ids: Mutex<FxHashMap<Arc<[i64]>, LocationId>>,
@@ -53,6 +79,7 @@ impl<'a> Composition<'a> {
         let space = Space::new(network);
         Self {
             has_urgent_edges: network.automata.iter().flat_map(|automaton| &automaton.edges).any(|edge| edge.urgent),
+            has_priorities: space.is_ranked.contains(&true),
             has_faults: AtomicBool::new(false),
             locations: boxcar::Vec::new(),
             ids: Mutex::default(),
@@ -84,8 +111,8 @@ impl<'a> Composition<'a> {
     fn locate_in(&self, ids: &mut FxHashMap<Arc<[i64]>, LocationId>, values: &[i64]) -> LocationId {
         ids.get(values).copied().unwrap_or_else(|| {
             let values: Arc<[i64]> = values.into();
-            let (invariant, exits) = Default::default();
-            let id = self.locations.push(Location { values: values.clone(), invariant, exits });
+            let (invariant, offers) = Default::default();
+            let id = self.locations.push(Location { values: values.clone(), invariant, offers });
             *ids.entry(values).or_insert(LocationId(id as u32))
         })
     }
@@ -154,6 +181,11 @@ impl<'a> Composition<'a> {
         self.has_urgent_edges
     }
 
+    #[inline]
+    pub fn has_priorities(&self) -> bool {
+        self.has_priorities
+    }
+
     fn modes(&self, id: LocationId) -> Vec<Arc<ModeMeaning>> {
         meter::locked(&self.composer, |composer| {
             self.network()
@@ -197,30 +229,20 @@ impl<'a> Composition<'a> {
         flow_constraints(&self.space, &self.modes(id)).filter(|_| !self.stands_still(id))
     }
 
-    /// The transitions as their guards allow them. One fires only from a state in which each of its branches can
-    /// satisfy its target's invariant, and a set domain must see to that.
+    /// With the errors of the location's own statements.
     #[inline]
-    pub fn offers(&self, id: LocationId) -> &[Transition] {
-        &self.exits(id).offers
+    pub fn offers(&self, id: LocationId) -> &Offers {
+        cached(&self.location(id).offers, || self.compose(self.values(id)))
     }
 
-    /// Whether one of the `offers` has several branches.
-    #[inline]
-    pub fn has_chance(&self, id: LocationId) -> bool {
-        self.exits(id).has_chance
+    /// What one of the location's `readings` becomes.
+    pub fn resume(&self, id: LocationId, reading: &Transition, sample: &Sample) -> Offers {
+        let values = self.values(id);
+        let jumps = meter::locked(&self.composer, |composer| composer.resume(&self.space, values, reading, sample));
+        self.aim(values, jumps, Vec::new())
     }
 
-    /// The errors of the location's statements and of the edges that leave it.
-    pub fn faults(&self, id: LocationId) -> &[Fault] {
-        &self.exits(id).faults
-    }
-
-    #[inline]
-    fn exits(&self, id: LocationId) -> &Exits {
-        cached(&self.location(id).exits, || self.compose(self.values(id)))
-    }
-
-    fn compose(&self, values: &[i64]) -> Exits {
+    fn compose(&self, values: &[i64]) -> Offers {
         let mut faults = Vec::new();
         let jumps = meter::locked(&self.composer, |composer| {
             for automaton in self.network().automaton_ids() {
@@ -228,24 +250,15 @@ impl<'a> Composition<'a> {
             }
             composer.jumps(&self.space, values, &mut faults)
         });
-        let offers = self.aim(values, jumps, &mut faults);
-        if !faults.is_empty() {
-            self.has_faults.store(true, Ordering::Relaxed);
-        }
-        let has_chance = offers.iter().any(|transition| transition.targets.len() > 1);
-        Exits { offers: offers.into(), faults: faults.into(), has_chance }
+        self.aim(values, jumps, faults)
     }
 
     /// Finds the locations to which the jumps lead from `values`.
-    fn aim(&self, values: &[i64], jumps: Vec<(Arc<Jump>, Edges)>, faults: &mut Vec<Fault>) -> Vec<Transition> {
-        let mut transitions = Vec::with_capacity(jumps.len());
+    fn aim(&self, values: &[i64], jumps: Vec<(Arc<Jump>, Edges)>, faults: Vec<Fault>) -> Offers {
+        let mut offers = Offers { transitions: Vec::with_capacity(jumps.len()), faults, ..Offers::default() };
         let mut next = values.to_vec();
         meter::locked(&self.ids, |ids| {
             for (jump, edges) in jumps {
-                if let Some(diagnostic) = &jump.failure {
-                    faults.push(Fault { region: jump.guard.clone(), diagnostic: diagnostic.clone() });
-                    continue;
-                }
                 let targets = jump.branches.iter().map(|branch| {
                     next.copy_from_slice(values);
                     for ((automaton, edge), pick) in edges.iter().zip(&branch.picks) {
@@ -258,10 +271,13 @@ impl<'a> Composition<'a> {
                     branch.writes.iter().for_each(|(slot, value)| next[*slot] = *value);
                     self.locate_in(ids, &next)
                 });
-                transitions.push(Transition { targets: targets.collect(), jump, edges });
+                offers.add(Transition { targets: targets.collect(), jump, edges });
             }
         });
-        transitions
+        if !offers.faults.is_empty() || !offers.failures.is_empty() {
+            self.has_faults.store(true, Ordering::Relaxed);
+        }
+        offers
     }
 
     /// `kept`, and what the automata need in the location.
@@ -270,8 +286,8 @@ impl<'a> Composition<'a> {
             return Needs::all(&self.space);
         };
         let needs = relevance.at(&self.space, self.values(id), kept);
-        // A bound that enables an urgent edge also takes delays away.
-        if self.has_urgent_edges { needs.two_sided() } else { needs }
+        // A bound that enables an urgent edge also takes delays away, and one that enables a priority takes jumps.
+        if self.has_urgent_edges || self.has_priorities { needs.two_sided() } else { needs }
     }
 
     /// A basis of the shifts of the reals that change neither the runs nor the values of `observed`.

@@ -3,12 +3,15 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use surely_budget::meter;
+use surely_linear::Relation;
 use surely_model::{
     Assignment, AutomatonId, Branch, Edge, EdgeId, Expr, NewValue, Span, Target, Trigger, Value, VarId,
 };
 
 use crate::form::{Atom, Form};
 use crate::linearize::{Cases, Failure, Linearizer, always, joined};
+use crate::reading::Awaited;
+use crate::rounding::{Roundings, Samples};
 use crate::space::Slot;
 
 /// The most values that `any` or `uniform` picks from. Each is a jump or a branch of its own.
@@ -21,9 +24,12 @@ pub(crate) struct EdgeMeaning {
     pub cases: Vec<EdgeCase>,
     /// The cases in which the edge lets a broadcast go by. They have no outcome.
     pub abstentions: Vec<EdgeCase>,
+    /// Those in which it does so only if it is outranked.
+    pub deferrals: Vec<EdgeCase>,
     pub guard_failures: Vec<Failure>,
 }
 
+#[derive(Clone, Debug)]
 pub(crate) struct EdgeCase {
     /// Unique, to look up the jumps that the case is part of.
     pub key: u64,
@@ -34,9 +40,15 @@ pub(crate) struct EdgeCase {
     pub outcomes: Vec<Outcome>,
     /// What goes wrong when the edge fires.
     pub failure: Option<Box<surely_model::Diagnostic>>,
+    /// With one, the outcomes are not known yet.
+    pub awaits: Option<Box<Awaited>>,
+    /// False if the edge lets a broadcast go by.
+    pub fires: bool,
+    /// None in an automaton with no priorities, and where the guard is false.
+    pub priority: Option<Value>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct Outcome {
     pub branch: u32,
     pub probability: Value,
@@ -44,7 +56,7 @@ pub(crate) struct Outcome {
     pub relation: Vec<Atom>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) enum Write {
     Discrete(i64),
     Real(Form),
@@ -54,38 +66,67 @@ pub(crate) enum Write {
 /// What the scheduler can choose: a condition, and the outcomes among which chance then picks.
 type Choice = (Vec<Atom>, Vec<Outcome>);
 
+impl EdgeCase {
+    /// Another case of the same edge, which has no outcome yet.
+    fn under(&self, guard: Vec<Atom>) -> Self {
+        static KEYS: AtomicU64 = AtomicU64::new(0);
+        let (key, priority) = (KEYS.fetch_add(1, Ordering::Relaxed), self.priority.clone());
+        Self { key, guard, outcomes: Vec::new(), failure: None, awaits: None, priority, ..*self }
+    }
+}
+
 impl Linearizer<'_> {
     pub(crate) fn edge(&mut self, automaton: AutomatonId, id: EdgeId) -> EdgeMeaning {
-        static KEYS: AtomicU64 = AtomicU64::new(0);
-        let case = |guard, outcomes, failure| {
-            let key = KEYS.fetch_add(1, Ordering::Relaxed);
-            EdgeCase { key, automaton, edge: id, guard, outcomes, failure }
-        };
         meter::spend(2);
         let network = self.space.network;
         let edge = &network.automaton(automaton).edges[id.index()];
-        let guards = self.cases(&edge.guard, true);
+        let (mut guards, mut priority) = (self.cases(&edge.guard, true), None);
+        if self.space.is_ranked[automaton.index()] && !guards.is_empty() {
+            priority = self.under(&guards, |this| this.constants(&edge.rank())).pop().map(|(_, value)| value);
+            guards.retain(|_| priority.is_some());
+        }
         let guard_failures = std::mem::take(&mut self.failures);
-        let mut abstentions = Vec::new();
+        let (guard, outcomes, failure, awaits) = Default::default();
+        let firing = EdgeCase { key: 0, automaton, edge: id, guard, outcomes, failure, awaits, fires: true, priority };
+        let (mut abstentions, mut deferrals) = (Vec::new(), Vec::new());
         if matches!(edge.trigger, Trigger::On(action) if network.actions[action.index()].broadcast) {
-            abstentions.extend(self.cases(&edge.guard, false).into_iter().map(|guard| case(guard, Vec::new(), None)));
+            let idle = |guard| EdgeCase { fires: false, ..firing.under(guard) };
+            let unheard = self.cases(&edge.guard, false).into_iter();
+            abstentions.extend(unheard.map(|guard| EdgeCase { priority: None, ..idle(guard) }));
+            deferrals.extend(guards.iter().filter(|_| firing.priority.is_some()).cloned().map(idle));
             self.failures.clear();
         }
-        let mut cases = Vec::new();
-        if !guards.is_empty() {
-            for (condition, outcomes) in self.choices(edge) {
-                for (guard, outcomes) in guards.iter().zip(std::iter::repeat_n(outcomes, guards.len())) {
-                    cases.push(case(joined(guard, &condition), outcomes, None));
-                }
-            }
-            for Failure { region, diagnostic } in self.failures.drain(..) {
-                let failing =
-                    |guard: &Vec<_>| case(joined(guard, &region), Vec::new(), Some(diagnostic.clone().into()));
-                cases.extend(guards.iter().map(failing));
+        let cases = if guards.is_empty() { Vec::new() } else { self.firings(&firing, &guards, Samples::default()) };
+        let mut cases = self.split_at_once(&cases).unwrap_or(cases);
+        cases.shrink_to_fit();
+        EdgeMeaning { cases, abstentions, deferrals, guard_failures }
+    }
+
+    /// The cases in which the edge of `like` fires under one of `guards`.
+    pub(crate) fn firings(&mut self, like: &EdgeCase, guards: &[Vec<Atom>], samples: Samples) -> Vec<EdgeCase> {
+        let edge = &self.space.network.automaton(like.automaton).edges[like.edge.index()];
+        self.roundings = Some(Roundings::with(samples.clone()));
+        let (mut cases, mut awaiting) = (Vec::new(), Vec::new());
+        for (condition, outcomes) in self.choices(edge) {
+            for (guard, outcomes) in guards.iter().zip(std::iter::repeat_n(outcomes, guards.len())) {
+                cases.push(EdgeCase { outcomes, ..like.under(joined(guard, &condition)) });
             }
         }
-        cases.shrink_to_fit();
-        EdgeMeaning { cases, abstentions, guard_failures }
+        self.roundings = None;
+        for Failure { region, diagnostic, awaits } in std::mem::take(&mut self.failures) {
+            let within = |region: &[Atom]| Vec::from_iter(guards.iter().map(|guard| like.under(joined(guard, region))));
+            let Some(form) = awaits else {
+                let failing = |case| EdgeCase { failure: Some(diagnostic.clone().into()), ..case };
+                cases.extend(within(&region).into_iter().map(failing));
+                continue;
+            };
+            let awaits = Some(Box::new(Awaited { form, span: diagnostic.span, samples: samples.clone() }));
+            for part in self.outside(region.clone(), &awaiting) {
+                cases.extend(within(&part).into_iter().map(|case| EdgeCase { awaits: awaits.clone(), ..case }));
+            }
+            awaiting.push(region);
+        }
+        cases
     }
 
     fn choices(&mut self, edge: &Edge) -> Vec<Choice> {
@@ -137,6 +178,12 @@ impl Linearizer<'_> {
             |relation| Outcome { branch: index, probability: probability.clone(), writes: Vec::new(), relation };
         let mut choices: Vec<Choice> = relations.into_iter().map(|atoms| (Vec::new(), vec![outcome(atoms)])).collect();
         for assignment in &branch.assignments {
+            if self.roundings.as_ref().is_some_and(|roundings| roundings.samples.are_blind)
+                && assignment.rounds_reals(self.space.network)
+                && !self.space.may_disable(assignment)
+            {
+                continue;
+            }
             let mut options = Vec::new();
             for (condition, variable) in self.targets(&assignment.target) {
                 let found = self.under(std::slice::from_ref(&condition), |this| this.writes(variable, assignment));
@@ -175,12 +222,12 @@ impl Linearizer<'_> {
         let mut options = Vec::new();
         match &assignment.value {
             NewValue::Exactly(value) if is_real => {
-                let pieces = self.pieces(value).into_iter();
+                let pieces = self.rounded_pieces(value).into_iter();
                 options.extend(pieces.map(|(condition, form)| (condition, vec![(variable, Write::Real(form))])));
             }
             NewValue::Any(low, high) | NewValue::Uniform(low, high) if is_real => {
-                let highs = self.pieces(high);
-                for (low_condition, low) in self.pieces(low) {
+                let highs = self.rounded_pieces(high);
+                for (low_condition, low) in self.rounded_pieces(low) {
                     for (high_condition, high) in &highs {
                         let mut condition = joined(&low_condition, high_condition);
                         condition.push(Atom::at_least(high.clone(), &low));
@@ -189,8 +236,8 @@ impl Linearizer<'_> {
                 }
             }
             NewValue::Exactly(value) => {
-                for (condition, value) in self.constants(value) {
-                    if let Some(number) = self.in_range(variable, &value, &condition, assignment.span) {
+                for (condition, form) in self.pieces(value) {
+                    if let Some(number) = self.whole_number(variable, form, &condition, assignment.span) {
                         options.push((condition, vec![(variable, Write::Discrete(number))]));
                     }
                 }
@@ -211,6 +258,33 @@ impl Linearizer<'_> {
             }
         }
         options
+    }
+
+    /// The values of a rounding that leave the range are two cases, however many they are.
+    fn whole_number(&mut self, variable: VarId, form: Form, condition: &[Atom], span: Span) -> Option<i64> {
+        if let Some(value) = form.as_constant() {
+            return self.in_range(variable, value, condition, span);
+        }
+        let Some(rounding) = self.rounding_in(&form) else {
+            self.fail(condition, "nonlinear", span, "this value must not depend on a real");
+            return None;
+        };
+        let (network, mut region) = (self.space.network, condition.to_vec());
+        if let (Some((low, high)), 1) = (network.discrete_range(variable), form.terms.len()) {
+            let [least, most] = [low, high].map(|end| Form::constant(Value::Int(end)));
+            for (side, slack) in [("below", form.clone().minus(&least)), ("above", most.minus(&form))] {
+                let outside = self.on_reals(vec![Atom { form: slack.clone().negated(), relation: Relation::Above }])?;
+                let outside = joined(condition, &outside);
+                if self.is_feasible(&outside) {
+                    let name = &network.variable(variable).name;
+                    let message = format!("`{name}` gets a value {side} its range {low}..{high}");
+                    self.fail(&outside, "out-of-range", span, message);
+                }
+                region.extend(self.on_reals(vec![Atom { form: slack, relation: Relation::AtLeast }])?);
+            }
+        }
+        self.await_rounding(region, rounding);
+        None
     }
 
     fn whole_numbers(

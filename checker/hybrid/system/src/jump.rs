@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use surely_budget::meter;
 use surely_linear::{Conjunction, Constraint, Linear, Relation};
-use surely_model::{ActionId, Consent, Diagnostic, Domain, Frame, Span, Value, VarId};
+use surely_model::{ActionId, AutomatonId, Consent, Diagnostic, Domain, Frame, Span, Value, VarId};
 
 use crate::edge::{EdgeCase, Outcome, Write};
 use crate::form::{Atom, Form};
@@ -18,9 +18,22 @@ pub struct Jump {
     pub guard: Conjunction,
     /// For each constraint of the guard, a small number that equal constraints share. Or empty.
     pub tests: SmallVec<[u32; 4]>,
-    /// Their probabilities are positive and sum to 1. Empty when the jump is an error.
+    /// Their probabilities are positive and sum to 1. Empty when the jump is an error, or awaits a rounding.
     pub branches: SmallVec<[Branch; 1]>,
-    pub(crate) failure: Option<Box<Diagnostic>>,
+    pub failure: Option<Box<Diagnostic>>,
+    /// Those of its edges in automata that have priorities.
+    pub ranks: Box<[Rank]>,
+    /// Where it awaits a rounding, the cases that it was joined from.
+    pub(crate) pending: Box<[EdgeCase]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rank {
+    pub automaton: AutomatonId,
+    pub priority: Value,
+    /// If so, the jump needs the edge not to be outranked. If not, it is a broadcast that goes by the edge, and needs it
+    /// to be.
+    pub fires: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +72,19 @@ impl Update {
 }
 
 impl Jump {
+    /// The form whose floor it awaits, and where that is written.
+    pub fn awaited(&self) -> Option<(Linear, Span)> {
+        self.pending
+            .iter()
+            .find_map(|case| case.awaits.as_ref())
+            .map(|awaited| (awaited.form.to_linear(), awaited.span))
+    }
+
+    /// Whether it could fire if no edge had a priority, as far as its guard and the invariants allow.
+    pub fn stands_without_priorities(&self) -> bool {
+        self.ranks.iter().all(|rank| rank.fires)
+    }
+
     /// None when the cases plainly cannot fire together.
     pub(crate) fn join(
         space: &Space,
@@ -68,11 +94,12 @@ impl Jump {
     ) -> Option<Self> {
         let mut guard: Vec<Atom> = cases.iter().flat_map(|case| &case.guard).cloned().collect();
         meter::spend(2 + guard.len() as u64 / 4);
-        let mut failure = cases.iter().find_map(|case| case.failure.clone());
-        let firing: SmallVec<[&EdgeCase; 4]> = cases.iter().copied().filter(|case| !case.outcomes.is_empty()).collect();
+        let is_pending = cases.iter().any(|case| case.awaits.is_some());
+        let mut failure = cases.iter().find_map(|case| case.failure.clone()).filter(|_| !is_pending);
+        let firing: SmallVec<[&EdgeCase; 4]> = cases.iter().copied().filter(|case| case.fires).collect();
         let mut branches = SmallVec::new();
         let mut picks: SmallVec<[usize; 4]> = smallvec::smallvec![0; firing.len()];
-        while failure.is_none() {
+        while failure.is_none() && !is_pending {
             let parts: SmallVec<[_; 4]> =
                 firing.iter().zip(&picks).map(|(case, pick)| (*case, &case.outcomes[*pick])).collect();
             match Branch::join(space, &parts, &mut guard) {
@@ -92,7 +119,11 @@ impl Jump {
         }
         let urgent = firing.iter().any(|case| space.network.automaton(case.automaton).edges[case.edge.index()].urgent);
         let (guard, tests) = guard.into_iter().map(|atom| numbered(guards, atom)).unzip();
-        Some(Self { action, urgent, guard, tests, branches, failure })
+        let ranks = cases.iter().filter_map(|case| {
+            Some(Rank { automaton: case.automaton, priority: case.priority.clone()?, fires: case.fires })
+        });
+        let pending = cases.iter().filter(|_| is_pending).copied().cloned().collect();
+        Some(Self { action, urgent, guard, tests, branches, failure, ranks: ranks.collect(), pending })
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! It knows no representation of sets: all that it gives is constraints. `linearize` reads expressions, `mode`, `edge`
 //! and `jump` give the statements their meaning, `compose` synchronises them, and [`Composition`] keeps the locations.
+//! `rounding` and `reading` put off the cases of a `floor` until a search asks for them.
 //! `relevance`, `shifts` and `symmetry` find what any search may ignore.
 
 mod compose;
@@ -14,20 +15,24 @@ mod location;
 mod memo;
 mod mode;
 mod predicate;
+mod reading;
 mod relevance;
+mod rounding;
 mod shifts;
 mod space;
 mod symmetry;
 mod transition;
 mod valuations;
 
-pub use composition::Composition;
+pub use composition::{Composition, Offers};
 pub use form::{Atom, Form};
-pub use jump::{Jump, Update};
+pub use jump::{Jump, Rank, Update};
 pub use linearize::Fault;
 pub use location::{LocationId, PerLocation, cached};
 pub use predicate::Section;
+pub use reading::Sample;
 pub use relevance::Needs;
+pub use rounding::floors;
 pub use space::Slot;
 pub use symmetry::Swap;
 pub use transition::{Direction, Transition};

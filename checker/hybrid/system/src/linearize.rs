@@ -10,6 +10,7 @@ use surely_linear::{Conjunction, Relation, Simplex};
 use surely_model::{ArithmeticError, Comparison, Diagnostic, Expr, ExprKind, Function, Span, Type, Value};
 
 use crate::form::{Atom, Form, constraints};
+use crate::rounding::Roundings;
 use crate::space::{Slot, Space};
 
 /// A union of conjunctions.
@@ -25,6 +26,8 @@ const PRUNE_ABOVE: usize = 4;
 pub(crate) struct Failure {
     pub region: Vec<Atom>,
     pub diagnostic: Diagnostic,
+    /// With one, it is no error: the evaluation needs the floor of this form to go on.
+    pub awaits: Option<Form>,
 }
 
 /// An error that a run meets in `region`.
@@ -48,6 +51,8 @@ pub(crate) struct Linearizer<'a> {
     pub(crate) slots_read: SmallVec<[usize; 8]>,
     /// The reals whose derivative was met.
     pub derivatives: Vec<usize>,
+    /// With none, no real may be rounded.
+    pub(crate) roundings: Option<Roundings>,
 }
 
 pub(crate) fn always() -> Cases {
@@ -73,7 +78,8 @@ pub(crate) fn joined(left: &[Atom], right: &[Atom]) -> Vec<Atom> {
 
 impl<'a> Linearizer<'a> {
     pub(crate) fn new(space: &'a Space<'a>, values: &'a [i64]) -> Self {
-        Self { space, values, failures: Vec::new(), slots_read: SmallVec::new(), derivatives: Vec::new() }
+        let (failures, slots_read, derivatives) = Default::default();
+        Self { space, values, failures, slots_read, derivatives, roundings: None }
     }
 
     /// Where `expr` has the value `wanted`.
@@ -165,7 +171,7 @@ impl<'a> Linearizer<'a> {
         result
     }
 
-    fn is_feasible(&self, atoms: &[Atom]) -> bool {
+    pub(crate) fn is_feasible(&self, atoms: &[Atom]) -> bool {
         Simplex::feasible(2 * self.space.dimension(), &constraints(atoms)).is_some()
     }
 
@@ -180,15 +186,16 @@ impl<'a> Linearizer<'a> {
     }
 
     fn confine_failures(&mut self, from: usize, condition: &[Vec<Atom>]) {
-        for Failure { region, diagnostic } in self.failures.split_off(from) {
+        for failure in self.failures.split_off(from) {
             for atoms in condition {
-                self.failures.push(Failure { region: joined(atoms, &region), diagnostic: diagnostic.clone() });
+                self.failures.push(Failure { region: joined(atoms, &failure.region), ..failure.clone() });
             }
         }
     }
 
     pub(crate) fn fail(&mut self, region: &[Atom], code: &'static str, span: Span, message: impl Into<String>) {
-        self.failures.push(Failure { region: region.to_vec(), diagnostic: Diagnostic::error(code, span, message) });
+        let diagnostic = Diagnostic::error(code, span, message);
+        self.failures.push(Failure { region: region.to_vec(), diagnostic, awaits: None });
     }
 
     fn comparison(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> Cases {
@@ -204,7 +211,7 @@ impl<'a> Linearizer<'a> {
                 compare_with_zero(comparison, left.clone().minus(right), condition, &mut result);
             }
         }
-        result
+        result.into_iter().filter_map(|condition| self.on_reals(condition)).collect()
     }
 
     fn plain_difference(&mut self, left: &Expr, right: &Expr) -> Option<Form> {
@@ -286,13 +293,22 @@ impl<'a> Linearizer<'a> {
     /// The values of an expression that must not vary with the reals.
     pub(crate) fn constants(&mut self, expr: &Expr) -> SmallVec<[(Vec<Atom>, Value); 1]> {
         let mut result = SmallVec::new();
-        for (condition, form) in self.pieces(expr) {
+        for (condition, form) in self.rounded_pieces(expr) {
             match form.terms.is_empty() {
                 true => result.push((condition, form.constant)),
                 false => self.fail(&condition, "nonlinear", expr.span, "this value must not depend on a real"),
             }
         }
         result
+    }
+
+    /// The pieces that await no rounding.
+    pub(crate) fn rounded_pieces(&mut self, expr: &Expr) -> Pieces {
+        let mut pieces = self.pieces(expr);
+        pieces.retain(|(condition, form)| {
+            self.rounding_in(form).map(|rounding| self.await_rounding(condition.clone(), rounding)).is_none()
+        });
+        pieces
     }
 
     /// A bool counts as 0 or 1.
@@ -366,7 +382,8 @@ impl<'a> Linearizer<'a> {
             for (left_condition, left) in std::mem::take(&mut result) {
                 for ((right_condition, right), left) in next.iter().zip(std::iter::repeat_n(left, next.len())) {
                     let condition = [left_condition.as_slice(), right_condition].concat();
-                    self.gather(&condition, combine(left, right), &mut result);
+                    let rounding = self.rounding_in(&left).or_else(|| self.rounding_in(right));
+                    self.gather(&condition, combine(left, right), rounding, &mut result);
                 }
             }
             if result.len() > count.max(PRUNE_ABOVE) {
@@ -376,10 +393,25 @@ impl<'a> Linearizer<'a> {
         result
     }
 
-    fn gather(&mut self, condition: &[Atom], outcome: Result<Pieces, Box<Diagnostic>>, result: &mut Pieces) {
-        match outcome {
-            Ok(pieces) => result.extend(pieces.into_iter().map(|(more, form)| ([condition, &more].concat(), form))),
-            Err(diagnostic) => self.failures.push(Failure { region: condition.to_vec(), diagnostic: *diagnostic }),
+    /// The value of a `rounding` among the operands may make the operation linear.
+    fn gather(
+        &mut self,
+        condition: &[Atom],
+        outcome: Result<Pieces, Box<Diagnostic>>,
+        rounding: Option<(Form, Span)>,
+        result: &mut Pieces,
+    ) {
+        match (outcome, rounding) {
+            (Ok(pieces), _) => {
+                let pieces = pieces.into_iter().map(|(more, form)| ([condition, &more].concat(), form));
+                result.extend(pieces.filter_map(|(condition, form)| Some((self.on_reals(condition)?, form))));
+            }
+            (Err(error), Some(rounding)) if error.code == "nonlinear" => {
+                self.await_rounding(condition.to_vec(), rounding)
+            }
+            (Err(error), _) => {
+                self.failures.push(Failure { region: condition.to_vec(), diagnostic: *error, awaits: None })
+            }
         }
     }
 
@@ -398,9 +430,10 @@ impl<'a> Linearizer<'a> {
                 for (condition, form) in self.pieces(argument) {
                     let outcome = match function {
                         Function::Abs => Ok(extreme(Function::Max, form.clone().negated(), &form)),
+                        _ if let Some(rounded) = self.round(function, &form, span) => Ok(whole(rounded)),
                         _ => evaluate(&[&form]),
                     };
-                    self.gather(&condition, outcome, &mut result);
+                    self.gather(&condition, outcome, self.rounding_in(&form), &mut result);
                 }
                 result
             }
@@ -461,7 +494,7 @@ fn divide(left: Form, right: &Form, span: Span) -> Result<Pieces, Box<Diagnostic
     Ok(whole(left.scaled(&inverse.map_err(|error| arithmetic(error, span))?)))
 }
 
-fn nonlinear(span: Span) -> Box<Diagnostic> {
+pub(crate) fn nonlinear(span: Span) -> Box<Diagnostic> {
     Box::new(Diagnostic::error("nonlinear", span, "this is not linear in the reals"))
 }
 

@@ -164,18 +164,20 @@ fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs
 
 fn use_of(space: &Space, composer: &mut Composer, id: AutomatonId, edge: EdgeId, source: usize) -> Use {
     let (mut needs, mut overwrites, mut is_fixed) = (Needs::none(space), Vec::new(), true);
+    let mut awaits_rounding = false;
     let is_listed = edge_meanings(space, composer, id, edge, source, |meaning, valuation| {
-        let EdgeMeaning { cases, abstentions, guard_failures } = meaning;
+        let EdgeMeaning { cases, abstentions, deferrals, guard_failures } = meaning;
         is_fixed &= valuation.is_empty();
         guard_failures.iter().for_each(|failure| needs.atoms(&failure.region));
-        for case in cases.iter().chain(abstentions) {
+        for case in cases.iter().chain(abstentions).chain(deferrals) {
+            awaits_rounding |= case.awaits.is_some();
             needs.atoms(&case.guard);
             for outcome in &case.outcomes {
                 overwrites.push((outcome.branch as usize, effect(space, id, edge, outcome, &mut needs).into()));
             }
         }
     });
-    if is_listed.is_none() {
+    if is_listed.is_none() || awaits_rounding {
         let statement = &space.network.automaton(id).edges[edge.index()];
         statement.expressions().for_each(|expr| needs.expr(space, expr));
         overwrites.extend((0..statement.branches.len()).map(|branch| (branch, vec![false; space.dimension()].into())));

@@ -1,6 +1,9 @@
 //! The variables of a network, parted into discrete ones and reals.
 
-use surely_model::{AutomatonId, ModeId, Network, Rational, VarId};
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashSet;
+use surely_model::{Assignment, Automaton, AutomatonId, Expr, ModeId, Network, NewValue, Rational, VarId};
 
 /// Where a state keeps a variable.
 #[derive(Clone, Copy, Debug)]
@@ -16,11 +19,16 @@ pub struct Space<'a> {
     pub discretes: Vec<VarId>,
     pub reals: Vec<VarId>,
     slots: Vec<Slot>,
+    /// For each automaton, whether it has priorities.
+    pub(crate) is_ranked: Vec<bool>,
+    read_by_invariants: OnceLock<FxHashSet<VarId>>,
 }
 
 impl<'a> Space<'a> {
     pub(crate) fn new(network: &'a Network) -> Self {
-        let mut space = Self { network, discretes: Vec::new(), reals: Vec::new(), slots: Vec::new() };
+        let (discretes, reals, slots, read_by_invariants) = Default::default();
+        let is_ranked = network.automata.iter().map(Automaton::has_priorities).collect();
+        let mut space = Self { network, discretes, reals, slots, is_ranked, read_by_invariants };
         for id in network.variable_ids() {
             if network.variable(id).domain.is_continuous() {
                 space.slots.push(Slot::Real(space.reals.len()));
@@ -48,6 +56,16 @@ impl<'a> Space<'a> {
             Slot::Discrete(slot) => ModeId(values[slot] as u32),
             Slot::Real(_) => ModeId(0),
         }
+    }
+
+    /// Whether the value that it assigns may keep its edge from firing.
+    pub(crate) fn may_disable(&self, assignment: &Assignment) -> bool {
+        let read = self.read_by_invariants.get_or_init(|| {
+            let modes = self.network.automata.iter().flat_map(|automaton| &automaton.modes);
+            modes.flat_map(|mode| &mode.invariants).flat_map(Expr::variables).collect()
+        });
+        matches!(assignment.value, NewValue::Any(..))
+            || assignment.target.variables().iter().any(|id| read.contains(id))
     }
 
     pub fn real_name(&self, real: usize) -> &'a str {

@@ -26,7 +26,7 @@ impl Direction {
 pub struct Transition {
     pub jump: Arc<Jump>,
     pub edges: Edges,
-    /// One for each branch.
+    /// One for each branch, so none if the jump is an error or awaits a rounding.
     pub targets: SmallVec<[LocationId; 2]>,
 }
 

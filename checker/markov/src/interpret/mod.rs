@@ -9,7 +9,7 @@ mod transition;
 use std::fmt::Display;
 use std::sync::OnceLock;
 
-use surely_model::{Comparison, Diagnostic, Expr, ExprKind, Network, Span, Timing, VarId};
+use surely_model::{Comparison, Diagnostic, Expr, ExprKind, Network, RankedGuards, Span, Timing, VarId};
 
 pub(crate) use cancellation::MAX_LOSS;
 pub(crate) use expression::Irrational;
@@ -23,6 +23,8 @@ use crate::layout::Layout;
 pub(crate) struct Interpreter<'a> {
     pub(crate) network: &'a Network,
     pub(crate) layout: Layout,
+    /// They stand for the guards and the priorities of the edges.
+    pub(crate) guards: RankedGuards,
     /// Whether weights are rates. If not, they are probabilities, and time passes in steps.
     pub(crate) has_rates: bool,
     /// How often a part of the model is interpreted before it is compiled.
@@ -38,7 +40,7 @@ impl<'a> Interpreter<'a> {
             Timing::Flows => panic!("a {} model has flows, and is no Markov chain", network.kind.name()),
         };
         let (layout, initial_condition) = (Layout::new(network), OnceLock::new());
-        Self { network, layout, has_rates, uses_before_compiling, initial_condition }
+        Self { network, layout, guards: RankedGuards::of(network), has_rates, uses_before_compiling, initial_condition }
     }
 
     /// What `ExprKind::Initial` stands for.

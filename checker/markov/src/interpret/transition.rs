@@ -127,7 +127,8 @@ impl<'a> Interpreter<'a> {
         for automaton in network.automaton_ids() {
             let mode = self.layout.get(here.state, network.automaton(automaton).mode_variable);
             for (edge, id) in network.automaton(automaton).edges.iter().zip(0..) {
-                if edge.source.is_none_or(|source| i64::from(source.0) == mode) && here.truth(&edge.guard)? {
+                let guard = self.guards.get(automaton, EdgeId(id));
+                if edge.source.is_none_or(|source| i64::from(source.0) == mode) && here.truth(guard)? {
                     enabled.push(Enabled { automaton, id: EdgeId(id), edge });
                 }
             }

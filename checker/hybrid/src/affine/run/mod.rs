@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use num_traits::Zero;
 use rand::Rng;
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rustc_hash::FxHashMap;
 use surely_budget::meter;
 use surely_engine::{Event, Step, Trace};
@@ -65,7 +65,8 @@ struct Trajectory {
 
 /// Where one branch of a transition is enabled.
 struct Exit {
-    transition: u32,
+    /// With none, it stands for the many values of a rounding.
+    transition: Option<u32>,
     branch: u32,
     planes: Vec<Plane>,
 }
@@ -150,7 +151,7 @@ impl<'s, 'a> Falsifier<'s, 'a> {
     fn step(&mut self, here: &Position, shares: &[Rational], suspects: &Suspects) -> Option<Position> {
         let (dynamics, conditions) = (self.problem.dynamics(here.location), self.conditions(here.location));
         let dimension = here.shown.len();
-        let hint = |exit: &Exit| suspects.departures.get(&(here.location, exit.transition, exit.branch));
+        let hint = |exit: &Exit| suspects.departures.get(&(here.location, exit.transition?, exit.branch));
         let is_guided = self.chooser.0.random_ratio(3, 4);
         let hints: Vec<_> = conditions
             .exits
@@ -196,13 +197,21 @@ impl<'s, 'a> Falsifier<'s, 'a> {
 
     fn conditions(&mut self, id: LocationId) -> Rc<Conditions> {
         let (system, dynamics) = (self.problem.system, self.problem.dynamics(id));
+        if self.conditions.get(&id).is_some_and(|known| known.goals.len() < dynamics.goals.len()) {
+            self.conditions.remove(&id);
+        }
         let conditions = self.conditions.entry(id).or_insert_with(|| {
             let planes = |constraints: &[Constraint]| Plane::all(constraints, system.dimension());
             let mut exits = Vec::new();
-            for (transition, found) in (0..).zip(system.transitions(id)) {
+            let listed = system.all_exits(id).unwrap_or_else(|| {
+                let guards = system.offers(id).readings.iter().map(|reading| &reading.jump.guard);
+                exits.extend(guards.map(|guard| Exit { transition: None, branch: 0, planes: planes(guard) }));
+                system.exits_from_any(id, &[])
+            });
+            for (transition, found) in listed.iter() {
                 for enabled in system.enabled(found).iter().map(Polyhedron::constraints) {
                     exits.extend((0..found.targets.len() as u32).map(|branch| Exit {
-                        transition,
+                        transition: Some(transition),
                         branch,
                         planes: planes(&enabled),
                     }));
@@ -299,8 +308,16 @@ fn wait(problem: &Problem, here: &Position, trajectory: &Trajectory, until: &Unt
 }
 
 fn jump(problem: &Problem, here: Position, exit: &Exit, chooser: &mut Chooser) -> Option<Position> {
-    let (system, branch) = (problem.system, exit.branch as usize);
-    let transition = &system.transitions(here.location)[exit.transition as usize];
+    let system = problem.system;
+    let (transition, branch) = match exit.transition {
+        Some(number) => (system.transition(here.location, number), exit.branch as usize),
+        None => {
+            let exits = system.exits_from(here.location, &here.set);
+            let open = exits.iter().filter(|(_, found)| satisfies(&here.set, &found.jump.guard));
+            let (_, transition) = open.choose(&mut chooser.0)?;
+            (transition, chooser.0.random_range(0..transition.targets.len()))
+        }
+    };
     let (jump, location) = (&transition.jump, transition.targets[branch]);
     let is_open_to_all = |ends: &Polyhedron| {
         meter::spend(20);

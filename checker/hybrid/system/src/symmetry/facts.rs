@@ -98,10 +98,10 @@ impl Fact {
 }
 
 impl Facts {
-    /// None if some statement depends on too many discrete values.
+    /// None if some statement depends on too many discrete values, or rounds a real to too many.
     pub(super) fn of(space: &Space, composer: &mut Composer) -> Option<Self> {
         let writer = Writer { space, points: Points::new(space)?, labels: Default::default() };
-        let mut list = writer.declarations();
+        let (mut list, mut awaits_rounding) = (writer.declarations(), false);
         for (id, automaton) in space.network.automaton_ids().zip(&space.network.automata) {
             for (mode, statement) in automaton.modes.iter().enumerate() {
                 mode_meanings(space, composer, id, mode, |meaning, valuation| {
@@ -112,6 +112,7 @@ impl Facts {
             for (edge, statement) in (0..).map(EdgeId).zip(&automaton.edges) {
                 for source in statement.source.map_or(0..automaton.modes.len(), |mode| mode.index()..mode.index() + 1) {
                     edge_meanings(space, composer, id, edge, source, |meaning, valuation| {
+                        awaits_rounding |= meaning.cases.iter().any(|case| case.awaits.is_some());
                         list.extend(
                             writer
                                 .edge(id, statement, meaning)
@@ -122,7 +123,7 @@ impl Facts {
             }
         }
         list.sort_unstable();
-        Some(Self { points: writer.points, list })
+        (!awaits_rounding).then_some(Self { points: writer.points, list })
     }
 
     /// Whether `renaming` is its own inverse and leaves the facts as they are.
@@ -257,21 +258,25 @@ impl Writer<'_> {
         &self,
         automaton: AutomatonId,
         edge: &Edge,
-        EdgeMeaning { cases, abstentions, guard_failures }: &EdgeMeaning,
+        EdgeMeaning { cases, abstentions, deferrals, guard_failures }: &EdgeMeaning,
     ) -> Option<Fact> {
         let role = if matches!(edge.trigger, Trigger::Emit(_)) { "emits" } else { "on" };
         let trigger = edge.trigger.action().map(|action| self.point(role, self.points.first_action + action.index()));
         if trigger.is_none() && cases.is_empty() && guard_failures.is_empty() {
             return None;
         }
+        let rank = |case: &EdgeCase| Some(Fact::group(self.label("priority", case.priority.clone()?), []));
         let case = |case: &EdgeCase| {
             let outcomes = case.outcomes.iter().map(|outcome| self.outcome(automaton, edge, outcome));
             self.group(
                 if case.failure.is_some() { "failing case" } else { "case" },
-                outcomes.chain([self.atoms("guard", &case.guard)]),
+                outcomes.chain([self.atoms("guard", &case.guard)]).chain(rank(case)),
             )
         };
         let abstentions = abstentions.iter().map(|case| self.atoms("abstains", &case.guard));
+        let defers =
+            |case: &EdgeCase| self.group("defers", rank(case).into_iter().chain([self.atoms("guard", &case.guard)]));
+        let abstentions = abstentions.chain(deferrals.iter().map(defers));
         let faults = guard_failures.iter().map(|failure| self.atoms("fault", &failure.region));
         Some(self.group(
             if edge.urgent { "urgent" } else { "lazy" },
