@@ -1,15 +1,51 @@
 //! No trace reaches the user before it has been replayed, and no verdict stands on one that fails. Only a run of affine
 //! flows, which has no exact values, is left to its engine to validate.
 
-use surely_engine::{Answer, Finding, Flows, Guarantee, Refusal, State, Trace, Workload};
+use surely_engine::{Answer, EndTrace, Finding, Flows, Guarantee, Refusal, State, Trace, Workload};
 use surely_model::{
     Check, Diagnostic, Expr, ExprKind, ModelKind, Network, NetworkId, Property, Script, SetId, SetKind, Span,
 };
 
-use crate::replay::{Destination, Failure, fails_before_any_run, fails_in, replay, truth_in};
+use crate::ranges::as_safety_check;
+use crate::replay::{Destination, Failure, fails_before_any_run, fails_in, replay, truth_in, value_in};
 
 /// Withdraws what a faulty trace would show. Gives the part of the property that a sound one breaks.
 pub(crate) fn confirm(answer: &mut Answer, workload: &Workload, check: &Check) -> Option<Span> {
+    confirm_ends(answer, workload.network(check.network), &check.property);
+    match as_safety_check(check) {
+        // The text has no part that stands for the comparison.
+        Some(safety) => confirm_trace(answer, workload, &safety).and(None),
+        None => confirm_trace(answer, workload, check),
+    }
+}
+
+/// A run to an end must replay, and have a value of the range in its last state: the end itself, if that is closed.
+fn confirm_ends(answer: &mut Answer, network: &Network, property: &Property) {
+    let (Property::Range { value, when } | Property::ComparedRange { value, when, .. }) = property else { return };
+    let range = if let Finding::Range(range) = &answer.finding { range } else { &answer.compared };
+    let Some(range) = range else { return answer.ends.clear() };
+    answer.ends.retain(|EndTrace { side, trace, value: claimed }| {
+        let last = trace.last_state();
+        let is_wrong = |found: surely_model::Value| {
+            let (closed, number) = (range.end(*side).filter(|end| !end.open), found.to_rational());
+            claimed.as_ref().is_none_or(|claimed| claimed.compare(&found).is_ne())
+                || !range.contains(&number)
+                || closed.is_some_and(|end| end.at != number)
+        };
+        let misses =
+            || truth_in(network, when, last) == Some(false) || value_in(network, value, last).is_some_and(is_wrong);
+        let reason = match replay(network, trace, Destination::SoundState) {
+            Err(mismatch) => mismatch.reason,
+            Ok(()) if misses() => "it does not end there".into(),
+            Ok(()) => return true,
+        };
+        let side = side.name();
+        answer.notes.push(format!("The trace to the {side} end does not replay ({reason}); this is a bug in surely."));
+        false
+    });
+}
+
+fn confirm_trace(answer: &mut Answer, workload: &Workload, check: &Check) -> Option<Span> {
     let (model, network) = (workload.model, workload.network(check.network));
     withdraw_if_asymptotic(answer);
     // The values of such a run are rounded, and its engine has enclosed the true ones.

@@ -6,14 +6,15 @@ use std::fmt;
 use num_traits::One;
 use serde::{Deserialize, Serialize};
 use surely_engine::{
-    Answer, End, Estimate, Finding, Front, Guarantee, Margin, ParameterSet, Policy, Profile, Refusal, Region, Timelock,
-    Trace, Workload,
+    Answer, End, EndTrace, Estimate, Finding, Front, Guarantee, Margin, ParameterSet, Policy, Profile, Refusal, Region,
+    Timelock, Trace, Workload,
 };
 use surely_model::{Check, Diagnostic, EngineChoice, Rational, Span};
 use surely_numbers::Interval;
 
 use crate::confirm::confirm;
 use crate::engines::ENGINES;
+use crate::expectation::{Fit, Judgement};
 use crate::narrate::{TraceStep, narrate};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +52,12 @@ pub struct Outcome {
     pub steps: Vec<TraceStep>,
     /// The part of the property that the last state of the trace breaks, if that is less than the whole.
     pub failing: Option<Span>,
+    /// The values that a compared range has found.
+    pub compared: Option<surely_engine::Interval>,
+    /// For the ends of a range, the low one first. They have passed `confirm`.
+    pub ends: Vec<EndTrace>,
+    /// None if the check expects nothing, or has no answer.
+    pub expectation: Option<Judgement>,
     pub stats: BTreeMap<String, u64>,
     pub seconds: f64,
 }
@@ -64,7 +71,12 @@ impl Outcome {
     pub fn confirmed(mut answer: Answer, engine: Option<&Profile>, workload: &Workload, check: &Check) -> Self {
         let failing = confirm(&mut answer, workload, check);
         let steps = answer.trace.as_ref().map(|trace| narrate(workload.network(check.network), trace));
-        Self { engine: engine.map(|it| it.name.into()), failing, ..Self::new(answer, steps.unwrap_or_default()) }
+        let outcome =
+            Self { engine: engine.map(|it| it.name.into()), failing, ..Self::new(answer, steps.unwrap_or_default()) };
+        Self {
+            expectation: check.expectation.as_ref().and_then(|expected| Judgement::of(&outcome, expected)),
+            ..outcome
+        }
     }
 
     fn new(answer: Answer, steps: Vec<TraceStep>) -> Self {
@@ -73,6 +85,8 @@ impl Outcome {
             estimate,
             trace,
             is_trace_too_long: _,
+            compared,
+            ends,
             policy,
             margin,
             timelock,
@@ -82,7 +96,7 @@ impl Outcome {
             stats,
         } = answer;
         let stats = stats.into_iter().map(|(name, count)| (name.to_owned(), count)).collect();
-        let (engine, limit, failing, seconds) = Default::default();
+        let (engine, limit, failing, expectation, seconds) = Default::default();
         Self {
             finding,
             estimate,
@@ -97,6 +111,9 @@ impl Outcome {
             trace,
             steps,
             failing,
+            compared,
+            ends,
+            expectation,
             stats,
             seconds,
         }
@@ -112,6 +129,31 @@ impl Outcome {
             }
             Finding::Fault(_) => Verdict::Error,
         }
+    }
+
+    /// Whether the answer is the one that its check expects. None if it expects nothing, or has no answer.
+    pub fn is_as_expected(&self) -> Option<bool> {
+        self.expectation.as_ref().map(|judgement| judgement.fit == Fit::Met)
+    }
+
+    /// The verdict that it counts as, in the exit status and in the editor.
+    pub fn standing(&self) -> Verdict {
+        match self.is_as_expected() {
+            Some(true) => Verdict::Holds,
+            Some(false) => Verdict::Violated,
+            None => self.verdict(),
+        }
+    }
+
+    /// For a table of many answers.
+    pub fn without_traces(mut self) -> Self {
+        (self.trace, self.steps, self.ends) = Default::default();
+        self
+    }
+
+    /// The range that was asked for or compared, unless it is empty.
+    pub fn range(&self) -> Option<&surely_engine::Interval> {
+        if let Finding::Range(range) = &self.finding { range.as_ref() } else { self.compared.as_ref() }
     }
 
     /// None for an error, and for an `Unknown` that has found nothing.
@@ -145,9 +187,9 @@ impl Outcome {
 
     /// They contain the number or the range.
     pub fn bounds(&self) -> Option<(f64, f64)> {
-        match &self.finding {
-            Finding::Range(Some(range)) => Some((around(&range.low).low, around(&range.high).high)),
-            _ => self.estimate.as_ref().map(|estimate| (estimate.low, estimate.high)),
+        match self.range() {
+            Some(range) => Some((around(&range.low).low, around(&range.high).high)),
+            None => self.estimate.as_ref().map(|estimate| (estimate.low, estimate.high)),
         }
     }
 
@@ -165,6 +207,7 @@ impl Outcome {
         match &self.finding {
             Finding::Range(range) => Some(range.as_ref().map_or_else(|| "empty".into(), ToString::to_string)),
             Finding::Region(Region { safe, undecided: None, .. }) => Some(safe.to_string()),
+            _ if let Some(range) = &self.compared => Some(range.to_string()),
             _ => Some(self.estimate.as_ref()?.exact.as_ref()?.to_string()),
         }
     }
@@ -191,8 +234,9 @@ impl Outcome {
         let reason = match &self.finding {
             Finding::Unknown(refusal) => refusal.text.clone(),
             Finding::Fault(error) => error.message.clone(),
-            Finding::Region(Region { safe, violating, undecided: Some(rest), .. }) => {
-                let parts = [("safe", safe), ("unsafe", violating), ("not decided", rest)];
+            Finding::Region(Region { aim, safe, violating, undecided: Some(rest), .. }) => {
+                let [inside, outside] = aim.words();
+                let parts = [(inside, safe), (outside, violating), ("not decided", rest)];
                 let parts = parts.into_iter().filter(|(_, values)| !values.is_empty());
                 let parts: Vec<_> = parts.map(|(name, values)| format!("{name} where {}", write(values))).collect();
                 format!("the search was stopped; {}", parts.join("; "))

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use surely_engine::{
-    Answer, Budget, DeadParts, Engine, Horizons, Profile, Projection, Refusal, Settings, Survey, Workload,
+    Answer, Budget, DeadParts, Engine, Horizons, Profile, Projection, Refusal, Settings, Survey, Task, Workload, meter,
 };
 use surely_model::{Check, Diagnostic, Expr, Model, NetworkId, Property, VarId};
 
@@ -11,6 +11,7 @@ use crate::dead_modes::DeadModes;
 use crate::engines::ENGINES;
 use crate::outcome::Outcome;
 use crate::plan::{self, Candidate};
+use crate::{expectation, ranges};
 
 /// Keeps what the engines built for later questions. Needs a stack of `surely_model::STACK_BYTES`.
 pub struct Session<'a> {
@@ -38,8 +39,10 @@ impl<'a> Session<'a> {
     pub fn check(&mut self, check: usize, settings: &Settings, budget: &Budget) -> Outcome {
         let check = &self.workload.model.checks[check];
         let started = Instant::now();
-        let (engine, answer) = self.answer(check, settings, budget);
-        let outcome = Outcome::confirmed(answer, engine, &self.workload, check);
+        let outcome = expectation::precisely(check, settings, budget, |settings| {
+            let (engine, answer) = self.answer(check, settings, budget);
+            Outcome::confirmed(answer, engine, &self.workload, check)
+        });
         Outcome { seconds: started.elapsed().as_secs_f64(), ..outcome }
     }
 
@@ -47,6 +50,22 @@ impl<'a> Session<'a> {
         if let Property::Invalid(mistake) = &check.property {
             return (None, Answer::fault(mistake.as_ref().clone(), None));
         }
+        let (safety, before) = (ranges::as_safety_check(check), meter::spent());
+        let (used, mut answer) = self.ask_engines(safety.as_ref().unwrap_or(check), settings, budget);
+        let (network, task) = (self.workload.network(check.network), Task::alone(check, settings, budget));
+        let is_used = |profile: &Profile| used.is_some_and(|used| used.name == profile.name);
+        if let Some((_, engine)) = self.engines_for(check.network).find(|(profile, _)| is_used(profile)) {
+            ranges::complete(&mut answer, network, engine, task, meter::spent().saturating_sub(before));
+        }
+        (used, answer)
+    }
+
+    fn ask_engines(
+        &mut self,
+        check: &Check,
+        settings: &Settings,
+        budget: &Budget,
+    ) -> (Option<&'static Profile>, Answer) {
         let features = self.workload.features[check.network.index()];
         let candidates: Vec<Candidate> = self
             .engines_for(check.network)

@@ -6,11 +6,13 @@ use surely_sample::PROFILE;
 pub use surely_sample::{Part, Shard};
 
 use crate::Outcome;
+use crate::expectation::sampling_options;
 
 /// Follows one shard's paths. The error says why the check cannot be split, or that the run was stopped.
 pub fn sample(model: &Model, check: usize, settings: &Settings, budget: &Budget, shard: Shard) -> Result<Part, String> {
     let check = &model.checks[check];
     let network = &model.networks[check.network.index()];
+    let settings = &Settings { options: sampling_options(check, &settings.options), ..settings.clone() };
     match settings.options.engine {
         _ if !(PROFILE.takes)(Features::of(network)) => Err(format!("a {} model is not sampled", network.kind.name())),
         Some(EngineChoice::Numeric) => Err("it asks for the numerical engine, which has no shards".into()),
@@ -29,7 +31,7 @@ pub fn merge(model: &Model, check: usize, options: &Options, parts: &[&Part]) ->
     if !(PROFILE.takes)(workload.features[check.network.index()]) {
         return Err(0);
     }
-    let settings = Settings { options: options.clone(), ..Settings::default() };
+    let settings = Settings { options: sampling_options(check, options), ..Settings::default() };
     let answer = surely_sample::merge(network, check, &settings, &Budget::default(), parts)?;
     Ok(Outcome::confirmed(answer, Some(&PROFILE), &workload, check))
 }

@@ -1,10 +1,11 @@
 //! An outcome in one line, which the terminal, JSON and the editor all show.
 
 use num_traits::Zero;
-use surely_engine::{Coverage, Event, Finding, Front, Margin, ParameterSet, Trace};
+use surely_engine::{Coverage, EndTrace, Event, Finding, Front, Margin, ParameterSet, Side, Trace};
 
 use crate::decimal::{Length, USUAL_DIGITS, length, neighbours, spelt};
 use crate::digits;
+use crate::narrate::readable;
 use crate::outcome::{Outcome, Verdict};
 use crate::region::Readable;
 
@@ -14,7 +15,26 @@ const LONGEST_SHOWN_FRACTION: usize = 15;
 impl Outcome {
     /// One line, such as `holds, by 0.5, up to time 6`, `violated after 7 steps` or `0.1666667`.
     pub fn summary(&self) -> String {
+        match &self.expectation {
+            Some(judgement) => format!("{}, {}", self.answer(), judgement.remark),
+            None => self.answer(),
+        }
+    }
+
+    /// The summary without what was expected.
+    pub fn answer(&self) -> String {
         [&[self.headline()], self.caveats.as_slice()].concat().join(", ")
+    }
+
+    /// As in "attains the high end, 12" or "approaches the low end, 1, and gets to 1.01".
+    pub fn describe_end(&self, EndTrace { side, value, .. }: &EndTrace) -> String {
+        let (name, end) = (side.name(), self.range().and_then(|range| range.end(*side)));
+        let limit =
+            end.map_or_else(|| if *side == Side::Low { "-inf" } else { "inf" }.into(), |end| end.at.to_string());
+        match value.as_ref().filter(|_| end.is_none_or(|end| end.open)) {
+            Some(value) => format!("approaches the {name} end, {limit}, and gets to {}", readable(value)),
+            None => format!("attains the {name} end, {limit}"),
+        }
     }
 
     fn headline(&self) -> String {
@@ -29,6 +49,7 @@ impl Outcome {
             (Finding::Front(front), ..) => size_of(front),
             (Finding::Number, _, number) => number.unwrap_or_default(),
             (.., Some(number)) => format!("{verdict}: {number}"),
+            _ if let Some(range) = &self.compared => format!("{verdict}: the range is {range}"),
             (Finding::Violated, ..) if let Some(trace) = &self.trace => format!("violated {}", length_of(trace)),
             (Finding::Holds, ..) if let Some(margin) = &self.margin => format!("holds, {}", by(margin)),
             _ => verdict.to_string(),

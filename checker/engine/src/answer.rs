@@ -8,7 +8,7 @@ use surely_model::Diagnostic;
 use crate::estimate::{Estimate, Front};
 use crate::margin::Margin;
 use crate::policy::Policy;
-use crate::range::Interval;
+use crate::range::{EndTrace, Interval};
 use crate::refusal::Refusal;
 use crate::region::Region;
 use crate::trace::Trace;
@@ -23,6 +23,10 @@ pub struct Answer {
     pub trace: Option<Trace>,
     /// A run to the fault was followed, but is too long to keep.
     pub is_trace_too_long: bool,
+    /// The values that a compared range has found.
+    pub compared: Option<Interval>,
+    /// For the ends of a range, the low one first.
+    pub ends: Vec<EndTrace>,
     /// A scheduler that attains the number, or shows the verdict.
     pub policy: Option<Policy>,
     /// For a `Never` or an `Always` that holds.
@@ -73,6 +77,8 @@ impl Answer {
             estimate,
             trace,
             is_trace_too_long: false,
+            compared: None,
+            ends: Vec::new(),
             policy,
             margin,
             timelock,

@@ -13,14 +13,44 @@ const MAX_DECIMALS: usize = 9;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Region {
-    /// Proved safe.
+    pub aim: Aim,
+    /// The values with which the check is proved to hold.
     pub safe: ParameterSet,
-    /// Proved unsafe.
+    /// Those with which it is proved to be violated.
     pub violating: ParameterSet,
     /// What a search that was stopped early left open.
     pub undecided: Option<ParameterSet>,
     /// The three parts on the plane of the parameters, when there are two.
     pub plot: Option<Projection>,
+    /// With the set that the check expects. None if it expects none, or the two cannot be compared.
+    pub agreement: Option<Agreement>,
+}
+
+/// What the values of a region achieve.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Aim {
+    Safety,
+    Reachability,
+}
+
+/// Each text gives the parameters one value, as in "low = 1, high = 5/2".
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Agreement {
+    Same,
+    /// It is expected, and not in the region.
+    Lacks(String),
+    /// It is in the region, and not expected.
+    Exceeds(String),
+}
+
+impl Aim {
+    /// The words for the values in the region, and for the others.
+    pub fn words(self) -> [&'static str; 2] {
+        match self {
+            Self::Safety => ["safe", "unsafe"],
+            Self::Reachability => ["reachable", "unreachable"],
+        }
+    }
 }
 
 /// The values that satisfy all of `common`, and all of one of the `alternatives`.

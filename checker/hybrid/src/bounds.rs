@@ -14,9 +14,14 @@ pub(crate) struct Bounds(pub Option<Interval>);
 impl Bounds {
     /// `set` is not empty.
     pub(crate) fn include(&mut self, set: &Polyhedron, form: &Linear) {
+        self.extend(&Self::of(set, form));
+    }
+
+    /// `set` is not empty.
+    pub(crate) fn of(set: &Polyhedron, form: &Linear) -> Interval {
         meter::spend(2);
         let end = |bound: Bound| End { at: bound.value, open: !bound.attained };
-        self.extend(&Interval { low: set.minimum(form).map(end), high: set.maximum(form).map(end) });
+        Interval { low: set.minimum(form).map(end), high: set.maximum(form).map(end) }
     }
 
     pub(crate) fn extend(&mut self, more: &Interval) {

@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_budget::meter;
 use surely_engine::{
-    Ability, Answer, Budget, DeadParts, Engine, Horizons, Profile, Projection, Refusal, Scrutiny, Settings, Survey,
-    Task, Verb, Workload,
+    Ability, Aim, Answer, Budget, DeadParts, Engine, Horizons, Profile, Projection, Refusal, Scrutiny, Settings,
+    Survey, Task, Verb, Workload,
 };
 use surely_model::{Check, Diagnostic, Expr, ModelKind, NetworkId, Output, Property, Span, VarId};
 
@@ -71,7 +71,8 @@ impl<'a> Checker<'a> {
             (Property::Reachable(target), false) => job.reachable(target),
             (Property::Reachable(target), true) => job.reachable_under_affine_flows(target),
             (Property::Range { value, when }, false) => job.range(value, when),
-            (Property::Synthesize { bad }, false) => job.synthesize(bad),
+            (Property::Synthesize { bad }, false) => job.synthesize(bad, Aim::Safety),
+            (Property::SynthesizeReachable { goal }, false) => job.synthesize(goal, Aim::Reachability),
             (Property::Value(query), false) => job.probability(query),
             // Even a look at the initial states can take long, and a SpaceEx configuration asks for many ranges.
             (Property::Range { .. }, true) => {
@@ -82,12 +83,14 @@ impl<'a> Checker<'a> {
                     ))
                 })
             }
-            (Property::Synthesize { .. } | Property::Value(_), true) => job.bad_start().unwrap_or_else(|| {
-                Answer::unknown(Refusal::unsupported(
-                    "this needs the exact reachable states, which affine flows do not have; \
+            (Property::Synthesize { .. } | Property::SynthesizeReachable { .. } | Property::Value(_), true) => {
+                job.bad_start().unwrap_or_else(|| {
+                    Answer::unknown(Refusal::unsupported(
+                        "this needs the exact reachable states, which affine flows do not have; \
                      ask `never`, `always` or `reachable`, or bound the derivatives by constants",
-                ))
-            }),
+                    ))
+                })
+            }
             _ => Answer::unknown(Refusal::unsupported("polyhedra have no method for a question of this form")),
         }
     }
@@ -97,7 +100,10 @@ impl Engine for Checker<'_> {
     fn ability(&mut self, check: &Check) -> Ability {
         match check.property {
             Property::Never(_) | Property::Always(_) | Property::Reachable(_) | Property::Query(_) => Ability::Full,
-            Property::Range { .. } | Property::Synthesize { .. } | Property::Value(_)
+            Property::Range { .. }
+            | Property::Synthesize { .. }
+            | Property::SynthesizeReachable { .. }
+            | Property::Value(_)
                 if !self.systems.is_affine(check.network) =>
             {
                 Ability::Full

@@ -31,7 +31,7 @@ impl TraceStep {
     }
 }
 
-pub(crate) fn narrate(network: &Network, trace: &Trace) -> Vec<TraceStep> {
+pub fn narrate(network: &Network, trace: &Trace) -> Vec<TraceStep> {
     let changes = network.variable_ids().filter_map(|id| fact(network, id, &trace.initial)).collect();
     let mut steps = vec![TraceStep { event: "start".into(), changes, edges: Vec::new() }];
     let mut before = &trace.initial;

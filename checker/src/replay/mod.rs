@@ -102,6 +102,11 @@ pub(crate) fn truth_in(network: &Network, predicate: &Expr, state: &State) -> Op
     Moment::new(network, &numbers(network, state).ok()?, &RefCell::default()).truth(predicate).ok()
 }
 
+/// None if one state does not tell.
+pub(crate) fn value_in(network: &Network, number: &Expr, state: &State) -> Option<Value> {
+    Moment::new(network, &numbers(network, state).ok()?, &RefCell::default()).value(number).ok()?.to_exact()
+}
+
 fn numbers(network: &Network, state: &State) -> Checked<Vec<Number>> {
     require(state.len() == network.variables.len(), "a state has too few or too many values")?;
     for (id, value) in network.variable_ids().zip(state) {

@@ -106,6 +106,29 @@ pub enum Property {
 }
 
 impl Property {
+    /// What a safety check claims of every reachable state.
+    pub fn invariant(&self) -> Option<Expr> {
+        match self {
+            Self::Never(bad) => Some(bad.negated()),
+            Self::Always(good) => Some(good.clone()),
+            Self::ComparedRange { value, when, comparison, bound } => {
+                let compared = Expr::compare(*comparison, value.clone(), bound.clone(), value.span);
+                let is_unconditional = when.as_const().is_some_and(Value::is_true);
+                let span = value.span.to(when.span);
+                Some(if is_unconditional { compared } else { Expr::or(vec![when.negated(), compared], span) })
+            }
+            _ => None,
+        }
+    }
+
+    /// The states that a safety check rules out.
+    pub fn bad_states(&self) -> Option<Expr> {
+        match self {
+            Self::Never(bad) => Some(bad.clone()),
+            _ => Some(self.invariant()?.negated()),
+        }
+    }
+
     /// Those at its top. `Operator::operands` has the ones inside an operator.
     pub fn expressions(&self) -> Vec<&Expr> {
         match self {

@@ -32,10 +32,8 @@ pub fn is_safety_check(model: &Model, check: &Check) -> bool {
 fn bad_states(model: &Model, check: &Check) -> Option<Expr> {
     match &check.property {
         _ if !model.networks[check.network.index()].kind.has_flows() => None,
-        Property::Never(bad) => Some(bad.clone()),
-        Property::Always(good) => Some(good.negated()),
         Property::Query(query) => query_target(&model.script, *query),
-        _ => None,
+        property => property.bad_states(),
     }
 }
 

@@ -1,10 +1,12 @@
-//! `synthesize`: the parameter values for which the bad states are out of reach.
+//! `synthesize`: the parameter values for which the bad states are out of reach or, for `synthesize reachable`, within it.
 //!
 //! Two methods take turns, in ever longer rounds, to settle the values that are still open. One forward search carries
 //! all values along and goes on past the bad states. And each open piece is put to the safety checker, whose other
 //! routes may end where the forward search does not. Parameters are reals that never change, so the unsafe values are
-//! the projection of the bad states that are reached, as in HyTech.
+//! the projection of the bad states that are reached, as in HyTech. A goal is searched for as if it were bad, and the
+//! two parts change places at the end.
 
+mod expected;
 mod parts;
 mod predicate;
 mod stuck;
@@ -14,7 +16,7 @@ use std::collections::BTreeMap;
 use num_traits::{Signed, Zero};
 use rustc_hash::FxHashMap;
 use surely_budget::meter;
-use surely_engine::{Answer, Budget, Finding, Progress, Region};
+use surely_engine::{Aim, Answer, Budget, Finding, Progress, Region};
 use surely_linear::{Conjunction, Constraint, Linear, Relation};
 use surely_model::{Expr, Rational};
 use surely_polyhedra::Polyhedron;
@@ -43,6 +45,7 @@ const OVERTIME: u64 = 300_000;
 struct Synthesis<'a> {
     job: Job<'a>,
     bad: &'a Expr,
+    aim: Aim,
     parameters: &'a Parameters<'a>,
     search: Search<'a>,
     cursor: usize,
@@ -62,7 +65,7 @@ enum Forward {
 type Faulty<T = ()> = Result<T, Box<Decision>>;
 
 impl Job<'_> {
-    pub(crate) fn synthesize(&self, bad: &Expr) -> Answer {
+    pub(crate) fn synthesize(&self, bad: &Expr, aim: Aim) -> Answer {
         if let Some(error) = start::no_start(self.system, self.check.span) {
             return Answer::fault(error, None);
         }
@@ -82,6 +85,7 @@ impl Job<'_> {
         let mut synthesis = Synthesis {
             job: *self,
             bad,
+            aim,
             parameters: &parameters,
             search: Search::new(system, Plan { goal, seeks_faults: true, kept, ..Plan::exact(techniques) }),
             cursor: 0,
@@ -93,7 +97,10 @@ impl Job<'_> {
         if let Ok(Err(decision)) = outcome {
             return decision.into_error(system, self.budget, "predicate");
         }
-        let mut exclude = |job| stuck::exclude(job, &parameters, &mut synthesis.parts, meter::spent() - before);
+        let mut exclude = |job| match aim {
+            Aim::Safety => stuck::exclude(job, &parameters, &mut synthesis.parts, meter::spent() - before),
+            Aim::Reachability => stuck::mention(job, &parameters, &synthesis.parts, meter::spent() - before),
+        };
         // Values that get stuck must not pass for safe just because the search has used up the time.
         let unstopped = Budget::default();
         let remarks = match outcome {
@@ -107,9 +114,10 @@ impl Job<'_> {
             answer.notes.push(format!("It stopped because {}.", synthesis.search.unfinished(Some(stop))));
         }
         if !false_starts.is_empty() {
-            answer.notes.push(
-                "Some declared values have no start, or one that breaks an invariant, and count as neither safe nor unsafe.".into(),
-            );
+            let [inside, outside] = aim.words();
+            answer.notes.push(format!(
+                "Some declared values have no start, or one that breaks an invariant, and count as neither {inside} nor {outside}."
+            ));
         }
         answer
     }
@@ -242,30 +250,41 @@ impl Synthesis<'_> {
     }
 
     fn report(&self) {
-        let Parts { safe, violating, open } = &self.parts;
-        let (states, [safe, violating, open]) = (self.search.counters().states, [safe, violating, open].map(Vec::len));
-        let message = format!("{states} sets of states; {safe} safe, {violating} unsafe and {open} undecided pieces");
+        let (states, open) = (self.search.counters().states, self.parts.open.len());
+        let [inside, outside] = self.decided().map(|(name, sets)| format!("{} {name}", sets.len()));
+        let message = format!("{states} sets of states; {inside}, {outside} and {open} undecided pieces");
         self.job.budget.report(Progress { message, ..Progress::default() });
+    }
+
+    /// The values in the region and those outside it, each with their name.
+    fn decided(&self) -> [(&'static str, &[Polyhedron]); 2] {
+        let (Parts { safe, violating, .. }, [inside, outside]) = (&self.parts, self.aim.words());
+        match self.aim {
+            Aim::Safety => [(inside, safe), (outside, violating)],
+            Aim::Reachability => [(inside, violating), (outside, safe)],
+        }
     }
 
     fn region(&self) -> Finding {
         let reals = &self.parameters.reals;
         let names: Vec<&str> = reals.iter().map(|real| self.job.system.space.real_name(*real)).collect();
-        let describe = |name: &str, sets: &[Polyhedron]| {
+        let ([inside, outside], open) = (self.decided(), &self.parts.open);
+        let describe = |(name, sets): (&str, &[Polyhedron])| {
             let sets: Vec<_> = sets.iter().map(|set| set.project(reals)).collect();
             let short = self.job.budget.run(|| Predicate::short(&sets)).ok();
             let predicate = short.or_else(|| meter::limited(OVERTIME, || Predicate::short(&sets)));
             let predicate = predicate.unwrap_or_else(|| Predicate::plain(&sets));
-            let shapes = Shapes { name: name.into(), bad: name == "unsafe", sets: predicate.sets(reals.len()) };
+            let shapes = Shapes { name: name.into(), bad: name == outside.0, sets: predicate.sets(reals.len()) };
             (predicate.named(&names), shapes)
         };
-        let Parts { safe, violating, open } = &self.parts;
-        let [safe, violating, undecided] =
-            [describe("safe", safe), describe("unsafe", violating), describe("undecided", open)];
+        let [safe, violating, undecided] = [inside, outside, ("undecided", open)].map(describe);
+        let compare = || self.job.budget.run(|| expected::agreement(self.job, self.parameters, inside.1)).ok()?;
         let mut layers = vec![safe.1, violating.1, undecided.1];
         layers.retain(|layer| !layer.sets.is_empty());
         let axes = <[&str; 2]>::try_from(names.as_slice()).ok();
         Finding::Region(Region {
+            aim: self.aim,
+            agreement: open.is_empty().then(compare).flatten(),
             safe: safe.0,
             violating: violating.0,
             undecided: (!open.is_empty()).then_some(undecided.0),

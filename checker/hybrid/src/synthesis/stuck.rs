@@ -1,4 +1,4 @@
-//! Takes the values with which time stops out of the safe ones.
+//! Takes the values with which time stops out of the safe ones, or tells of them where a goal is not reached.
 
 use surely_budget::meter;
 use surely_engine::{Answer, Finding, Timelock};
@@ -59,6 +59,27 @@ pub(super) fn exclude(job: Job, parameters: &Parameters, parts: &mut Parts, own_
             remarks.notes.push("The search for all such values gave up; `allow_timelock` does without it.".into());
         }
         _ => remarks.notes.extend(effort.doubt(UNSETTLED)),
+    }
+    remarks
+}
+
+/// The same for `synthesize reachable`. A run to the goal stands whatever follows, and a value with none is outside the
+/// region either way, so only the reason is in question.
+pub(super) fn mention(job: Job, parameters: &Parameters, parts: &Parts, own_work: u64) -> Answer {
+    let mut remarks = Answer::new(Finding::Holds);
+    if parts.safe.is_empty() {
+        return remarks;
+    }
+    let effort = Effort::for_time(job.system.network(), job.settings.options.or(&job.check.options).allow_timelock);
+    let found = job.budget.run(|| {
+        let (ends, start) = (Ends::of(job.system), parameters.start(&parts.safe));
+        (fate(job.system, States::Listed(&start), &ends, effort.work(job.system, own_work), job.budget), ends)
+    });
+    let Ok((fate, ends)) = found else { return unsettled() };
+    remarks.timelock = Some(fate.timelock());
+    match fate {
+        Fate::Stuck(_) => remarks.notes.push("With some of the values that do not reach it, time stops.".into()),
+        _ => meter::overtime(|| remark(job.system, &ends, &fate, effort, &mut remarks)),
     }
     remarks
 }

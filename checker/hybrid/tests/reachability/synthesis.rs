@@ -23,7 +23,7 @@ fn example(text: &str) -> String {
 #[test]
 fn fischer_needs_a_wait_of_twice_the_claim() {
     let answer = usual(&example(include_str!("../../../../examples/fischer_timing.sure"))).remove(0);
-    let Region { safe, violating, undecided, plot } = region(&answer);
+    let Region { safe, violating, undecided, plot, .. } = region(&answer);
     assert_eq!(safe.to_string(), "wait > 2 * claim_time and claim_time >= 0 and wait <= 10");
     assert_eq!(violating.to_string(), "wait <= 2 * claim_time and claim_time <= 10 and wait >= 0 and wait <= 10");
     let plot = plot.as_ref().unwrap();

@@ -4,11 +4,14 @@
 //! infinity, and the safety checker is asked whether any value lies beyond those found. So the range is exact also where
 //! the forward search has no end.
 
+mod ends;
+
 use surely_budget::meter;
 use surely_engine::{Answer, End, Finding, Interval};
 use surely_linear::{Constraint, Relation};
 use surely_model::{Comparison, Expr};
 
+use self::ends::{Extremes, Place};
 use crate::bounds::Bounds;
 use crate::job::Job;
 use crate::lasso::kept_by_shift;
@@ -27,6 +30,7 @@ struct Measurement<'a> {
     search: Search<'a>,
     cursor: usize,
     found: Bounds,
+    extremes: Extremes,
 }
 
 /// No state satisfies it, but it fails wherever the value does.
@@ -49,12 +53,17 @@ impl Job<'_> {
             self.system,
             Plan { goal: Some(goal), seeks_faults: true, kept, translations, ..Plan::exact(techniques) },
         );
-        let mut measurement = Measurement { job: *self, value, when, search, cursor: 0, found: Bounds::default() };
+        let (found, extremes, before) = (Bounds::default(), Extremes::default(), meter::spent());
+        let mut measurement = Measurement { job: *self, value, when, search, cursor: 0, found, extremes };
         let outcome = self.budget.run(|| measurement.run());
-        let Measurement { search, found, .. } = measurement;
+        let Measurement { search, found, extremes, .. } = measurement;
         let stats = search.tally().to_stats();
         match outcome {
-            Ok(None) => Answer { stats, ..Answer::new(Finding::Range(found.0)) },
+            Ok(None) => {
+                let own_work = meter::spent() - before;
+                let ends = found.0.as_ref().map(|range| extremes.traces(*self, &search, range, own_work));
+                Answer { stats, ends: ends.unwrap_or_default(), ..Answer::new(Finding::Range(found.0)) }
+            }
             Ok(Some(error)) => Decision::at(&search, error).into_error(self.system, self.budget, "value"),
             Err(stop) => {
                 let so_far = found.0.map(|interval| format!("The values found so far span {interval}."));
@@ -90,11 +99,15 @@ impl Measurement<'_> {
     fn advance(&mut self, units: u64) -> Status {
         let (system, end) = (self.job.system, meter::spent().saturating_add(units));
         loop {
-            for (id, set) in self.search.news(&mut self.cursor) {
+            for (node, id, set) in self.search.numbered_news(&mut self.cursor) {
                 for piece in system.section(States::Where(self.when), id).pieces {
                     let Some(set) = set.polyhedron().meet(&piece) else { continue };
                     for (condition, form) in system.forms(self.value, id) {
-                        set.meet(&condition).inspect(|part| self.found.include(part, &form));
+                        let Some(part) = set.meet(&condition) else { continue };
+                        let values = Bounds::of(&part, &form);
+                        let place = || Place { node, region: [&piece[..], &condition].concat(), form: form.clone() };
+                        self.extremes.include(&values, self.found.0.as_ref(), place);
+                        self.found.extend(&values);
                     }
                 }
             }

@@ -1,0 +1,84 @@
+//! What the engines' plain answers make up about a range: its comparison with a constant, and runs to its ends.
+//!
+//! A compared range is a safety check, which often ends where the range itself does not. So that settles the verdict, and
+//! the range is a question on the side.
+
+use surely_engine::{Answer, End, EndTrace, Engine, Finding, Interval, Side, Task, meter};
+use surely_model::{Check, Comparison, Diagnostic, Expr, Network, Property, Rational};
+
+use crate::replay::value_in;
+
+/// A question on the side may take this much work, beside so many times that of the answer.
+const LEAST_WORK: u64 = 500_000;
+const EFFORT: u64 = 8;
+
+/// The safety check that a compared range stands for.
+pub(crate) fn as_safety_check(check: &Check) -> Option<Check> {
+    let Property::ComparedRange { .. } = check.property else { return None };
+    Some(Check { property: Property::Always(check.property.invariant()?), ..check.clone() })
+}
+
+/// Adds what `engine` has left out of its answer about a range, for which it took `own_work`.
+pub(crate) fn complete(answer: &mut Answer, network: &Network, engine: &mut dyn Engine, task: Task, own_work: u64) {
+    let mut ask = |property| {
+        let (check, work) = (Check { property, ..task.check.clone() }, own_work.saturating_mul(EFFORT));
+        let asked = || meter::limited(work.saturating_add(LEAST_WORK), || engine.check(Task { check: &check, ..task }));
+        task.budget.run(asked).ok()?
+    };
+    let (value, when, range) = match (&task.check.property, &answer.finding) {
+        (Property::Range { value, when }, Finding::Range(range)) => (value, when, range.clone()),
+        (Property::ComparedRange { value, when, .. }, Finding::Holds | Finding::Violated) => {
+            add_range(answer, ask(Property::Range { value: value.clone(), when: when.clone() }), when);
+            let last = answer.trace.as_ref().and_then(|trace| value_in(network, value, trace.last_state()));
+            answer
+                .notes
+                .extend(last.map(|last| format!("The trace ends with the value {}.", crate::narrate::readable(&last))));
+            (value, when, answer.compared.clone())
+        }
+        _ => return,
+    };
+    let Some(range) = range else { return };
+    // With flows, only the search for the range knows the way to an end that no state has.
+    if answer.ends.is_empty() && !network.kind.has_flows() {
+        let trace = |side| {
+            let found = ask(Property::Reachable(at_end(value, when, &range, side)))?;
+            let trace = found.trace.filter(|_| matches!(found.finding, Finding::Holds))?;
+            Some(EndTrace { side, trace, value: range.end(side).map(|end| end.at.clone().into()) })
+        };
+        answer.ends = Side::BOTH.into_iter().filter_map(trace).collect();
+    }
+    let lacking = Side::BOTH.into_iter().filter(|side| answer.ends.iter().all(|end| end.side != *side));
+    answer.notes.extend(lacking.map(|side| format!("A trace to the {} end would take too long to find.", side.name())));
+}
+
+fn add_range(answer: &mut Answer, found: Option<Answer>, when: &Expr) {
+    match found {
+        Some(Answer { finding: Finding::Range(Some(range)), ends, .. }) => {
+            (answer.compared, answer.ends, answer.margin) = (Some(range), ends, None);
+        }
+        Some(Answer { finding: Finding::Range(None), .. }) => {
+            answer.margin = None;
+            answer.caveats.insert(0, "though the range is empty".into());
+            answer.warnings.retain(|warning| warning.code != "vacuous");
+            answer.warnings.push(Diagnostic::warning(
+                "vacuous",
+                when.span,
+                "this is never met, so no value is compared",
+            ));
+        }
+        _ => answer.notes.push("This is settled without the range, which was not found.".into()),
+    }
+}
+
+/// The states that have the value at a closed or an infinite end.
+fn at_end(value: &Expr, when: &Expr, range: &Interval, side: Side) -> Expr {
+    let greatest = || Rational::from_float(f64::MAX).unwrap_or_default();
+    let (comparison, limit) = match (range.end(side), side) {
+        (Some(End { at, .. }), Side::Low) => (Comparison::Le, at.clone()),
+        (Some(End { at, .. }), Side::High) => (Comparison::Ge, at.clone()),
+        (None, Side::Low) => (Comparison::Lt, -greatest()),
+        (None, Side::High) => (Comparison::Gt, greatest()),
+    };
+    let is_there = Expr::compare(comparison, value.clone(), Expr::constant(limit.into(), value.span), value.span);
+    Expr::and(vec![when.clone(), is_there], value.span)
+}
