@@ -28,13 +28,15 @@ pub struct Symbol {
     pub extent: Span,
     /// The automaton that it belongs to, or whatever declares a bound name.
     pub parent: Option<SymbolId>,
+    /// For an automaton, the template that declares its modes and variables, if it does not do so itself.
+    pub template: Option<SymbolId>,
     /// Where its bare name can be used. With none, everywhere.
     pub scope: Option<Span>,
     /// A one-line declaration in the file's language, as in `var lock: 0..3`.
     pub detail: String,
     /// A constant's value.
     pub value: Option<String>,
-    /// The parameters of a definition, or the indices of a family or an array.
+    /// The parameters of a definition or a template, or the indices of a family or an array.
     pub parameters: Vec<String>,
     pub doc: Option<String>,
 }
@@ -46,7 +48,7 @@ pub enum SymbolKind {
     Variable,
     Real,
     EnumMember,
-    /// An index of a family, loop or binder, or a parameter of a definition.
+    /// An index of a family, loop or binder, or a parameter of a definition or a template.
     Bound,
     /// A `def` or a PRISM formula.
     Definition,
@@ -54,6 +56,8 @@ pub enum SymbolKind {
     Label,
     Action,
     Automaton,
+    Template,
+    Type,
     Mode,
     Reward,
     Check,

@@ -37,6 +37,8 @@ pub struct Reading {
     /// For an editor, when the only errors are constants with no value: the network with a parameter for each. It is
     /// fit to draw but not to check, since a range or a start that depends on one is left open.
     pub outline: Option<Network>,
+    /// The text is no model, but a part for models to import. That is its only error, unless `diagnostics` has more.
+    pub is_part: bool,
     pub diagnostics: Vec<Diagnostic>,
     /// Filled as far as the text allows, also when it has errors.
     pub index: SymbolIndex,

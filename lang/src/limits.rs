@@ -3,7 +3,7 @@
 use surely_model::{Diagnostic, FileId, Span};
 
 pub const MAX_FILE_BYTES: usize = 256 << 20;
-/// The tokens of a `.sure` or PRISM file, all of which its reader holds in memory.
+/// The tokens of a PRISM file, or of a `.sure` file with its imports, all of which its reader holds in memory.
 pub(crate) const MAX_TOKENS: usize = 5_000_000;
 /// Brackets, blocks and operators inside one another.
 pub(crate) const MAX_NESTING: usize = 500;
@@ -11,6 +11,10 @@ pub(crate) const MAX_NESTING: usize = 500;
 pub(crate) const MAX_DIGITS: usize = 5_000;
 /// Variables, edges and expression nodes that families, loops, definitions and instances may expand to.
 pub(crate) const MAX_EXPANSION: usize = 10_000_000;
+/// The members of one family of checks.
+pub(crate) const MAX_FAMILY: usize = 10_000;
+/// The files that one model imports.
+pub(crate) const MAX_IMPORTS: usize = 1_000;
 /// Also the most warnings. More help nobody, and looking for each one's likely cause takes time.
 pub(crate) const MAX_ERRORS: usize = 200;
 

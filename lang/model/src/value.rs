@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use num_bigint::BigInt;
-use num_traits::{Signed, ToPrimitive, Zero};
+use num_traits::{One, Signed, ToPrimitive, Zero};
 use serde::{Deserialize, Serialize};
 
 use crate::{Arithmetic, Function};
@@ -45,8 +45,10 @@ pub enum ArithmeticError {
     DivisionByZero,
     FractionalExponent,
     TooLarge,
-    /// A logarithm, which has no exact value.
+    /// A logarithm, a root or a power of e that is no fraction.
     Irrational,
+    /// A logarithm or a root of a number that has none.
+    OutOfDomain,
 }
 
 impl fmt::Display for ArithmeticError {
@@ -55,7 +57,8 @@ impl fmt::Display for ArithmeticError {
             Self::DivisionByZero => write!(out, "division by zero"),
             Self::FractionalExponent => write!(out, "the exponent is not a whole number"),
             Self::TooLarge => write!(out, "the number is past the limit of {MAX_NUMBER_BITS} bits"),
-            Self::Irrational => write!(out, "a logarithm has no exact value"),
+            Self::Irrational => write!(out, "this has no exact value"),
+            Self::OutOfDomain => write!(out, "there is no such logarithm or root"),
         }
     }
 }
@@ -172,7 +175,12 @@ impl Value {
                 let modulus = right.abs();
                 &left - (&left / &modulus).floor() * modulus
             }),
-            Function::Log | Function::Exp | Function::Ln | Function::Sqrt => return Err(ArithmeticError::Irrational),
+            Function::Log => logarithm(first.to_rational(), arguments[1].to_rational())?.into(),
+            Function::Exp if !first.is_true() => Self::Int(1),
+            Function::Ln if !first.to_rational().is_positive() => return Err(ArithmeticError::OutOfDomain),
+            Function::Ln if *first == Self::Int(1) => Self::Int(0),
+            Function::Exp | Function::Ln => return Err(ArithmeticError::Irrational),
+            Function::Sqrt => root(&first.to_rational())?.into(),
         })
     }
 }
@@ -224,4 +232,22 @@ fn power(base: Rational, exponent: &Rational) -> Result<Rational, ArithmeticErro
         return Err(ArithmeticError::TooLarge);
     }
     Ok(base.pow(exponent))
+}
+
+fn root(square: &Rational) -> Result<Rational, ArithmeticError> {
+    if square.is_negative() {
+        return Err(ArithmeticError::OutOfDomain);
+    }
+    let root = Rational::new(square.numer().sqrt(), square.denom().sqrt());
+    if &root * &root == *square { Ok(root) } else { Err(ArithmeticError::Irrational) }
+}
+
+/// Only a whole logarithm counts as exact.
+fn logarithm(number: Rational, base: Rational) -> Result<Rational, ArithmeticError> {
+    if !number.is_positive() || !base.is_positive() || base.is_one() {
+        return Err(ArithmeticError::OutOfDomain);
+    }
+    let guess = number.to_f64().zip(base.to_f64()).and_then(|(number, base)| Rational::from_float(number.log(base)));
+    let exact = guess.map(|guess| guess.round()).filter(|guess| power(base, guess).is_ok_and(|power| power == number));
+    exact.ok_or(ArithmeticError::Irrational)
 }

@@ -80,6 +80,7 @@ fn exactly<B: Builder>(
             Ok(value) if operation == Operation::Neg => return Ok(Term::constant(value, span)),
             Ok(value) => return builder.pay_for(&value, span).map(|()| Term::constant(value, span)),
             Err(error @ ArithmeticError::TooLarge) => return Err(builder.refuse(arithmetic_error(error, span))),
+            Err(ArithmeticError::Irrational) => risk = Risk::None,
             Err(error) => risk = Risk::Certain(error),
         }
     }
@@ -92,7 +93,8 @@ fn exactly<B: Builder>(
         Operation::Call(Function::Pow) if !is_natural(&terms[1]) => Type::Real,
         _ => operation.result_type(terms),
     };
-    let term = Term::node(operands, usize::MAX, ty, span, |operands| operation.node(operands));
+    let mut term = Term::node(operands, usize::MAX, ty, span, |operands| operation.node(operands));
+    term.traits.irrational |= operation.may_be_irrational();
     Ok(match risk {
         Risk::None => term,
         Risk::Possible => term.fallible(None),

@@ -39,11 +39,16 @@ impl Operation {
         }
     }
 
+    pub(super) fn may_be_irrational(self) -> bool {
+        matches!(self, Self::Call(Function::Log | Function::Ln | Function::Exp | Function::Sqrt))
+    }
+
     pub(super) fn result_type(self, operands: &[Term]) -> Type {
         match self {
             Self::Not | Self::Compare(_) => Type::Bool,
             Self::Call(Function::Floor | Function::Ceil | Function::Round) => Type::Int,
-            Self::Divide | Self::Call(Function::Log) => Type::Real,
+            Self::Divide => Type::Real,
+            _ if self.may_be_irrational() => Type::Real,
             Self::Neg | Self::Sum | Self::Product | Self::Call(_) => widest(operands),
         }
     }
@@ -75,6 +80,7 @@ impl Operation {
                 Some(Value::Ratio(power)) if !power.is_integer() => Risk::Certain(ArithmeticError::FractionalExponent),
                 _ => Risk::Possible,
             },
+            _ if self.may_be_irrational() => Risk::Possible,
             _ => Risk::None,
         }
     }

@@ -47,6 +47,14 @@ pub(crate) struct Traits {
     pub derivative: bool,
     /// It has a part that belongs in a property, such as `deadlock` or a label.
     pub observes: bool,
+    /// It has a quantity, such as a probability.
+    pub measures: bool,
+    /// It has a `least` or a `greatest`.
+    pub searches: bool,
+    /// It has a `floor` or a `ceil` of a real.
+    pub rounds: bool,
+    /// It is a number that may be no fraction, as a logarithm is.
+    pub irrational: bool,
     /// Evaluating it in exact arithmetic may end in an error.
     pub fallible: bool,
 }
@@ -109,6 +117,10 @@ impl Term {
             traits.varying |= operand.traits.varying && ty != Type::Bool;
             traits.derivative |= operand.traits.derivative;
             traits.observes |= operand.traits.observes;
+            traits.measures |= operand.traits.measures;
+            traits.searches |= operand.traits.searches;
+            traits.rounds |= operand.traits.rounds;
+            traits.irrational |= operand.traits.irrational && ty != Type::Bool;
             traits.fallible |= operand.traits.fallible;
             extent = extent.above(operand.extent);
             if operand.fault.is_some() && fault.is_none() && position < strict {

@@ -77,6 +77,7 @@ impl Names<'_> {
             span,
             extent: span,
             parent: None,
+            template: None,
             scope: None,
             detail,
             value: None,

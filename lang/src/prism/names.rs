@@ -146,6 +146,7 @@ impl<'a> Names<'a> {
             span: name.span,
             extent,
             parent: None,
+            template: None,
             scope: None,
             detail,
             value: None,

@@ -110,6 +110,7 @@ fn index(components: &[Component]) -> SymbolIndex {
                 span: name.span,
                 extent: if is_member { name.span } else { component.extent },
                 parent: is_member.then_some(parent),
+                template: None,
                 scope: is_member.then_some(component.extent),
                 detail: format!("{element} {}", name.text),
                 value: None,

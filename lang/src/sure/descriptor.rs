@@ -15,7 +15,7 @@ pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
         pairs_with_only_model: false,
         prints_models: false,
     },
-    reader: |request, _| super::read(request),
+    reader: super::read,
     lexer: super::tokens,
     formatter: Some(super::format),
     editing: Editing {
@@ -37,7 +37,8 @@ fn recognises(glance: &Glance<'_>) -> bool {
 fn is_inside_automaton(behind: Behind<'_>) -> bool {
     // `check` may also be a name, as in `on check goto idle`.
     let mut rest = behind;
-    let mut keywords = std::iter::from_fn(|| Some((rest.next()?.0, rest.word(0))))
-        .filter(|(word, before)| *word == "automaton" || *word == "check" && matches!(*before, "" | ";" | "{" | "}"));
-    behind.open_brace().is_some() && keywords.next().is_some_and(|(word, _)| word == "automaton")
+    let mut keywords = std::iter::from_fn(|| Some((rest.next()?.0, rest.word(0)))).filter(|(word, before)| {
+        *word == "automaton" || matches!(*word, "check" | "template") && matches!(*before, "" | ";" | "{" | "}")
+    });
+    behind.open_brace().is_some() && keywords.next().is_some_and(|(word, _)| word != "check")
 }

@@ -1,13 +1,13 @@
 //! The standard layout. Only the space between tokens changes, and the spelling of pasted signs such as `≤`. Where a
 //! statement breaks its lines is the author's choice, and so is a short block on one line.
 
-use surely_model::{Diagnostic, FileId};
+use surely_model::Diagnostic;
 
+use super::files::{File, MAIN, Texts};
 use super::glossary::Glossary;
-use super::syntax;
-use super::syntax::token::{Kind, Token, lex};
+use super::syntax::token::{Kind, Token};
 use super::syntax::tree::Item;
-use crate::limits::{cut_short, too_long};
+use crate::limits::{MAX_TOKENS, cut_short, too_long};
 
 const INDENT: &str = "  ";
 /// A block that would pass this column on one line is opened up.
@@ -16,15 +16,16 @@ const MAX_WIDTH: usize = 120;
 /// The text of a `.sure` file laid out in the standard way, or its syntax errors. Needs a stack of
 /// `surely_model::STACK_BYTES`.
 pub fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
-    if let Some(refusal) = too_long(FileId(0), text) {
+    if let Some(refusal) = too_long(MAIN, text) {
         return Err(vec![refusal]);
     }
-    let mut lexed = lex(text);
-    let items = syntax::parse(text, &lexed.tokens, Glossary::of(text), &mut lexed.diagnostics);
-    if !lexed.diagnostics.is_empty() {
-        lexed.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-        cut_short(&mut lexed.diagnostics);
-        return Err(lexed.diagnostics.clone());
+    let files = [File::new(MAIN, text, MAX_TOKENS)];
+    let (texts, lexed) = (Texts::of(&files), &files[0].lexed);
+    let (items, mut mistakes) = files[0].parse(Glossary::of(MAIN, &texts));
+    if !mistakes.is_empty() {
+        mistakes.sort_by_key(|diagnostic| diagnostic.span);
+        cut_short(&mut mistakes);
+        return Err(mistakes);
     }
     let mut layout = Layout::new(text, &lexed.tokens);
     layout.place(&items, 0, true);
@@ -101,6 +102,7 @@ fn spelling<'t>(token: &Token<'t>) -> &'t str {
 fn is_two_faced(kind: Kind) -> bool {
     use Kind::*;
     matches!(kind, Assume | Invariant | Flow | Rate | Never | Always | Reachable | Eventually | Next | Until | Within)
+        || matches!(kind, Priority | From | At | Unless | Along | Expect)
 }
 
 fn ends_operand(kind: Kind) -> bool {
@@ -114,16 +116,16 @@ fn is_spaced(tokens: &[Token<'_>], position: usize) -> bool {
     let (earlier, left, right) =
         (kind_at(position.wrapping_sub(2)), kind_at(position.wrapping_sub(1)), kind_at(position));
     let as_written = position > 0 && tokens[position - 1].span.end < tokens[position].span.start;
-    // The members of an enumeration sit tight in their braces, unlike statements and options.
+    // The members of an enumeration or a set sit tight in their braces, unlike statements and options.
     let in_members = || {
-        let mut before =
-            tokens[..position].iter().rev().map(Token::kind).skip_while(|kind| kind.is_name() || *kind == Comma);
-        (before.next(), before.next()) == (Some(OpenBrace), Some(Colon))
+        let before = tokens[..position].iter().rev().map(Token::kind);
+        let mut before = before.skip_while(|kind| !matches!(kind, OpenBrace | CloseBrace | Semicolon));
+        matches!((before.next(), before.next()), (Some(OpenBrace), Some(Colon | Equals | In)))
     };
     match (left, right) {
-        (_, Semicolon | Comma | Colon | Prime | CloseParen | CloseBracket | Dot | Dots) => false,
+        (_, Semicolon | Comma | Colon | Prime | Percent | CloseParen | CloseBracket | Dot | Dots) => false,
         (OpenParen | OpenBracket | Dot | Dots, _) | (OpenBrace, CloseBrace) => false,
-        (OpenBrace, _) => earlier != Colon,
+        (OpenBrace, _) => !matches!(earlier, Colon | Equals | In),
         (_, CloseBrace) => !in_members(),
         (Minus, _) if is_two_faced(earlier) => as_written,
         (Minus, _) => ends_operand(earlier),

@@ -1,4 +1,4 @@
-//! Values from outside the text, as `--const N=3` gives them.
+//! Values from outside the text, as `--const N=3` or `--const T[2]=3` gives them.
 
 use rustc_hash::FxHashMap;
 use surely_model::{Diagnostic, Span, Value};
@@ -21,18 +21,37 @@ pub(super) enum Given {
     Table(Vec<Given>),
 }
 
-pub(super) type GivenConstants = FxHashMap<SymbolId, Given>;
+#[derive(Default)]
+pub(super) struct GivenConstants {
+    pub(super) whole: FxHashMap<SymbolId, Given>,
+    /// Of tables and arrays, each with its indices.
+    entries: FxHashMap<SymbolId, Vec<(Vec<i64>, Given)>>,
+}
+
+impl GivenConstants {
+    pub(super) fn entries(&self, table: SymbolId) -> &[(Vec<i64>, Given)] {
+        self.entries.get(&table).map_or(&[], Vec::as_slice)
+    }
+}
 
 pub(super) fn constants(constants: &[(String, String)], names: &Names<'_>, report: &mut Report) -> GivenConstants {
     let mut given = GivenConstants::default();
     for (name, text) in constants {
-        for symbol in targets(name, names) {
+        let (table, subscripts) = name.split_at(name.find('[').unwrap_or(name.len()));
+        for symbol in targets(table.trim_end(), names) {
             let declared = names.symbol(symbol);
             let (span, kind) = (declared.span, declared.kind);
             let problem = if !matches!(kind, SymbolKind::Constant | SymbolKind::Parameter) {
                 format!("`{name}` is {}, and only a constant or a parameter can be given a value", names.role(symbol))
             } else if let Some(value) = read(text, names) {
-                given.insert(symbol, value);
+                match indices(subscripts) {
+                    _ if subscripts.is_empty() => _ = given.whole.insert(symbol, value),
+                    Some(indices) => given.entries.entry(symbol).or_default().push((indices, value)),
+                    None => {
+                        let message = format!("in `{name}`, each index must be a whole number");
+                        report.add(Diagnostic::error("bad-override", span, message));
+                    }
+                }
                 continue;
             } else {
                 format!("`{text}`, the value given for `{name}`, is not a number, a bool or a table of them")
@@ -50,6 +69,12 @@ fn targets(name: &str, names: &Names<'_>) -> Vec<SymbolId> {
     }
     let is_target = |id: &SymbolId| names.symbol(*id).name == name && names.symbol(*id).kind == SymbolKind::Constant;
     names.ids().filter(is_target).collect()
+}
+
+/// Those of `[1, 2]` or `[1][2]`.
+fn indices(subscripts: &str) -> Option<Vec<i64>> {
+    let list = subscripts.strip_prefix('[')?.strip_suffix(']')?.replace("][", ",");
+    list.split(',').map(|index| index.trim().parse().ok()).collect()
 }
 
 fn read(text: &str, names: &Names<'_>) -> Option<Given> {

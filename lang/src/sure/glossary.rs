@@ -6,12 +6,13 @@
 use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
-use surely_model::{ModelKind, Span};
+use surely_model::{FileId, ModelKind, Span};
 
+use super::files::{File, Texts};
 use super::report::Report;
-use super::syntax::token::lex;
 use super::{names, syntax, types};
 use crate::SymbolKind;
+use crate::limits::MAX_TOKENS;
 
 /// The part of a type that decides between two operators.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +24,8 @@ pub(super) enum Sort {
 /// The default knows nothing.
 #[derive(Default)]
 pub(super) struct Glossary<'t> {
-    text: &'t str,
+    /// The file that offsets are in, and all that are read with it.
+    texts: Option<(FileId, &'t Texts<'t>)>,
     contents: OnceCell<Contents>,
 }
 
@@ -46,12 +48,12 @@ pub(super) struct Entry {
 }
 
 impl<'t> Glossary<'t> {
-    pub(super) fn of(text: &'t str) -> Self {
-        Self { text, contents: OnceCell::new() }
+    pub(super) fn of(file: FileId, texts: &'t Texts<'t>) -> Self {
+        Self { texts: Some((file, texts)), contents: OnceCell::new() }
     }
 
     fn contents(&self) -> &Contents {
-        self.contents.get_or_init(|| if self.text.is_empty() { Contents::default() } else { Contents::read(self.text) })
+        self.contents.get_or_init(|| self.texts.map(|(file, texts)| Contents::read(file, texts)).unwrap_or_default())
     }
 
     pub(super) fn model_kind(&self) -> Option<ModelKind> {
@@ -69,8 +71,8 @@ impl<'t> Glossary<'t> {
 
     /// All that has this name and can stand in an expression, wherever it is declared.
     pub(super) fn values(&self, name: &str) -> impl Iterator<Item = &Entry> {
-        use SymbolKind::{Action, Check, Mode, Reward};
-        self.entries(name).filter(|entry| !matches!(entry.kind, Mode | Action | Reward | Check))
+        use SymbolKind::{Action, Check, Mode, Reward, Template, Type};
+        self.entries(name).filter(|entry| !matches!(entry.kind, Mode | Action | Reward | Check | Template | Type))
     }
 
     /// What the bare name stands for at an offset.
@@ -116,12 +118,16 @@ fn holds(span: Span, offset: u32) -> bool {
 }
 
 impl Contents {
-    fn read(text: &str) -> Self {
-        let mut lexed = lex(text);
-        let items = syntax::parse(text, &lexed.tokens, Glossary::default(), &mut lexed.diagnostics);
+    fn read(own: FileId, texts: &Texts<'_>) -> Self {
+        let mut files: Vec<_> = texts.iter().map(|(id, text)| File::new(id, text, MAX_TOKENS)).collect();
+        files.sort_by_key(|file| std::cmp::Reverse(file.id));
+        let items: Vec<_> = files.iter().flat_map(|file| file.parse(Glossary::default()).0).collect();
         let mut report = Report::new(Vec::new());
-        let names = names::resolve(text, &items, &[], false, &mut report);
-        let sorts = types::sorts(text, &items, &names, &mut report);
+        let input = names::Input { texts, files: &files, are_all_read: true, full_index: false };
+        let names = names::resolve(input, &items, &mut report);
+        let sorts = types::sorts(texts, &items, &names, &mut report);
+        // No offset lies in another file.
+        let here = |span: Span| if span.file == own { span } else { Span { end: span.start, ..span } };
         let mut entries = FxHashMap::<_, Vec<_>>::default();
         for (id, sort) in names.ids().zip(sorts) {
             let (symbol, facts) = (names.symbol(id), names.facts(id));
@@ -131,11 +137,11 @@ impl Contents {
                 owner: facts.owner.map(|owner| names.symbol(owner).name.clone()),
                 has_indices: !symbol.parameters.is_empty(),
                 is_broadcast: symbol.kind == SymbolKind::Action && symbol.detail.starts_with("broadcast"),
-                scope: symbol.scope,
-                extent: symbol.extent,
+                scope: symbol.scope.map(here),
+                extent: here(symbol.extent),
             });
         }
         let header = items.iter().find(|item| matches!(item.kind, syntax::tree::ItemKind::Model(_)));
-        Self { kind: names.kind, header: header.map(|item| item.span), entries }
+        Self { kind: names.kind, header: header.map(|item| item.span).filter(|span| span.file == own), entries }
     }
 }

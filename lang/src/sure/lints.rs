@@ -8,12 +8,13 @@ use surely_model::{
 };
 
 use super::end_of;
+use super::files::File;
 use super::report::Report;
 use super::syntax::token::{Kind, Token};
 
-pub(super) fn check(network: &Network, text: &str, tokens: &[Token<'_>], report: &mut Report) {
+pub(super) fn check(network: &Network, files: &[File<'_>], report: &mut Report) {
     lonely_actions(network, report);
-    missing_flows(network, text, tokens, report);
+    missing_flows(network, files, report);
 }
 
 /// An array of actions gets a warning only if none of those in use has a partner.
@@ -64,7 +65,7 @@ fn driven_in(mode: &Mode) -> BTreeMap<VarId, Span> {
 }
 
 /// Gives a mode one warning, about the first real that it leaves out.
-fn missing_flows(network: &Network, text: &str, tokens: &[Token<'_>], report: &mut Report) {
+fn missing_flows(network: &Network, files: &[File<'_>], report: &mut Report) {
     let by_mode: Vec<Vec<_>> =
         network.automata.iter().map(|automaton| automaton.modes.iter().map(driven_in).collect()).collect();
     let by_automaton = by_mode.iter().map(|modes| modes.iter().rev().flatten().collect::<BTreeMap<_, _>>());
@@ -85,8 +86,12 @@ fn missing_flows(network: &Network, text: &str, tokens: &[Token<'_>], report: &m
             let mut warning = Diagnostic::warning("missing-flow", mode.span, message)
                 .with_label(**elsewhere, "another mode gives it a rate here");
             // In a family, an index that is right for this instance would be wrong for the others.
-            if !(name.contains('[') && automaton.name.contains('[')) {
-                warning = with_statement(warning, &format!("flow {name}' == 0;"), text, tokens);
+            // A template may know a real of the top level by another name.
+            let is_renamed = network.variable(**real).span.file != mode.span.file;
+            if !(name.contains('[') && automaton.name.contains('[') || is_renamed)
+                && let Some(file) = files.iter().find(|file| file.id == mode.span.file)
+            {
+                warning = with_statement(warning, &format!("flow {name}' == 0;"), file.text, &file.lexed.tokens);
             }
             report.add(warning);
         }

@@ -13,7 +13,6 @@ crate::cases! {
           initial «urgent» mode a {} //~ model-kind: an urgent mode
         }
         check c: «synthesize never true»; //~ model-kind: `synthesize`";
-    assumption_elsewhere: "model mdp; «assume true»; //~ model-kind: an assumption";
     assumption_in_an_automaton: "model hybrid; automaton A { «assume true»; } //~ misplaced: belongs at the top level";
     false_assumption: "model hybrid; const N = 1; assume «N > 1»; //~ no-initial-state: this assumption is false";
     assume_is_also_a_name: "model hybrid; real assume in [0, 1]; assume assume > 0;";
@@ -45,7 +44,7 @@ crate::cases! {
         check c: never n * x / n + max(x, y) + (if x > 0 then 1 else 2) * y + count(i in 1..2: x != i) > abs(y);";
     not_discrete: "model hybrid; real x = 0; var n: 0..1 = 0; var a[0..1]: bool = true;
         automaton A {
-          do n := «if x > 0 then 1 else 0»; //~ not-discrete: a discrete variable
+          do n := «if x > 0 then x else 0»; //~ not-discrete: a discrete variable
           choose { «x»: skip; } //~ not-discrete: a probability
           when a[«count(i in 1..1: x > i)»] skip; //~ not-discrete: an index
         }";

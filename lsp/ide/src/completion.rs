@@ -115,7 +115,8 @@ fn shown_kind(kind: SymbolKind, abilities: &Abilities) -> Shown {
         SymbolKind::Action => newer(Shown::EVENT, Shown::METHOD),
         SymbolKind::Variable | SymbolKind::Real | SymbolKind::Bound | SymbolKind::Set => Shown::VARIABLE,
         SymbolKind::Definition | SymbolKind::Label => Shown::FUNCTION,
-        SymbolKind::Automaton => Shown::CLASS,
+        SymbolKind::Automaton | SymbolKind::Template => Shown::CLASS,
+        SymbolKind::Type => Shown::ENUM,
         SymbolKind::Reward | SymbolKind::Check => Shown::PROPERTY,
     }
 }

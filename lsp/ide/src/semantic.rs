@@ -103,7 +103,7 @@ impl Analysis {
             SymbolKind::EnumMember | SymbolKind::Mode => (Type::ENUM_MEMBER, 0),
             SymbolKind::Definition | SymbolKind::Label => (Type::FUNCTION, 0),
             SymbolKind::Action => (Type::EVENT, 0),
-            SymbolKind::Automaton => (Type::CLASS, 0),
+            SymbolKind::Automaton | SymbolKind::Template | SymbolKind::Type => (Type::CLASS, 0),
             SymbolKind::Reward => (Type::PROPERTY, 0),
             SymbolKind::Check => (Type::METHOD, 0),
         };

@@ -32,8 +32,9 @@ impl Question {
 /// The states that a safety check rules out.
 fn bad_states(check: &Check) -> Option<Expr> {
     match &check.property {
-        Property::Synthesize { bad } => Some(bad.clone()),
-        property => property.bad_states(),
+        Property::Never(bad) | Property::Synthesize { bad } => Some(bad.clone()),
+        Property::Always(good) => Some(good.negated()),
+        _ => None,
     }
 }
 

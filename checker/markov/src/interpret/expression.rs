@@ -255,6 +255,7 @@ fn arithmetic(error: ArithmeticError, span: Span) -> Fault {
         ArithmeticError::FractionalExponent => "bad-exponent",
         ArithmeticError::TooLarge => "limit",
         ArithmeticError::Irrational => "unsupported",
+        ArithmeticError::OutOfDomain => "arithmetic",
     };
     fault(code, span, error.to_string())
 }

@@ -91,11 +91,26 @@ impl<'a> Lowering<'a, '_> {
         let span = segment.span;
         let arguments = segment.arguments.iter().flatten().map(|argument| self.term(argument));
         let arguments = arguments.collect::<Lowered<Vec<_>>>()?;
-        let splits_into_cases = matches!(function, Function::Min | Function::Max | Function::Abs);
-        if !splits_into_cases && arguments.iter().any(|argument| argument.traits.varying) {
+        let function = if function == Function::Ln && arguments.len() == 2 { Function::Log } else { function };
+        let rounds = matches!(function, Function::Floor | Function::Ceil);
+        let splits_into_cases = rounds || matches!(function, Function::Min | Function::Max | Function::Abs);
+        let varies = arguments.iter().any(|argument| argument.traits.varying);
+        if varies && !splits_into_cases {
             return self.nonlinear(nonlinear(span, &format!("`{}` of a real or a parameter", segment.name.text)));
         }
-        self.apply(Operation::Call(function), arguments, span)
+        let must_be_exact = match function {
+            Function::Floor | Function::Ceil | Function::Mod => &arguments[..],
+            Function::Pow => &arguments[1..],
+            _ => &[],
+        };
+        if let Some(argument) = must_be_exact.iter().find(|it| it.traits.irrational && !it.traits.measures) {
+            return self.not_exact(argument.expr.span);
+        }
+        let mut term = self.apply(Operation::Call(function), arguments, span)?;
+        if rounds && varies {
+            (term.traits.varying, term.traits.rounds) = (false, true);
+        }
+        Ok(term)
     }
 }
 
@@ -106,7 +121,7 @@ fn operands<'a>(
     [(false, first)].into_iter().chain(rest.iter().map(|(inverts, operand)| (*inverts, operand)))
 }
 
-fn nonlinear(span: Span, what: &str) -> Diagnostic {
+pub(super) fn nonlinear(span: Span, what: &str) -> Diagnostic {
     Diagnostic::error("nonlinear", span, format!("{what} is not linear"))
         .with_help("reals and parameters can be added, and multiplied by constants and discrete variables")
 }

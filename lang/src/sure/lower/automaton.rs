@@ -1,8 +1,10 @@
 //! The modes and statements of each instance, and rewards.
 
-use surely_model::{Automaton, AutomatonId, Earned, Edge, Expr, Mode, ModeId, Reward, RewardId, RewardItem, Span};
+use surely_model::{
+    ActionId, Automaton, AutomatonId, Earned, Edge, Expr, Mode, ModeId, Reward, RewardId, RewardItem, Span,
+};
 
-use super::expression::{Reach, Use};
+use super::admit::{Reach, Use};
 use super::{Lowered, Lowering, PART_COST, Reported};
 use crate::sure::syntax::tree::{Form, Item, ItemKind};
 
@@ -12,6 +14,7 @@ impl<'a> Lowering<'a, '_> {
         while self.network.automata.len() < self.instances.len() && !self.report.is_past_limit() {
             let id = AutomatonId(self.network.automata.len() as u32);
             self.declare_locals(id);
+            self.declare_parameters(id);
             let automaton = self.within(self.frame_of(Some(id)), |this| this.automaton(id));
             self.network.automata.push(automaton);
         }
@@ -21,7 +24,7 @@ impl<'a> Lowering<'a, '_> {
         let instance = &self.instances[id.index()];
         let (name, mode_variable) = (instance.name.to_string(), instance.mode_variable);
         let span = self.names.symbol(instance.symbol).span;
-        let body = self.names.facts(instance.symbol).item.map_or(&[][..], |item| &item.body);
+        let body = self.body(instance.symbol);
 
         let (mut modes, mut edges) = (Vec::new(), Vec::new());
         let mut everywhere = empty_mode("", span);
@@ -65,7 +68,7 @@ impl<'a> Lowering<'a, '_> {
                 mode.invariants.extend(Some(self.condition(invariant, Use::Model)?).filter(says_something));
             }
             ItemKind::Flow(flow) => mode.flows.extend(Some(self.flow(flow)?).filter(says_something)),
-            ItemKind::Edge(edge) => edges.extend(self.edge(item, edge, source)?),
+            ItemKind::Edge(edge) => edges.extend(self.edges(item, edge, source)?),
             ItemKind::Declarations(_) => {}
             _ => return Err(Reported),
         }
@@ -89,16 +92,24 @@ impl<'a> Lowering<'a, '_> {
         }
     }
 
-    fn earning(&mut self, item: &'a Item<'a>) -> Lowered<Option<RewardItem>> {
+    fn earning(&mut self, item: &'a Item<'a>) -> Lowered<Vec<RewardItem>> {
         let ItemKind::Earning { action, guard, value } = &item.kind else { return Err(Reported) };
-        let Some(guard) = self.guard(guard.as_ref(), item.head)? else { return Ok(None) };
-        let earned = match action {
-            Some(action) => Earned::OnFiring(Some(self.action(action)?.or_else(|error| self.fail(error))?)),
-            None => Earned::InState,
+        let Some(guard) = self.guard(guard.as_ref(), item.head)? else { return Ok(Vec::new()) };
+        let actions = action.as_ref().map(|action| self.actions(action)).transpose()?;
+        let actions = actions.transpose().or_else(|error| self.fault(error, Reach::Certain).and(Err(Reported)))?;
+        let cases = self.cases(actions, guard)?;
+        let reach =
+            if cases.iter().all(|(_, guard)| guard.as_const().is_some()) { Reach::Certain } else { Reach::Guarded };
+        let before = self.size;
+        let value = self.expr(value, Use::Weight("a reward"), reach)?;
+        self.grow((PART_COST + self.size - before).saturating_mul(cases.len()), item.head)?;
+        let earning = |(action, guard): (Option<ActionId>, Expr)| RewardItem {
+            earned: if action.is_some() { Earned::OnFiring(action) } else { Earned::InState },
+            guard,
+            value: value.clone(),
+            span: item.span,
         };
-        let reach = if guard.as_const().is_some() { Reach::Certain } else { Reach::Guarded };
-        self.grow(PART_COST, item.head)?;
-        Ok(Some(RewardItem { earned, guard, value: self.expr(value, Use::Model, reach)?, span: item.span }))
+        Ok(cases.into_iter().map(earning).collect())
     }
 }
 

@@ -1,29 +1,66 @@
-//! Properties and their options.
+//! Checks, their families and their properties.
 
-use surely_model::{
-    Check, Diagnostic, EngineChoice, Expr, ExprKind, Horizon, Measure, Operator, Options, Path, PathKind, Property,
-    RewardSource, Span, Timing, Type, Value, Window, WindowEnd,
-};
+use surely_model::{Check, Diagnostic, Expr, ExprKind, Fix, Member, Property, Span, Type};
 
-use super::expression::{Reach, Use, not_whole};
-use super::{Lowered, Lowering, Reported};
-use crate::suggest::did_you_mean;
-use crate::sure::syntax::tree::{self, ExprKind as Written, Item, Name, Quantifier, Temporal};
-use crate::sure::{listed, one_line};
-
-const OPTIONS: [&str; 8] = ["engine", "epsilon", "delta", "depth", "seed", "relative", "timeout", "allow_timelock"];
+use super::admit::{Reach, Use, first_node};
+use super::declaration::indexed;
+use super::{Lowered, Lowering, PART_COST, Reported};
+use crate::limits::MAX_FAMILY;
+use crate::sure::syntax::tree::{self, Binder, Item};
+use crate::sure::{end_of, one_line, start_of};
 
 impl<'a> Lowering<'a, '_> {
-    pub(super) fn check(&mut self, item: &Item<'_>, check: &'a tree::Check<'a>) -> Lowered<Check> {
-        let (property, options) = (self.property(&check.property, check.property_span), self.options(&check.options));
-        let name = match &check.name {
-            Some(name) => name.text.to_owned(),
-            None => one_line(self.text, check.property_span, 400),
-        };
-        Ok(Check { options: options?, ..Check::plain(name, property?, item.span) })
+    /// Adds one check for each choice of its indices.
+    pub(super) fn family(&mut self, item: &Item<'_>, check: &'a tree::Check<'a>, out: &mut Vec<Check>) -> Lowered<()> {
+        let mut members = Vec::new();
+        self.members(item, check, &check.indices, &mut Vec::new(), &mut members)?;
+        if let (Some(first), true) = (check.indices.first(), members.is_empty()) {
+            let message = "this ranges over nothing, so the check asks nothing";
+            self.report.add(Diagnostic::warning("vacuous", first.range.span(), message));
+        }
+        out.append(&mut members);
+        Ok(())
     }
 
-    fn predicate(&mut self, predicate: &'a tree::Expr<'a>) -> Lowered<Expr> {
+    fn members(
+        &mut self,
+        item: &Item<'_>,
+        check: &'a tree::Check<'a>,
+        left: &'a [Binder<'a>],
+        chosen: &mut Vec<i64>,
+        out: &mut Vec<Check>,
+    ) -> Lowered<()> {
+        let Some((binder, rest)) = left.split_first() else {
+            if out.len() == MAX_FAMILY {
+                let message = format!("this family is past the limit of {MAX_FAMILY} checks");
+                return self.fail(Diagnostic::error("limit", item.head, message));
+            }
+            return self.check(item, check, chosen).map(|member| out.push(member));
+        };
+        let each = self.each_index(binder, PART_COST, &mut |this, index| {
+            chosen.push(index);
+            this.members(item, check, rest, chosen, out)?;
+            chosen.pop();
+            Ok(true)
+        });
+        each.map(drop)
+    }
+
+    fn check(&mut self, item: &Item<'_>, check: &'a tree::Check<'a>, indices: &[i64]) -> Lowered<Check> {
+        let (property, options) = (self.property(&check.property, check.property_span), self.options(&check.options));
+        let property = property?;
+        let expectation = check.expectation.as_ref().map(|it| self.expectation(it, &property)).transpose()?;
+        let family = match &check.name {
+            Some(name) => name.text.to_owned(),
+            None => one_line(&self.texts[check.property_span], 400),
+        };
+        let name = indexed(&family, indices);
+        let names = check.indices.iter().map(|binder| binder.name.as_ref().map_or("", |name| name.text).to_owned());
+        let member = (!indices.is_empty()).then(|| Member { family, indices: names.zip(indices.to_vec()).collect() });
+        Ok(Check { options: options?, member, expectation, ..Check::plain(name, property, item.span) })
+    }
+
+    pub(super) fn predicate(&mut self, predicate: &'a tree::Expr<'a>) -> Lowered<Expr> {
         self.condition(predicate, Use::Property)
     }
 
@@ -39,208 +76,53 @@ impl<'a> Lowering<'a, '_> {
         Ok(predicate)
     }
 
-    fn property(&mut self, property: &'a tree::Property<'a>, span: Span) -> Lowered<Property> {
+    pub(super) fn property(&mut self, property: &'a tree::Property<'a>, span: Span) -> Lowered<Property> {
         Ok(match property {
             tree::Property::Never(bad) => Property::Never(self.claim(bad, false)?),
             tree::Property::Always(good) => Property::Always(self.claim(good, true)?),
             tree::Property::Reachable(goal) => Property::Reachable(self.predicate(goal)?),
-            tree::Property::Range(value, when) => {
+            tree::Property::Range { value, when, limit } => {
                 let reach = if when.is_some() { Reach::Guarded } else { Reach::Certain };
                 let when = when.as_ref().map_or_else(|| Ok(Expr::truth(true, span)), |when| self.predicate(when))?;
-                Property::Range { value: self.expr(value, Use::Property, reach)?, when }
+                let value = self.expr(value, Use::Property, reach)?;
+                let Some((comparison, bound)) = limit else { return Ok(Property::Range { value, when }) };
+                let bound = Expr::constant(self.constant(bound)?, bound.span);
+                Property::ComparedRange { value, when, comparison: *comparison, bound }
             }
-            tree::Property::Synthesize { never, predicate } => {
-                let predicate = self.claim(predicate, !*never)?;
-                Property::Synthesize { bad: if *never { predicate } else { predicate.negated() } }
-            }
-            tree::Property::Measure { optimum, measure, threshold } => {
-                let is_share = matches!(measure, tree::Measure::Probability(_) | tree::Measure::LongRun(_));
-                let measure = self.measure(measure)?;
-                let threshold = match threshold {
-                    Some((comparison, bound)) => Some((*comparison, self.threshold(bound, is_share)?)),
-                    None => None,
-                };
-                let ty = if threshold.is_some() { Type::Bool } else { Type::Real };
-                let operator = Operator::Measure { measure, optimum: optimum.map(|(optimum, _)| optimum), threshold };
-                Property::Value(Expr::new(ExprKind::Operator(operator), ty, span))
-            }
+            tree::Property::Synthesize(inner) => match self.property(inner, span)? {
+                Property::Never(bad) => Property::Synthesize { bad },
+                Property::Always(good) => Property::Synthesize { bad: good.negated() },
+                Property::Reachable(goal) => Property::SynthesizeReachable { goal },
+                _ => return Err(Reported),
+            },
+            tree::Property::Value(value) => Property::Value(self.answer(value)?),
             tree::Property::Broken(_) => return Err(Reported),
         })
     }
 
-    fn threshold(&mut self, bound: &'a tree::Expr<'a>, is_share: bool) -> Lowered<Expr> {
-        let value = self.constant(bound)?;
-        if is_share && (value.compare(&Value::Int(0)).is_lt() || value.compare(&Value::Int(1)).is_gt()) {
-            let message = format!("a probability lies between 0 and 1, so comparing it with {value} says nothing");
-            self.report.add(Diagnostic::warning("out-of-range", bound.span, message));
-        }
-        Ok(Expr::constant(value, bound.span))
-    }
-
-    fn measure(&mut self, measure: &'a tree::Measure<'a>) -> Lowered<Measure> {
-        Ok(match measure {
-            tree::Measure::Probability(path) => Measure::Probability(self.path(path)?),
-            tree::Measure::LongRun(predicate) => Measure::LongRun(self.predicate(predicate)?),
-            tree::Measure::ExpectedUntil(reward, goal) => {
-                Measure::Expected(self.reward(reward)?, Horizon::Until(self.predicate(goal)?))
-            }
-            tree::Measure::ExpectedWithin(reward, bound) => {
-                Measure::Expected(self.reward(reward)?, Horizon::Within(self.time_bound(bound)?))
-            }
-        })
-    }
-
-    fn reward(&self, name: &Name<'_>) -> Lowered<RewardSource> {
-        match (name.symbol.get(), name.text) {
-            (Some(symbol), _) => self.rewards.get(&symbol).map(|id| RewardSource::Declared(*id)).ok_or(Reported),
-            (None, "steps") => Ok(RewardSource::Steps),
-            (None, "time") => Ok(RewardSource::Time),
-            _ => Err(Reported),
-        }
-    }
-
-    fn time_bound(&mut self, bound: &'a tree::Expr<'a>) -> Lowered<Expr> {
-        let value = self.constant(bound)?;
-        if value.compare(&Value::Int(0)).is_lt() {
-            return self.fail(Diagnostic::error(
-                "negative",
-                bound.span,
-                format!("a bound cannot be negative, and this is {value}"),
-            ));
-        }
-        if self.network.kind.timing() == Timing::Steps && value.to_int().is_none() {
-            return self.fail(not_whole(&value, bound.span).with_help("in a dtmc or an mdp, `within` counts steps"));
-        }
-        Ok(Expr::constant(value, bound.span))
-    }
-
-    fn path(&mut self, formula: &'a tree::Expr<'a>) -> Lowered<Path> {
-        if formula.faulty.get() {
-            return Err(Reported);
-        }
-        self.grow(1, formula.span)?;
-        let kind = match &*formula.kind {
-            _ if !is_temporal(formula) => PathKind::State(self.predicate(formula)?),
-            Written::Paren(inner) => return self.path(inner),
-            Written::Not(operand) => PathKind::Not(self.path(operand)?),
-            Written::And(operands) => PathKind::And(self.paths(operands, false)?),
-            Written::Or(operands) => PathKind::Or(self.paths(operands, true)?),
-            Written::Implies(premise, conclusion) => {
-                let premise = self.path(premise)?;
-                let is_false = truth(&premise) == Some(false);
-                let negation = Path { span: premise.span, kind: Box::new(PathKind::Not(premise)) };
-                if is_false { *negation.kind } else { PathKind::Or(vec![negation, self.path(conclusion)?]) }
-            }
-            Written::Bind(quantifier, binders, body) => {
-                let mut paths = Vec::new();
-                self.each(binders, &mut |this| this.path(body).map(|path| paths.push(path)).map(|()| true))?;
-                match quantifier {
-                    _ if paths.is_empty() => {
-                        PathKind::State(Expr::truth(*quantifier == Quantifier::Forall, formula.span))
-                    }
-                    Quantifier::Forall => PathKind::And(paths),
-                    _ => PathKind::Or(paths),
-                }
-            }
-            Written::Temporal { operator, operand, within } => {
-                let end = within.as_ref().map(|bound| self.time_bound(bound)).transpose()?;
-                let window = Window { from: None, to: end.map(|at| WindowEnd { at, strict: false }) };
-                match operator {
-                    Temporal::Next => PathKind::Next(self.path(operand)?),
-                    Temporal::Eventually => PathKind::Eventually(self.path(operand)?, window),
-                    Temporal::Always => PathKind::Always(self.path(operand)?, window),
-                    Temporal::Until(left) => PathKind::Until(self.path(left)?, self.path(operand)?, window),
-                }
-            }
-            _ => return Err(Reported),
+    /// A variable outside any quantity would be read at the start alone, and the check would say less than it seems to.
+    fn answer(&mut self, written: &'a tree::Expr<'a>) -> Lowered<Expr> {
+        self.void_premise = None;
+        let value = self.expr(written, Use::Answer, Reach::Certain)?;
+        let of_state = |kind: &ExprKind| matches!(kind, ExprKind::Var(_) | ExprKind::Deadlock | ExprKind::Initial);
+        let Some(part) = first_node(&value, of_state) else {
+            let is_void = value.ty == Type::Bool && value.as_const().is_some_and(|value| value.is_true());
+            self.void_premise.take().filter(|_| is_void).into_iter().for_each(|warning| self.report.add(warning));
+            return Ok(value);
         };
-        Ok(Path { kind: Box::new(kind), span: formula.span })
-    }
-
-    /// The operands of an `and` or an `or`, up to a constant one that settles it.
-    fn paths(&mut self, operands: &'a [tree::Expr<'a>], settling: bool) -> Lowered<Vec<Path>> {
-        let mut paths = Vec::new();
-        for operand in operands {
-            paths.push(self.path(operand)?);
-            if paths.last().and_then(truth) == Some(settling) {
-                break;
+        let span = if written.span.covers(part.span) { part.span } else { written.span };
+        let mut error = Diagnostic::error("no-property", span, "this depends on the state, and the check names none");
+        if value.ty == Type::Bool {
+            error = error.with_help("start the check with `always`, `never` or `reachable`");
+            for word in ["always", "reachable"] {
+                error = error.with_fix(format!("Add `{word}`"), start_of(written.span), format!("{word} "));
             }
+        } else {
+            error = error.with_help("ask for its `range(…)` or, in a Markov model, for its mean with `longrun(…)`");
+            let edits = vec![(start_of(written.span), "range(".into()), (end_of(written.span), ")".into())];
+            error.fixes.push(Fix { title: "Ask for its `range`".into(), edits });
         }
-        Ok(paths)
-    }
-
-    fn options(&mut self, written: &'a [(Name<'a>, tree::Expr<'a>)]) -> Lowered<Options> {
-        let mut options = Options::default();
-        let mut is_sound = true;
-        let mut seen = rustc_hash::FxHashMap::default();
-        for (name, value) in written {
-            if let Some(first) = seen.insert(name.text, name.span) {
-                let error = Diagnostic::error("duplicate", name.span, format!("`{}` is set twice", name.text));
-                self.report.add(error.with_label(first, "first set here"));
-            }
-            match self.option(name, value) {
-                Ok(option) => options = options.or(&option),
-                Err(Reported) => is_sound = false,
-            }
-        }
-        is_sound.then_some(options).ok_or(Reported)
-    }
-
-    fn option(&mut self, name: &Name<'_>, value: &'a tree::Expr<'a>) -> Lowered<Options> {
-        let mut option = Options::default();
-        match name.text {
-            "engine" => option.engine = Some(self.engine(value)?),
-            "epsilon" => option.epsilon = Some(self.constant(value)?.to_f64()),
-            "delta" => option.delta = Some(self.constant(value)?.to_f64()),
-            "timeout" => option.timeout = Some(self.constant(value)?.to_f64()),
-            "depth" => option.depth = Some(self.natural(name, value)?),
-            "seed" => option.seed = Some(self.natural(name, value)?),
-            "relative" => option.relative = Some(self.constant(value)?.is_true()),
-            "allow_timelock" => option.allow_timelock = Some(self.constant(value)?.is_true()),
-            unknown => {
-                let error = Diagnostic::error("bad-option", name.span, format!("there is no option `{unknown}`"));
-                let error = error.with_help(format!("the options are {}", listed(&OPTIONS, "and")));
-                return self.fail(did_you_mean(error, unknown, OPTIONS));
-            }
-        }
-        option.validate().or_else(|message| self.fail(Diagnostic::error("bad-option", value.span, message)))?;
-        Ok(option)
-    }
-
-    fn engine(&mut self, value: &tree::Expr<'_>) -> Lowered<EngineChoice> {
-        let written = value.as_name().map_or("", |name| name.text);
-        EngineChoice::named(written).map(Ok).unwrap_or_else(|| {
-            let names = EngineChoice::NAMES.map(|(name, _)| name);
-            let error = Diagnostic::error("bad-option", value.span, format!("`engine` is {}", listed(&names, "or")));
-            self.fail(did_you_mean(error, written, names))
-        })
-    }
-
-    fn natural(&mut self, name: &Name<'_>, value: &'a tree::Expr<'a>) -> Lowered<u64> {
-        let number = self.constant(value)?.to_rational();
-        let natural = number.is_integer().then(|| u64::try_from(number.numer()).ok()).flatten();
-        natural.map(Ok).unwrap_or_else(|| {
-            let message = format!("`{}` must be a whole number from 0 to {}", name.text, u64::MAX);
-            self.fail(Diagnostic::error("bad-option", value.span, message))
-        })
-    }
-}
-
-fn truth(path: &Path) -> Option<bool> {
-    match &*path.kind {
-        PathKind::State(predicate) => predicate.as_const().map(Value::is_true),
-        _ => None,
-    }
-}
-
-fn is_temporal(formula: &tree::Expr<'_>) -> bool {
-    match &*formula.kind {
-        Written::Temporal { .. } => true,
-        Written::Paren(inner)
-        | Written::Not(inner)
-        | Written::Bind(Quantifier::Forall | Quantifier::Exists, _, inner) => is_temporal(inner),
-        Written::And(operands) | Written::Or(operands) => operands.iter().any(is_temporal),
-        Written::Implies(premise, conclusion) => is_temporal(premise) || is_temporal(conclusion),
-        _ => false,
+        self.report.add(error);
+        Err(Reported)
     }
 }

@@ -1,35 +1,19 @@
 //! Constants, variables, actions and instances. Each is built when it is first needed, since order is free.
 
-use std::fmt::Write;
-
 use surely_model::{
     Action, ActionId, AutomatonId, Comparison, DefaultRate, Diagnostic, Domain, Expr, ExprKind, Frame, Span, Value,
     VarId, Variable,
 };
 
-use super::expression::not_whole;
+use super::admit::not_whole;
 use super::place::Grid;
 use super::{Instance, Lowered, Lowering, PART_COST, Reported, Slot};
+use crate::SymbolId;
 use crate::fold::{Coding, Term, Traits};
 use crate::sure::given::Given;
-use crate::sure::report::cycle;
+use crate::sure::names::Names;
+use crate::sure::report::{InTemplate, cycle};
 use crate::sure::syntax::tree::{self, Binder, Declaration, Form, Interval, Item, ItemKind, Name, Start};
-use crate::{SymbolId, SymbolIndex};
-
-/// A longer value is cut short in the index.
-const MAX_SHOWN_BYTES: usize = 200;
-
-/// A constant's value, for the index.
-pub(crate) struct Description {
-    symbol: SymbolId,
-    value: String,
-}
-
-impl Description {
-    pub(crate) fn apply(self, index: &mut SymbolIndex) {
-        index.symbols[self.symbol.0 as usize].value = Some(self.value);
-    }
-}
 
 impl<'a> Lowering<'a, '_> {
     pub(super) fn declare_all(&mut self, items: &'a [Item<'a>]) {
@@ -43,15 +27,25 @@ impl<'a> Lowering<'a, '_> {
     }
 
     pub(super) fn declare_locals(&mut self, instance: AutomatonId) {
-        let body = self.names.facts(self.instances[instance.index()].symbol).item.map_or(&[][..], |item| &item.body);
+        let body = self.body(self.instances[instance.index()].symbol);
         if self.spend(body.len(), body.first().map(|item| item.head).unwrap_or_default()).is_ok() {
             body.iter().flat_map(Item::declarations).for_each(|declaration| self.declare(declaration, Some(instance)));
         }
     }
 
+    /// Also an argument that its template never uses must make sense.
+    pub(super) fn declare_parameters(&mut self, instance: AutomatonId) {
+        let body = self.names.body_of(self.instances[instance.index()].symbol);
+        if let Some(Form::Template(parameters)) = self.names.form(body) {
+            parameters.iter().for_each(|parameter| self.declare(parameter, Some(instance)));
+        }
+    }
+
     fn declare(&mut self, declaration: &'a Declaration<'a>, instance: Option<AutomatonId>) {
         let Some(symbol) = declaration.name.symbol.get() else { return };
-        if matches!(declaration.form, Form::Def(..) | Form::Reward) || self.report.is_past_limit() {
+        if matches!(declaration.form, Form::Def(..) | Form::Reward | Form::Template(_) | Form::Type(_))
+            || self.report.is_past_limit()
+        {
             return;
         }
         let instance = self.names.facts(symbol).owner.and(instance);
@@ -61,6 +55,9 @@ impl<'a> Lowering<'a, '_> {
     pub(super) fn grid(&mut self, name: &Name<'_>, instance: Option<AutomatonId>) -> Lowered<Grid> {
         let symbol = name.symbol.get().ok_or(Reported)?;
         let declaration = self.names.facts(symbol).declaration.ok_or(Reported)?;
+        if let Form::Template(_) = declaration.form {
+            return self.frame.instance.map(Grid::Instance).ok_or(Reported);
+        }
         match self.declared.get(&(symbol, instance)) {
             Some(Slot::Done(grid)) => return Ok(grid.clone()),
             Some(Slot::Failed) => return Err(Reported),
@@ -72,58 +69,21 @@ impl<'a> Lowering<'a, '_> {
             None => name.text.to_owned(),
         };
         let grid = self.within(self.frame_of(instance), |this| {
-            let given = this.given.get(&symbol);
-            match (given, &declaration.form) {
-                (Some(given), Form::Const(_)) if declaration.indices.is_empty() => {
-                    Ok(this.given_grid(given, name.span))
-                }
-                _ => this.rows(declaration, &declaration.indices, &label, &mut Vec::new(), given),
-            }
+            let given = this.given.whole.get(&symbol);
+            let grid = match (given, &declaration.form) {
+                (Some(given), Form::Const(_)) if declaration.indices.is_empty() => this.given_grid(given, name.span),
+                _ => this.rows(declaration, &declaration.indices, &label, &mut Vec::new(), given)?,
+            };
+            this.with_entries(grid, symbol, name)
         });
         self.declared.insert((symbol, instance), grid.as_ref().map_or(Slot::Failed, |grid| Slot::Done(grid.clone())));
-        let is_known = matches!(declaration.form, Form::Const(_)) || self.given.contains_key(&symbol);
-        let is_in_family = instance.is_some_and(|instance| !self.instances[instance.index()].frame.bound.is_empty());
-        if let (Ok(grid), true) = (&grid, is_known && !is_in_family) {
-            let mut value = String::new();
-            self.show(grid, &mut value);
-            self.descriptions.push(Description { symbol, value });
+        let is_known = matches!(declaration.form, Form::Const(_)) || self.given.whole.contains_key(&symbol);
+        let holder = instance.map(|instance| &self.instances[instance.index()]);
+        let has_copies = holder.is_some_and(|holder| !holder.frame.bound.is_empty() || holder.in_template.is_some());
+        if let (Ok(grid), true) = (&grid, is_known && !has_copies) {
+            self.describe(symbol, grid);
         }
         grid
-    }
-
-    fn given_grid(&self, given: &Given, span: Span) -> Grid {
-        match given {
-            Given::Value(value) => Grid::Value(Term::constant(value.clone(), span)),
-            Given::Member(member) => Grid::Value(self.member(*member, span)),
-            Given::Table(items) => {
-                Grid::Row { first: 0, items: items.iter().map(|item| self.given_grid(item, span)).collect() }
-            }
-        }
-    }
-
-    fn show(&self, grid: &Grid, out: &mut String) {
-        match grid {
-            Grid::Value(term) => match term.value() {
-                Some(Value::Int(member)) if term.coding == Coding::Member => {
-                    out.push_str(&self.names.symbol(self.names.members[*member as usize]).name);
-                }
-                Some(Value::Ratio(long)) if long.numer().bits().max(long.denom().bits()) > 512 => out.push('…'),
-                value => value.iter().for_each(|value| _ = write!(out, "{value}")),
-            },
-            Grid::Row { items, .. } => {
-                out.push('[');
-                for (position, item) in items.iter().enumerate() {
-                    out.push_str(if position > 0 { ", " } else { "" });
-                    if out.len() > MAX_SHOWN_BYTES {
-                        out.push('…');
-                        break;
-                    }
-                    self.show(item, out);
-                }
-                out.push(']');
-            }
-            Grid::Action(_) | Grid::Instance(_) => {}
-        }
     }
 
     /// Builds one element for each choice of the indices that are `left`.
@@ -132,18 +92,20 @@ impl<'a> Lowering<'a, '_> {
         declaration: &'a Declaration<'a>,
         left: &'a [Binder<'a>],
         label: &str,
-        chosen: &mut Vec<String>,
+        chosen: &mut Vec<i64>,
         given: Option<&Given>,
     ) -> Lowered<Grid> {
         let Some((binder, rest)) = left.split_first() else {
-            let label = if chosen.is_empty() { label.to_owned() } else { format!("{label}[{}]", chosen.join(", ")) };
+            let label = indexed(label, chosen);
+            let entries = declaration.name.symbol.get().map_or(&[][..], |symbol| self.given.entries(symbol));
+            let given = entries.iter().rfind(|(indices, _)| indices == chosen).map(|(_, value)| value).or(given);
             self.spend(label.len() / 16, declaration.name.span)?;
             return self.element(declaration, label, given);
         };
         let mut items = Vec::new();
         let row = given.map(|given| if let Given::Table(row) = given { row.as_slice() } else { &[] });
         let (first, _) = self.each_index(binder, PART_COST, &mut |this, index| {
-            chosen.push(index.to_string());
+            chosen.push(index);
             items.push(this.rows(declaration, rest, label, chosen, row.and_then(|row| row.get(items.len())))?);
             chosen.pop();
             Ok(true)
@@ -159,7 +121,8 @@ impl<'a> Lowering<'a, '_> {
         let span = declaration.name.span;
         match (&declaration.form, given) {
             (Form::Const(_), Some(given)) => Ok(self.given_grid(given, span)),
-            (Form::Const(value), None) => self.table(value),
+            (Form::Const(value), None) => self.constant_table(value),
+            (Form::Takes(taken, position), _) => self.argument(*taken, *position),
             (Form::Param(interval), Some(Given::Value(value))) => {
                 self.fixed_parameter(value, interval.as_ref(), &name, span)
             }
@@ -175,35 +138,12 @@ impl<'a> Lowering<'a, '_> {
                 self.network.actions.push(Action { name, broadcast: *broadcast, participants: Vec::new(), span });
                 Ok(Grid::Action(ActionId(self.network.actions.len() as u32 - 1)))
             }
-            (Form::Automaton, _) => self.new_instance(declaration.name.symbol.get().ok_or(Reported)?, name, span),
+            (Form::Instance(template, _), _) if template.symbol.get().is_none() => Err(Reported),
+            (Form::Automaton | Form::Instance(..), _) => {
+                self.new_instance(declaration.name.symbol.get().ok_or(Reported)?, name, span)
+            }
             _ => Err(Reported),
         }
-    }
-
-    /// The value of a constant, which alone may be a whole table.
-    fn table(&mut self, expr: &'a tree::Expr<'a>) -> Lowered<Grid> {
-        match &*expr.kind {
-            _ if expr.faulty.get() => Err(Reported),
-            tree::ExprKind::Table(items) => {
-                let items = self.deeper(expr.span, |this| items.iter().map(|item| this.table(item)).collect())?;
-                Ok(Grid::Row { first: 0, items })
-            }
-            tree::ExprKind::Paren(inner) => self.deeper(expr.span, |this| this.table(inner)),
-            tree::ExprKind::If(condition, then, otherwise) => {
-                let chosen = if self.constant(condition)?.is_true() { then } else { otherwise };
-                self.deeper(expr.span, |this| this.table(chosen))
-            }
-            tree::ExprKind::Place(place) if self.is_constant(&place.item.name) => self.deeper(expr.span, |this| {
-                let local = place.item.name.symbol.get().and_then(|symbol| this.names.facts(symbol).owner);
-                let owner = place.owner.as_ref().map(|owner| this.instance(owner)).transpose()?;
-                this.part(&place.item, owner.or(local.and(this.frame.instance)))?.or_else(|error| this.fail(error))
-            }),
-            _ => self.constant_term(expr).map(Grid::Value),
-        }
-    }
-
-    fn is_constant(&self, name: &Name<'_>) -> bool {
-        name.symbol.get().is_some_and(|symbol| self.names.symbol(symbol).kind == crate::SymbolKind::Constant)
     }
 
     fn fixed_parameter(
@@ -245,10 +185,15 @@ impl<'a> Lowering<'a, '_> {
         start: &'a tree::Expr<'a>,
         span: Span,
     ) -> Lowered {
-        let (domain, coding) = match domain {
+        let (domain, coding) = match self.names.values(domain).ok_or(Reported)? {
+            tree::Domain::Named(_) => return Err(Reported),
             tree::Domain::Bool => (Domain::Bool, Coding::Plain),
             tree::Domain::Range(range) => {
-                let (low, high) = (self.whole(&range.low)?, self.whole(&range.high)?);
+                let frame = match domain {
+                    tree::Domain::Named(name) => self.frame_of(name.symbol.get().and_then(|it| self.holder(it))),
+                    _ => self.frame.clone(),
+                };
+                let (low, high) = self.within(frame, |this| Ok((this.whole(&range.low)?, this.whole(&range.high)?)))?;
                 if high < low {
                     let message = format!("`{name}` can have no value, as {low}..{high} is empty");
                     return self.fail(Diagnostic::error("empty-range", range.span(), message));
@@ -265,6 +210,9 @@ impl<'a> Lowering<'a, '_> {
                 )
             }
         };
+        if Names::is_any(start) {
+            return Ok(self.variable(Variable { name, domain, initial: None, span })?.coded(coding));
+        }
         let initial = self.constant_term(start).and_then(|initial| self.recode(initial, coding));
         let initial = initial.ok().and_then(|initial| initial.value().cloned());
         let variable = Variable { name, domain, initial, span };
@@ -300,7 +248,7 @@ impl<'a> Lowering<'a, '_> {
 
     fn new_instance(&mut self, symbol: SymbolId, name: String, span: Span) -> Lowered<Grid> {
         let id = AutomatonId(self.instances.len() as u32);
-        let body = self.names.facts(symbol).item.map_or(&[][..], |item| &item.body);
+        let body = self.body(symbol);
         self.spend(PART_COST + body.len() + self.frame.bound.len(), span)?;
         let mut modes = body.iter().filter(|item| matches!(item.kind, ItemKind::Mode { .. }));
         let initial = modes.position(|mode| matches!(mode.kind, ItemKind::Mode { initial: Some(_), .. }));
@@ -308,9 +256,16 @@ impl<'a> Lowering<'a, '_> {
         let initial = Some(Value::Int(initial.unwrap_or(0) as i64));
         self.variable(Variable { name: name.clone(), domain: Domain::Mode(id), initial, span })?;
         let frame = super::Frame { instance: Some(id), bound: self.frame.bound.clone() };
-        self.instances.push(Instance { symbol, name: name.into(), frame, mode_variable });
+        let in_template = self.names.facts(symbol).template.map(|_| InTemplate::of(self.names, symbol, &name));
+        self.instances.push(Instance { symbol, name: name.into(), frame, mode_variable, in_template });
         Ok(Grid::Instance(id))
     }
+}
+
+/// `name[1, 2]`, or with no index the name alone.
+pub(super) fn indexed(name: &str, indices: &[i64]) -> String {
+    let indices: Vec<_> = indices.iter().map(i64::to_string).collect();
+    if indices.is_empty() { name.to_owned() } else { format!("{name}[{}]", indices.join(", ")) }
 }
 
 /// Why the variable cannot hold the value, if it cannot.

@@ -2,15 +2,24 @@
 
 use rustc_hash::FxHashMap;
 use surely_model::{
-    ActionId, Assignment, Branch, Diagnostic, Edge, Expr, ExprKind, ModeId, NewValue, Span, Target, Trigger, Value,
+    ActionId, Assignment, Branch, Comparison, Diagnostic, Domain, Edge, Expr, ExprKind, Fix, ModeId, NewValue, Span,
+    Target, Trigger, Value,
 };
 
+use super::admit::{Reach, Use};
 use super::declaration::misfit;
-use super::expression::{Reach, Use};
 use super::place::Grid;
 use super::{Lowered, Lowering, PART_COST, Reported};
-use crate::fold::Builder;
+use crate::fold::{Builder, Term};
 use crate::sure::syntax::tree::{self, Binders, Effect, Item, ItemKind, Place, Segment};
+use crate::sure::{end_of, start_of};
+
+/// What an edge or a reward is `on`. An index that depends on the state makes it one of several.
+pub(super) struct Actions {
+    all: Vec<ActionId>,
+    /// The number of the one that is meant.
+    chosen: Term,
+}
 
 impl<'a> Lowering<'a, '_> {
     /// Gives none for a guard that is always false.
@@ -21,59 +30,104 @@ impl<'a> Lowering<'a, '_> {
     }
 
     /// The inner error says that an index is out of bounds.
-    pub(super) fn action(&mut self, action: &'a Segment<'a>) -> Lowered<Result<ActionId, Diagnostic>> {
-        match self.part(action, None)? {
-            Ok(Grid::Action(id)) => Ok(Ok(id)),
-            Ok(_) => Err(Reported),
-            Err(error) => Ok(Err(error)),
-        }
+    pub(super) fn actions(&mut self, action: &'a Segment<'a>) -> Lowered<Result<Actions, Diagnostic>> {
+        let holder = self.holder(action.name.symbol.get().ok_or(Reported)?);
+        let (grid, indices) = (self.grid(&action.name, holder)?, self.terms(&action.indices)?);
+        let mut all = Vec::new();
+        let chosen = self.select(&grid, &indices, &action.name, action.span, &mut |_, leaf| {
+            let Grid::Action(id) = leaf else { return Err(Reported) };
+            all.push(*id);
+            Ok(Term::constant(Value::Int(id.0.into()), action.span))
+        })?;
+        Ok(chosen.fault.as_deref().cloned().map_or(Ok(Actions { all, chosen }), Err))
     }
 
-    /// Gives none for an edge that can never fire. Its automaton still takes part in its action.
-    pub(super) fn edge(
+    /// Each action that is meant, with the guard narrowed to the states in which it is.
+    pub(super) fn cases(&mut self, actions: Option<Actions>, guard: Expr) -> Lowered<Vec<(Option<ActionId>, Expr)>> {
+        let Some(Actions { all, chosen }) = actions else { return Ok(vec![(None, guard)]) };
+        if chosen.value().is_some() {
+            return Ok(vec![(all.first().copied(), guard)]);
+        }
+        let span = chosen.expr.span;
+        let case = |(position, action): (usize, &ActionId)| {
+            let (subject, value) = match &*chosen.expr.kind {
+                ExprKind::Select { index, first, items } if self.stays_within(index, *first, items) => {
+                    (Term::plain(index.clone()), first + position as i64)
+                }
+                _ => (chosen.clone(), action.0.into()),
+            };
+            let test = self.compare(Comparison::Eq, subject, Term::constant(Value::Int(value), span), span)?;
+            let test = self.admit(test, Use::Model, Reach::Guarded)?;
+            let both = || Expr::and(vec![guard.clone(), test.clone()], guard.span);
+            Ok((Some(*action), if guard.as_const().is_some() { test } else { both() }))
+        };
+        all.iter().enumerate().map(case).collect()
+    }
+
+    /// Whether the index is a variable that always picks one of these actions.
+    fn stays_within(&self, index: &Expr, first: i64, actions: &[Expr]) -> bool {
+        let ExprKind::Var(variable) = *index.kind else { return false };
+        let Domain::Int { low, high } = self.network.variable(variable).domain else { return false };
+        let fits = low >= first && i128::from(high) - i128::from(first) < actions.len() as i128;
+        fits && actions.iter().all(|action| action.as_const().is_some())
+    }
+
+    /// Gives one for each action that it may be on, and none if it can never fire. Its automaton still takes part in
+    /// those actions.
+    pub(super) fn edges(
         &mut self,
         item: &'a Item<'a>,
         edge: &'a tree::Edge<'a>,
         source: Option<ModeId>,
-    ) -> Lowered<Option<Edge>> {
-        let action = edge.action.as_ref().map(|action| self.action(action)).transpose()?;
-        if let (Some(Ok(action)), Some(instance)) = (&action, self.frame.instance) {
-            let participants = &mut self.network.actions[action.index()].participants;
-            participants.extend(Some(instance).filter(|instance| participants.last() != Some(instance)));
+    ) -> Lowered<Vec<Edge>> {
+        let actions = edge.action.as_ref().map(|action| self.actions(action)).transpose()?;
+        if let (Some(Ok(actions)), Some(instance)) = (&actions, self.frame.instance) {
+            for action in &actions.all {
+                let participants = &mut self.network.actions[action.index()].participants;
+                participants.extend(Some(instance).filter(|instance| participants.last() != Some(instance)));
+            }
         }
-        let Some(guard) = self.guard(edge.guard.as_ref(), item.head)? else { return Ok(None) };
-        let trigger = match action.transpose().or_else(|error| self.fail(error))? {
-            Some(action) if edge.emits => Trigger::Emit(action),
-            Some(action) => Trigger::On(action),
-            None => Trigger::Alone,
-        };
-        let mut reach =
-            if guard.as_const().is_some() && trigger == Trigger::Alone { Reach::Certain } else { Reach::Guarded };
+        let before = self.size;
+        let Some(guard) = self.guard(edge.guard.as_ref(), item.head)? else { return Ok(Vec::new()) };
+        let actions = actions.transpose().or_else(|error| self.fault(error, Reach::Certain).and(Err(Reported)))?;
+        let is_certain = guard.as_const().is_some() && actions.is_none() && edge.priority.is_none();
+        let mut reach = if is_certain { Reach::Certain } else { Reach::Guarded };
+        let priority =
+            edge.priority.as_ref().map(|it| self.expr(it, Use::Discrete("a priority"), reach)).transpose()?;
         let rate = edge.rate.as_ref().map(|rate| self.weight(rate, "a rate", &mut reach)).transpose()?;
         if rate.as_ref().is_some_and(is_zero) {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         self.grow(PART_COST, item.head)?;
         let branches = match &edge.effect {
             Some(effect) => vec![self.branch(None, effect, item.span, reach)?],
             None => self.choice(item, reach)?,
         };
-        Ok(Some(Edge {
+        let further = actions.as_ref().map_or(0, |actions| actions.all.len().saturating_sub(1));
+        self.grow((self.size - before).saturating_mul(further), item.head)?;
+        let cases = self.cases(actions, guard)?;
+        let copies = std::iter::repeat_n((priority.filter(|it| !is_zero(it)), rate, branches), cases.len());
+        let edge = |((action, guard), (priority, rate, branches))| Edge {
             source,
-            trigger,
+            trigger: match action {
+                Some(action) if edge.emits.is_some() => Trigger::Emit(action),
+                Some(action) => Trigger::On(action),
+                None => Trigger::Alone,
+            },
             guard,
-            urgent: false,
-            priority: None,
+            urgent: edge.urgent.is_some(),
+            priority,
             rate,
             branches,
             weights_are_rates: false,
             span: item.span,
-        }))
+        };
+        Ok(cases.into_iter().zip(copies).map(edge).collect())
     }
 
     /// A rate or a probability. One that may be 0 guards what follows it.
     fn weight(&mut self, written: &'a tree::Expr<'a>, what: &'static str, reach: &mut Reach) -> Lowered<Expr> {
-        let weight = self.expr(written, Use::Discrete(what), *reach)?;
+        let weight = self.expr(written, Use::Weight(what), *reach)?;
         match weight.as_const() {
             Some(value) if value.compare(&Value::Int(0)).is_lt() => {
                 let message = format!("{what} cannot be negative, and this is {value}");
@@ -159,17 +213,18 @@ impl<'a> Lowering<'a, '_> {
         self.owns(place)?;
         let written = self.place(place, false)?;
         let coding = written.coding;
-        let usage = if written.traits.continuous { Use::Model } else { Use::Discrete("a discrete variable") };
+        let is_real = written.traits.continuous;
         self.grow(PART_COST, assignment.span)?;
         let target = target(&self.admit(written, Use::Model, reach)?)?;
         let (value, ends) = match &assignment.value {
             tree::NewValue::Exactly(value) => {
                 let value = self.term(value).and_then(|value| self.recode(value, coding))?;
-                let value = self.admit(value, usage, reach)?;
+                let value = self.assigned(value, is_real, reach)?;
                 (NewValue::Exactly(value.clone()), vec![value])
             }
             tree::NewValue::AnyPoint(range) | tree::NewValue::AnyWhole(range) | tree::NewValue::Uniform(range) => {
-                let (low, high) = (self.expr(&range.low, usage, reach)?, self.expr(&range.high, usage, reach)?);
+                let mut end = |end| self.term(end).and_then(|end| self.assigned(end, is_real, reach));
+                let (low, high) = (end(&range.low)?, end(&range.high)?);
                 let order = low.as_const().zip(high.as_const()).map(|(low, high)| low.compare(high));
                 let ends =
                     if order.is_some_and(|order| order.is_le()) { vec![low.clone(), high.clone()] } else { Vec::new() };
@@ -194,6 +249,21 @@ impl<'a> Lowering<'a, '_> {
         Ok(Assignment { target, value, span: assignment.span })
     }
 
+    fn assigned(&mut self, value: Term, is_real: bool, reach: Reach) -> Lowered<Expr> {
+        if is_real || !value.traits.varying {
+            return self.admit(value, Use::Assigned, reach);
+        }
+        let span = value.expr.span;
+        let mut error =
+            Diagnostic::error("not-discrete", span, "a discrete variable cannot hold a real or a parameter");
+        for function in ["floor", "ceil"] {
+            let edits = vec![(start_of(span), format!("{function}(")), (end_of(span), ")".into())];
+            error.fixes.push(Fix { title: format!("Round with `{function}`"), edits });
+        }
+        self.report.add(error.with_help("round it with `floor` or `ceil`, or compare it with something"));
+        Err(Reported)
+    }
+
     /// Refuses a write to a variable of another instance.
     fn owns(&mut self, place: &'a Place<'a>) -> Lowered<()> {
         let name = &place.item.name;
@@ -202,9 +272,7 @@ impl<'a> Lowering<'a, '_> {
             return Err(Reported);
         }
         let Some(owner) = &place.owner else { return Ok(()) };
-        let is_fixed = owner.indices.iter().map(|index| Ok(self.term(index)?.value().is_some()));
-        if is_fixed.collect::<Lowered<Vec<_>>>()?.contains(&false) || Some(self.instance(owner)?) != self.frame.instance
-        {
+        if !self.is_fixed(owner)? || Some(self.instance(owner)?) != self.frame.instance {
             let message = format!("`{}` can be assigned only by the automaton that declares it", name.text);
             let error = self.names.misuse("read-only", name, message);
             return self.fail(error.with_help("any automaton can assign a variable that is declared at the top level"));

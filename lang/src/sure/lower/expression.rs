@@ -1,29 +1,12 @@
-//! Conditions, and the ways in which a statement asks for an expression.
+//! Expressions to terms: conditions, comparisons and binders.
 
-use surely_model::{Comparison, Diagnostic, Expr, ExprKind, MAX_EXPR_DEPTH, Severity, Span, Type, Value};
+use surely_model::{Comparison, Diagnostic, Function, MAX_EXPR_DEPTH, Span, Value};
 
 use super::{Lowered, Lowering, Reported};
 use crate::fold::{Builder, Coding, Gathered, Junction, Operation, Term};
 use crate::number::decimal;
 use crate::sure::report::{MAX_RECURSION, too_deep};
 use crate::sure::syntax::tree::{self, ExprKind as Written, Quantifier};
-
-/// Where an expression stands, which decides what it may mention.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Use {
-    Flow,
-    Property,
-    Model,
-    /// With a name for it: something that depends on neither reals nor parameters.
-    Discrete(&'static str),
-}
-
-/// Whether every run that gets to the statement evaluates the expression.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reach {
-    Certain,
-    Guarded,
-}
 
 impl<'a> Lowering<'a, '_> {
     pub(super) fn deeper<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
@@ -71,6 +54,9 @@ impl<'a> Lowering<'a, '_> {
                 self.between(subject, interval, span)
             }
             Written::InMode(automaton, mode) => self.in_mode(automaton, mode, span),
+            Written::InSet(subject, items) => self.in_set(subject, items, span),
+            Written::End { of, is_high } => self.end(of, *is_high),
+            Written::Quantity(quantity) => self.quantity(quantity, span),
             Written::Bind(quantifier, binders, body) => self.quantified(*quantifier, binders, body, span),
             Written::Table(_) | Written::Temporal { .. } | Written::Broken(_) => Err(Reported),
         }
@@ -177,7 +163,31 @@ impl<'a> Lowering<'a, '_> {
         Ok(ends.finish(span))
     }
 
+    fn in_set(&mut self, subject: &'a tree::Expr<'a>, items: &'a [tree::Expr<'a>], span: Span) -> Lowered {
+        let symbol = subject.as_segment().and_then(|segment| segment.name.symbol.get());
+        let is_automaton = symbol.is_some_and(|symbol| self.names.is_automaton(symbol));
+        let value = (!is_automaton).then(|| self.term(subject)).transpose()?;
+        let mut tests = Junction::any(Self::ARITHMETIC);
+        for item in items {
+            let test = match &value {
+                Some(value) => self.term(item).and_then(|it| self.compare(Comparison::Eq, value.clone(), it, span))?,
+                None => self.in_mode(subject, item.as_name().ok_or(Reported)?, span)?,
+            };
+            if !tests.push(test) {
+                break;
+            }
+        }
+        Ok(tests.finish(span))
+    }
+
     pub(super) fn compare(&mut self, comparison: Comparison, left: Term, right: Term, span: Span) -> Lowered {
+        if left.traits.measures || right.traits.measures {
+            if let Some(compared) = self.threshold(comparison, &left, &right, span) {
+                return Ok(compared);
+            }
+        } else if let Some(side) = [&left, &right].into_iter().find(|side| side.traits.irrational) {
+            return self.not_exact(side.expr.span);
+        }
         let coding = if matches!(left.coding, Coding::Listed(_)) { left.coding } else { right.coding };
         let (left, right) = (self.recode(left, coding)?, self.recode(right, coding)?);
         self.apply(Operation::Compare(comparison), [left, right], span)
@@ -196,6 +206,19 @@ impl<'a> Lowering<'a, '_> {
             self.each_term(binders, span, &mut |this| Ok(junction.push(this.term(body)?)))?;
             return Ok(junction.finish(span));
         }
+        if let Quantifier::Min | Quantifier::Max = quantifier {
+            let mut values = Vec::new();
+            self.each(binders, &mut |this| this.term(body).map(|value| values.push(value)).map(|()| true))?;
+            if values.is_empty() {
+                return self.fail(Diagnostic::error(
+                    "empty-range",
+                    span,
+                    "this ranges over nothing, so it has no value",
+                ));
+            }
+            let function = if quantifier == Quantifier::Min { Function::Min } else { Function::Max };
+            return self.apply(Operation::Call(function), values, span);
+        }
         let mut sum = Gathered::sum();
         let (zero, one) = (Term::constant(Value::Int(0), span), Term::constant(Value::Int(1), span));
         self.each_term(binders, span, &mut |this| {
@@ -205,115 +228,5 @@ impl<'a> Lowering<'a, '_> {
             sum.push(this, term).map(|()| true)
         })?;
         Ok(sum.finish(span))
-    }
-
-    /// A term whose value is known before any run.
-    pub(super) fn constant_term(&mut self, expr: &'a tree::Expr<'a>) -> Lowered {
-        let term = self.term(expr)?;
-        self.certain(&term)?;
-        if term.value().is_some() {
-            return Ok(term);
-        }
-        let mut error = Diagnostic::error("not-constant", expr.span, "this must be a constant");
-        if let Some(variable) = first_variable(&term.expr) {
-            let variable = self.network.variable(variable);
-            error.message = format!("this must be a constant, but it depends on `{}`", variable.name);
-            error = error.with_label(variable.span, "declared here");
-        }
-        self.report.add(error);
-        Err(Reported)
-    }
-
-    pub(super) fn constant(&mut self, expr: &'a tree::Expr<'a>) -> Lowered<Value> {
-        self.constant_term(expr)?.value().cloned().ok_or(Reported)
-    }
-
-    pub(super) fn whole(&mut self, expr: &'a tree::Expr<'a>) -> Lowered<i64> {
-        let value = self.constant(expr)?;
-        value.to_int().map_or_else(|| self.fail(not_whole(&value, expr.span)), Ok)
-    }
-
-    fn certain(&mut self, term: &Term) -> Lowered<()> {
-        let Some(fault) = &term.fault else { return Ok(()) };
-        self.report.add(Diagnostic::clone(fault));
-        Err(Reported)
-    }
-
-    /// An error that a statement is sure to meet when it takes effect.
-    pub(super) fn fault(&mut self, fault: Diagnostic, reach: Reach) -> Lowered<()> {
-        if reach == Reach::Certain {
-            self.report.add(fault);
-            return Err(Reported);
-        }
-        // In a family or a loop, a guard commonly keeps runs away from the instances at the ends.
-        if self.frame.bound.is_empty() {
-            let warning = Diagnostic { severity: Severity::Warning, ..fault };
-            self.report.add(warning.with_help("a run that gets here ends in an error"));
-        }
-        Ok(())
-    }
-
-    /// An expression as it goes into the model.
-    pub(super) fn expr(&mut self, expr: &'a tree::Expr<'a>, usage: Use, reach: Reach) -> Lowered<Expr> {
-        let term = self.term(expr)?;
-        self.admit(term, usage, reach)
-    }
-
-    pub(super) fn condition(&mut self, expr: &'a tree::Expr<'a>, usage: Use) -> Lowered<Expr> {
-        Ok(Expr { ty: Type::Bool, ..self.expr(expr, usage, Reach::Certain)? })
-    }
-
-    pub(super) fn admit(&mut self, term: Term, usage: Use, reach: Reach) -> Lowered<Expr> {
-        let span = term.expr.span;
-        self.grow(term.extent.size, span)?;
-        if let Some(fault) = &term.fault {
-            self.fault(Diagnostic::clone(fault), reach)?;
-        }
-        let find = |wanted: fn(&ExprKind) -> bool| first_node(&term.expr, wanted).map_or(span, |found| found.span);
-        let error = match usage {
-            _ if term.traits.derivative && usage != Use::Flow => {
-                let found = find(|kind| matches!(kind, ExprKind::Derivative(_)));
-                Diagnostic::error("misplaced", found, "a derivative belongs in a flow")
-            }
-            _ if term.traits.observes && usage != Use::Property => {
-                let found = find(|kind| matches!(kind, ExprKind::Deadlock));
-                Diagnostic::error("misplaced", found, "`deadlock` belongs in a check")
-            }
-            Use::Discrete(what) if term.traits.continuous => return self.not_discrete(what, span),
-            _ => return Ok(term.expr),
-        };
-        self.report.add(if span.covers(error.span) { error } else { error.with_label(span, "it is used here") });
-        Err(Reported)
-    }
-
-    pub(super) fn not_discrete<T>(&mut self, what: &str, span: Span) -> Lowered<T> {
-        self.report.add(Diagnostic::error(
-            "not-discrete",
-            span,
-            format!("{what} cannot depend on a real or a parameter"),
-        ));
-        Err(Reported)
-    }
-}
-
-pub(super) fn not_whole(value: &Value, span: Span) -> Diagnostic {
-    if value.to_rational().is_integer() {
-        return Diagnostic::error("out-of-range", span, "this whole number does not fit in 64 bits");
-    }
-    let error = Diagnostic::error("not-whole", span, format!("expected a whole number, but this is {value}"));
-    error.with_help("`/` divides exactly; round with `floor` or `ceil`")
-}
-
-fn first_node(expr: &Expr, wanted: fn(&ExprKind) -> bool) -> Option<&Expr> {
-    // The walk takes the operands from the right, so the last that it meets is the first in the text.
-    let mut found = None;
-    expr.walk(|node| found = Some(node).filter(|node| wanted(&node.kind)).or(found));
-    found
-}
-
-fn first_variable(expr: &Expr) -> Option<surely_model::VarId> {
-    match *first_node(expr, |kind| matches!(kind, ExprKind::Var(_)))?.kind {
-        ExprKind::Var(variable) => Some(variable),
-        _ => None,
     }
 }

@@ -2,7 +2,7 @@
 
 use surely_model::{Comparison, Diagnostic, Domain, Expr, ExprKind, Function, Network, Type};
 
-use super::expression::Use;
+use super::admit::Use;
 use super::{Lowered, Lowering, Reported};
 use crate::sure::syntax::tree;
 

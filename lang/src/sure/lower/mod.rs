@@ -1,16 +1,23 @@
-//! Expands families, loops and definitions, folds constants, and builds the model.
+//! Expands families, loops, templates and definitions, folds constants, and builds the model.
 
+mod admit;
 mod arithmetic;
 mod automaton;
 mod check;
 mod declaration;
 mod edge;
+mod expectation;
 mod expression;
 mod flow;
 mod members;
+mod options;
+mod path;
 mod place;
+mod quantity;
 mod start;
+mod table;
 
+use std::mem::replace;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -19,11 +26,12 @@ use surely_model::{
     VarId,
 };
 
-pub(super) use self::declaration::Description;
 use self::place::{Argument, Grid};
+pub(super) use self::table::Description;
+use super::files::Texts;
 use super::given::GivenConstants;
 use super::names::Names;
-use super::report::{Report, too_large};
+use super::report::{InTemplate, Report, too_large};
 use super::syntax::tree::{Binder, Binders, Item, ItemKind};
 use crate::SymbolId;
 use crate::fold::{Builder, Term};
@@ -42,7 +50,7 @@ type Lowered<T = Term> = Result<T, Reported>;
 type Use = (SymbolId, Option<AutomatonId>, Vec<Argument>);
 
 struct Lowering<'a, 'r> {
-    text: &'a str,
+    texts: &'a Texts<'a>,
     names: &'a Names<'a>,
     given: &'a GivenConstants,
     report: &'r mut Report,
@@ -65,6 +73,7 @@ struct Lowering<'a, 'r> {
     descriptions: Vec<Description>,
     frame: Frame,
     depth: usize,
+    operands: quantity::Operands,
     /// The steps taken, and the size of the model so far with shared parts counted at each use.
     work: usize,
     size: usize,
@@ -82,6 +91,7 @@ struct Instance {
     name: Rc<str>,
     frame: Frame,
     mode_variable: VarId,
+    in_template: Option<InTemplate>,
 }
 
 enum Slot {
@@ -92,7 +102,7 @@ enum Slot {
 
 /// The model, which is sound only if the report has no error, and what was learned about the symbols.
 pub(super) fn model<'a>(
-    text: &'a str,
+    texts: &'a Texts<'a>,
     items: &'a [Item<'a>],
     names: &'a Names<'a>,
     given: &'a GivenConstants,
@@ -111,7 +121,7 @@ pub(super) fn model<'a>(
         strictness: Strictness::Lenient,
     };
     let mut lowering = Lowering {
-        text,
+        texts,
         names,
         given,
         report,
@@ -129,6 +139,7 @@ pub(super) fn model<'a>(
         descriptions: Vec::new(),
         frame: Frame::default(),
         depth: 0,
+        operands: Default::default(),
         work: 0,
         size: 0,
     };
@@ -136,11 +147,12 @@ pub(super) fn model<'a>(
     lowering.assumptions(items);
     lowering.automata();
     lowering.rewards(items);
-    let checks = items.iter().filter_map(|item| match &item.kind {
-        ItemKind::Check(check) => lowering.attempt(item.head, |this| this.check(item, check)),
-        _ => None,
-    });
-    let checks = checks.collect();
+    let mut checks = Vec::new();
+    for item in items {
+        if let ItemKind::Check(check) = &item.kind {
+            lowering.attempt(item.head, |this| this.family(item, check, &mut checks));
+        }
+    }
     let Lowering { mut network, initial, start_intervals, global_invariants, descriptions, .. } = lowering;
     network.strictness = Strictness::Strict { start_intervals, global_invariants };
     if let Some(span) = initial.first().map(|first| first.span) {
@@ -192,10 +204,21 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn within<T>(&mut self, frame: Frame, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.frame, frame);
+        let in_template = frame.instance.and_then(|instance| self.instances[instance.index()].in_template.clone());
+        let outer = (replace(&mut self.frame, frame), replace(&mut self.report.instance, in_template));
         let lowered = lower(self);
-        self.frame = outer;
+        (self.frame, self.report.instance) = outer;
         lowered
+    }
+
+    /// The statements of an automaton, or of its template.
+    fn body(&self, automaton: SymbolId) -> &'a [Item<'a>] {
+        self.names.facts(self.names.body_of(automaton)).item.map_or(&[], |item| &item.body)
+    }
+
+    /// The instance that has the copy of a symbol which its bare name stands for.
+    fn holder(&self, symbol: SymbolId) -> Option<AutomatonId> {
+        self.names.facts(symbol).owner.and(self.frame.instance)
     }
 
     fn frame_of(&self, instance: Option<AutomatonId>) -> Frame {

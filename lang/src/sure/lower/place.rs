@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use surely_model::{ActionId, AutomatonId, Diagnostic, Expr, ExprKind, ModeId, Span, Type, Value};
 
-use super::expression::not_whole;
+use super::admit::not_whole;
 use super::{Lowered, Lowering, Reported};
 use crate::fold::{Coding, Extent, Term, Traits};
-use crate::sure::names::{DEADLOCK, function};
+use crate::sure::names::{DEADLOCK, INITIAL, function};
 use crate::sure::syntax::tree::{self, Form, Name, Place, Segment};
 use crate::{SymbolId, SymbolKind};
 
@@ -18,6 +18,24 @@ pub(super) enum Grid {
     Action(ActionId),
     Instance(AutomatonId),
     Row { first: i64, items: Rc<[Grid]> },
+}
+
+impl Grid {
+    /// How many it takes to name one item.
+    pub(super) fn indices(&self) -> usize {
+        match self {
+            Self::Row { items, .. } => 1 + items.first().map_or(0, Self::indices),
+            _ => 0,
+        }
+    }
+
+    pub(super) fn terms(&self) -> Vec<&Term> {
+        match self {
+            Self::Value(term) => vec![term],
+            Self::Row { items, .. } => items.iter().flat_map(Self::terms).collect(),
+            Self::Action(_) | Self::Instance(_) => Vec::new(),
+        }
+    }
 }
 
 /// Tells the arguments of a definition apart, so that uses with equal ones share their expansion.
@@ -36,10 +54,7 @@ impl<'a> Lowering<'a, '_> {
         let Some(symbol) = segment.name.symbol.get() else { return self.built_in(place) };
         let operands = self.terms(segment.arguments.as_ref().unwrap_or(&segment.indices))?;
         let term = match &place.owner {
-            None => {
-                let instance = self.names.facts(symbol).owner.and(self.frame.instance);
-                self.named(symbol, segment, &operands, instance, derivative)?
-            }
+            None => self.named(symbol, segment, &operands, self.holder(symbol), derivative)?,
             Some(owner) => self.in_instances(owner, span, &mut |this, instance| {
                 this.named(symbol, segment, &operands, Some(instance), derivative)
             })?,
@@ -47,7 +62,7 @@ impl<'a> Lowering<'a, '_> {
         Ok(term.at(span))
     }
 
-    fn terms(&mut self, exprs: &'a [tree::Expr<'a>]) -> Lowered<Vec<Term>> {
+    pub(super) fn terms(&mut self, exprs: &'a [tree::Expr<'a>]) -> Lowered<Vec<Term>> {
         exprs.iter().map(|expr| self.term(expr)).collect()
     }
 
@@ -56,9 +71,12 @@ impl<'a> Lowering<'a, '_> {
         match function(segment.name.text) {
             _ if place.owner.is_some() => Err(Reported),
             Some(function) if segment.arguments.is_some() => self.call(function, segment),
-            None if segment.name.text == DEADLOCK => {
-                let deadlock = Expr::new(ExprKind::Deadlock, Type::Bool, segment.span);
-                Ok(Term::leaf(deadlock, Traits { observes: true, ..Traits::default() }))
+            None if [DEADLOCK, INITIAL].contains(&segment.name.text) => {
+                let kind = if segment.name.text == DEADLOCK { ExprKind::Deadlock } else { ExprKind::Initial };
+                Ok(Term::leaf(
+                    Expr::new(kind, Type::Bool, segment.span),
+                    Traits { observes: true, ..Traits::default() },
+                ))
             }
             _ => Err(Reported),
         }
@@ -140,7 +158,7 @@ impl<'a> Lowering<'a, '_> {
         })
     }
 
-    fn select(
+    pub(super) fn select(
         &mut self,
         grid: &Grid,
         indices: &[Term],
@@ -155,6 +173,7 @@ impl<'a> Lowering<'a, '_> {
             Some(Ok(item)) => return self.select(item, rest, name, span, visit),
             Some(Err(fault)) => Some(self.in_context(self.with_declaration(*fault, name))),
             None if index.traits.continuous => return self.not_discrete("an index", index.expr.span),
+            None if index.traits.irrational => return self.not_exact(index.expr.span),
             None => None,
         };
         self.spend(items.len(), span)?;
@@ -188,6 +207,20 @@ impl<'a> Lowering<'a, '_> {
         Ok(Ok(grid))
     }
 
+    /// Whether all its indices are constant.
+    pub(super) fn is_fixed(&mut self, segment: &'a Segment<'a>) -> Lowered<bool> {
+        Ok(self.terms(&segment.indices)?.iter().all(|index| index.value().is_some()))
+    }
+
+    /// One end of a type that is a range.
+    pub(super) fn end(&mut self, of: &Name<'_>, is_high: bool) -> Lowered {
+        let symbol = of.symbol.get().ok_or(Reported)?;
+        let Some(Form::Type(tree::Domain::Range(range))) = self.names.form(symbol) else { return Err(Reported) };
+        let end = if is_high { &range.high } else { &range.low };
+        let end = self.within(self.frame_of(self.holder(symbol)), |this| this.whole(end))?;
+        Ok(Term::constant(Value::Int(end), of.span))
+    }
+
     /// The one instance that a segment with constant indices names.
     pub(super) fn instance(&mut self, segment: &'a Segment<'a>) -> Lowered<AutomatonId> {
         match self.part(segment, None)? {
@@ -216,8 +249,20 @@ fn pick<'g>(
     })
 }
 
+/// A parameter of a template may stand for one of several reals.
 fn derivative_of(real: &Term, span: Span) -> Lowered {
-    let ExprKind::Var(variable) = *real.expr.kind else { return Err(Reported) };
-    let derivative = Expr::new(ExprKind::Derivative(variable), Type::Real, span);
-    Ok(Term::leaf(derivative, Traits { derivative: true, ..real.traits }))
+    fn derived(real: &Expr, span: Span) -> Lowered<Expr> {
+        let kind = match &*real.kind {
+            ExprKind::Var(variable) => ExprKind::Derivative(*variable),
+            ExprKind::Select { index, first, items } => {
+                let items = items.iter().map(|item| derived(item, span)).collect::<Lowered<_>>()?;
+                ExprKind::Select { index: index.clone(), first: *first, items }
+            }
+            _ => return Err(Reported),
+        };
+        Ok(Expr::new(kind, Type::Real, span))
+    }
+    let mut derivative = real.clone();
+    (derivative.expr, derivative.traits.derivative) = (derived(&real.expr, span)?, true);
+    Ok(derivative)
 }

@@ -2,7 +2,7 @@
 
 use surely_model::{Comparison, Diagnostic, StartInterval, Value};
 
-use super::expression::{Reach, Use};
+use super::admit::{Reach, Use};
 use super::{Lowered, Lowering};
 use crate::fold::Term;
 use crate::sure::syntax::tree::{Interval, Item, ItemKind};

@@ -1,11 +1,10 @@
 //! Makes a symbol for each declaration, and checks that each statement stands where it may.
 
-use surely_model::{Diagnostic, ModelKind, Span};
+use surely_model::{Diagnostic, Span};
 
 use super::{Facts, Resolver, Space};
-use crate::suggest::did_you_mean;
+use crate::sure::one_line;
 use crate::sure::syntax::tree::*;
-use crate::sure::{one_line, start_of};
 use crate::{Symbol, SymbolId, SymbolKind};
 
 const DETAIL_CHARS: usize = 160;
@@ -20,36 +19,23 @@ enum Level {
     Unknown,
 }
 
-impl<'a> Resolver<'a, '_> {
-    pub(super) fn declare_file(&mut self, items: &'a [Item<'a>]) {
-        let starts_soundly =
-            items.first().map_or(!self.report.has_errors(), |item| !matches!(item.kind, ItemKind::Broken(_)));
-        if starts_soundly && !items.iter().any(|item| matches!(item.kind, ItemKind::Model(_))) {
-            self.report.add(missing_header(items.first().map(|item| item.head).unwrap_or_default()));
+impl Space {
+    fn of(kind: SymbolKind) -> Self {
+        match kind {
+            SymbolKind::Mode => Self::Mode,
+            SymbolKind::Action => Self::Action,
+            SymbolKind::Reward => Self::Reward,
+            SymbolKind::Check => Self::Check,
+            SymbolKind::Template => Self::Template,
+            SymbolKind::Type => Self::Type,
+            _ => Self::Value,
         }
-        for (position, item) in items.iter().enumerate() {
-            if let ItemKind::Model(kind) = &item.kind {
-                self.header(item, kind, position == 0 || !starts_soundly);
-            }
-        }
-        self.declare_items(items, Level::File);
     }
+}
 
-    fn header(&mut self, item: &Item<'_>, kind: &Name<'_>, is_first: bool) {
-        if let Some(first) = self.header {
-            let error = Diagnostic::error("duplicate", item.head, "a file has one `model` statement");
-            return self.report.add(error.with_label(first, "the first is here"));
-        }
-        self.header = Some(item.span);
-        if !is_first {
-            self.report.add(Diagnostic::error("misplaced", item.head, "the `model` statement comes first in the file"));
-        }
-        self.names.kind = ModelKind::ALL.into_iter().find(|known| known.name() == kind.text);
-        if self.names.kind.is_none() {
-            let message = format!("a model is `hybrid`, `dtmc`, `ctmc` or `mdp`, not `{}`", kind.text);
-            let error = Diagnostic::error("model-kind", kind.span, message);
-            self.report.add(did_you_mean(error, kind.text, ModelKind::ALL.map(ModelKind::name)));
-        }
+impl<'a> Resolver<'a, '_> {
+    pub(super) fn declare_all(&mut self, items: &'a [Item<'a>]) {
+        self.declare_items(items, Level::File);
     }
 
     /// A misplaced declaration still counts, so that its uses give no further errors.
@@ -66,8 +52,11 @@ impl<'a> Resolver<'a, '_> {
                 ItemKind::Declarations(declarations) => {
                     for declaration in declarations {
                         let symbol = self.declaration(item, declaration);
-                        if matches!(declaration.form, Form::Automaton) {
+                        if matches!(declaration.form, Form::Automaton | Form::Template(_)) {
                             (self.automaton, inside) = (Some(symbol), Level::Automaton);
+                        }
+                        if let Form::Template(parameters) = &declaration.form {
+                            parameters.iter().for_each(|parameter| self.parameter(parameter, symbol));
                         }
                     }
                 }
@@ -79,7 +68,8 @@ impl<'a> Resolver<'a, '_> {
                 }
                 ItemKind::Check(check) => {
                     if let Some(name) = &check.name {
-                        self.declare_in(item, name, SymbolKind::Check, None);
+                        let id = self.declare_in(item, name, SymbolKind::Check, None);
+                        self.names.index.symbols[id.0 as usize].parameters = self.indices(&check.indices);
                     }
                 }
                 ItemKind::Broken(rest) => {
@@ -101,32 +91,51 @@ impl<'a> Resolver<'a, '_> {
 
     fn declaration(&mut self, item: &'a Item<'a>, declaration: &'a Declaration<'a>) -> SymbolId {
         let kind = declaration.form.symbol_kind();
-        let is_global =
-            matches!(kind, SymbolKind::Parameter | SymbolKind::Action | SymbolKind::Reward | SymbolKind::Automaton);
+        let is_global = {
+            use SymbolKind::{Action, Automaton, Parameter, Reward, Template};
+            matches!(kind, Parameter | Action | Reward | Automaton | Template)
+        };
         let id = self.declare_in(item, &declaration.name, kind, self.automaton.filter(|_| !is_global));
         self.names.facts[id.0 as usize].declaration = Some(declaration);
 
-        let text = self.text;
-        let index = |binder: &Binder<'_>| {
-            let span = binder.name.as_ref().map_or(binder.range.span(), |name| name.span.to(binder.range.span()));
-            one_line(text, span, DETAIL_CHARS)
+        let shown = |span| one_line(&self.texts[span], DETAIL_CHARS);
+        let parameters = match &declaration.form {
+            Form::Def(parameters, _) => parameters.iter().map(|parameter| parameter.text.to_owned()).collect(),
+            Form::Template(parameters) => parameters.iter().map(|parameter| shown(parameter.span)).collect(),
+            _ => self.indices(&declaration.indices),
         };
         let symbol = &mut self.names.index.symbols[id.0 as usize];
-        symbol.parameters = match &declaration.form {
-            Form::Def(parameters, _) => parameters.iter().map(|parameter| parameter.text.to_owned()).collect(),
-            _ => declaration.indices.iter().map(index).collect(),
-        };
+        symbol.parameters = parameters;
         if let [first, _, ..] = item.declarations() {
-            let keyword = one_line(text, Span { end: first.span.start, ..item.head }, DETAIL_CHARS);
-            symbol.detail = format!("{} {}", keyword.trim_end(), one_line(text, declaration.span, DETAIL_CHARS));
+            let keyword = shown(Span { end: first.span.start, ..item.head });
+            symbol.detail = format!("{} {}", keyword.trim_end(), shown(declaration.span));
         }
         if let Form::Broken { rest, .. } = &declaration.form {
             self.doubt(rest);
         }
-        if let Form::Var(Domain::Enum(members), _) | Form::Broken { members, .. } = &declaration.form {
+        if let Form::Var(Domain::Enum(members), _) | Form::Type(Domain::Enum(members)) | Form::Broken { members, .. } =
+            &declaration.form
+        {
             self.members(members, id);
         }
         id
+    }
+
+    fn indices(&self, binders: &[Binder<'_>]) -> Vec<String> {
+        let index = |binder: &Binder<'_>| {
+            let span = binder.name.as_ref().map_or(binder.range.span(), |name| name.span.to(binder.range.span()));
+            one_line(&self.texts[span], DETAIL_CHARS)
+        };
+        binders.iter().map(index).collect()
+    }
+
+    fn parameter(&mut self, parameter: &'a Declaration<'a>, template: SymbolId) {
+        let (kind, scope) = (parameter.form.symbol_kind(), self.names.symbol(template).extent);
+        let id = self.add_symbol(&parameter.name, kind, parameter.span, Some(template), Some(scope));
+        self.names.index.symbols[id.0 as usize].detail = one_line(&self.texts[parameter.span], DETAIL_CHARS);
+        let facts = Facts { declaration: Some(parameter), owner: Some(template), ..Facts::default() };
+        self.names.facts[id.0 as usize] = facts;
+        self.enter(&parameter.name, id, Space::of(kind), Some(template));
     }
 
     fn members(&mut self, members: &'a [Name<'a>], variable: SymbolId) {
@@ -158,16 +167,9 @@ impl<'a> Resolver<'a, '_> {
         let id = self.add_symbol(name, kind, item.span, owner, scope);
         let doc = self.doc_before(item.span);
         let symbol = &mut self.names.index.symbols[id.0 as usize];
-        (symbol.detail, symbol.doc) = (one_line(self.text, item.head, DETAIL_CHARS), doc);
+        (symbol.detail, symbol.doc) = (one_line(&self.texts[item.head], DETAIL_CHARS), doc);
         self.names.facts[id.0 as usize] = Facts { item: Some(item), owner, ..Facts::default() };
-        let space = match kind {
-            SymbolKind::Mode => Space::Mode,
-            SymbolKind::Action => Space::Action,
-            SymbolKind::Reward => Space::Reward,
-            SymbolKind::Check => Space::Check,
-            _ => Space::Value,
-        };
-        self.enter(name, id, space, owner);
+        self.enter(name, id, Space::of(kind), owner);
         id
     }
 
@@ -195,6 +197,7 @@ impl<'a> Resolver<'a, '_> {
             span: name.span,
             extent,
             parent,
+            template: None,
             scope,
             detail: String::new(),
             value: None,
@@ -206,11 +209,13 @@ impl<'a> Resolver<'a, '_> {
 
     /// The `///` lines just before a statement.
     fn doc_before(&self, statement: Span) -> Option<String> {
-        let before = &self.comments[..self.comments.partition_point(|comment| comment.span.start < statement.start)];
+        let file = self.files.iter().rfind(|file| file.id == statement.file)?;
+        let comments = &file.lexed.comments;
+        let before = &comments[..comments.partition_point(|comment| comment.span.start < statement.start)];
         let mut next = statement.start as usize;
         let mut lines = Vec::new();
         for comment in before.iter().rev() {
-            let is_adjacent = self.text[comment.span.end as usize..next].trim_end().is_empty();
+            let is_adjacent = file.text[comment.span.end as usize..next].trim_end().is_empty();
             let line = comment.text.strip_prefix("///").filter(|line| is_adjacent && !line.starts_with('/'));
             let Some(line) = line else { break };
             lines.push(line.strip_prefix(' ').unwrap_or(line).trim_end());
@@ -226,25 +231,21 @@ pub(super) fn duplicate(name: &Name<'_>, first: Span) -> Diagnostic {
         .with_label(first, "first declared here")
 }
 
-fn missing_header(first: Span) -> Diagnostic {
-    let message = "a file starts with `model hybrid;`, `model dtmc;`, `model ctmc;` or `model mdp;`";
-    ModelKind::ALL.map(ModelKind::name).iter().fold(Diagnostic::error("model-kind", first, message), |error, kind| {
-        let file_start = start_of(Span { start: 0, ..first });
-        error.with_fix(format!("Add `model {kind};`"), file_start, format!("model {kind};\n\n"))
-    })
-}
-
 fn misplacement(item: &Item<'_>, level: Level) -> Option<&'static str> {
     let (fits, message) = match &item.kind {
         _ if level == Level::Unknown => return None,
         ItemKind::Model(_) => (level == Level::File, "the `model` statement comes first in the file"),
+        ItemKind::Import => (level == Level::File, "an import belongs at the top level, outside any automaton"),
         ItemKind::Check(_) => (level == Level::File, "a check belongs at the top level, outside any automaton"),
         ItemKind::Assume(_) => (level == Level::File, "an assumption belongs at the top level, outside any automaton"),
         ItemKind::Declarations(declarations) => match declarations.first()?.form {
             Form::Broken { .. } => return None,
-            Form::Param(_) | Form::Action { .. } | Form::Reward | Form::Automaton => {
-                (level == Level::File, "this is declared at the top level, outside any automaton")
-            }
+            Form::Param(_)
+            | Form::Action { .. }
+            | Form::Reward
+            | Form::Automaton
+            | Form::Instance(..)
+            | Form::Template(_) => (level == Level::File, "this is declared at the top level, outside any automaton"),
             _ => (level != Level::Inner, "this is declared at the top level or directly in an automaton"),
         },
         ItemKind::Mode { .. } => (level == Level::Automaton, "a mode belongs directly in an automaton"),

@@ -3,7 +3,7 @@
 use surely_model::{Comparison, Diagnostic, Span};
 
 use super::declare::duplicate;
-use super::{DEADLOCK, Resolver, Space, function};
+use super::{DEADLOCK, INITIAL, Resolver, Space, function};
 use crate::limits::MAX_NESTING;
 use crate::sure::one_line;
 use crate::sure::syntax::token::Kind;
@@ -19,7 +19,7 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
-    fn node(&mut self, span: Span) {
+    pub(super) fn node(&mut self, span: Span) {
         if self.full_index && span.start < span.end {
             self.names.index.nodes.push(span);
         }
@@ -39,7 +39,7 @@ impl<'a> Resolver<'a, '_> {
     /// Leaves in scope what the item's body can use.
     fn head(&mut self, item: &'a Item<'a>) {
         match &item.kind {
-            ItemKind::Model(_) => {}
+            ItemKind::Model(_) | ItemKind::Import => {}
             ItemKind::Declarations(declarations) => {
                 let outer = self.bound.len();
                 for declaration in declarations {
@@ -54,7 +54,7 @@ impl<'a> Resolver<'a, '_> {
             }
             ItemKind::Edge(edge) => {
                 edge.action.iter().for_each(|action| self.action(action));
-                edge.guard.iter().chain(&edge.rate).for_each(|expr| self.expr(expr));
+                edge.priority.iter().chain(&edge.guard).chain(&edge.rate).for_each(|expr| self.expr(expr));
                 edge.effect.iter().for_each(|effect| self.effect(effect));
             }
             ItemKind::Branch(weight, effect) => {
@@ -65,7 +65,7 @@ impl<'a> Resolver<'a, '_> {
                 action.iter().for_each(|action| self.action(action));
                 guard.iter().chain([value]).for_each(|expr| self.expr(expr));
             }
-            ItemKind::Check(check) => self.check(check),
+            ItemKind::Check(check) => self.check(item, check),
         }
     }
 
@@ -81,17 +81,28 @@ impl<'a> Resolver<'a, '_> {
             }
             Form::Param(Some(interval)) | Form::Real { start: Start::Within(interval), .. } => self.interval(interval),
             Form::Var(domain, start) => {
-                if let Domain::Range(range) = domain {
-                    self.interval(range);
+                self.domain(domain);
+                if start.as_name().is_none_or(|name| name.text != "any" || self.value(name.text).is_some()) {
+                    self.expr(start);
                 }
-                self.expr(start);
             }
+            Form::Type(domain) => self.domain(domain),
+            Form::Instance(template, arguments) => self.arguments(template, arguments.as_deref().unwrap_or_default()),
             Form::Def(parameters, body) => {
                 parameters.iter().for_each(|parameter| self.bind(parameter, parameter.span, scope, first));
                 self.expr(body);
             }
-            Form::Automaton => self.automaton = self.parent,
+            Form::Automaton | Form::Template(_) => self.automaton = self.parent,
             Form::Param(None) | Form::Real { start: Start::Zero, .. } | Form::Action { .. } | Form::Reward => {}
+            Form::Takes(..) => {}
+        }
+    }
+
+    fn domain(&mut self, domain: &'a Domain<'a>) {
+        match domain {
+            Domain::Range(range) => self.interval(range),
+            Domain::Named(name) => self.look_up_nearest(name, Space::Type),
+            Domain::Bool | Domain::Enum(_) => {}
         }
     }
 
@@ -101,7 +112,7 @@ impl<'a> Resolver<'a, '_> {
         binders.filter.iter().for_each(|filter| self.expr(filter));
     }
 
-    fn binder(&mut self, binder: &'a Binder<'a>, scope: Span, first: usize) {
+    pub(super) fn binder(&mut self, binder: &'a Binder<'a>, scope: Span, first: usize) {
         self.interval(&binder.range);
         if let Some(name) = &binder.name {
             self.bind(name, name.span.to(binder.range.span()), scope, first);
@@ -118,17 +129,17 @@ impl<'a> Resolver<'a, '_> {
             self.report.add(duplicate(name, self.names.symbol(*twin).span));
         }
         let id = self.add_symbol(name, SymbolKind::Bound, extent, self.parent, Some(scope));
-        self.names.index.symbols[id.0 as usize].detail = one_line(self.text, extent, 80);
+        self.names.index.symbols[id.0 as usize].detail = one_line(&self.texts[extent], 80);
         self.bound.push((name.text, id));
     }
 
-    fn interval(&mut self, interval: &'a Interval<'a>) {
+    pub(super) fn interval(&mut self, interval: &'a Interval<'a>) {
         self.expr(&interval.low);
         self.expr(&interval.high);
     }
 
-    fn action(&mut self, action: &'a Segment<'a>) {
-        self.look_up(&action.name, None, Space::Action);
+    pub(super) fn action(&mut self, action: &'a Segment<'a>) {
+        self.look_up_nearest(&action.name, Space::Action);
         self.operands(action);
     }
 
@@ -151,34 +162,7 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
-    fn check(&mut self, check: &'a Check<'a>) {
-        self.parent = check.name.as_ref().and_then(|name| name.symbol.get());
-        self.node(check.property_span);
-        match &check.property {
-            Property::Never(expr)
-            | Property::Always(expr)
-            | Property::Reachable(expr)
-            | Property::Synthesize { predicate: expr, .. }
-            | Property::Broken(expr) => self.expr(expr),
-            Property::Range(value, when) => when.iter().chain([value]).for_each(|expr| self.expr(expr)),
-            Property::Measure { measure, threshold, .. } => {
-                match measure {
-                    Measure::Probability(expr) | Measure::LongRun(expr) => self.expr(expr),
-                    Measure::ExpectedUntil(reward, end) | Measure::ExpectedWithin(reward, end) => {
-                        let is_declared = self.names.find(None, Space::Reward, reward.text).is_some();
-                        if is_declared || !matches!(reward.text, "steps" | "time") {
-                            self.look_up(reward, None, Space::Reward);
-                        }
-                        self.expr(end);
-                    }
-                }
-                threshold.iter().for_each(|(_, bound)| self.expr(bound));
-            }
-        }
-        check.options.iter().filter(|(name, _)| name.text != "engine").for_each(|(_, value)| self.expr(value));
-    }
-
-    fn expr(&mut self, expr: &'a Expr<'a>) {
+    pub(super) fn expr(&mut self, expr: &'a Expr<'a>) {
         self.node(expr.span);
         match &*expr.kind {
             ExprKind::Number(_) | ExprKind::Bool(_) => {}
@@ -196,26 +180,43 @@ impl<'a> Resolver<'a, '_> {
                 self.interval(interval);
             }
             ExprKind::InMode(subject, mode) => {
-                self.expr(subject);
-                if let Some(automaton) = subject.as_segment().and_then(|segment| self.automaton_named(&segment.name)) {
+                self.subject(subject);
+                if let Some(automaton) = subject.as_segment().and_then(|segment| self.body_named(&segment.name)) {
                     self.look_up(mode, Some(automaton), Space::Mode);
                 }
             }
+            ExprKind::InSet(subject, items) => self.set(subject, items),
+            ExprKind::End { of, is_high: false } => self.look_up_nearest(of, Space::Type),
+            ExprKind::End { of, is_high: true } => of.symbol.set(self.nearest(Space::Type, of.text)),
+            ExprKind::Quantity(quantity) => self.quantity(quantity),
             ExprKind::Bind(_, binders, body) => {
                 let outer = self.bound.len();
                 self.binders(binders, expr.span);
                 self.expr(body);
                 self.bound.truncate(outer);
             }
-            ExprKind::Temporal { operator, operand, within } => {
+            ExprKind::Temporal { operator, operand, window } => {
                 match operator {
-                    Temporal::Until(left) => self.expr(left),
+                    Temporal::Until(other) | Temporal::Unless(other) | Temporal::At(other) => self.expr(other),
                     Temporal::Next => self.refuse_ambiguous_next(expr, operand),
                     Temporal::Eventually | Temporal::Always => {}
                 }
-                within.iter().chain([operand]).for_each(|expr| self.expr(expr));
+                window.ends().chain([operand]).for_each(|expr| self.expr(expr));
             }
             ExprKind::Broken(names) => self.loose(names, expr.span),
+        }
+    }
+
+    /// After an automaton, the items are its modes.
+    fn set(&mut self, subject: &'a Expr<'a>, items: &'a [Expr<'a>]) {
+        self.subject(subject);
+        let owner = subject.as_segment().map(|segment| &segment.name);
+        match owner.map(|name| (name.symbol.get(), self.body_named(name))) {
+            Some((_, Some(body))) => {
+                items.iter().filter_map(Expr::as_name).for_each(|mode| self.look_up(mode, Some(body), Space::Mode));
+            }
+            Some((symbol, None)) if symbol.is_none_or(|symbol| self.names.is_automaton(symbol)) => {}
+            _ => items.iter().for_each(|item| self.expr(item)),
         }
     }
 
@@ -224,7 +225,7 @@ impl<'a> Resolver<'a, '_> {
         let Some(symbol) = self.value("next") else { return };
         let declared = self.names.symbol(symbol);
         let is_callable = declared.kind == SymbolKind::Definition && !declared.parameters.is_empty();
-        if self.text[operand.span.range()].starts_with(if is_callable { &['('][..] } else { &['-', '['] }) {
+        if self.texts[operand.span].starts_with(if is_callable { &['('][..] } else { &['-', '['] }) {
             let keyword = Span { end: formula.span.start + 4, ..formula.span };
             let error =
                 Diagnostic::error("ambiguous", keyword, "`next` here may be the path operator or the declared name");
@@ -240,7 +241,7 @@ impl<'a> Resolver<'a, '_> {
             return;
         }
         self.expr(first);
-        let automaton = first.as_segment().and_then(|segment| self.automaton_named(&segment.name));
+        let automaton = first.as_segment().and_then(|segment| self.body_named(&segment.name));
         for (_, operand) in rest {
             let name = automaton.and(operand.as_name());
             match name.and_then(|name| Some((name, self.names.find(automaton, Space::Mode, name.text)?))) {
@@ -256,11 +257,11 @@ impl<'a> Resolver<'a, '_> {
         else {
             return false;
         };
-        let automaton =
-            self.value(owner.name.text).filter(|it| self.names.find(Some(*it), Space::Value, item.name.text).is_none());
-        let found = automaton.zip(mode.as_name().filter(|name| self.value(name.text).is_none())).and_then(
-            |(automaton, name)| Some((automaton, name, self.names.find(Some(automaton), Space::Mode, name.text)?)),
-        );
+        let within = |automaton, space, name| self.names.find(Some(self.names.body_of(automaton)), space, name);
+        let automaton = self.value(owner.name.text).filter(|it| within(*it, Space::Value, item.name.text).is_none());
+        let found = automaton
+            .zip(mode.as_name().filter(|name| self.value(name.text).is_none()))
+            .and_then(|(automaton, name)| Some((automaton, name, within(automaton, Space::Mode, name.text)?)));
         let Some((automaton, name, symbol)) = found else {
             return false;
         };
@@ -281,16 +282,16 @@ impl<'a> Resolver<'a, '_> {
         segment.indices.iter().chain(segment.arguments.iter().flatten()).for_each(|operand| self.expr(operand));
     }
 
-    fn place(&mut self, place: &'a Place<'a>, writes: bool) {
+    pub(super) fn place(&mut self, place: &'a Place<'a>, writes: bool) {
         let name = &place.item.name;
         self.operands(&place.item);
         if let Some(owner) = &place.owner {
             self.operands(owner);
-            match self.value(owner.name.text) {
+            match self.automaton_or_value(owner.name.text) {
                 Some(symbol) => self.refer(&owner.name, symbol, false),
                 None => self.unknown_automaton(&owner.name),
             }
-            if let Some(automaton) = self.automaton_named(&owner.name) {
+            if let Some(automaton) = self.body_named(&owner.name) {
                 match self.names.find(Some(automaton), Space::Value, name.text) {
                     Some(symbol) => self.refer(name, symbol, writes),
                     None => self.unknown_member(place, automaton),
@@ -304,21 +305,29 @@ impl<'a> Resolver<'a, '_> {
         match found {
             _ if is_function => {}
             Some(symbol) => self.refer(name, symbol, writes),
-            None if name.text == DEADLOCK && !writes => {}
+            None if [DEADLOCK, INITIAL].contains(&name.text) && !writes => {}
             None => self.unknown_value(&place.item, writes),
         }
     }
 
-    fn automaton_named(&self, name: &Name<'_>) -> Option<SymbolId> {
-        name.symbol.get().filter(|symbol| self.names.symbol(*symbol).kind == SymbolKind::Automaton)
+    /// What the automaton or the template at hand declares or, failing that, the top level.
+    pub(super) fn nearest(&self, space: Space, name: &str) -> Option<SymbolId> {
+        self.names.find(self.automaton, space, name).or_else(|| self.names.find(None, space, name))
     }
 
-    fn value(&self, name: &str) -> Option<SymbolId> {
+    fn look_up_nearest(&mut self, name: &Name<'_>, space: Space) {
+        match self.nearest(space, name.text) {
+            Some(symbol) => self.refer(name, symbol, false),
+            None => self.unknown_in(name, None, space),
+        }
+    }
+
+    pub(super) fn value(&self, name: &str) -> Option<SymbolId> {
         let bound = self.bound.iter().rev().find(|(text, _)| *text == name).map(|(_, symbol)| *symbol);
         bound.or_else(|| self.names.visible(self.automaton, name))
     }
 
-    fn look_up(&mut self, name: &Name<'_>, owner: Option<SymbolId>, space: Space) {
+    pub(super) fn look_up(&mut self, name: &Name<'_>, owner: Option<SymbolId>, space: Space) {
         match self.names.find(owner, space, name.text) {
             Some(symbol) => self.refer(name, symbol, false),
             None => self.unknown_in(name, owner, space),
@@ -334,7 +343,8 @@ impl<'a> Resolver<'a, '_> {
             let mode = last_automaton.and_then(|_| self.names.find(last_automaton, Space::Mode, name.text));
             let found = match (before, after) {
                 (Kind::Goto, _) => self.names.find(self.automaton, Space::Mode, name.text),
-                (Kind::On | Kind::Emit, _) => self.names.find(None, Space::Action, name.text),
+                (Kind::On | Kind::Emit, _) => self.action_named(name.text),
+                (Kind::Colon, Kind::Equals) => self.nearest(Space::Type, name.text).or(value),
                 (Kind::Dot, _) => last_automaton.and_then(|_| self.names.find(last_automaton, Space::Value, name.text)),
                 (Kind::In, _) => mode.or(value),
                 (Kind::OpenParen, Kind::Until | Kind::Within) => {
@@ -353,7 +363,7 @@ impl<'a> Resolver<'a, '_> {
                 |symbol: &SymbolId| is_member_list && self.names.symbol(*symbol).kind == SymbolKind::EnumMember;
             if let Some(symbol) = found.filter(|symbol| !is_declared_here(symbol) && !is_indexed(symbol)) {
                 self.refer(name, symbol, *after == Kind::Assign);
-                last_automaton = self.automaton_named(name).or(last_automaton);
+                last_automaton = self.body_named(name).or(last_automaton);
             }
         }
         self.bound.truncate(outer);

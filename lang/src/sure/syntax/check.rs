@@ -1,62 +1,75 @@
-//! The grammar of a check and its property.
+//! The grammar of a check, its property and its expectation.
 
 use chumsky::prelude::*;
-use surely_model::Optimum;
 
 use super::combinators::*;
-use super::expression::Expressions;
-use super::rule::{IntoRule, Rule};
-use super::token::Kind;
+use super::expression::{Expressions, ends};
+use super::rule::{IntoRule, Rule, from_fn, position};
+use super::token::{Kind, KindSet};
 use super::tree::*;
 
-pub(super) fn check<'t>(rules: &Expressions<'t>) -> Rule<'t, ItemKind<'t>> {
+pub(super) fn check<'t>(rules: &Expressions<'t>, indices: &Rule<'t, Vec<Binder<'t>>>) -> Rule<'t, ItemKind<'t>> {
     let option = name().then(after(Kind::Colon, &rules.expr)).rule();
     let options = optional(Kind::With, &enclosed(Kind::OpenBrace, option, 0, Kind::CloseBrace));
-    let property = property(rules).map_with(|property, extra| (property, matched(extra)));
+    let may_measure = from_fn(|input| {
+        let (at, rest) = (position(input), input.slice_from(&input.cursor()..));
+        let state = input.state();
+        state.furthest.add(at, KindSet::of(Kind::QUANTITIES));
+        state.scope.may_measure(rest).then_some(()).ok_or_else(EmptyErr::default)
+    });
+    let property = property(rules, may_measure.ignore_then(rules.expr.clone()).rule())
+        .map_with(|property, extra| (property, matched(extra)));
+    // The bracket of `probability[…]` is a habit, and no index.
+    let is_label = from_fn(|input| match input.slice_from(&input.cursor()..) {
+        [word, open, _, next, ..] if (word.text, open.text) == ("probability", "[") && next.kind() != Kind::In => {
+            Err(EmptyErr::default())
+        }
+        _ => Ok(()),
+    });
+    let label = is_label.ignore_then(name()).then(indices.clone()).then_ignore(token(Kind::Colon)).or_not();
     token(Kind::Check)
-        .ignore_then(group((name().then_ignore(token(Kind::Colon)).or_not(), property, options)))
-        .map(|(name, (property, property_span), options)| {
-            ItemKind::Check(Box::new(Check { name, property, property_span, options: options.unwrap_or_default() }))
+        .ignore_then(group((label, property, expectation(rules), options)))
+        .map(|(label, (property, property_span), expectation, options)| {
+            let (name, indices) = label.unzip();
+            let (indices, options) = (indices.unwrap_or_default(), options.unwrap_or_default());
+            ItemKind::Check(Box::new(Check { name, indices, property, property_span, expectation, options }))
         })
         .rule()
 }
 
-fn property<'t>(rules: &Expressions<'t>) -> Rule<'t, Property<'t>> {
+/// `value` reads one that is an expression.
+pub(super) fn property<'t>(rules: &Expressions<'t>, value: Rule<'t, Expr<'t>>) -> Rule<'t, Property<'t>> {
+    use Kind::{Always, Never, Range, Reachable, Synthesize};
     let expr = &rules.expr;
     let predicate = |keyword, make: fn(_) -> _| after(keyword, expr).map(make).rule();
-    let range = expr.clone().then(optional(Kind::When, expr)).map(|(value, when)| Property::Range(value, when));
-    let synthesize = group((token(Kind::Synthesize), any_of(&[Kind::Never, Kind::Always]), expr.clone()))
-        .map(|(_, keyword, predicate)| Property::Synthesize { never: keyword.kind() == Kind::Never, predicate });
-    let optimum = any_of(&[Kind::Min, Kind::Max])
-        .map(|keyword| (if keyword.kind() == Kind::Min { Optimum::Min } else { Optimum::Max }, keyword.span));
-    let threshold = Terminal::COMPARISON.parser().map(comparison).then(rules.arithmetic());
-    let measure = group((optimum.or_not(), measure(rules), threshold.or_not()))
-        .map(|(optimum, measure, threshold)| Property::Measure { optimum, measure, threshold });
+    let forms = [(Never, Property::Never as fn(_) -> _), (Always, Property::Always), (Reachable, Property::Reachable)];
+    let of_states = choice(Vec::from(forms.map(|(keyword, make)| predicate(keyword, make)))).rule();
+    let limit = Terminal::COMPARISON.parser().map(comparison).then(rules.arithmetic());
+    let range = call(Range, expr.clone().then(optional(Kind::When, expr)).rule()).then(limit.or_not());
+    let value = any_of(&[Never, Always, Reachable, Range, Synthesize]).not().ignore_then(value);
     choice(vec![
-        predicate(Kind::Never, Property::Never),
-        predicate(Kind::Always, Property::Always),
-        predicate(Kind::Reachable, Property::Reachable),
-        call(Kind::Range, range.rule()),
-        synthesize.rule(),
-        measure.rule(),
+        of_states.clone(),
+        range.map(|((value, when), limit)| Property::Range { value, when, limit }).rule(),
+        after(Synthesize, &of_states).map(|property| Property::Synthesize(Box::new(property))).rule(),
+        value.map(Property::Value).rule(),
     ])
     .rule()
 }
 
-fn measure<'t>(rules: &Expressions<'t>) -> Rule<'t, Measure<'t>> {
-    let expected = group((name(), any_of(&[Kind::Until, Kind::Within]), rules.expr.clone()));
-    let expected = expected.map(|(reward, keyword, end)| match keyword.kind() {
-        Kind::Until => Measure::ExpectedUntil(reward, end),
-        _ => Measure::ExpectedWithin(reward, end),
+fn expectation<'t>(rules: &Expressions<'t>) -> Rule<'t, Option<Expectation<'t>>> {
+    use Kind::{CloseBracket, CloseParen, OpenBracket, OpenParen};
+    let range =
+        (any_of(&[OpenParen, OpenBracket]), ends(&rules.expr, Kind::Comma), any_of(&[CloseParen, CloseBracket]));
+    let range = group(range).map(|(open, ends, close)| Expected::Range {
+        ends,
+        are_open: [open.kind() == OpenParen, close.kind() == CloseParen],
     });
-    choice(vec![
-        call(Kind::Probability, rules.path().map(Measure::Probability).rule()),
-        call(Kind::Expected, expected.rule()),
-        call(Kind::Longrun, rules.expr.clone().map(Measure::LongRun).rule()),
-    ])
-    .rule()
-}
-
-fn call<'t, Output: 't>(keyword: Kind, inside: Rule<'t, Output>) -> Rule<'t, Output> {
-    token(keyword).ignore_then(inside.delimited_by(token(Kind::OpenParen), token(Kind::CloseParen))).rule()
+    let answer = range.or(rules.expr.clone().map(Expected::Value));
+    let tolerance = optional(Kind::Within, &rules.arithmetic().then(token(Kind::Percent).or_not()).rule());
+    let clause = optional(Kind::Expect, &answer.then(tolerance).rule()).map_with(|clause, extra| {
+        let (answer, tolerance) = clause?;
+        let (tolerance, percent) = tolerance.unzip();
+        Some(Expectation { answer, tolerance, is_in_percent: percent.flatten().is_some(), span: matched(extra) })
+    });
+    clause.rule()
 }

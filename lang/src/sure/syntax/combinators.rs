@@ -87,6 +87,11 @@ pub(super) fn between<'t, Output: 't>(open: Kind, rule: &Rule<'t, Output>, close
     rule.clone().delimited_by(token(open), token(close)).rule()
 }
 
+/// `keyword(inside)`
+pub(super) fn call<'t, Output: 't>(keyword: Kind, inside: Rule<'t, Output>) -> Rule<'t, Output> {
+    after(keyword, &between(Kind::OpenParen, &inside, Kind::CloseParen))
+}
+
 /// One or more, with commas between them.
 pub(super) fn commas<'t, Output: 't>(element: Rule<'t, Output>) -> Rule<'t, Vec<Output>> {
     element.separated_by(token(Kind::Comma)).at_least(1).collect().rule()

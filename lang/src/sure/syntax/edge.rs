@@ -10,7 +10,7 @@ use super::token::{Kind, KindSet};
 use super::tree::*;
 
 pub(super) fn edge<'t>(rules: &Expressions<'t>, branches: BlockId) -> Statement<'t> {
-    use Kind::{Choose, Do, Emit, Goto, On, Rate, Semicolon, Skip, When};
+    use Kind::{Choose, Do, Emit, Goto, On, Priority, Rate, Semicolon, Skip, Urgent, When};
     let action = name().then(subscripts(rules.expr.clone()));
     let action =
         action.map_with(|(name, indices), extra| Segment { name, indices, arguments: None, span: matched(extra) });
@@ -20,13 +20,15 @@ pub(super) fn edge<'t>(rules: &Expressions<'t>, branches: BlockId) -> Statement<
         token(Choose).map(|_| None).then(ending(Some(branches))),
         token(Semicolon).rewind().map(|_| Some(Effect::default())).then(ending(None)),
     ));
-    let edge = any_of(&[On, Emit, When, Rate, Do, Goto, Skip, Choose])
-        .rewind()
-        .ignore_then(group((trigger, optional(When, &rules.expr), optional(Rate, &rules.expr), outcome.rule())))
-        .map(|(trigger, guard, rate, (effect, ending))| {
-            let emits = trigger.as_ref().is_some_and(|(keyword, _)| keyword.kind() == Emit);
-            let action = trigger.map(|(_, action)| action);
-            (ItemKind::Edge(Box::new(Edge { action, emits, guard, rate, effect })), ending)
+    let marks = token(Urgent).or_not().then(optional(Priority, &rules.arithmetic()));
+    let edge = marks
+        .then_ignore(any_of(&[On, Emit, When, Rate, Do, Goto, Skip, Choose]).rewind())
+        .then(group((trigger, optional(When, &rules.expr), optional(Rate, &rules.expr), outcome.rule())))
+        .map(|((urgent, priority), (trigger, guard, rate, (effect, ending)))| {
+            let (keyword, action) = trigger.unzip();
+            let emits = keyword.filter(|keyword| keyword.kind() == Emit).map(|keyword| keyword.span);
+            let urgent = urgent.map(|word| word.span);
+            (ItemKind::Edge(Box::new(Edge { urgent, priority, action, emits, guard, rate, effect })), ending)
         });
     Statement::new(edge.rule()).continued_by(KindSet::of(&[Rate, Do, Goto, Skip, Choose]))
 }

@@ -5,7 +5,8 @@ use surely_model::Span;
 
 use super::combinators::*;
 use super::nesting::{nested, nesting};
-use super::rule::{IntoRule, Rule, from_fn};
+use super::quantity;
+use super::rule::{IntoRule, Rule, cyclic, from_fn};
 use super::token::{Kind, Token};
 use super::tree::*;
 
@@ -14,27 +15,33 @@ pub(super) struct Expressions<'t> {
     pub(super) expr: Rule<'t, Expr<'t>>,
     pub(super) segment: Rule<'t, Segment<'t>>,
     pub(super) place: Rule<'t, Place<'t>>,
-    /// `a..b`
+    /// `a..b`, or a type
     pub(super) range: Rule<'t, Interval<'t>>,
     /// `[a, b]`
     pub(super) interval: Rule<'t, Interval<'t>>,
     pub(super) binders: Rule<'t, Binders<'t>>,
+    quantity: Rule<'t, Quantity<'t>>,
 }
 
 /// What follows `in`.
 enum Set<'t> {
     Interval(Interval<'t>),
     Mode(Name<'t>),
+    Listed(Vec<Expr<'t>>),
 }
 
 impl<'t> Expressions<'t> {
     pub(super) fn new() -> Self {
-        let expr = nesting(&|inner| Self::around(&inner).logic(&inner));
-        Self { expr: expr.clone(), ..Self::around(&nested(expr)) }
+        Self::with(&cyclic(&|itself| nested(quantity::quantity(&Self::with(&itself)))))
+    }
+
+    fn with(quantity: &Rule<'t, Quantity<'t>>) -> Self {
+        let expr = nesting(&|inner| Self::around(&inner, quantity).logic(&inner));
+        Self { expr: expr.clone(), ..Self::around(&nested(expr), quantity) }
     }
 
     /// The rules that hold `expr`.
-    fn around(expr: &Rule<'t, Expr<'t>>) -> Self {
+    fn around(expr: &Rule<'t, Expr<'t>>, quantity: &Rule<'t, Quantity<'t>>) -> Self {
         let segment = name()
             .then(subscripts(expr.clone()))
             .then(enclosed(Kind::OpenParen, expr.clone(), 0, Kind::CloseParen).or_not())
@@ -46,11 +53,14 @@ impl<'t> Expressions<'t> {
             None => Place { owner: None, item: first },
         });
         let interval = between(Kind::OpenBracket, &ends(expr, Kind::Comma), Kind::CloseBracket);
-        let range = ends(expr, Kind::Dots);
+        let end = |name, is_high| Expr::new(ExprKind::End { of: Name::of(name), is_high }, name.span);
+        let of_type = type_name().map(move |name| Interval { low: end(name, false), high: end(name, true) });
+        let range = of_type.or(ends(expr, Kind::Dots)).rule();
         let binder = name().then(after(Kind::In, &range)).map(|(name, range)| Binder { name: Some(name), range });
         let binders =
             commas(binder.rule()).then(optional(Kind::Where, expr)).map(|(list, filter)| Binders { list, filter });
-        Self { expr: expr.clone(), segment, place: place.rule(), range, interval, binders: binders.rule() }
+        let (expr, quantity) = (expr.clone(), quantity.clone());
+        Self { expr, segment, place: place.rule(), range, interval, binders: binders.rule(), quantity }
     }
 
     /// An expression that stops before a comparison.
@@ -69,7 +79,8 @@ impl<'t> Expressions<'t> {
             Kind::Number => ExprKind::Number(token.text),
             kind => ExprKind::Bool(kind == Kind::True),
         });
-        let quantifier = Terminal::of(&[Kind::Forall, Kind::Exists, Kind::Count, Kind::Sum]).expecting(&[]).parser();
+        let quantifier = [Kind::Forall, Kind::Exists, Kind::Count, Kind::Sum, Kind::Min, Kind::Max];
+        let quantifier = Terminal::of(&quantifier).expecting(&[]).parser();
         // Only `count(i in` starts a binder, so `count` can also name a variable or a definition.
         let binder_start = quantifier.then(token(Kind::OpenParen)).then(name()).then(token(Kind::In));
         let place =
@@ -82,6 +93,8 @@ impl<'t> Expressions<'t> {
                 Kind::Forall => Quantifier::Forall,
                 Kind::Exists => Quantifier::Exists,
                 Kind::Count => Quantifier::Count,
+                Kind::Min => Quantifier::Min,
+                Kind::Max => Quantifier::Max,
                 _ => Quantifier::Sum,
             };
             ExprKind::Bind(quantifier, binders, body)
@@ -99,7 +112,11 @@ impl<'t> Expressions<'t> {
             spanned(table),
             spanned(conditional),
         ];
-        choice(forms).rule()
+        let (quantity, other) = (spanned(self.quantity.clone().map(ExprKind::Quantity)), choice(forms).rule());
+        from_fn(move |input| {
+            let is_quantity = quantity::starts(input.slice_from(&input.cursor()..));
+            input.parse(if is_quantity { &quantity } else { &other })
+        })
     }
 
     fn sum(&self, inner: &Rule<'t, Expr<'t>>) -> Rule<'t, Expr<'t>> {
@@ -110,7 +127,8 @@ impl<'t> Expressions<'t> {
     }
 
     fn membership(&self, inner: &Rule<'t, Expr<'t>>) -> Rule<'t, Expr<'t>> {
-        let set = self.interval.clone().map(Set::Interval).or(name().map(Set::Mode));
+        let listed = enclosed(Kind::OpenBrace, self.expr.clone(), 1, Kind::CloseBrace).map(Set::Listed);
+        let set = choice((self.interval.clone().map(Set::Interval), name().map(Set::Mode), listed));
         let set = set.map_with(|set, extra| (set, matched(extra))).rule();
         // Each further `in` deepens the tree, so it counts as a level. The last set comes first in the list.
         let sets = nesting(&|further: Rule<'t, Vec<(Set<'t>, Span)>>| {
@@ -126,6 +144,7 @@ impl<'t> Expressions<'t> {
             match set {
                 Set::Interval(interval) => Expr::new(ExprKind::InInterval(subject, interval), span),
                 Set::Mode(mode) => Expr::new(ExprKind::InMode(subject, mode), span),
+                Set::Listed(items) => Expr::new(ExprKind::InSet(subject, items), span),
             }
         };
         let tested = self.sum(inner).then(optional(Kind::In, &nested(sets))).map(move |(subject, sets)| match sets {
@@ -153,26 +172,55 @@ impl<'t> Expressions<'t> {
     }
 
     fn temporal(&self, operand: &Rule<'t, Expr<'t>>) -> Rule<'t, Expr<'t>> {
-        let within = optional(Kind::Within, &self.arithmetic());
-        let next = after(Kind::Next, operand);
-        let next = next.map(|operand| ExprKind::Temporal { operator: Temporal::Next, operand, within: None });
-        let bounded = group((any_of(&[Kind::Eventually, Kind::Always]), operand.clone(), within.clone())).map(
-            |(keyword, operand, within)| {
+        let time = self.arithmetic();
+        let window = self.window(&time);
+        let formula = |operator, operand, window| ExprKind::Temporal { operator, operand, window };
+        let next = after(Kind::Next, operand).map(move |operand| formula(Temporal::Next, operand, Window::default()));
+        let bounded = group((any_of(&[Kind::Eventually, Kind::Always]), operand.clone(), window.clone())).map(
+            move |(keyword, operand, window)| {
                 let operator = if keyword.kind() == Kind::Always { Temporal::Always } else { Temporal::Eventually };
-                ExprKind::Temporal { operator, operand, within }
+                formula(operator, operand, window)
             },
         );
-        let goal = optional(Kind::Until, &operand.clone().then(within).rule());
-        let until = operand.clone().then(goal).map_with(|(left, goal), extra| match goal {
-            Some((operand, within)) => {
-                Expr::new(ExprKind::Temporal { operator: Temporal::Until(left), operand, within }, matched(extra))
-            }
-            None => left,
+        let (operand, infix) = (operand.clone(), Terminal::of(&[Kind::Until, Kind::Unless, Kind::At]));
+        let until = from_fn(move |input| {
+            let left = input.parse(&operand)?;
+            let Some(keyword) = infix.take(input) else { return Ok(Err(left)) };
+            Ok(Ok(match keyword.kind() {
+                Kind::At => formula(Temporal::At(input.parse(&time)?), left, Window::default()),
+                Kind::Until => formula(Temporal::Until(left), input.parse(&operand)?, input.parse(&window)?),
+                _ => formula(Temporal::Unless(left), input.parse(&operand)?, input.parse(&window)?),
+            }))
         });
+        let until = until.map_with(|read, extra| read.map_or_else(|alone| alone, |it| Expr::new(it, matched(extra))));
         // These words may be names, but a broken `next -x` is no better as a difference, and is not read twice.
         let negated = any_of(&[Kind::Next, Kind::Eventually, Kind::Always]).then(token(Kind::Minus));
         choice(vec![spanned(next), spanned(bounded), negated.not().ignore_then(until).rule()]).rule()
     }
+
+    fn window(&self, time: &Rule<'t, Expr<'t>>) -> Rule<'t, Window<'t>> {
+        let both = self.interval.clone().map(|Interval { low, high }| Window { from: Some(low), to: Some(high) });
+        let to = token(Kind::OpenBracket).not().ignore_then(time.clone()).map(|to| Window { from: None, to: Some(to) });
+        let (within, from) = (optional(Kind::Within, &both.or(to).rule()), optional(Kind::From, time));
+        from_fn(move |input| match input.parse(&within)? {
+            Some(window) => Ok(window),
+            None => Ok(Window { from: input.parse(&from)?, to: None }),
+        })
+    }
+}
+
+/// A name that may be a type, and that starts no expression.
+pub(super) fn type_name<'t>() -> Rule<'t, &'t Token<'t>> {
+    use Kind::{Dot, Dots, Minus, OpenBracket, OpenParen, Plus, Slash, Star};
+    from_fn(|input| {
+        let [name, next, ..] = input.slice_from(&input.cursor()..) else { return Err(EmptyErr::default()) };
+        let goes_on = matches!(next.kind(), Dot | Dots | OpenBracket | OpenParen | Plus | Minus | Star | Slash);
+        if goes_on || !name.kind().is_name() || !input.state().scope.may_have_type(name.text) {
+            return Err(EmptyErr::default());
+        }
+        input.skip();
+        Ok(name)
+    })
 }
 
 /// The two ends of a range or an interval.

@@ -105,7 +105,8 @@ fn unclosed_bracket(read: &[Token<'_>], rest: &[Token<'_>], expected: KindSet) -
 
 fn describe(expected: KindSet) -> String {
     // Each of these tokens is expected only where a whole phrase starts.
-    const PHRASES: [(Kind, &str); 4] = [
+    const PHRASES: [(Kind, &str); 5] = [
+        (Kind::Path, "a path in quotes, such as `\"parts/timer.sure\"`"),
         (Kind::Reachable, "a property"),
         (Kind::Bool, "`bool`, a range such as `0..3`, or members such as `{up, down}`"),
         (Kind::Number, "an expression"),
@@ -125,6 +126,7 @@ fn likely_cause(read: &[Token<'_>], found: &Token<'_>, expected: KindSet) -> Opt
     let (first, last) = (read.first().map(Token::kind), read.last().map(Token::kind));
     let help = match found.kind() {
         Kind::Invalid if found.text == "?" => "write a choice as `if c then a else b`",
+        Kind::Invalid if found.text == "\"" && first == Some(Kind::Import) => "its quote must close on the same line",
         Kind::Invalid if found.text == "\"" => "names are written without quotes",
         Kind::Where if expected.contains(Kind::CloseBracket) => "a family or an array has every index of its range",
         Kind::Semicolon if expected.contains(Kind::Equals) && first == Some(Kind::Const) => {
@@ -138,6 +140,9 @@ fn likely_cause(read: &[Token<'_>], found: &Token<'_>, expected: KindSet) -> Opt
         }
         Kind::Name if last == Some(Kind::Number) && read.last()?.span.end == found.span.start => {
             "a product needs its sign, as in `2 * x`"
+        }
+        Kind::Urgent | Kind::Priority if is_edge(first) && !expected.contains(Kind::Name) => {
+            "`urgent` and then `priority` come first in an edge"
         }
         Kind::On | Kind::Emit | Kind::When | Kind::Rate | Kind::Do
             if is_edge(first) && !expected.contains(Kind::Name) =>
@@ -156,5 +161,6 @@ fn likely_cause(read: &[Token<'_>], found: &Token<'_>, expected: KindSet) -> Opt
 }
 
 fn is_edge(first: Option<Kind>) -> bool {
-    matches!(first, Some(Kind::On | Kind::Emit | Kind::When | Kind::Rate | Kind::Do | Kind::Goto))
+    use Kind::{Do, Emit, Goto, On, Priority, Rate, Urgent, When};
+    matches!(first, Some(Urgent | Priority | On | Emit | When | Rate | Do | Goto))
 }

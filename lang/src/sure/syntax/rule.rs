@@ -9,6 +9,7 @@ use chumsky::inspector::Inspector;
 use chumsky::prelude::*;
 use surely_model::{Diagnostic, Span};
 
+use super::scope::Scope;
 use super::token::{Kind, KindSet, Token};
 use crate::sure::glossary::Glossary;
 
@@ -104,6 +105,7 @@ pub(super) struct State<'t> {
     pub(super) text: &'t str,
     pub(super) tokens: Tokens<'t>,
     pub(super) glossary: Glossary<'t>,
+    pub(super) scope: Rc<Scope<'t>>,
     pub(super) diagnostics: Vec<Diagnostic>,
     pub(super) furthest: Mismatch,
     pub(super) depth: usize,
@@ -122,7 +124,8 @@ impl<'t> State<'t> {
         let count = |kind| tokens.iter().filter(|token| token.kind() == kind).count();
         let (opened, closed) = (count(Kind::OpenBrace), count(Kind::CloseBrace));
         let (unclosed, unopened) = (opened.saturating_sub(closed), closed.saturating_sub(opened));
-        Self { text, tokens, glossary, diagnostics, unclosed, unopened, ..Self::default() }
+        let scope = Rc::new(Scope::of(tokens));
+        Self { text, tokens, glossary, scope, diagnostics, unclosed, unopened, ..Self::default() }
     }
 }
 

@@ -105,7 +105,33 @@ pub(super) fn automaton(remains: Remains<'_>) -> Option<ItemKind<'_>> {
     let tokens = remains.declared()?;
     let mut indices = likely_binders(tokens);
     indices.push(Binder { name: None, range: Interval { low: loose(&tokens[1..]), high: nothing(tokens[0].span) } });
-    Some(ItemKind::Declarations(vec![declaration(tokens, indices, Form::Automaton)]))
+    let template = tokens.windows(2).find(|two| two[0].kind() == Kind::Equals && two[1].kind().is_name());
+    let form = match template.filter(|_| !remains.opens_block()) {
+        Some(two) => Form::Instance(Name::of(&two[1]), None),
+        None => Form::Automaton,
+    };
+    Some(ItemKind::Declarations(vec![declaration(tokens, indices, form)]))
+}
+
+/// Its one index, with no name, marks it as broken.
+pub(super) fn template(remains: Remains<'_>) -> Option<ItemKind<'_>> {
+    let tokens = remains.declared()?;
+    let mut seen = FxHashSet::default();
+    let is_name = |three: &&[Token<'_>]| {
+        three[1].kind().is_name() && !three[2].kind().is_name() && three[0].kind() != Kind::Colon
+    };
+    let names = tokens.windows(3).filter(is_name).filter(|three| seen.insert(three[1].text));
+    let parameters = names.enumerate().map(|(position, three)| {
+        let taken = match three[0].kind() {
+            Kind::Action => Taken::Action,
+            Kind::Var | Kind::Real | Kind::Clock => Taken::Variable,
+            _ => Taken::Value,
+        };
+        declaration(&three[1..2], Vec::new(), Form::Takes(taken, position))
+    });
+    let unknown =
+        Binder { name: None, range: Interval { low: nothing(tokens[0].span), high: nothing(tokens[0].span) } };
+    Some(ItemKind::Declarations(vec![declaration(tokens, vec![unknown], Form::Template(parameters.collect()))]))
 }
 
 pub(super) fn reward(remains: Remains<'_>) -> Option<ItemKind<'_>> {
@@ -131,6 +157,8 @@ pub(super) fn check(remains: Remains<'_>) -> Option<ItemKind<'_>> {
     let rest = &tokens[usize::from(is_named)..];
     Some(ItemKind::Check(Box::new(Check {
         name: is_named.then(|| Name::of(&tokens[0])),
+        indices: Vec::new(),
+        expectation: None,
         property: Property::Broken(loose(rest)),
         property_span: span_of(rest),
         options: Vec::new(),

@@ -5,7 +5,7 @@ use chumsky::prelude::*;
 use super::check::check;
 use super::combinators::*;
 use super::edge::{branch, earning, edge};
-use super::expression::{Expressions, ends};
+use super::expression::{Expressions, ends, type_name};
 use super::grammar::{Block, Grammar, Role, Statement};
 use super::rule::{IntoRule, Rule};
 use super::salvage;
@@ -50,6 +50,8 @@ pub(super) fn grammar<'t>() -> Grammar<'t> {
             .salvaged_by(salvage::mode),
         list(Kind::Const, SymbolKind::Constant, value.map(Form::Const).rule()).with_braced_lists(),
         list(Kind::Var, SymbolKind::Variable, variable(rules)).with_braced_lists(),
+        list(Kind::Type, SymbolKind::Type, after(Kind::Equals, &domain(rules)).map(Form::Type).rule())
+            .with_braced_lists(),
         list(Kind::Real, SymbolKind::Real, start.map(|start| Form::Real { clock: false, start }).rule()),
         list(Kind::Clock, SymbolKind::Real, clock.rule()),
         list(Kind::Param, SymbolKind::Parameter, optional(Kind::In, &rules.interval).map(Form::Param).rule()),
@@ -59,13 +61,18 @@ pub(super) fn grammar<'t>() -> Grammar<'t> {
         Statement::block(single(Kind::Automaton, &indices, bare(|| Form::Automaton)), automaton)
             .belongs_in(file)
             .salvaged_by(salvage::automaton),
+        Statement::simple(single(Kind::Automaton, &indices, instance(rules))).belongs_in(file),
+        Statement::block(single(Kind::Template, &bare(Vec::new), template()), automaton)
+            .belongs_in(file)
+            .salvaged_by(salvage::template),
         Statement::block(single(Kind::Reward, &bare(Vec::new), bare(|| Form::Reward)), reward)
             .belongs_in(file)
             .salvaged_by(salvage::reward),
         repeat(mode),
-        Statement::simple(check(rules)).with_braced_lists().belongs_in(file).salvaged_by(salvage::check),
+        Statement::simple(check(rules, &indices)).with_braced_lists().belongs_in(file).salvaged_by(salvage::check),
         condition(Kind::Assume, ItemKind::Assume),
         Statement::simple(token(Kind::Model).ignore_then(name()).map(ItemKind::Model).rule()),
+        Statement::simple(token(Kind::Import).then(token(Kind::Path)).map(|_| ItemKind::Import).rule()),
     ];
     grammar.define(&[file, automaton, mode], statements);
     grammar.define(&[choose], vec![repeat(choose), branch(rules)]);
@@ -99,15 +106,42 @@ fn declarations<'t>(keyword: Kind, indices: &Indices<'t>, form: Rule<'t, Form<'t
     token(keyword).ignore_then(commas(declaration(indices, form))).map(ItemKind::Declarations).rule()
 }
 
-fn variable<'t>(rules: &Expressions<'t>) -> Rule<'t, Form<'t>> {
-    let domain = choice((
+fn domain<'t>(rules: &Expressions<'t>) -> Rule<'t, Domain<'t>> {
+    choice((
         ends(&rules.arithmetic(), Kind::Dots).map(Domain::Range),
         token(Kind::Bool).map(|_| Domain::Bool),
         enclosed(Kind::OpenBrace, name().rule(), 1, Kind::CloseBrace).map(Domain::Enum),
-    ));
+    ))
+    .rule()
+}
+
+fn variable<'t>(rules: &Expressions<'t>) -> Rule<'t, Form<'t>> {
+    let domain = type_name().map(|name| Domain::Named(Name::of(name))).or(domain(rules));
     group((token(Kind::Colon), domain, after(Kind::Equals, &rules.expr)))
         .map(|(_, domain, start)| Form::Var(domain, start))
         .rule()
+}
+
+fn instance<'t>(rules: &Expressions<'t>) -> Rule<'t, Form<'t>> {
+    let arguments = enclosed(Kind::OpenParen, rules.expr.clone(), 0, Kind::CloseParen).or_not();
+    group((token(Kind::Equals), name(), arguments))
+        .map(|(_, template, arguments)| Form::Instance(template, Some(arguments.unwrap_or_default())))
+        .rule()
+}
+
+fn template<'t>() -> Rule<'t, Form<'t>> {
+    let marked = |keyword, taken| token(keyword).ignore_then(name()).map(move |name| (taken, name));
+    let plain = name().map(|name| (Taken::Value, name));
+    let parameter = choice((marked(Kind::Action, Taken::Action), marked(Kind::Var, Taken::Variable), plain));
+    let parameter = parameter.map_with(|parameter, extra| (parameter, matched(extra))).rule();
+    let declared = |(position, ((taken, name), span))| Declaration {
+        name,
+        indices: Vec::new(),
+        form: Form::Takes(taken, position),
+        span,
+    };
+    let list = enclosed(Kind::OpenParen, parameter, 0, Kind::CloseParen).or_not();
+    list.map(move |list| Form::Template(list.into_iter().flatten().enumerate().map(declared).collect())).rule()
 }
 
 fn definition<'t>(rules: &Expressions<'t>) -> Rule<'t, Form<'t>> {

@@ -31,6 +31,8 @@ macro_rules! kinds {
             /// Where other lines that start with `#` are comments, this one declares something.
             #[token("#define ")]
             Invalid,
+            /// In quotes, after `import`.
+            Path,
             $($reserved,)*
             $($word,)*
             $(#[token($sign_text)] $(#[token($alias)])* $sign,)*
@@ -81,15 +83,23 @@ kinds! {
         Emit "emit" Rate "rate" Skip "skip" Any "any" Uniform "uniform" Bool "bool" Forall "forall"
         Exists "exists" Count "count" Sum "sum" Never "never" Always "always" Reachable "reachable" Range "range"
         Synthesize "synthesize" Probability "probability" Expected "expected" Longrun "longrun" Min "min" Max "max"
-        Eventually "eventually" Next "next" Until "until" Within "within"
+        Eventually "eventually" Next "next" Until "until" Within "within" From "from" At "at" Unless "unless"
+        Along "along" Possibly "possibly" Necessarily "necessarily" Least "least" Greatest "greatest" States "states"
+        Mean "mean" Expect "expect" Import "import" Template "template" Type "type" Priority "priority"
     }
     signs {
         Semicolon ";" Comma "," Colon ":" Dot "." Dots ".." | "…" Assign ":=" | "≔" Equals "="
         Prime "'" | "’" | "‘" | "′" | "´"
         OpenParen "(" CloseParen ")" OpenBracket "[" CloseBracket "]" OpenBrace "{" CloseBrace "}"
-        Plus "+" Minus "-" | "−" | "–" Star "*" | "×" | "⋅" Slash "/" | "÷"
+        Plus "+" Minus "-" | "−" | "–" Star "*" | "×" | "⋅" Slash "/" | "÷" Percent "%"
         Eq "==" Ne "!=" | "≠" Lt "<" Le "<=" | "≤" | "⩽" Gt ">" Ge ">=" | "≥" | "⩾"
     }
+}
+
+impl Kind {
+    /// The words that start a quantity when a `(` follows.
+    pub(super) const QUANTITIES: &[Self] =
+        &[Self::Probability, Self::Expected, Self::Longrun, Self::Possibly, Self::Necessarily];
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -174,13 +184,18 @@ pub(crate) struct Lexed<'s> {
 }
 
 pub(crate) fn lex(text: &str) -> Lexed<'_> {
+    lex_file(FileId(0), text, MAX_TOKENS)
+}
+
+/// Refuses a text of more than `room` tokens.
+pub(crate) fn lex_file(file: FileId, text: &str, room: usize) -> Lexed<'_> {
     let mut lexed = Lexed::default();
     let (mut starts_line, mut last_end) = (true, 0);
     for (kind, bytes) in scan(text) {
         starts_line |= text.as_bytes()[last_end..bytes.start].iter().any(|byte| matches!(byte, b'\n' | b'\r'));
         last_end = bytes.end;
-        let span = Span::new(FileId(0), bytes.clone());
-        if lexed.tokens.len() + lexed.comments.len() == MAX_TOKENS {
+        let span = Span::new(file, bytes.clone());
+        if lexed.tokens.len() + lexed.comments.len() == room {
             return Lexed { diagnostics: vec![too_many_tokens(span)], ..Lexed::default() };
         }
         if lexed.diagnostics.len() == MAX_ERRORS {
@@ -201,6 +216,7 @@ pub(crate) fn lex(text: &str) -> Lexed<'_> {
         lexed.tokens.push(token);
         starts_line = false;
     }
+    yield_to_definitions(&lexed.tokens);
     lexed
 }
 
@@ -210,6 +226,7 @@ pub(crate) fn classify(text: &str) -> Vec<crate::Token> {
         Kind::Number => TokenClass::Number,
         Kind::Comment => TokenClass::Comment,
         Kind::Invalid => TokenClass::Invalid,
+        Kind::Path => TokenClass::String,
         _ if kind.is_name() => TokenClass::Name,
         _ if kind.is_reserved() => TokenClass::Keyword,
         _ => TokenClass::Punctuation,
@@ -218,10 +235,38 @@ pub(crate) fn classify(text: &str) -> Vec<crate::Token> {
 }
 
 fn scan(text: &str) -> impl Iterator<Item = (Kind, std::ops::Range<usize>)> {
-    Kind::lexer(text).spanned().map(|(kind, bytes)| match kind {
-        Ok(Kind::Name) => (Kind::of_word(&text[bytes.clone()]), bytes),
-        other => (other.unwrap_or(Kind::Invalid), bytes),
+    let (mut lexer, mut last) = (Kind::lexer(text), Kind::Invalid);
+    std::iter::from_fn(move || {
+        let kind = match lexer.next()? {
+            Ok(Kind::Name) => Kind::of_word(lexer.slice()),
+            Err(()) if last == Kind::Import && lexer.slice() == "\"" && rest_of_path(&mut lexer) => Kind::Path,
+            other => other.unwrap_or(Kind::Invalid),
+        };
+        last = if kind == Kind::Comment { last } else { kind };
+        Some((kind, lexer.span()))
     })
+}
+
+/// Gives whether the quote is closed on its line.
+fn rest_of_path(lexer: &mut Lexer<'_, Kind>) -> bool {
+    let rest = lexer.remainder();
+    let end = rest.find(['"', '\n', '\r']).filter(|end| rest[*end..].starts_with('"'));
+    end.inspect(|end| lexer.bump(end + 1)).is_some()
+}
+
+/// Where a file has `def expected(…)`, the word calls that definition, except at the start of a property.
+fn yield_to_definitions(tokens: &[Token<'_>]) {
+    let defined = tokens.windows(3).filter(|three| three[0].kind() == Kind::Def && three[2].kind() == Kind::OpenParen);
+    let defined = defined.map(|three| three[1].kind()).filter(|kind| Kind::QUANTITIES.contains(kind));
+    let defined = defined.fold(KindSet::default(), |all, kind| all.union(KindSet::of(&[kind])));
+    for (position, token) in tokens.iter().enumerate().filter(|(_, token)| defined.contains(token.kind())) {
+        let before = |distance| position.checked_sub(distance).map(|position: usize| tokens[position].kind());
+        let starts_property = matches!(before(1), Some(Kind::Check | Kind::Min | Kind::Max))
+            || (before(3), before(1)) == (Some(Kind::Check), Some(Kind::Colon));
+        if !starts_property {
+            token.kind.set(Kind::Name);
+        }
+    }
 }
 
 fn meaning_of_foreign(operator: &str) -> Kind {

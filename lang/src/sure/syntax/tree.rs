@@ -2,10 +2,12 @@
 
 use std::cell::Cell;
 
-use surely_model::{Comparison, Optimum, Span};
+use surely_model::{Comparison, Optimum, Reduction, Span};
 
 use super::token::{Kind, Token};
 use crate::{SymbolId, SymbolKind};
+
+pub(crate) const ANSWER_WORDS: [&str; 4] = ["holds", "violated", "empty", "inf"];
 
 #[derive(Debug)]
 pub(crate) struct Name<'s> {
@@ -28,6 +30,7 @@ pub(crate) struct Item<'s> {
 #[derive(Debug)]
 pub(crate) enum ItemKind<'s> {
     Model(Name<'s>),
+    Import,
     Declarations(Vec<Declaration<'s>>),
     Mode { name: Name<'s>, initial: Option<Span>, urgent: Option<Span> },
     For(Binders<'s>),
@@ -54,12 +57,36 @@ pub(crate) enum Form<'s> {
     Const(Expr<'s>),
     Param(Option<Interval<'s>>),
     Var(Domain<'s>, Expr<'s>),
-    Real { clock: bool, start: Start<'s> },
-    Action { broadcast: bool },
+    Real {
+        clock: bool,
+        start: Start<'s>,
+    },
+    Action {
+        broadcast: bool,
+    },
     Def(Vec<Name<'s>>, Expr<'s>),
+    Type(Domain<'s>),
     Automaton,
+    /// An automaton whose body is that of a template. It has no arguments if they cannot be read.
+    Instance(Name<'s>, Option<Vec<Expr<'s>>>),
+    /// Its parameters are declarations.
+    Template(Vec<Declaration<'s>>),
+    /// The parameter of a template at this position.
+    Takes(Taken, usize),
     Reward,
-    Broken { kind: SymbolKind, members: Vec<Name<'s>>, rest: Expr<'s> },
+    Broken {
+        kind: SymbolKind,
+        members: Vec<Name<'s>>,
+        rest: Expr<'s>,
+    },
+}
+
+/// What a parameter of a template stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Taken {
+    Value,
+    Action,
+    Variable,
 }
 
 #[derive(Debug)]
@@ -67,6 +94,7 @@ pub(crate) enum Domain<'s> {
     Bool,
     Range(Interval<'s>),
     Enum(Vec<Name<'s>>),
+    Named(Name<'s>),
 }
 
 #[derive(Debug)]
@@ -97,8 +125,11 @@ pub(crate) struct Binders<'s> {
 
 #[derive(Debug)]
 pub(crate) struct Edge<'s> {
+    pub(crate) urgent: Option<Span>,
+    pub(crate) priority: Option<Expr<'s>>,
     pub(crate) action: Option<Segment<'s>>,
-    pub(crate) emits: bool,
+    /// The word `emit`.
+    pub(crate) emits: Option<Span>,
     pub(crate) guard: Option<Expr<'s>>,
     pub(crate) rate: Option<Expr<'s>>,
     /// With none, it chooses among the branches in the item's body.
@@ -133,8 +164,10 @@ pub(crate) enum NewValue<'s> {
 #[derive(Debug)]
 pub(crate) struct Check<'s> {
     pub(crate) name: Option<Name<'s>>,
+    pub(crate) indices: Vec<Binder<'s>>,
     pub(crate) property: Property<'s>,
     pub(crate) property_span: Span,
+    pub(crate) expectation: Option<Expectation<'s>>,
     pub(crate) options: Vec<(Name<'s>, Expr<'s>)>,
 }
 
@@ -143,18 +176,73 @@ pub(crate) enum Property<'s> {
     Never(Expr<'s>),
     Always(Expr<'s>),
     Reachable(Expr<'s>),
-    Range(Expr<'s>, Option<Expr<'s>>),
-    Synthesize { never: bool, predicate: Expr<'s> },
-    Measure { optimum: Option<(Optimum, Span)>, measure: Measure<'s>, threshold: Option<(Comparison, Expr<'s>)> },
+    Range {
+        value: Expr<'s>,
+        when: Option<Expr<'s>>,
+        limit: Option<(Comparison, Expr<'s>)>,
+    },
+    /// Of a `never`, an `always` or a `reachable`.
+    Synthesize(Box<Property<'s>>),
+    Value(Expr<'s>),
     Broken(Expr<'s>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Expectation<'s> {
+    pub(crate) answer: Expected<'s>,
+    pub(crate) tolerance: Option<Expr<'s>>,
+    pub(crate) is_in_percent: bool,
+    pub(crate) span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) enum Expected<'s> {
+    Value(Expr<'s>),
+    Range { ends: Interval<'s>, are_open: [bool; 2] },
+}
+
+#[derive(Debug)]
+pub(crate) enum Quantity<'s> {
+    Measure {
+        optimum: Option<(Optimum, Span)>,
+        measure: Measure<'s>,
+    },
+    /// `necessarily` or `possibly`.
+    Runs {
+        all: bool,
+        path: Expr<'s>,
+    },
+    /// `min(states where P: e)` and its like.
+    Filter {
+        reduction: Reduction,
+        states: Option<Expr<'s>>,
+        value: Expr<'s>,
+    },
+    /// `least` or `greatest`.
+    Extreme {
+        optimum: Optimum,
+        constant: Name<'s>,
+        range: Interval<'s>,
+        property: Property<'s>,
+        property_span: Span,
+    },
 }
 
 #[derive(Debug)]
 pub(crate) enum Measure<'s> {
     Probability(Expr<'s>),
-    LongRun(Expr<'s>),
-    ExpectedUntil(Name<'s>, Expr<'s>),
-    ExpectedWithin(Name<'s>, Expr<'s>),
+    /// Of a reward or a number or, in the long run, of a condition.
+    Mean(Expr<'s>, Horizon<'s>),
+}
+
+#[derive(Debug)]
+pub(crate) enum Horizon<'s> {
+    Until(Expr<'s>),
+    Along(Expr<'s>),
+    Within(Expr<'s>),
+    At(Expr<'s>),
+    Total,
+    LongRun,
 }
 
 #[derive(Debug)]
@@ -186,11 +274,19 @@ pub(crate) enum ExprKind<'s> {
     Product(Expr<'s>, Vec<(bool, Expr<'s>)>),
     InInterval(Expr<'s>, Interval<'s>),
     InMode(Expr<'s>, Name<'s>),
+    /// Of modes, or of values.
+    InSet(Expr<'s>, Vec<Expr<'s>>),
+    /// One end of a type that stands for a range.
+    End {
+        of: Name<'s>,
+        is_high: bool,
+    },
+    Quantity(Quantity<'s>),
     Bind(Quantifier, Binders<'s>, Expr<'s>),
     Temporal {
         operator: Temporal<'s>,
         operand: Expr<'s>,
-        within: Option<Expr<'s>>,
+        window: Window<'s>,
     },
     Broken(Vec<Loose<'s>>),
 }
@@ -201,6 +297,14 @@ pub(crate) enum Quantifier {
     Exists,
     Count,
     Sum,
+    Min,
+    Max,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Window<'s> {
+    pub(crate) from: Option<Expr<'s>>,
+    pub(crate) to: Option<Expr<'s>>,
 }
 
 #[derive(Debug)]
@@ -210,6 +314,9 @@ pub(crate) enum Temporal<'s> {
     Always,
     /// With its left operand.
     Until(Expr<'s>),
+    Unless(Expr<'s>),
+    /// With its instant.
+    At(Expr<'s>),
 }
 
 /// `x`, `x[i]`, `f(i)` or `A[i].x`.
@@ -251,12 +358,46 @@ impl<'s> Expr<'s> {
         self.as_segment().filter(|segment| segment.indices.is_empty()).map(|segment| &segment.name)
     }
 
+    /// The word, if it is one that `expect` knows.
+    pub(crate) fn answer_word(&self) -> Option<&'s str> {
+        match &*self.kind {
+            ExprKind::Neg(operand) => operand.as_name().filter(|name| name.text == "inf").map(|_| "-inf"),
+            _ => self.as_name().map(|name| name.text).filter(|word| ANSWER_WORDS.contains(word)),
+        }
+    }
+
     /// The name and its indices, if the expression is nothing more.
     pub(crate) fn as_segment(&self) -> Option<&Segment<'s>> {
         match &*self.kind {
             ExprKind::Place(Place { owner: None, item }) if item.arguments.is_none() => Some(item),
             _ => None,
         }
+    }
+}
+
+impl<'s> Window<'s> {
+    pub(crate) fn ends(&self) -> impl Iterator<Item = &Expr<'s>> {
+        self.from.iter().chain(&self.to)
+    }
+}
+
+impl<'s> Horizon<'s> {
+    pub(crate) fn end(&self) -> Option<&Expr<'s>> {
+        match self {
+            Self::Until(end) | Self::Along(end) | Self::Within(end) | Self::At(end) => Some(end),
+            Self::Total | Self::LongRun => None,
+        }
+    }
+}
+
+impl<'s> Expectation<'s> {
+    /// All but its words.
+    pub(crate) fn values(&self) -> impl Iterator<Item = &Expr<'s>> {
+        let (first, second) = match &self.answer {
+            Expected::Value(value) => (value, None),
+            Expected::Range { ends, .. } => (&ends.low, Some(&ends.high)),
+        };
+        [first].into_iter().chain(second).filter(|value| value.answer_word().is_none()).chain(&self.tolerance)
     }
 }
 
@@ -290,7 +431,12 @@ impl Form<'_> {
             Self::Real { .. } => SymbolKind::Real,
             Self::Action { .. } => SymbolKind::Action,
             Self::Def(..) => SymbolKind::Definition,
-            Self::Automaton => SymbolKind::Automaton,
+            Self::Type(_) => SymbolKind::Type,
+            Self::Automaton | Self::Instance(..) => SymbolKind::Automaton,
+            Self::Template(_) => SymbolKind::Template,
+            Self::Takes(Taken::Value, _) => SymbolKind::Bound,
+            Self::Takes(Taken::Action, _) => SymbolKind::Action,
+            Self::Takes(Taken::Variable, _) => SymbolKind::Variable,
             Self::Reward => SymbolKind::Reward,
             Self::Broken { kind, .. } => *kind,
         }

@@ -58,7 +58,7 @@ impl Checker<'_, '_> {
         let first = operands.iter().position(is_number)?;
         let ExprKind::Compare(subject, compared) = &*operands[..first].last()?.kind else { return None };
         let [(Comparison::Eq, _)] = compared[..] else { return None };
-        let test = format!("{} == ", &self.text[subject.span.range()]);
+        let test = format!("{} == ", &self.texts[subject.span]);
         let numbers = operands[first..].iter().take_while(|operand| is_number(operand));
         let edits = numbers.map(|number| (start_of(number.span), test.clone())).collect();
         let error = Diagnostic::error("type", operands[first].span, "expected a bool, found a number");
@@ -68,24 +68,13 @@ impl Checker<'_, '_> {
     }
 
     /// Python's `s in [up, down]`.
-    pub(super) fn members_listed(
-        &self,
-        test: &Expr<'_>,
-        subject: &Expr<'_>,
-        list: &Interval<'_>,
-    ) -> Option<Diagnostic> {
-        let member = |end: &Expr<'_>| {
-            let symbol = self.names.symbol(end.as_name()?.symbol.get()?);
-            (symbol.kind == SymbolKind::EnumMember).then_some(&symbol.name)
-        };
-        let (first, second, subject) = (member(&list.low)?, member(&list.high)?, &self.text[subject.span.range()]);
-        let error =
-            Diagnostic::error("type", list.span(), "`[a, b]` is an interval of numbers, and no list of members");
-        Some(error.with_fix(
-            "Join two tests with `or`",
-            test.span,
-            format!("({subject} == {first} or {subject} == {second})"),
-        ))
+    pub(super) fn members_listed(&self, test: Span, subject: &Expr<'_>, list: &Interval<'_>) -> Option<Diagnostic> {
+        let is_member = |end: &Expr<'_>| end.as_name().is_some_and(|name| self.is(name, SymbolKind::EnumMember));
+        let message = "`[a, b]` is an interval of numbers, and a set is written `{a, b}`";
+        let set = format!(" in {{{}}}", &self.texts[list.span()]);
+        let error = Diagnostic::error("type", list.span(), message);
+        let error = error.with_fix("Change to `{…}`", Span { start: subject.span.end, ..test }, set);
+        (is_member(&list.low) && is_member(&list.high)).then_some(error)
     }
 
     /// `A == idle` and `A != idle`, where `A in idle` is meant.
@@ -111,7 +100,7 @@ impl Checker<'_, '_> {
             Some(arguments) if segment.indices.is_empty() && !arguments.is_empty() => (arguments, ['[', ']']),
             Some(_) => return error,
         };
-        let operands: Vec<_> = operands.iter().map(|operand| &self.text[operand.span.range()]).collect();
+        let operands: Vec<_> = operands.iter().map(|operand| &self.texts[operand.span]).collect();
         let brackets = Span { start: segment.name.span.end, ..segment.span };
         error.with_fix(format!("Change to `{open}…{close}`"), brackets, format!("{open}{}{close}", operands.join(", ")))
     }
@@ -123,7 +112,7 @@ impl Checker<'_, '_> {
         let (rates, bounds): (Vec<_>, Vec<_>) = conjuncts.iter().partition(|conjunct| derivative(conjunct).is_some());
         let error = Diagnostic::error("misplaced", derivative(rates.first()?)?, "a derivative belongs in a flow");
         let statement = |keyword, parts: &[&Expr<'_>]| {
-            let parts: Vec<_> = parts.iter().map(|part| &self.text[part.span.range()]).collect();
+            let parts: Vec<_> = parts.iter().map(|part| &self.texts[part.span]).collect();
             (!parts.is_empty()).then(|| format!("{keyword} {}", parts.join(" and ")))
         };
         let statements: Vec<_> = statement("invariant", &bounds).into_iter().chain(statement("flow", &rates)).collect();

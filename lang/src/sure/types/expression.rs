@@ -2,6 +2,7 @@
 
 use surely_model::{Comparison, Diagnostic};
 
+use super::place::Checked;
 use super::{Checker, Type};
 use crate::limits::{MAX_EXPANSION, MAX_NESTING};
 use crate::sure::between;
@@ -31,7 +32,7 @@ impl<'a> Checker<'a, '_> {
         match &*expr.kind {
             ExprKind::Number(_) => Type::Number,
             ExprKind::Bool(_) => Type::Bool,
-            ExprKind::Place(place) => self.place(place).unwrap_or_else(|error| self.fail(expr, *error)),
+            ExprKind::Place(place) => self.place(place, false).unwrap_or_else(|error| self.fail(expr, *error)),
             ExprKind::Derivative(place) => self.derivative(place).unwrap_or_else(|error| self.fail(expr, *error)),
             ExprKind::Paren(inner) => self.infer(inner),
             ExprKind::Table(items) => self.table(expr, items),
@@ -52,7 +53,7 @@ impl<'a> Checker<'a, '_> {
             }
             ExprKind::Compare(first, rest) => self.comparisons(expr, first, rest),
             ExprKind::InInterval(subject, interval) => {
-                if let Some(error) = self.members_listed(expr, subject, interval) {
+                if let Some(error) = self.members_listed(expr.span, subject, interval) {
                     return self.fail(expr, error);
                 }
                 self.numbers([subject, &interval.low, &interval.high]);
@@ -61,23 +62,28 @@ impl<'a> Checker<'a, '_> {
             ExprKind::InMode(subject, mode) => {
                 self.in_mode(subject, mode).unwrap_or_else(|error| self.fail(expr, *error))
             }
+            ExprKind::InSet(subject, items) => self.in_set(expr, subject, items),
+            ExprKind::End { of, .. } => self.end_of_type(of).unwrap_or_else(|error| self.fail(expr, *error)),
+            ExprKind::Quantity(quantity) => self.quantity(expr, quantity),
             ExprKind::Bind(quantifier, binders, body) => {
                 self.binders(binders);
                 match quantifier {
                     Quantifier::Forall | Quantifier::Exists => self.logical([body]),
-                    Quantifier::Sum => self.numbers([body]),
+                    Quantifier::Sum | Quantifier::Min | Quantifier::Max => self.numbers([body]),
                     Quantifier::Count => {
                         self.expect(body, &Type::Bool);
                         Type::Number
                     }
                 }
             }
-            ExprKind::Temporal { operator, operand, within } => {
-                if let Temporal::Until(left) = operator {
-                    self.logical([left]);
+            ExprKind::Temporal { operator, operand, window } => {
+                match operator {
+                    Temporal::Until(left) | Temporal::Unless(left) => _ = self.logical([left]),
+                    Temporal::At(instant) => _ = self.numbers([instant]),
+                    Temporal::Next | Temporal::Eventually | Temporal::Always => {}
                 }
                 self.logical([operand]);
-                self.numbers(within);
+                self.numbers(window.ends());
                 Type::Path
             }
             ExprKind::Broken(_) => Type::Unknown,
@@ -113,7 +119,7 @@ impl<'a> Checker<'a, '_> {
         for binder in binders {
             self.numbers([&binder.range.low, &binder.range.high]);
             if let Some(symbol) = binder.name.as_ref().and_then(|name| name.symbol.get()) {
-                self.known[symbol.0 as usize] = Some(Type::Number);
+                self.known.insert((symbol, None), Type::Number);
             }
         }
     }
@@ -157,6 +163,36 @@ impl<'a> Checker<'a, '_> {
         joined.map_or(Type::Unknown, |(ty, _)| ty)
     }
 
+    fn in_set(&mut self, whole: &'a Expr<'a>, subject: &'a Expr<'a>, items: &'a [Expr<'a>]) -> Type {
+        let is_automaton = |it: &&Segment<'_>| it.name.symbol.get().is_some_and(|it| self.names.is_automaton(it));
+        if let Some(automaton) = subject.as_segment().filter(is_automaton) {
+            let mistake = items.iter().find(|item| item.as_name().is_none());
+            let mistake = mistake.map(|item| Diagnostic::error("type", item.span, "expected the name of a mode"));
+            let error = self.indexed(automaton).err().map(|error| *error).or(mistake);
+            return error.map_or(Type::Bool, |error| self.fail(whole, error));
+        }
+        let ty = self.infer(subject);
+        for item in items {
+            let own = self.infer(item);
+            if !ty.compares_with(&own) {
+                let (subject_is, item_is) = (self.describe(&ty), self.describe(&own));
+                let error = Diagnostic::error("type", item.span, format!("cannot compare {subject_is} with {item_is}"));
+                return self.fail(whole, error.with_label(subject.span, format!("this is {subject_is}")));
+            }
+        }
+        Type::Bool
+    }
+
+    fn end_of_type(&self, name: &Name<'_>) -> Checked {
+        match name.symbol.get().and_then(|symbol| self.names.form(symbol)) {
+            Some(Form::Type(Domain::Range(_))) => Ok(Type::Number),
+            Some(Form::Type(_)) => {
+                Err(self.names.misuse("type", name, format!("`{}` is not a range of numbers", name.text)).into())
+            }
+            _ => Ok(Type::Unknown),
+        }
+    }
+
     fn comparisons(&mut self, whole: &'a Expr<'a>, first: &'a Expr<'a>, rest: &'a [(Comparison, Expr<'a>)]) -> Type {
         if let Some(error) = self.mode_compared(first, rest) {
             return self.fail(whole, error);
@@ -173,15 +209,7 @@ impl<'a> Checker<'a, '_> {
         let (mut left, mut left_type) = (first, self.infer(first));
         for (_, right) in rest {
             let right_type = self.infer(right);
-            let is_scalar = |ty: &Type| !matches!(ty, Type::Path | Type::Table(..));
-            let is_comparable = match (&left_type, &right_type) {
-                (Type::Members(left), Type::Members(right)) => {
-                    let (few, many) = if left.len() < right.len() { (left, right) } else { (right, left) };
-                    many.len() == 1 || few.iter().any(|member| many.binary_search(member).is_ok())
-                }
-                (left, right) => is_scalar(left) && is_scalar(right) && left.admits(right),
-            };
-            if !is_comparable {
+            if !left_type.compares_with(&right_type) {
                 let (left_is, right_is) = (self.describe(&left_type), self.describe(&right_type));
                 let error = Diagnostic::error("type", right.span, format!("cannot compare {left_is} with {right_is}"));
                 let error = error.with_label(left.span, format!("this is {left_is}"));

@@ -1,16 +1,19 @@
 //! Checks types, and that each construct suits the kind of model. A definition is checked once as written, and again
-//! for each list of argument types that it is used with.
+//! for each list of argument types that it is used with. So is a template, for each automaton that is made of it.
 
 mod advice;
+mod check;
 mod expression;
 mod place;
 mod statement;
+mod template;
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-use surely_model::{Diagnostic, Span, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+use surely_model::{Diagnostic, ModelKind, Span, Value};
 
+use super::files::Texts;
 use super::given::{Given, GivenConstants};
 use super::glossary::Sort;
 use super::listed;
@@ -32,16 +35,23 @@ enum Type {
     Table(usize, Rc<Type>),
 }
 
+/// A symbol and, if a template declares it, the automaton that has this copy.
+type Scoped = (SymbolId, Option<SymbolId>);
+
 struct Checker<'a, 'r> {
-    text: &'a str,
+    texts: &'a Texts<'a>,
     names: &'a Names<'a>,
     given: &'a GivenConstants,
     report: &'r mut Report,
-    /// By symbol: the type of a constant or a variable once it is known, and that of an argument while it is bound.
-    known: Vec<Option<Type>>,
-    /// By symbol: whether its value is being checked.
-    is_open: Vec<bool>,
-    results: FxHashMap<(SymbolId, Vec<Type>), Type>,
+    /// The type of a constant or a variable once it is known, and that of an argument while it is bound.
+    known: FxHashMap<Scoped, Type>,
+    /// Those whose value is being checked.
+    open: FxHashSet<Scoped>,
+    results: FxHashMap<(Scoped, Vec<Type>), Type>,
+    /// The automaton whose arguments the parameters of a template stand for.
+    instance: Option<SymbolId>,
+    /// That of the model. None where it is unknown, and in a template as written, which may be for another kind.
+    kind: Option<ModelKind>,
     /// The outermost use of a definition whose arguments are being tried.
     call: Option<Span>,
     depth: usize,
@@ -49,23 +59,30 @@ struct Checker<'a, 'r> {
 }
 
 pub(super) fn check<'a>(
-    text: &'a str,
+    texts: &'a Texts<'a>,
     items: &'a [Item<'a>],
     names: &'a Names<'a>,
     given: &'a GivenConstants,
     report: &mut Report,
 ) {
-    Checker::new(text, names, given, report).items(items);
+    Checker::new(texts, names, given, report).items(items);
 }
 
 /// By symbol: the sort of its value, of its items or of its result.
-pub(super) fn sorts(text: &str, items: &[Item<'_>], names: &Names<'_>, report: &mut Report) -> Vec<Option<Sort>> {
+pub(super) fn sorts(
+    texts: &Texts<'_>,
+    items: &[Item<'_>],
+    names: &Names<'_>,
+    report: &mut Report,
+) -> Vec<Option<Sort>> {
     let given = GivenConstants::default();
-    let mut checker = Checker::new(text, names, &given, report);
+    let mut checker = Checker::new(texts, names, &given, report);
     checker.items(items);
-    let mut sorts: Vec<_> = checker.known.iter().map(|ty| ty.as_ref().and_then(Type::sort)).collect();
-    for ((definition, _), result) in &checker.results {
-        let sort = &mut sorts[definition.0 as usize];
+    let mut sorts = vec![None; names.index.symbols.len()];
+    for ((symbol, _), result) in
+        checker.known.iter().chain(checker.results.iter().map(|((scoped, _), ty)| (scoped, ty)))
+    {
+        let sort: &mut Option<Sort> = &mut sorts[symbol.0 as usize];
         *sort = sort.or(result.sort());
     }
     sorts
@@ -119,6 +136,18 @@ impl Type {
         }
     }
 
+    /// Whether `==` between the two asks anything.
+    fn compares_with(&self, other: &Self) -> bool {
+        let is_scalar = |ty: &Self| !matches!(ty, Self::Path | Self::Table(..));
+        match (self, other) {
+            (Self::Members(left), Self::Members(right)) => {
+                let (few, many) = if left.len() < right.len() { (left, right) } else { (right, left) };
+                many.len() == 1 || few.iter().any(|member| many.binary_search(member).is_ok())
+            }
+            (left, right) => is_scalar(left) && is_scalar(right) && left.admits(right),
+        }
+    }
+
     fn of_given(given: &Given) -> Option<Self> {
         match given {
             Given::Value(Value::Bool(_)) => Some(Self::Bool),
@@ -134,10 +163,9 @@ impl Type {
 }
 
 impl<'a, 'r> Checker<'a, 'r> {
-    fn new(text: &'a str, names: &'a Names<'a>, given: &'a GivenConstants, report: &'r mut Report) -> Self {
-        let count = names.index.symbols.len();
-        let (known, is_open, results) = (vec![None; count], vec![false; count], FxHashMap::default());
-        Self { text, names, given, report, known, is_open, results, call: None, depth: 0, work: 0 }
+    fn new(texts: &'a Texts<'a>, names: &'a Names<'a>, given: &'a GivenConstants, report: &'r mut Report) -> Self {
+        let (known, open, results, instance, call, depth, work) = Default::default();
+        Self { texts, names, given, report, known, open, results, instance, kind: names.kind, call, depth, work }
     }
 
     fn describe(&self, ty: &Type) -> String {

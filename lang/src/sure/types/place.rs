@@ -4,7 +4,7 @@ use surely_model::{Diagnostic, Function, ModelKind};
 
 use super::{Checker, Type};
 use crate::sure::between;
-use crate::sure::names::{DEADLOCK, function};
+use crate::sure::names::{DEADLOCK, INITIAL, function};
 use crate::sure::report::cycle;
 use crate::sure::syntax::tree::*;
 use crate::{SymbolId, SymbolKind};
@@ -12,41 +12,48 @@ use crate::{SymbolId, SymbolKind};
 pub(super) type Checked<T = Type> = Result<T, Box<Diagnostic>>;
 
 impl<'a> Checker<'a, '_> {
-    pub(super) fn place(&mut self, place: &'a Place<'a>) -> Checked {
+    /// With `takes_arrays`, a row of variables may stand whole, as that of a table always may.
+    pub(super) fn place(&mut self, place: &'a Place<'a>, takes_arrays: bool) -> Checked {
         let segment = &place.item;
         let name = &segment.name;
         if let Some(owner) = &place.owner {
-            self.instance(owner)?;
+            self.automaton(owner)?;
         }
         self.numbers(&segment.indices);
         let Some(symbol) = name.symbol.get() else { return self.built_in(place) };
-        let form = self.names.facts(symbol).declaration.map(|declaration| &declaration.form);
-        let ty = match (form, &segment.arguments) {
+        let other = place.owner.as_ref().filter(|owner| !self.is(&owner.name, SymbolKind::Template));
+        let instance = other.map_or(self.instance, |owner| owner.name.symbol.get());
+        let ty = match (self.names.form(symbol), &segment.arguments) {
             (Some(Form::Broken { .. }), _) => Type::Unknown,
-            (Some(Form::Def(parameters, body)), _) => return self.call(segment, symbol, parameters, body),
-            (Some(Form::Automaton), _) => return Err(self.not_a_value(name).into()),
+            (Some(Form::Def(parameters, body)), _) => return self.call(segment, symbol, instance, parameters, body),
+            (Some(Form::Automaton | Form::Instance(..)), _) => return Err(self.not_a_value(name).into()),
             (_, Some(_)) => {
                 let message = format!("`{}` is {}, and takes no arguments", name.text, self.names.role(symbol));
                 let error = self.names.misuse("arity", name, message);
                 let error = error.with_help("an index goes in square brackets, and a product needs its `*`");
-                let is_array = matches!(self.type_of(symbol, name)?, Type::Table(..));
+                let is_array =
+                    matches!(self.in_instance(instance, |this| this.type_of(symbol, name))?, Type::Table(..));
                 return Err(if is_array { self.with_other_brackets(error, segment) } else { error }.into());
             }
-            (_, None) => self.type_of(symbol, name)?,
+            (_, None) => self.in_instance(instance, |this| this.type_of(symbol, name))?,
         };
         let (needed, element) = match &ty {
             Type::Unknown => return Ok(ty),
             Type::Table(indices, element) => (*indices, Type::clone(element)),
             _ => (0, ty),
         };
-        let is_constant = self.names.symbol(symbol).kind == SymbolKind::Constant;
+        let may_be_row = takes_arrays || self.is(name, SymbolKind::Constant) || self.is(name, SymbolKind::Bound);
         match needed.checked_sub(segment.indices.len()) {
-            Some(left) if left == 0 || is_constant => Ok(element.table_of(left)),
+            Some(left) if left == 0 || may_be_row => Ok(element.table_of(left)),
             _ => Err(self.wrong_indices(segment, needed).into()),
         }
     }
 
-    fn wrong_indices(&self, segment: &Segment<'_>, needed: usize) -> Diagnostic {
+    pub(super) fn is(&self, name: &Name<'_>, kind: SymbolKind) -> bool {
+        name.symbol.get().is_some_and(|symbol| self.names.symbol(symbol).kind == kind)
+    }
+
+    pub(super) fn wrong_indices(&self, segment: &Segment<'_>, needed: usize) -> Diagnostic {
         let takes = match needed {
             0 => "no index".into(),
             1 => "1 index".into(),
@@ -60,25 +67,19 @@ impl<'a> Checker<'a, '_> {
     /// An automaton or an action, with as many indices as its declaration.
     pub(super) fn indexed(&mut self, segment: &'a Segment<'a>) -> Checked<()> {
         self.numbers(&segment.indices);
-        let Some(declaration) = segment.name.symbol.get().and_then(|symbol| self.names.facts(symbol).declaration)
-        else {
-            return Ok(());
-        };
-        let is_broken = matches!(declaration.form, Form::Broken { .. })
-            || declaration.indices.iter().any(|index| matches!(*index.range.low.kind, ExprKind::Broken(_)));
-        if !is_broken && (segment.indices.len() != declaration.indices.len() || segment.arguments.is_some()) {
-            let error = self.wrong_indices(segment, declaration.indices.len());
-            let fits = segment.arguments.as_ref().is_some_and(|given| given.len() == declaration.indices.len());
+        if let Some(needed) = self.indices_of(&segment.name)
+            && (segment.indices.len() != needed || segment.arguments.is_some())
+        {
+            let error = self.wrong_indices(segment, needed);
+            let fits = segment.arguments.as_ref().is_some_and(|given| given.len() == needed);
             return Err(if fits { self.with_other_brackets(error, segment) } else { error }.into());
         }
         Ok(())
     }
 
-    fn instance(&mut self, segment: &'a Segment<'a>) -> Checked<()> {
+    fn automaton(&mut self, segment: &'a Segment<'a>) -> Checked<()> {
         let name = &segment.name;
-        if let Some(symbol) =
-            name.symbol.get().filter(|symbol| self.names.symbol(*symbol).kind != SymbolKind::Automaton)
-        {
+        if let Some(symbol) = name.symbol.get().filter(|symbol| !self.names.is_automaton(*symbol)) {
             let message = format!("`{}` is {}, not an automaton", name.text, self.names.role(symbol));
             return Err(self.names.misuse("type", name, message).into());
         }
@@ -93,7 +94,7 @@ impl<'a> Checker<'a, '_> {
 
     pub(super) fn in_mode(&mut self, subject: &'a Expr<'a>, mode: &Name<'_>) -> Checked {
         let checked = match subject.as_segment() {
-            Some(segment) => self.instance(segment),
+            Some(segment) => self.automaton(segment),
             None => Err(Diagnostic::error("type", subject.span, "only an automaton can be `in` a mode").into()),
         };
         checked.map(|()| Type::Bool).map_err(|error| {
@@ -107,14 +108,14 @@ impl<'a> Checker<'a, '_> {
 
     pub(super) fn derivative(&mut self, place: &'a Place<'a>) -> Checked {
         let name = &place.item.name;
-        let ty = self.place(place)?;
-        match name.symbol.get() {
+        let ty = self.place(place, false)?;
+        match name.symbol.get().and_then(|symbol| self.passed(symbol)) {
             Some(symbol) if self.names.symbol(symbol).kind != SymbolKind::Real && !self.is_broken(symbol) => {
                 let message =
                     format!("`{}` is {}, and only a real has a derivative", name.text, self.names.role(symbol));
                 Err(self.names.misuse("type", name, message).into())
             }
-            None if ty != Type::Unknown => {
+            None if ty != Type::Unknown && name.symbol.get().is_none() => {
                 Err(Diagnostic::error("type", place.span(), "only a real has a derivative").into())
             }
             _ => Ok(ty),
@@ -132,6 +133,7 @@ impl<'a> Checker<'a, '_> {
             let (fits, takes) = match function {
                 Function::Min | Function::Max => (!arguments.is_empty(), "1 argument or more"),
                 Function::Pow | Function::Mod => (arguments.len() == 2, "2 arguments"),
+                Function::Ln => (matches!(arguments.len(), 1 | 2), "1 argument, or 2 with a base"),
                 _ => (arguments.len() == 1, "1 argument"),
             };
             if !fits || !indices.is_empty() {
@@ -140,22 +142,29 @@ impl<'a> Checker<'a, '_> {
             }
             return Ok(self.numbers(arguments));
         }
-        if name.text != DEADLOCK || place.owner.is_some() {
+        if ![DEADLOCK, INITIAL].contains(&name.text) || place.owner.is_some() {
             return Ok(Type::Unknown);
         }
         if !indices.is_empty() || arguments.is_some() {
-            return Err(Diagnostic::error("arity", *span, "`deadlock` takes no index and no arguments").into());
+            return Err(
+                Diagnostic::error("arity", *span, format!("`{}` takes no index and no arguments", name.text)).into()
+            );
         }
         if self.names.kind.is_some_and(ModelKind::has_flows) {
-            return Err(Diagnostic::error("model-kind", *span, "`deadlock` has no meaning in a hybrid model").into());
+            return Err(Diagnostic::error(
+                "model-kind",
+                *span,
+                format!("`{}` has no meaning in a hybrid model", name.text),
+            )
+            .into());
         }
         Ok(Type::Bool)
     }
 
     /// The type of anything but a definition. That of an array is a table.
     pub(super) fn type_of(&mut self, symbol: SymbolId, used: &Name<'_>) -> Checked {
-        let slot = symbol.0 as usize;
-        if let Some(known) = &self.known[slot] {
+        let scoped = self.scoped(symbol);
+        if let Some(known) = self.known.get(&scoped) {
             return Ok(known.clone());
         }
         let Some(declaration) = self.names.facts(symbol).declaration else {
@@ -168,45 +177,60 @@ impl<'a> Checker<'a, '_> {
         let element = match &declaration.form {
             Form::Const(value) => {
                 let call = self.call.take();
-                let ty = self.opened(symbol, used, value);
+                let ty = self.opened(symbol, used, |this| this.infer(value));
                 self.call = call;
                 ty?
             }
-            Form::Param(_) | Form::Real { .. } | Form::Var(Domain::Range(_), _) => Type::Number,
-            Form::Var(Domain::Bool, _) => Type::Bool,
-            Form::Var(Domain::Enum(members), _) => {
-                let mut members: Vec<_> = members.iter().filter_map(|member| member.symbol.get()).collect();
-                members.sort();
-                Type::Members(members.into())
-            }
+            Form::Takes(_, position) => self.opened(symbol, used, |this| this.type_of_argument(*position))?,
+            Form::Param(_) | Form::Real { .. } => Type::Number,
+            Form::Var(domain, _) => match self.names.values(domain) {
+                Some(Domain::Range(_)) => Type::Number,
+                Some(Domain::Bool) => Type::Bool,
+                Some(Domain::Enum(members)) => {
+                    let mut members: Vec<_> = members.iter().filter_map(|member| member.symbol.get()).collect();
+                    members.sort();
+                    Type::Members(members.into())
+                }
+                Some(Domain::Named(_)) | None => Type::Unknown,
+            },
             _ => Type::Unknown,
         };
         let ty = self.overridden(symbol, element.table_of(declaration.indices.len()));
-        self.known[slot] = Some(ty.clone());
+        self.known.insert(scoped, ty.clone());
         Ok(ty)
     }
 
     /// The type of a constant or a parameter, given that a value from outside may take the place of its own.
     fn overridden(&mut self, symbol: SymbolId, written: Type) -> Type {
-        let Some(given) = self.given.get(&symbol) else { return written };
-        match Type::of_given(given).filter(|given| given.join(&written).is_some()) {
-            Some(given) => given,
-            None => {
-                let declared = self.names.symbol(symbol);
-                let message = format!("the value given for `{}` must be {}", declared.name, self.describe(&written));
+        let (given, declared) = (self.given, self.names.symbol(symbol));
+        let mut ty = written;
+        let whole = given.whole.get(&symbol).map(|value| (0, value));
+        let entries = given.entries(symbol).iter().map(|(indices, value)| (indices.len(), value));
+        for (indices, value) in whole.into_iter().chain(entries) {
+            let Some(own) =
+                Type::of_given(value).map(|own| own.table_of(indices)).filter(|own| own.join(&ty).is_some())
+            else {
+                let (name, ty) = (&declared.name, self.describe(&ty));
+                let message = match indices {
+                    0 => format!("the value given for `{name}` must be {ty}"),
+                    _ => format!("the entry given for `{name}` does not fit it, as it is {ty}"),
+                };
                 self.report.add(Diagnostic::error("bad-override", declared.span, message));
-                Type::Unknown
-            }
+                return Type::Unknown;
+            };
+            ty = if indices == 0 { own } else { own.join(&ty).unwrap_or(own) };
         }
+        ty
     }
 
     /// The type of the value of a constant or a definition, which must not need itself.
-    fn opened(&mut self, symbol: SymbolId, used: &Name<'_>, value: &'a Expr<'a>) -> Checked {
-        if std::mem::replace(&mut self.is_open[symbol.0 as usize], true) {
+    fn opened(&mut self, symbol: SymbolId, used: &Name<'_>, infer: impl FnOnce(&mut Self) -> Type) -> Checked {
+        let scoped = self.scoped(symbol);
+        if !self.open.insert(scoped) {
             return Err(cycle(used.text, used.span, self.names.symbol(symbol).span).into());
         }
-        let ty = self.infer(value);
-        self.is_open[symbol.0 as usize] = false;
+        let ty = infer(self);
+        self.open.remove(&scoped);
         Ok(ty)
     }
 
@@ -214,6 +238,7 @@ impl<'a> Checker<'a, '_> {
         &mut self,
         segment: &'a Segment<'a>,
         symbol: SymbolId,
+        instance: Option<SymbolId>,
         parameters: &[Name<'_>],
         body: &'a Expr<'a>,
     ) -> Checked {
@@ -230,12 +255,14 @@ impl<'a> Checker<'a, '_> {
             return Err(self.with_other_brackets(error.with_help("arguments go in round brackets"), segment).into());
         }
         let types: Vec<_> = arguments.iter().map(|argument| self.scalar(argument)).collect();
-        self.as_written(symbol, name, parameters, body)?;
-        let outer = self.call;
-        self.call = outer.or(Some(segment.span));
-        let result = self.result(symbol, name, parameters, body, types);
-        self.call = outer;
-        result
+        self.in_instance(instance, |this| {
+            this.as_written(symbol, name, parameters, body)?;
+            let outer = this.call;
+            this.call = outer.or(Some(segment.span));
+            let result = this.result(symbol, name, parameters, body, types);
+            this.call = outer;
+            result
+        })
     }
 
     /// Checks a definition with nothing known of its arguments, so that its own mistakes are not blamed on a use.
@@ -260,17 +287,21 @@ impl<'a> Checker<'a, '_> {
         body: &'a Expr<'a>,
         types: Vec<Type>,
     ) -> Checked {
-        let key = (symbol, types);
-        let is_open = self.is_open[symbol.0 as usize];
-        if let Some(result) = self.results.get(&key).filter(|_| !is_open) {
+        let key = (self.scoped(symbol), types);
+        if let Some(result) = self.results.get(&key).filter(|_| !self.open.contains(&key.0)) {
             return Ok(result.clone());
         }
-        for (parameter, ty) in parameters.iter().filter_map(|parameter| parameter.symbol.get()).zip(&key.1) {
-            if !is_open {
-                self.known[parameter.0 as usize] = Some(ty.clone());
+        let mut result = self.opened(symbol, used, |this| {
+            // The copy in another instance may be open, and have other arguments.
+            let parameters = parameters.iter().filter_map(|parameter| Some((parameter.symbol.get()?, None)));
+            let outer: Vec<_> =
+                parameters.zip(&key.1).map(|(it, ty)| (it, this.known.insert(it, ty.clone()))).collect();
+            let result = this.infer(body);
+            if this.instance.is_some() {
+                this.known.extend(outer.into_iter().filter_map(|(parameter, ty)| Some((parameter, ty?))));
             }
-        }
-        let mut result = self.opened(symbol, used, body)?;
+            result
+        })?;
         if matches!(result, Type::Table(..)) {
             result = self.whole_table(body);
         }

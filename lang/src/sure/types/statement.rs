@@ -6,20 +6,34 @@ use surely_model::{Diagnostic, Span};
 use super::place::Checked;
 use super::{Checker, Type};
 use crate::SymbolKind;
-use crate::sure::start_of;
+use crate::limits::MAX_EXPANSION;
+use crate::sure::names::Names;
+use crate::sure::report::too_large;
 use crate::sure::syntax::tree::*;
+use crate::sure::{end_of, start_of};
 
 impl<'a> Checker<'a, '_> {
     pub(super) fn items(&mut self, items: &'a [Item<'a>]) {
+        let is_template =
+            |item: &&Item<'_>| matches!(item.declarations(), [Declaration { form: Form::Template(_), .. }]);
+        items.iter().filter(is_template).for_each(|item| self.template_as_written(item, &item.declarations()[0].name));
+        items.iter().filter(|item| !is_template(item)).for_each(|item| self.statements(std::slice::from_ref(item)));
+    }
+
+    pub(super) fn statements(&mut self, items: &'a [Item<'a>]) {
         for item in items {
+            self.work += 1;
+            if self.work > MAX_EXPANSION {
+                return self.report.add(too_large(item.head));
+            }
             self.item(item);
-            self.items(&item.body);
+            self.statements(&item.body);
         }
     }
 
     fn item(&mut self, item: &'a Item<'a>) {
         match &item.kind {
-            ItemKind::Model(_) | ItemKind::Broken(_) => {}
+            ItemKind::Model(_) | ItemKind::Import | ItemKind::Broken(_) => {}
             ItemKind::Declarations(declarations) => declarations.iter().for_each(|one| self.declaration(item, one)),
             ItemKind::Mode { urgent, .. } => {
                 if let Some(urgent) = urgent {
@@ -35,10 +49,7 @@ impl<'a> Checker<'a, '_> {
                 }
                 self.expect(condition, &Type::Bool);
             }
-            ItemKind::Assume(condition) => {
-                self.only_in(&[Hybrid], item.head, "an assumption");
-                self.expect(condition, &Type::Bool);
-            }
+            ItemKind::Assume(condition) => _ = self.expect(condition, &Type::Bool),
             ItemKind::Flow(flow) => {
                 if self.only_in(&[Hybrid], item.head, "a flow") {
                     self.expect(flow, &Type::Bool);
@@ -58,8 +69,8 @@ impl<'a> Checker<'a, '_> {
     }
 
     /// Whether the model is of one of the kinds, as `what` needs.
-    fn only_in(&mut self, kinds: &[ModelKind], span: Span, what: &str) -> bool {
-        let Some(kind) = self.names.kind.filter(|kind| kinds.iter().all(|needed| needed.name() != kind.name())) else {
+    pub(super) fn only_in(&mut self, kinds: &[ModelKind], span: Span, what: &str) -> bool {
+        let Some(kind) = self.kind.filter(|kind| kinds.iter().all(|needed| needed.name() != kind.name())) else {
             return true;
         };
         let mut needed: Vec<_> = kinds.iter().copied().map(with_article).collect();
@@ -70,7 +81,7 @@ impl<'a> Checker<'a, '_> {
         false
     }
 
-    fn note<T>(&mut self, checked: Checked<T>) -> Option<T> {
+    pub(super) fn note<T>(&mut self, checked: Checked<T>) -> Option<T> {
         checked.map_err(|error| self.add(*error)).ok()
     }
 
@@ -94,8 +105,21 @@ impl<'a> Checker<'a, '_> {
                 if let Domain::Range(range) = domain {
                     self.numbers([&range.low, &range.high]);
                 }
-                self.expect(start, if let Type::Table(_, element) = &ty { element } else { &ty });
+                if Names::is_any(start) {
+                    self.only_in(&[Dtmc, Ctmc, Mdp], start.span, "a start at `any` value");
+                } else {
+                    self.expect(start, if let Type::Table(_, element) = &ty { element } else { &ty });
+                }
             }
+            Form::Type(_) if let Some(index) = declaration.indices.first() => {
+                self.add(Diagnostic::error("arity", index.range.span(), "a type has no indices"));
+            }
+            Form::Type(Domain::Range(range)) => _ = self.numbers([&range.low, &range.high]),
+            // One that is misplaced in a template could be made of that template.
+            Form::Instance(template, Some(arguments)) if self.instance.is_none() => {
+                self.instance(symbol, template, arguments);
+            }
+            Form::Type(_) | Form::Instance(..) | Form::Template(_) | Form::Takes(..) => {}
             Form::Real { clock, start } => {
                 self.only_in(&[Hybrid], name.span, if *clock { "a clock" } else { "a real" });
                 match start {
@@ -110,7 +134,7 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
-    fn initial_mode(&mut self, automaton: &Name<'_>, body: &[Item<'_>]) {
+    pub(super) fn initial_mode(&mut self, automaton: &Name<'_>, body: &[Item<'_>]) {
         let mut initial = body.iter().filter_map(|item| match item.kind {
             ItemKind::Mode { initial, .. } => initial,
             _ => None,
@@ -142,13 +166,17 @@ impl<'a> Checker<'a, '_> {
 
     fn edge(&mut self, item: &Item<'_>, edge: &'a Edge<'a>) {
         self.guarded(edge.action.as_ref(), edge.guard.as_ref());
-        if let Some(name) = edge.action.as_ref().filter(|_| edge.emits).map(|action| &action.name)
-            && let Some(declaration) = name.symbol.get().and_then(|symbol| self.names.facts(symbol).declaration)
-            && matches!(declaration.form, Form::Action { broadcast: false })
+        self.numbers(&edge.priority);
+        if let Some(urgent) = edge.urgent {
+            self.only_in(&[Hybrid], urgent, "an urgent edge");
+        }
+        if let Some((keyword, Segment { name, .. })) = edge.emits.zip(edge.action.as_ref())
+            && let Some(action) = name.symbol.get().and_then(|symbol| self.passed(symbol))
+            && matches!(self.names.form(action), Some(Form::Action { broadcast: false }))
         {
             let message = format!("`{}` is not a broadcast, so it cannot be emitted", name.text);
-            let error = self.names.misuse("not-broadcast", name, message);
-            let keyword = Span { end: item.head.start + 4, ..item.head };
+            let error = Diagnostic::error("not-broadcast", name.span, message);
+            let error = error.with_label(self.names.symbol(action).span, "declared here");
             self.add(error.with_help("declare it with `broadcast action`").with_fix("Change to `on`", keyword, "on"));
         }
         match &edge.rate {
@@ -156,11 +184,11 @@ impl<'a> Checker<'a, '_> {
                 self.only_in(&[Ctmc], rate.span, "a rate");
                 self.numbers([rate]);
             }
-            None if edge.action.is_none() && self.names.kind.is_some_and(ModelKind::has_rates) => {
+            None if edge.action.is_none() && self.kind.is_some_and(ModelKind::has_rates) => {
                 let error =
                     Diagnostic::error("missing-rate", item.head, "in a ctmc, an edge with no action needs a rate");
-                self.add(match &edge.guard {
-                    Some(guard) => error.with_fix("Add `rate 1`", crate::sure::end_of(guard.span), " rate 1"),
+                self.add(match edge.guard.as_ref().or(edge.priority.as_ref()) {
+                    Some(before) => error.with_fix("Add `rate 1`", end_of(before.span), " rate 1"),
                     None => error.with_fix("Add `rate 1`", start_of(item.head), "rate 1 "),
                 });
             }
@@ -203,87 +231,30 @@ impl<'a> Checker<'a, '_> {
     fn target(&mut self, place: &'a Place<'a>) -> Checked<(Type, bool)> {
         let name = &place.item.name;
         let Some(symbol) = name.symbol.get() else {
-            return match self.place(place)? {
+            return match self.place(place, false)? {
                 Type::Unknown => Ok((Type::Unknown, false)),
                 _ => Err(Diagnostic::error("read-only", place.span(), "only a variable can be assigned").into()),
             };
         };
         match self.names.symbol(symbol).kind {
-            kind @ (SymbolKind::Variable | SymbolKind::Real) => Ok((self.place(place)?, kind == SymbolKind::Real)),
+            SymbolKind::Variable | SymbolKind::Real => {
+                let is_real = self.passed(symbol).is_some_and(|it| self.names.symbol(it).kind == SymbolKind::Real);
+                Ok((self.place(place, false)?, is_real))
+            }
+            _ if let Some(Form::Takes(..)) = self.names.form(symbol) => {
+                let message = format!("`{}` is not marked `var`, so it cannot be assigned", name.text);
+                let declared = start_of(self.names.symbol(symbol).span);
+                Err(self.names.misuse("read-only", name, message).with_fix("Add `var`", declared, "var ").into())
+            }
             _ => {
                 let message = format!("`{}` is {}, and cannot be assigned", name.text, self.names.role(symbol));
                 Err(self.names.misuse("read-only", name, message).into())
             }
         }
     }
-
-    fn check(&mut self, check: &'a Check<'a>) {
-        let span = check.property_span;
-        match &check.property {
-            Property::Never(predicate) | Property::Always(predicate) | Property::Reachable(predicate) => {
-                self.expect(predicate, &Type::Bool);
-            }
-            Property::Synthesize { predicate, .. } => {
-                self.only_in(&[Hybrid], span, "`synthesize`");
-                self.expect(predicate, &Type::Bool);
-            }
-            Property::Range(value, when) => {
-                self.numbers([value]);
-                self.guarded(None, when.as_ref());
-            }
-            Property::Measure { optimum, measure, threshold } => {
-                self.measure_suits_kind(measure, *optimum, span);
-                match measure {
-                    Measure::Probability(path) => self.logical([path]),
-                    Measure::LongRun(goal) | Measure::ExpectedUntil(_, goal) => self.expect(goal, &Type::Bool),
-                    Measure::ExpectedWithin(_, bound) => self.numbers([bound]),
-                };
-                self.numbers(threshold.iter().map(|(_, bound)| bound));
-            }
-            Property::Broken(_) => {}
-        }
-        for (name, value) in &check.options {
-            match name.text {
-                "relative" | "allow_timelock" => _ = self.expect(value, &Type::Bool),
-                "epsilon" | "delta" | "depth" | "seed" | "timeout" => _ = self.numbers([value]),
-                _ => {}
-            }
-        }
-    }
-
-    fn measure_suits_kind(
-        &mut self,
-        measure: &Measure<'_>,
-        optimum: Option<(surely_model::Optimum, Span)>,
-        span: Span,
-    ) {
-        let is_allowed = match measure {
-            Measure::Probability(_) => true,
-            Measure::LongRun(_) => self.only_in(&[Dtmc, Ctmc], span, "`longrun`"),
-            _ => self.only_in(&[Dtmc, Ctmc, Mdp], span, "`expected`"),
-        };
-        let error = |span, message: &str| Diagnostic::error("model-kind", span, message);
-        let add = |error: Diagnostic, word| error.with_fix(format!("Add `{word}`"), start_of(span), format!("{word} "));
-        let error = match (self.names.kind.filter(|_| is_allowed), optimum) {
-            (Some(Mdp), None) => add(
-                add(error(span, "in an mdp this depends on the scheduler, so ask for its `max` or `min`"), "max"),
-                "min",
-            ),
-            (Some(Hybrid), None) => add(error(span, "in a hybrid model, ask for the `max probability`"), "max"),
-            (Some(Hybrid), Some((surely_model::Optimum::Min, word))) => {
-                error(word, "in a hybrid model, ask for the `max probability`")
-            }
-            (Some(kind @ (Dtmc | Ctmc)), Some((_, word))) => {
-                let message = format!("{} has no scheduler, so there is only one value", with_article(kind));
-                error(word, &message).with_fix("Remove it", word, "")
-            }
-            _ => return,
-        };
-        self.add(error);
-    }
 }
 
-fn with_article(kind: ModelKind) -> &'static str {
+pub(super) fn with_article(kind: ModelKind) -> &'static str {
     match kind {
         Hybrid => "a hybrid model",
         Dtmc => "a dtmc",

@@ -1,6 +1,7 @@
 //! Applies the rules to a copy of a broken statement, until the grammar accepts all that they have touched.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use surely_model::{Diagnostic, FileId, Fix, Span};
 
@@ -11,6 +12,7 @@ use crate::SymbolKind;
 use crate::sure::glossary::Glossary;
 use crate::sure::syntax::grammar::{Ending, Role};
 use crate::sure::syntax::rule::{BlockId, Mismatch, State, attempt};
+use crate::sure::syntax::scope::Scope;
 use crate::sure::syntax::token::{Kind, KindSet, Token, is_foreign, lex};
 use crate::sure::syntax::tree::ItemKind;
 use crate::sure::syntax::{mistakes, statement};
@@ -70,6 +72,8 @@ fn mend(state: &mut State<'_>, block: BlockId, first: usize, start: usize) -> Op
     let written = &state.text[origin..tokens[..fitting].iter().rfind(|token| ends(token))?.span.end as usize];
     let mut mending = Mending {
         glossary: &state.glossary,
+        scope: Rc::clone(&state.scope),
+        file: tokens[0].span.file,
         origin,
         is_cut,
         done: String::new(),
@@ -102,6 +106,8 @@ fn mend(state: &mut State<'_>, block: BlockId, first: usize, start: usize) -> Op
 
 struct Mending<'m> {
     glossary: &'m Glossary<'m>,
+    scope: Rc<Scope<'m>>,
+    file: FileId,
     /// The offset of the copy in the file.
     origin: usize,
     is_cut: bool,
@@ -168,7 +174,8 @@ impl Mending<'_> {
             sign::reconsider(&text, &tokens, position, self.glossary, draft.offset);
         }
         for _ in 0..MAX_STEPS {
-            let mismatch = match attempt(&grammar[block].head, &tokens, &mut State::default()) {
+            let mut state = State { scope: Rc::clone(&self.scope), ..State::default() };
+            let mismatch = match attempt(&grammar[block].head, &tokens, &mut state) {
                 Ok(((item, Ending { body, missing: None }), length)) => {
                     draft.at = length - 1;
                     return self.finish(&draft, &item, body);
@@ -256,7 +263,7 @@ impl Mending<'_> {
     }
 
     fn in_file(&self, bytes: Range<usize>) -> Span {
-        Span::new(FileId(0), self.origin + bytes.start..self.origin + bytes.end)
+        Span::new(self.file, self.origin + bytes.start..self.origin + bytes.end)
     }
 
     /// None if it would lose a comment.
@@ -264,7 +271,7 @@ impl Mending<'_> {
         if lex(new).comments.len() < lex(old).comments.len() {
             return None;
         }
-        let shown = |text: &str| one_line(text, Span::new(FileId(0), 0..text.len()), TITLE_CHARS);
+        let shown = |text: &str| one_line(text, TITLE_CHARS);
         let title = match new.trim() {
             "" => format!("Remove `{}`", shown(old)),
             new => format!("Change to `{}`", shown(new)),

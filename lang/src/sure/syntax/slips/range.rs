@@ -168,7 +168,7 @@ pub(super) fn bounds(draft: &Draft<'_>) -> Option<Slip> {
     Some(Slip::new(start..at, RANGE, [draft.replace(start..at, meant)]))
 }
 
-/// `x in a..b` and `x in {a, b}` as conditions.
+/// `x in a..b` and `x in [a, b, c]` as conditions.
 pub(super) fn membership(draft: &Draft<'_>) -> Option<Slip> {
     let at = draft.at;
     let low = match draft.kind(at) {
@@ -178,7 +178,7 @@ pub(super) fn membership(draft: &Draft<'_>) -> Option<Slip> {
         Kind::OpenParen if draft.kind_before(at) == Kind::Range => at - 1,
         _ => at,
     };
-    let keyword = low.checked_sub(1).filter(|keyword| draft.kind(*keyword) == Kind::In)?;
+    low.checked_sub(1).filter(|keyword| draft.kind(*keyword) == Kind::In)?;
     if draft.has(low, "range (") {
         let close = draft.closer(low + 1)?;
         let (first, last) = ends_of_call(draft, low + 2..close)?;
@@ -188,15 +188,10 @@ pub(super) fn membership(draft: &Draft<'_>) -> Option<Slip> {
             [draft.replace(low..close + 1, format!("[{first}, {last}]"))],
         ));
     }
-    if draft.kind(low) == Kind::OpenBrace || draft.kind(at) == Kind::Comma {
-        let (subject, close) = (draft.operand_before(keyword, Binding::Sum)?, draft.closer(low)?);
-        let is_automaton =
-            draft.names(subject.start, SymbolKind::Automaton) && draft.find(subject.clone(), Kind::Dot).is_none();
-        let test = if is_automaton { "in" } else { "==" };
-        let case = |item| format!("{} {test} {}", draft.source(subject.clone()), draft.source(item));
-        let cases: Vec<_> = draft.parts(low + 1..close).into_iter().map(case).collect();
-        let edit = draft.replace(subject.start..close + 1, format!("({})", cases.join(" or ")));
-        return Some(Slip::new(low..close + 1, "there are no sets; join the cases with `or`", [edit]));
+    if draft.kind(at) == Kind::Comma {
+        let close = draft.closer(low)?;
+        let edit = draft.replace(low..close + 1, format!("{{{}}}", draft.source(low + 1..close)));
+        return Some(Slip::new(low..close + 1, "a set is written in braces, as in `x in {1, 2, 5}`", [edit]));
     }
     let dots =
         draft.operand_after(low, Binding::Sum).map(|low| low.end).filter(|dots| draft.kind(*dots) == Kind::Dots)?;

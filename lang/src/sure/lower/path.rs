@@ -1,0 +1,123 @@
+//! Path formulas and their windows.
+
+use surely_model::{Diagnostic, Expr, Path, PathKind, Timing, Value, Window, WindowEnd};
+
+use super::admit::not_whole;
+use super::{Lowered, Lowering, Reported};
+use crate::sure::syntax::tree::{self, ExprKind as Written, Quantifier, Temporal};
+
+impl<'a> Lowering<'a, '_> {
+    pub(super) fn time_bound(&mut self, bound: &'a tree::Expr<'a>) -> Lowered<Expr> {
+        let value = self.constant(bound)?;
+        if value.compare(&Value::Int(0)).is_lt() {
+            return self.fail(Diagnostic::error(
+                "negative",
+                bound.span,
+                format!("a bound cannot be negative, and this is {value}"),
+            ));
+        }
+        if self.network.kind.timing() == Timing::Steps && value.to_int().is_none() {
+            return self.fail(not_whole(&value, bound.span).with_help("in a dtmc or an mdp, time counts steps"));
+        }
+        Ok(Expr::constant(value, bound.span))
+    }
+
+    fn window(&mut self, from: Option<&'a tree::Expr<'a>>, to: Option<&'a tree::Expr<'a>>) -> Lowered<Window> {
+        let mut end = |end: Option<_>| end.map(|end| self.time_bound(end)).transpose();
+        let (from, to) = (end(from)?, end(to)?);
+        if let (Some(from), Some(to)) = (&from, &to)
+            && let Some((low, high)) =
+                from.as_const().zip(to.as_const()).filter(|(low, high)| low.compare(high).is_gt())
+        {
+            return self.fail(Diagnostic::error(
+                "empty-range",
+                from.span.to(to.span),
+                format!("[{low}, {high}] is empty"),
+            ));
+        }
+        let included = |at| WindowEnd { at, strict: false };
+        let from = from.filter(|from| from.as_const().is_some_and(Value::is_true));
+        Ok(Window { from: from.map(included), to: to.map(included) })
+    }
+
+    pub(super) fn path(&mut self, formula: &'a tree::Expr<'a>) -> Lowered<Path> {
+        self.deeper(formula.span, |this| this.formula(formula))
+    }
+
+    fn formula(&mut self, formula: &'a tree::Expr<'a>) -> Lowered<Path> {
+        if formula.faulty.get() {
+            return Err(Reported);
+        }
+        self.grow(1, formula.span)?;
+        let kind = match &*formula.kind {
+            _ if !is_temporal(formula) => PathKind::State(self.predicate(formula)?),
+            Written::Paren(inner) => return self.path(inner),
+            Written::Not(operand) => PathKind::Not(self.path(operand)?),
+            Written::And(operands) => PathKind::And(self.paths(operands, false)?),
+            Written::Or(operands) => PathKind::Or(self.paths(operands, true)?),
+            Written::Implies(premise, conclusion) => {
+                let premise = self.path(premise)?;
+                let is_false = truth(&premise) == Some(false);
+                let negation = Path { span: premise.span, kind: Box::new(PathKind::Not(premise)) };
+                if is_false { *negation.kind } else { PathKind::Or(vec![negation, self.path(conclusion)?]) }
+            }
+            Written::Bind(quantifier, binders, body) => {
+                let mut paths = Vec::new();
+                self.each(binders, &mut |this| this.path(body).map(|path| paths.push(path)).map(|()| true))?;
+                match quantifier {
+                    _ if paths.is_empty() => {
+                        PathKind::State(Expr::truth(*quantifier == Quantifier::Forall, formula.span))
+                    }
+                    Quantifier::Forall => PathKind::And(paths),
+                    _ => PathKind::Or(paths),
+                }
+            }
+            Written::Temporal { operator, operand, window } => {
+                let window = self.window(window.from.as_ref(), window.to.as_ref())?;
+                match operator {
+                    Temporal::Next => PathKind::Next(self.path(operand)?),
+                    Temporal::Eventually => PathKind::Eventually(self.path(operand)?, window),
+                    Temporal::Always => PathKind::Always(self.path(operand)?, window),
+                    Temporal::Until(left) => PathKind::Until(self.path(left)?, self.path(operand)?, window),
+                    Temporal::Unless(left) => PathKind::WeakUntil(self.path(left)?, self.path(operand)?, window),
+                    Temporal::At(time) => {
+                        PathKind::Eventually(self.path(operand)?, self.window(Some(time), Some(time))?)
+                    }
+                }
+            }
+            _ => return Err(Reported),
+        };
+        Ok(Path { kind: Box::new(kind), span: formula.span })
+    }
+
+    /// The operands of an `and` or an `or`, up to a constant one that settles it.
+    fn paths(&mut self, operands: &'a [tree::Expr<'a>], settling: bool) -> Lowered<Vec<Path>> {
+        let mut paths = Vec::new();
+        for operand in operands {
+            paths.push(self.path(operand)?);
+            if paths.last().and_then(truth) == Some(settling) {
+                break;
+            }
+        }
+        Ok(paths)
+    }
+}
+
+fn truth(path: &Path) -> Option<bool> {
+    match &*path.kind {
+        PathKind::State(predicate) => predicate.as_const().map(Value::is_true),
+        _ => None,
+    }
+}
+
+fn is_temporal(formula: &tree::Expr<'_>) -> bool {
+    match &*formula.kind {
+        Written::Temporal { .. } => true,
+        Written::Paren(inner)
+        | Written::Not(inner)
+        | Written::Bind(Quantifier::Forall | Quantifier::Exists, _, inner) => is_temporal(inner),
+        Written::And(operands) | Written::Or(operands) => operands.iter().any(is_temporal),
+        Written::Implies(premise, conclusion) => is_temporal(premise) || is_temporal(conclusion),
+        _ => false,
+    }
+}

@@ -1,0 +1,65 @@
+//! The names in a check, and in the quantities that it asks for.
+
+use super::{Resolver, Space};
+use crate::sure::syntax::tree::*;
+
+pub(in crate::sure) const BUILT_IN_REWARDS: [&str; 2] = ["steps", "time"];
+
+impl<'a> Resolver<'a, '_> {
+    pub(super) fn check(&mut self, item: &Item<'_>, check: &'a Check<'a>) {
+        self.parent = check.name.as_ref().and_then(|name| name.symbol.get());
+        let first = self.bound.len();
+        check.indices.iter().for_each(|index| self.binder(index, item.span, first));
+        self.node(check.property_span);
+        self.property(&check.property);
+        check.expectation.iter().flat_map(Expectation::values).for_each(|value| self.expr(value));
+        check.options.iter().filter(|(name, _)| name.text != "engine").for_each(|(_, value)| self.expr(value));
+    }
+
+    fn property(&mut self, property: &'a Property<'a>) {
+        match property {
+            Property::Never(expr)
+            | Property::Always(expr)
+            | Property::Reachable(expr)
+            | Property::Value(expr)
+            | Property::Broken(expr) => self.expr(expr),
+            Property::Range { value, when, limit } => {
+                let bound = limit.iter().map(|(_, bound)| bound);
+                when.iter().chain([value]).chain(bound).for_each(|expr| self.expr(expr));
+            }
+            Property::Synthesize(property) => self.property(property),
+        }
+    }
+
+    pub(super) fn quantity(&mut self, quantity: &'a Quantity<'a>) {
+        match quantity {
+            Quantity::Measure { measure: Measure::Probability(path), .. } | Quantity::Runs { path, .. } => {
+                self.expr(path);
+            }
+            Quantity::Measure { measure: Measure::Mean(of, horizon), .. } => {
+                self.earned(of, horizon);
+                horizon.end().into_iter().for_each(|end| self.expr(end));
+            }
+            Quantity::Filter { states, value, .. } => states.iter().chain([value]).for_each(|expr| self.expr(expr)),
+            Quantity::Extreme { constant, range, property, .. } => {
+                self.look_up(constant, None, Space::Value);
+                self.interval(range);
+                self.property(property);
+            }
+        }
+    }
+
+    /// What adds up is a reward before it is a value, and what is seen at an instant or in the long run is a value first.
+    fn earned(&mut self, of: &'a Expr<'a>, horizon: &Horizon<'_>) {
+        let Some(name) = of.as_name() else { return self.expr(of) };
+        let adds_up = !matches!(horizon, Horizon::At(_) | Horizon::LongRun);
+        let is_value = self.value(name.text).is_some();
+        match self.names.reward(name.text) {
+            _ if is_value && !adds_up => self.expr(of),
+            Some(reward) => self.refer(name, reward, false),
+            None if BUILT_IN_REWARDS.contains(&name.text) => {}
+            None if adds_up && !is_value => self.unknown_in(name, None, Space::Reward),
+            None => self.expr(of),
+        }
+    }
+}

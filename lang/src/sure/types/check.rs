@@ -1,0 +1,162 @@
+//! What a check and its quantities need of their parts, and of the kind of model.
+
+use surely_model::ModelKind::{Ctmc, Dtmc, Hybrid, Mdp};
+use surely_model::{Diagnostic, Fix, Optimum, Reduction, Span};
+
+use super::statement::with_article;
+use super::{Checker, Type};
+use crate::SymbolKind;
+use crate::sure::syntax::tree::*;
+use crate::sure::{end_of, start_of};
+
+impl<'a> Checker<'a, '_> {
+    pub(super) fn check(&mut self, check: &'a Check<'a>) {
+        self.ranges(&check.indices);
+        self.property(&check.property, check.property_span);
+        if let Some(expectation) = &check.expectation {
+            for value in expectation.values() {
+                match &expectation.answer {
+                    Expected::Value(answer) if answer.span == value.span => self.truth_or_number(value),
+                    _ => self.numbers([value]),
+                };
+            }
+        }
+        for (name, value) in &check.options {
+            match name.text {
+                "relative" | "allow_timelock" => _ = self.expect(value, &Type::Bool),
+                "epsilon" | "delta" | "depth" | "seed" | "timeout" => _ = self.numbers([value]),
+                _ => {}
+            }
+        }
+    }
+
+    fn property(&mut self, property: &'a Property<'a>, span: Span) {
+        match property {
+            Property::Never(predicate) | Property::Always(predicate) | Property::Reachable(predicate) => {
+                self.expect(predicate, &Type::Bool);
+            }
+            Property::Synthesize(property) => {
+                self.only_in(&[Hybrid], span, "`synthesize`");
+                self.property(property, span);
+            }
+            Property::Range { value, when, limit } => {
+                self.numbers([value].into_iter().chain(limit.iter().map(|(_, bound)| bound)));
+                when.iter().for_each(|when| _ = self.expect(when, &Type::Bool));
+            }
+            Property::Value(value) => _ = self.truth_or_number(value),
+            Property::Broken(_) => {}
+        }
+    }
+
+    fn truth_or_number(&mut self, expr: &'a Expr<'a>) -> Type {
+        match self.infer(expr) {
+            ty @ (Type::Bool | Type::Number | Type::Unknown) => ty,
+            ty => {
+                let message = format!("expected a bool or a number, found {}", self.describe(&ty));
+                self.fail(expr, Diagnostic::error("type", expr.span, message))
+            }
+        }
+    }
+
+    pub(super) fn quantity(&mut self, whole: &'a Expr<'a>, quantity: &'a Quantity<'a>) -> Type {
+        // A template as written may be the first to use a definition.
+        let outer = std::mem::replace(&mut self.kind, self.names.kind);
+        let suits_kind = match quantity {
+            Quantity::Measure { optimum, measure } => self.measure_suits_kind(measure, *optimum, whole.span),
+            Quantity::Runs { all: true, .. } => self.only_in(&[Dtmc, Ctmc, Mdp], whole.span, "`necessarily`"),
+            Quantity::Runs { all: false, .. } => self.only_in(&[Dtmc, Ctmc, Mdp], whole.span, "`possibly`"),
+            Quantity::Filter { .. } => self.only_in(&[Dtmc, Ctmc, Mdp], whole.span, "ranging over `states`"),
+            Quantity::Extreme { .. } => true,
+        };
+        let ty = self.parts(whole, quantity);
+        self.kind = outer;
+        whole.faulty.set(whole.faulty.get() || !suits_kind);
+        ty
+    }
+
+    fn parts(&mut self, whole: &'a Expr<'a>, quantity: &'a Quantity<'a>) -> Type {
+        match quantity {
+            Quantity::Measure { measure: Measure::Probability(path), .. } => _ = self.logical([path]),
+            Quantity::Measure { measure: Measure::Mean(of, horizon), .. } => {
+                self.earned(of, horizon);
+                match horizon {
+                    Horizon::Until(goal) => _ = self.expect(goal, &Type::Bool),
+                    Horizon::Along(path) => _ = self.logical([path]),
+                    _ => _ = self.numbers(horizon.end()),
+                }
+            }
+            Quantity::Runs { path, .. } => {
+                self.logical([path]);
+                return Type::Bool;
+            }
+            Quantity::Filter { reduction, states, value } => {
+                states.iter().for_each(|states| _ = self.expect(states, &Type::Bool));
+                let is_truth = matches!(reduction, Reduction::ForAll | Reduction::Exists);
+                self.expect(
+                    value,
+                    if is_truth || *reduction == Reduction::Count { &Type::Bool } else { &Type::Number },
+                );
+                return if is_truth { Type::Bool } else { Type::Number };
+            }
+            Quantity::Extreme { constant, range, property, property_span, .. } => {
+                self.numbers([&range.low, &range.high]);
+                self.property(property, *property_span);
+                let Some(symbol) = constant.symbol.get() else { return Type::Number };
+                let is_number = |ty| matches!(ty, Type::Number | Type::Unknown);
+                if !self.is(constant, SymbolKind::Constant) || !self.type_of(symbol, constant).is_ok_and(is_number) {
+                    let message = format!("`{}` must be a constant that is a number", constant.text);
+                    return self.fail(whole, self.names.misuse("type", constant, message));
+                }
+            }
+        }
+        Type::Number
+    }
+
+    fn earned(&mut self, of: &'a Expr<'a>, horizon: &Horizon<'_>) {
+        let name = of.as_name();
+        if name.is_some_and(|name| self.is(name, SymbolKind::Reward)) {
+            return;
+        }
+        let ty = match horizon {
+            Horizon::LongRun => self.truth_or_number(of),
+            _ => self.expect(of, &Type::Number),
+        };
+        if let Some((name, reward)) = name.and_then(|name| Some((name, self.names.reward(name.text)?)))
+            && ty == Type::Number
+        {
+            let error =
+                self.names.misuse("ambiguous", name, format!("`{}` is a reward as well as a number", name.text));
+            let mut error = error.with_label(self.names.symbol(reward).span, "the reward");
+            let edits = vec![(start_of(of.span), "(".into()), (end_of(of.span), ")".into())];
+            error.fixes.push(Fix { title: format!("Change to `({})`", name.text), edits });
+            self.fail(of, error.with_help("in parentheses it is the number; for the reward, rename one of the two"));
+        }
+    }
+
+    fn measure_suits_kind(&mut self, measure: &Measure<'_>, optimum: Option<(Optimum, Span)>, span: Span) -> bool {
+        let is_allowed = match measure {
+            Measure::Probability(_) => true,
+            Measure::Mean(_, Horizon::LongRun) => self.only_in(&[Dtmc, Ctmc, Mdp], span, "`longrun`"),
+            Measure::Mean(..) => self.only_in(&[Dtmc, Ctmc, Mdp], span, "`expected`"),
+        };
+        let error = |span, message: &str| Diagnostic::error("model-kind", span, message);
+        let add = |error: Diagnostic, word| error.with_fix(format!("Add `{word}`"), start_of(span), format!("{word} "));
+        let error = match (self.names.kind.filter(|_| is_allowed), optimum) {
+            (Some(Mdp), None) => add(
+                add(error(span, "in an mdp this depends on the scheduler, so ask for its `max` or `min`"), "max"),
+                "min",
+            ),
+            (Some(Hybrid), None) => add(error(span, "in a hybrid model, ask for the `max probability`"), "max"),
+            (Some(Hybrid), Some((Optimum::Min, word))) => {
+                error(word, "in a hybrid model, ask for the `max probability`")
+            }
+            (Some(kind @ (Dtmc | Ctmc)), Some((_, word))) => {
+                let message = format!("{} has no scheduler, so there is only one value", with_article(kind));
+                error(word, &message).with_fix("Remove it", word, "")
+            }
+            _ => return is_allowed,
+        };
+        self.add(error);
+        false
+    }
+}
