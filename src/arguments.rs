@@ -76,7 +76,7 @@ pub(crate) struct CheckArguments {
     /// A model and its companions (PRISM property files, PHAVer scripts or a SpaceEx configuration), or folders
     #[arg(default_value = ".", value_name = "FILE|FOLDER")]
     pub files: Vec<PathBuf>,
-    /// Answer only this check; an index counts from 1
+    /// Answer only this check, or this family of checks; an index counts from 1
     #[arg(long = "property", value_name = "NAME|INDEX")]
     pub properties: Vec<String>,
     /// Set constants, as in N=3,P=0.5, or sweep them, as in N=2:10, P=0.1:0.1:0.9, R=1e-6:x10:1e-2 or K=1,4,16
@@ -91,6 +91,9 @@ pub(crate) struct CheckArguments {
 
     #[arg(long, value_enum, default_value = "human", help_heading = "Output")]
     pub format: Format,
+    /// Also print the traces to the ends of each range, of expected violations, and of every member of a family
+    #[arg(long, help_heading = "Output")]
+    pub traces: bool,
     /// Also write one HTML page with the verdicts and their pictures
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub report: Option<PathBuf>,

@@ -1,8 +1,10 @@
 //! `--report`: gathers what the jobs find, and writes it as one page with pictures.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use surely_checker::{Limits, Outcome};
+use surely_model::{Check, Span};
 use surely_views::{Checked, Experiment, Form, Report, Row, Stage, Subject};
 
 use crate::arguments::CheckArguments;
@@ -36,9 +38,9 @@ impl Findings {
             }
             Event::Diagnostics(input, _) => _ = self.job(input),
             Event::Answered(input, check, outcome) => {
-                let mut outcome = Outcome { steps: Vec::new(), ..Outcome::clone(outcome) };
+                let outcome = Outcome { steps: Vec::new(), ..Outcome::clone(outcome) };
                 // A sweep shows no traces.
-                outcome.trace.take_if(|_| !input.varied.is_empty());
+                let outcome = if input.varied.is_empty() { outcome } else { outcome.without_traces() };
                 self.job(input).outcomes[*check] = Some(outcome);
             }
             Event::Problem(_) | Event::Printed(_) | Event::Sampled(..) => {}
@@ -100,8 +102,7 @@ impl Findings {
 
         let fixed: Vec<_> =
             input.constants.iter().filter(|constant| !input.varied.contains(constant)).cloned().collect();
-        let asked = (0..outcomes.len()).filter(|check| is_sweep && outcomes[*check].is_some());
-        let experiments: Vec<_> = asked.map(|check| experiment(group, input, check)).collect();
+        let experiments = if is_sweep { experiments(group) } else { Vec::new() };
         report.add(&surely_views::Chapter {
             subject: Subject { surveys: network.zip(survey.as_ref()).into_iter().collect(), ..subject },
             constants: &fixed,
@@ -112,15 +113,32 @@ impl Findings {
     }
 }
 
-fn experiment(group: &[Job], input: &Input, check: usize) -> Experiment {
-    let row = |job: &Job| Row {
-        values: job.input.varied.iter().map(|(_, value)| value.clone()).collect(),
-        outcome: job.errors.first().cloned().map(Err).or_else(|| job.outcomes.get(check)?.clone().map(Ok)),
-    };
-    Experiment {
-        check: input.model.checks[check].name.clone(),
-        constants: input.varied.iter().map(|(name, _)| name.clone()).collect(),
-        rows: group.iter().map(row).collect(),
-        stage: Stage::Ended,
+/// One for each statement. The indices of a family count as further constants, and its size may vary with the setting.
+fn experiments(group: &[Job]) -> Vec<Experiment> {
+    let mut statements: BTreeMap<(Span, &str), &Check> = BTreeMap::new();
+    for job in group {
+        for (check, _) in job.input.model.checks.iter().zip(&job.outcomes).filter(|(_, outcome)| outcome.is_some()) {
+            statements.insert((check.span, check.family().unwrap_or(&check.name)), check);
+        }
     }
+    let experiment = |((span, name), sample): ((Span, &str), &Check)| {
+        let row = |job: &Job, check: &Check, outcome| {
+            let setting = job.input.varied.iter().map(|(_, value)| value.clone());
+            Row { values: setting.chain(surely_views::index_values(check)).collect(), outcome }
+        };
+        let mut rows = Vec::new();
+        for job in group {
+            rows.extend(job.errors.first().map(|error| row(job, sample, Some(Err(error.clone())))));
+            for (check, outcome) in job.input.model.checks.iter().zip(&job.outcomes) {
+                let is_asked = outcome.is_some() || check.member.is_none();
+                if is_asked && (check.span, check.family().unwrap_or(&check.name)) == (span, name) {
+                    rows.push(row(job, check, outcome.clone().map(Ok)));
+                }
+            }
+        }
+        let varied = group[0].input.varied.iter().map(|(name, _)| name.clone());
+        let constants = varied.chain(surely_views::index_names(sample)).collect();
+        Experiment { check: name.to_owned(), constants, rows, stage: Stage::Ended }
+    };
+    statements.into_iter().map(experiment).collect()
 }

@@ -20,6 +20,7 @@ mod session;
 pub mod shard;
 mod simulator;
 mod summary;
+mod tally;
 mod watch;
 
 pub use confirm::culprit;
@@ -33,4 +34,5 @@ pub use region::Readable;
 pub use session::Session;
 pub use simulator::Simulator;
 pub use surely_hybrid::{MARGIN, is_safety_check};
+pub use tally::{Tally, summary_of_family};
 pub use watch::{Limits, Watch};

@@ -145,6 +145,11 @@ impl Outcome {
         }
     }
 
+    /// Its own, or one to an end of its range.
+    pub fn has_traces(&self) -> bool {
+        self.trace.is_some() || !self.ends.is_empty()
+    }
+
     /// For a table of many answers.
     pub fn without_traces(mut self) -> Self {
         (self.trace, self.steps, self.ends) = Default::default();

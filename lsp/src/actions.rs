@@ -10,11 +10,11 @@ use tower_lsp::lsp_types::{
     CodeAction, CodeActionKind, CodeActionOrCommand, CodeLens, Command, InlayHint, InlayHintTooltip, Range, Url,
 };
 
-use crate::commands::{MEND, RUN, RUN_LONGER, SAMPLE, SHOW_TRACE, STOP, Target};
+use crate::commands::{MEND, RUN, RUN_LONGER, SAMPLE, SHOW_CURVE, SHOW_TRACE, STOP, Target};
 use crate::runs::Found;
 use crate::server::{Server, blocking};
 use crate::snapshot::Snapshot;
-use crate::verdicts::{Entry, State, Status};
+use crate::verdicts::{Entry, State, Statement};
 use crate::worker::Mend;
 
 /// More would bury the other actions. The rest are offered on their own declarations.
@@ -63,17 +63,16 @@ impl Server {
         // A client that cannot be told to ask again would show progress long after the run.
         let live = self.declared().refreshes_hints;
         let labels = self.draw(uri, move |scene| {
-            let label = |entry: &Entry| {
-                let entry = Entry { awaited: entry.awaited.clone().filter(|_| live), ..entry.clone() };
-                let status = Status::new(&entry, &scene.shown);
-                Some((status.range.end, scene.qualify(&status.label()?), status.explanation))
+            let label = |statement: Statement| {
+                let (label, explanation) = statement.hint(&scene.shown, live)?;
+                Some((scene.shown.range(statement.span()).end, scene.qualify(&label), explanation))
             };
             let value = |(name, value): &(String, String)| {
                 let place =
                     scene.shown.constant(name).map(|constant| constant.extent).filter(|it| it.file == scene.file)?;
                 Some((scene.shown.range(place).end, format!("{name} = {value} in {CONFIG_NAME}"), String::new()))
             };
-            let all = scene.own_entries().filter_map(label).chain(scene.shown.constants.iter().filter_map(value));
+            let all = scene.statements().filter_map(label).chain(scene.shown.constants.iter().filter_map(value));
             all.filter(|(position, ..)| (within.start.line..=within.end.line).contains(&position.line)).collect()
         });
         let hint = |(position, label, explanation): (_, String, String)| InlayHint {
@@ -98,11 +97,13 @@ impl Server {
                 data: None,
             };
             let mut lenses: Vec<_> = remedies(&scene.shown, scene.file, &declared).into_iter().map(lens).collect();
-            for entry in scene.own_entries() {
-                let commands = scene.offers(entry).into_iter().filter(|offer| offer.command != SAMPLE || offer.urgent);
-                let command =
-                    |offer: Offer| scene.command(&scene.shown.plan.qualify(offer.lens), offer.command, Some(entry));
-                lenses.extend(commands.map(|offer| lens((entry.span, command(offer)))));
+            for statement in scene.statements() {
+                let commands =
+                    scene.offers(statement).into_iter().filter(|offer| offer.command != SAMPLE || offer.urgent);
+                let command = |offer: Offer| {
+                    scene.command(&scene.shown.plan.qualify(offer.lens), offer.command, Some(offer.subject))
+                };
+                lenses.extend(commands.map(|offer| lens((statement.span(), command(offer)))));
             }
             lenses
         })
@@ -130,6 +131,15 @@ impl Server {
                     edit: Some(declared.abilities.workspace_edit(scene.shown.text_edits(&[offer.edit]))),
                     ..Default::default()
                 }));
+                let here = scene.statements().filter(|statement| scene.shown.share_a_line(statement.span(), at));
+                actions.extend(here.filter_map(|it| it.expectation_edit(&scene.shown)).map(|(title, edit)| {
+                    CodeAction {
+                        title,
+                        kind: Some(CodeActionKind::QUICKFIX),
+                        edit: Some(declared.abilities.workspace_edit(scene.shown.text_edits(&[edit]))),
+                        ..Default::default()
+                    }
+                }));
                 let pictures = crate::views::actions(&scene.shown, at, declared.views);
                 let here = remedies(&scene.shown, scene.file, &declared).into_iter();
                 let choices = here.filter(|(span, _)| scene.shown.share_a_line(*span, at)).map(|(_, command)| command);
@@ -156,7 +166,9 @@ impl Server {
 }
 
 /// Something that can be done with a check.
-struct Offer {
+struct Offer<'a> {
+    /// The id of a check or a family.
+    subject: &'a str,
     command: &'static str,
     lens: &'static str,
     /// With `{}` for the check.
@@ -167,12 +179,12 @@ struct Offer {
 
 impl Scene {
     /// A check that was deleted while the text has errors keeps its entry, but has no place.
-    fn own_entries(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(|entry| entry.span.file == self.file && entry.span.start < entry.span.end)
+    fn statements(&self) -> impl Iterator<Item = Statement<'_>> {
+        Statement::all(&self.entries).filter(|it| it.span().file == self.file && it.span().start < it.span().end)
     }
 
-    fn command(&self, title: &str, command: &str, entry: Option<&Entry>) -> Command {
-        let check = entry.map(|entry| entry.id.clone());
+    fn command(&self, title: &str, command: &str, check: Option<&str>) -> Command {
+        let check = check.map(str::to_owned);
         Target { check, ..Target::of(self.shown.file(self.file).uri.clone()) }.command(title, command)
     }
 
@@ -184,36 +196,50 @@ impl Scene {
         if parts.is_empty() { label.to_owned() } else { format!("{label} ({})", parts.join(", ")) }
     }
 
-    fn offers(&self, entry: &Entry) -> Vec<Offer> {
-        let state = Status::new(entry, &self.shown).state;
-        let fresh = entry.fresh(&self.shown).filter(|_| entry.awaited.is_none());
-        let urgent = fresh.is_some() && state == State::Unknown;
-        let check = self.shown.model().zip(entry.check).map(|(model, check)| (model, &model.checks[check]));
+    fn offers<'a>(&self, statement: Statement<'a>) -> Vec<Offer<'a>> {
+        let answers = || statement.answers(&self.shown).map(|(_, verdict)| verdict);
+        let is_busy = statement.0.iter().any(|entry| entry.awaited.is_some());
+        let urgent = answers().any(|verdict| verdict.state() == State::Unknown);
+        let check = self.shown.model().zip(statement.0[0].check).map(|(model, check)| (model, &model.checks[check]));
         let runnable = check.is_some_and(|(_, check)| !matches!(check.property, Property::Invalid(_)));
         let can_sample = check.is_some_and(|(model, check)| {
             !model.networks[check.network.index()].kind.has_scheduler()
                 && matches!(check.property, Property::Value(_))
-                && fresh.is_none_or(|verdict| !verdict.was_sampled())
+                && answers().all(|verdict| !verdict.was_sampled())
         });
+        let traced = statement.gravest(&self.shown, |verdict| verdict.has_trace());
+        let has_numbers = answers().any(|verdict| verdict.outcome.bounds().is_some());
+        let (curve, show_curve) = match has_numbers {
+            true => ("Show curve", "Show the curve of `{}`"),
+            false => ("Show results", "Show the results of `{}`"),
+        };
         let offers = [
-            (entry.awaited.is_some(), STOP, "Stop", "Stop checking `{}`"),
-            (entry.awaited.is_none() && runnable, RUN, "Run", "Run `{}`"),
-            (fresh.is_some_and(|verdict| verdict.has_trace()), SHOW_TRACE, "Show trace", "Show the trace of `{}`"),
+            (is_busy, STOP, "Stop", "Stop checking `{}`"),
+            (!is_busy && runnable, RUN, "Run", "Run `{}`"),
+            (statement.is_family() && answers().next().is_some(), SHOW_CURVE, curve, show_curve),
+            (traced.is_some(), SHOW_TRACE, "Show trace", "Show the trace of `{}`"),
             (urgent, RUN_LONGER, "Run longer", "Run `{}` longer, with ten times the limit"),
             (can_sample, SAMPLE, "Sample instead", "Sample `{}` instead"),
         ];
         let offered = offers.into_iter().filter(|(applies, ..)| *applies);
-        offered.map(|(_, command, lens, action)| Offer { command, lens, action, urgent }).collect()
+        let subject = |command| traced.filter(|_| command == SHOW_TRACE).map_or(statement.id(), |entry| &entry.id);
+        offered
+            .map(|(_, command, lens, action)| Offer { subject: subject(command), command, lens, action, urgent })
+            .collect()
     }
 
     fn commands(&self, at: Span) -> Vec<Command> {
         let mut commands = Vec::new();
-        for entry in self.own_entries().filter(|entry| self.shown.share_a_line(entry.span, at)) {
-            for offer in self.offers(entry) {
-                commands.push(self.command(&offer.action.replace("{}", &entry.id), offer.command, Some(entry)));
+        for statement in self.statements().filter(|statement| self.shown.share_a_line(statement.span(), at)) {
+            for offer in self.offers(statement) {
+                commands.push(self.command(
+                    &offer.action.replace("{}", offer.subject),
+                    offer.command,
+                    Some(offer.subject),
+                ));
             }
         }
-        if !commands.is_empty() && self.entries.len() > 1 {
+        if !commands.is_empty() && Statement::all(&self.entries).count() > 1 {
             let busy = self.entries.iter().any(|entry| entry.awaited.is_some());
             let (title, command) = if busy { ("Stop all checks", STOP) } else { ("Run all checks", RUN) };
             commands.extend((busy || self.shown.model().is_some()).then(|| self.command(title, command, None)));
@@ -225,7 +251,8 @@ impl Scene {
     /// On a constant, one for each violated check. On a violated check, one for each constant.
     fn mends(&self, at: Span) -> impl Iterator<Item = Command> {
         let shown = &*self.shown;
-        let violated = self.entries.iter().filter(|entry| Status::new(entry, shown).is_fresh(State::Violated));
+        let violated =
+            Statement::all(&self.entries).filter_map(|it| it.gravest(shown, |verdict| verdict.wants_mending()));
         let named = shown.occurrence_at(at).map(|found| found.symbol);
         let pairs = violated.flat_map(move |entry| {
             let on_check = shown.share_a_line(entry.span, at);

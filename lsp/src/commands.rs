@@ -25,6 +25,7 @@ pub(crate) const STOP: &str = "surely.stop";
 pub(crate) const RUN_LONGER: &str = "surely.runLonger";
 pub(crate) const SAMPLE: &str = "surely.sample";
 pub(crate) const SHOW_TRACE: &str = "surely.showTrace";
+pub(crate) const SHOW_CURVE: &str = "surely.showCurve";
 pub(crate) const MEND: &str = "surely.mend";
 pub(crate) const EXPERIMENT: &str = "surely.experiment";
 pub(crate) const OPEN_REPORT: &str = "surely.openReport";
@@ -39,6 +40,7 @@ pub(crate) const COMMANDS: &[&str] = &[
     RUN_LONGER,
     SAMPLE,
     SHOW_TRACE,
+    SHOW_CURVE,
     MEND,
     EXPERIMENT,
     OPEN_REPORT,
@@ -56,7 +58,7 @@ const LONGER: u32 = 10;
 pub(crate) struct Target {
     /// The model or any of its companions.
     pub(crate) uri: Url,
-    /// With none, all checks.
+    /// A check or a family. With none, all checks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) check: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -79,7 +81,7 @@ impl Target {
     }
 
     fn entries<'a>(&self, group: &'a Group) -> impl Iterator<Item = &'a Entry> {
-        group.record.entries.iter().filter(|entry| self.check.as_ref().is_none_or(|id| *id == entry.id))
+        group.record.entries.iter().filter(|entry| self.check.as_ref().is_none_or(|id| entry.is_called(id)))
     }
 }
 
@@ -110,11 +112,10 @@ impl Server {
             STOP_ALL => self.update(Workspace::stop_all),
             SET_CONSTANTS => self.set_constants(argument(arguments)?).await?,
             PAIR => self.pair(argument(arguments)?).await?,
-            RUN => self.run(argument(arguments)?, |_| Options::default()).await?,
-            RUN_LONGER => self.run(argument(arguments)?, |last| last.map(longer).unwrap_or_default()).await?,
+            RUN => self.run(argument(arguments)?, |_| Some(Options::default())).await?,
+            RUN_LONGER => self.run(argument(arguments)?, longer_for).await?,
             SAMPLE => {
-                let sampling =
-                    |_: Option<&Verdict>| Options { engine: Some(EngineChoice::Sample), ..Options::default() };
+                let sampling = |_: &Entry| Some(Options { engine: Some(EngineChoice::Sample), ..Options::default() });
                 self.run(argument(arguments)?, sampling).await?;
             }
             STOP => {
@@ -126,7 +127,8 @@ impl Server {
                 .await?;
             }
             EXPERIMENT if self.declared().views => self.show_view(View::Experiment, argument(arguments)?).await,
-            OPEN_REPORT => self.open_report(argument(arguments)?),
+            SHOW_CURVE if self.declared().views => self.show_view(View::Results, argument(arguments)?).await,
+            OPEN_REPORT | SHOW_CURVE => self.open_report(argument(arguments)?),
             SHOW_TRACE if self.declared().views => self.show_view(View::Trace, argument(arguments)?).await,
             SHOW_TRACE => self.show_trace(argument(arguments)?).await?,
             MEND => self.mend(argument(arguments)?).await?,
@@ -165,7 +167,7 @@ impl Server {
         })
     }
 
-    async fn run(&self, target: Target, options: fn(Option<&Verdict>) -> Options) -> Result<()> {
+    async fn run(&self, target: Target, options: fn(&Entry) -> Option<Options>) -> Result<()> {
         self.machine().touch(&target.uri);
         self.for_target(&target, |group, preferences| {
             let shown = group.shown.clone().ok_or_else(|| refusal("the model has not been read"))?;
@@ -173,8 +175,7 @@ impl Server {
             if let Some(reason) = shown.problem().or_else(|| reasons?.into_iter().next()) {
                 return Err(refusal(reason));
             }
-            let wanted =
-                target.entries(group).filter_map(|entry| Some((entry.check?, options(entry.verdict.as_ref()))));
+            let wanted = target.entries(group).filter_map(|entry| Some((entry.check?, options(entry)?)));
             group.check(self, preferences, wanted.collect());
             Ok(())
         })
@@ -232,6 +233,13 @@ impl Server {
         tokio::spawn(async move { client.show_document(params).await });
         true
     }
+}
+
+/// Of a family, only the members that lack an answer run longer.
+fn longer_for(entry: &Entry) -> Option<Options> {
+    let is_answered =
+        entry.verdict.as_ref().is_some_and(|last| last.outcome.verdict() != surely_checker::Verdict::Unknown);
+    (entry.family.is_none() || !is_answered).then(|| entry.verdict.as_ref().map(longer).unwrap_or_default())
 }
 
 fn longer(last: &Verdict) -> Options {

@@ -28,12 +28,20 @@ pub(crate) struct Snapshot {
     /// For each check its name, numbered if an earlier check has it too. A model that lacks only the values of
     /// constants has these too.
     pub(crate) check_ids: Vec<String>,
-    pub(crate) check_spans: Vec<Span>,
+    pub(crate) listed_checks: Vec<Listed>,
     /// The constants that need a value and have none.
     pub(crate) open_constants: Vec<SymbolId>,
     /// The `surely.toml` with its mistakes, if they keep this group from being checked.
     pub(crate) config_marks: Option<FileMarks>,
     meaning: OnceLock<Option<Meaning>>,
+}
+
+/// What is known of a check even while constants lack their values.
+pub(crate) struct Listed {
+    pub(crate) name: String,
+    pub(crate) span: Span,
+    /// The id of its family.
+    pub(crate) family: Option<String>,
 }
 
 impl Deref for Snapshot {
@@ -83,9 +91,14 @@ impl Snapshot {
         let trial = with_example_values(&analysis);
         let listed = analysis.model().or(trial.as_ref());
         let check_ids = listed.map(|model| check_ids(model, &plan)).unwrap_or_default();
-        let check_spans = listed.iter().flat_map(|model| &model.checks).map(|check| check.span).collect();
+        let list = |check: &surely_model::Check| Listed {
+            name: check.name.clone(),
+            span: check.span,
+            family: check.family().map(|family| plan.qualify(family)),
+        };
+        let listed_checks = listed.iter().flat_map(|model| &model.checks).map(list).collect();
         let open_constants = open_constants(&analysis);
-        Self { analysis, group, plan, check_ids, check_spans, open_constants, config_marks, meaning: OnceLock::new() }
+        Self { analysis, group, plan, check_ids, listed_checks, open_constants, config_marks, meaning: OnceLock::new() }
     }
 
     /// Why nothing can be checked, if there is no model.
@@ -147,7 +160,8 @@ impl Snapshot {
 
     /// The check of another text that asks the same of the same model.
     pub(crate) fn twin(&self, check: usize, other: &Self) -> Option<usize> {
-        std::iter::once(check).chain(0..other.check_ids.len()).find(|&twin| self.same_check(check, other, twin))
+        let elsewhere = other.meaning()?.position_of(self.meaning()?.wording(check)?)?;
+        [check, elsewhere].into_iter().find(|&twin| self.same_check(check, other, twin))
     }
 
     pub(crate) fn job(&self, task: Task, preferences: Preferences) -> Job {

@@ -201,7 +201,12 @@ fn select(checks: &[Check], wanted: &[String]) -> Result<Vec<usize>, String> {
 pub(super) fn positions(checks: &[Check], wish: &str) -> Vec<usize> {
     match wish.parse::<usize>() {
         Ok(index) if (1..=checks.len()).contains(&index) => vec![index - 1],
-        _ => (0..checks.len()).filter(|position| checks[*position].name == wish).collect(),
+        _ => {
+            let is_member =
+                |check: &Check| check.member.is_some() && check.name.replace(' ', "") == wish.replace(' ', "");
+            let is_meant = |check: &Check| check.name == wish || check.family() == Some(wish) || is_member(check);
+            (0..checks.len()).filter(|position| is_meant(&checks[*position])).collect()
+        }
     }
 }
 

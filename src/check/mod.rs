@@ -60,8 +60,11 @@ pub(crate) fn run(arguments: &CheckArguments) -> io::Result<Status> {
     });
     let mut shard = arguments.shard.map(Writer::new);
     // A shard has standard output to itself, and this format puts errors on the other stream.
-    let mut printer =
-        printer(if shard.is_some() { Format::Human } else { arguments.format }, arguments.names_a_folder());
+    let mut printer = printer(
+        if shard.is_some() { Format::Human } else { arguments.format },
+        arguments.names_a_folder(),
+        arguments.traces,
+    );
     let mut status = Status::Fine;
     let mut has_warning = false;
     let mut findings = arguments.report.as_ref().map(|_| Findings::default());
@@ -167,7 +170,7 @@ impl Event {
         match self {
             Self::Problem(_) => Status::Error,
             Self::Diagnostics(_, diagnostics) if diagnostics.iter().any(Diagnostic::is_error) => Status::Error,
-            Self::Answered(_, _, outcome) => outcome.verdict().into(),
+            Self::Answered(_, _, outcome) => outcome.standing().into(),
             Self::Diagnostics(..) | Self::Printed(_) | Self::Sampled(..) => Status::Fine,
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use surely_checker::Outcome;
+use surely_model::Check;
 use surely_views::Spreadsheet;
 
 use super::Printer;
@@ -24,6 +25,7 @@ struct Line {
     constants: Vec<(String, String)>,
     varied: Vec<String>,
     check: String,
+    has_expectation: bool,
     outcome: Result<Outcome, String>,
 }
 
@@ -32,14 +34,15 @@ impl Csv {
         Self { is_for_folders, ..Self::default() }
     }
 
-    fn add(&mut self, input: &Input, check: &str, outcome: Result<Outcome, String>) {
+    fn add(&mut self, input: &Input, check: Option<&Check>, outcome: Result<Outcome, String>) {
         let companions: Vec<&str> = input.texts.sources[1..].iter().map(|source| source.name.as_str()).collect();
         self.lines.push(Line {
             companions: companions.join(" "),
             model: input.texts.sources[0].name.clone(),
             constants: input.constants.clone(),
             varied: input.varied.iter().map(|(name, _)| name.clone()).collect(),
-            check: check.to_owned(),
+            check: check.map(|check| check.name.clone()).unwrap_or_default(),
+            has_expectation: check.is_some_and(|check| check.expectation.is_some()),
             outcome,
         });
     }
@@ -77,13 +80,11 @@ impl Printer for Csv {
         match event {
             Event::Diagnostics(input, all) if input.model.networks.is_empty() => {
                 if let Some(error) = all.iter().find(|diagnostic| diagnostic.is_error()) {
-                    self.add(input, "", Err(error.message.clone()));
+                    self.add(input, None, Err(error.message.clone()));
                 }
             }
             Event::Answered(input, check, outcome) => {
-                let mut outcome = Outcome::clone(outcome);
-                outcome.steps = Vec::new();
-                self.add(input, &input.model.checks[*check].name, Ok(outcome));
+                self.add(input, Some(&input.model.checks[*check]), Ok(Outcome::clone(outcome).without_traces()));
             }
             Event::Problem(_) | Event::Diagnostics(..) | Event::Printed(_) | Event::Sampled(..) => {}
         }
@@ -95,12 +96,13 @@ impl Printer for Csv {
         let has_several =
             self.lines.windows(2).any(|it| it[0].model == it[1].model && it[0].companions != it[1].companions);
         let files = self.is_for_folders.then_some("model").into_iter().chain(has_several.then_some("companion"));
-        let mut sheet = Spreadsheet::new(files.chain(columns.clone()))?;
+        let mut sheet =
+            Spreadsheet::new(files.chain(columns.clone()), self.lines.iter().any(|line| line.has_expectation))?;
         for line in &self.lines {
             let model = self.is_for_folders.then_some(line.model.as_str());
             let files = model.into_iter().chain(has_several.then_some(line.companions.as_str()));
             let values = columns.iter().map(|constant| line.value_of(constant));
-            sheet.add(files.chain(values), &line.check, &line.outcome)?;
+            sheet.add(files.chain(values), &line.check, line.has_expectation, &line.outcome)?;
         }
         io::stdout().write_all(sheet.text()?.as_bytes())
     }

@@ -8,7 +8,7 @@ use surely_model::{Check, Diagnostic};
 
 use super::complaints::Complaints;
 use super::summary::Summary;
-use super::trace::write_trace;
+use super::trace::{write_ends, write_trace};
 use super::{FAINT, Printer, printable, setting, title};
 use crate::check::{Event, Input};
 
@@ -17,16 +17,56 @@ const BOLD: Style = Style::new().bold();
 #[derive(Default)]
 pub(super) struct Human {
     is_for_folders: bool,
+    shows_all_traces: bool,
     complaints: Complaints,
     summary: Summary,
     /// That of the last result.
     title: String,
     has_spoken: bool,
+    family: Family,
+}
+
+/// What has been said of the family under way, and need not be said for each of its members.
+#[derive(Default)]
+struct Family {
+    /// Its model's title and its name.
+    id: Option<(String, String)>,
+    notes: Vec<String>,
+    has_shown_trace: bool,
 }
 
 impl Human {
-    pub(super) fn new(is_for_folders: bool) -> Self {
-        Self { is_for_folders, ..Self::default() }
+    pub(super) fn new(is_for_folders: bool, shows_all_traces: bool) -> Self {
+        Self { is_for_folders, shows_all_traces, ..Self::default() }
+    }
+
+    fn write_details(
+        &mut self,
+        out: &mut impl Write,
+        input: &Input,
+        check: &Check,
+        outcome: &Outcome,
+    ) -> io::Result<()> {
+        let id = check.family().map(|family| (title(input), family.to_owned()));
+        if id.is_none() || id != self.family.id {
+            self.family = Family { id, ..Family::default() };
+        }
+        let is_wanted = outcome.is_as_expected() != Some(true) && !self.family.has_shown_trace;
+        let shows_trace = outcome.trace.is_some() && (self.shows_all_traces || is_wanted);
+        // A note may be about the trace.
+        let tells_notes = shows_trace || outcome.trace.is_none() && outcome.notes != self.family.notes;
+        for note in outcome.notes.iter().filter(|_| tells_notes) {
+            writeln!(out, "    {}", printable(note))?;
+        }
+        self.family.notes.clone_from(&outcome.notes);
+        if let Some(front) = outcome.front() {
+            front.points.iter().try_for_each(|point| writeln!(out, "    {}", printable(&front.show(point))))?;
+        }
+        if shows_trace {
+            self.family.has_shown_trace = true;
+            write_trace(out, input, check, outcome)?;
+        }
+        if self.shows_all_traces { write_ends(out, input, check, outcome) } else { Ok(()) }
     }
 }
 
@@ -45,6 +85,9 @@ impl Printer for Human {
                     writeln!(text, "{gap}{BOLD}{}{BOLD:#}", printable(&self.title))?;
                 }
                 write_outcome(&mut text, input, &input.model.checks[*check], outcome)?;
+                if input.varied.is_empty() {
+                    self.write_details(&mut text, input, &input.model.checks[*check], outcome)?;
+                }
                 anstream::stdout().write_all(&text)?;
             }
             Event::Printed(text) => writeln!(io::stdout(), "{}", printable(text.trim_end_matches('\n')))?,
@@ -64,7 +107,7 @@ impl Printer for Human {
 }
 
 fn write_outcome(out: &mut impl Write, input: &Input, check: &Check, outcome: &Outcome) -> io::Result<()> {
-    let (mark, color) = match outcome.verdict() {
+    let (mark, color) = match outcome.standing() {
         Verdict::Holds => ('✓', AnsiColor::Green),
         Verdict::Value => ('=', AnsiColor::Cyan),
         Verdict::Violated => ('✗', AnsiColor::Red),
@@ -80,17 +123,7 @@ fn write_outcome(out: &mut impl Write, input: &Input, check: &Check, outcome: &O
         out,
         "{color}{mark}{color:#} {BOLD}{name}{BOLD:#}: {color}{summary}{color:#}  {FAINT}({}){FAINT:#}",
         effort(outcome)
-    )?;
-    if is_swept {
-        return Ok(());
-    }
-    for note in &outcome.notes {
-        writeln!(out, "    {}", printable(note))?;
-    }
-    if let Some(front) = outcome.front() {
-        front.points.iter().try_for_each(|point| writeln!(out, "    {}", printable(&front.show(point))))?;
-    }
-    write_trace(out, input, check, outcome)
+    )
 }
 
 fn effort(outcome: &Outcome) -> String {

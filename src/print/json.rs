@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value as Any, json};
 use surely_checker::{Outcome, Verdict};
 use surely_engine::float::Float;
-use surely_engine::{Event as Move, Firing, Margin, Pick, Policy, Region, Rule, State, Trace};
+use surely_engine::{EndTrace, Event as Move, Firing, Margin, Pick, Policy, Region, Rule, State, Trace};
 use surely_model::{AutomatonId, Check, Diagnostic, Domain, EdgeId, Network, Severity, Span, VarId};
 
 use super::{Printer, Said, write_json};
@@ -121,10 +121,21 @@ fn answer(input: &Input, check: &Check, outcome: &Outcome) -> Answer {
     let network = &input.model.networks[check.network.index()];
     let mut stats = json!(outcome.stats);
     stats["seconds"] = json!(outcome.seconds);
-    let region = outcome.region().map(|Region { safe, violating, undecided, .. }| {
+    let region = outcome.region().map(|Region { aim, safe, violating, undecided, .. }| {
+        let [inside, outside] = aim.words();
         let undecided = undecided.as_ref().map(ToString::to_string);
-        json!({ "safe": safe.to_string(), "unsafe": violating.to_string(), "undecided": undecided })
+        json!({ inside: safe.to_string(), outside: violating.to_string(), "undecided": undecided })
     });
+    let end = |EndTrace { side, trace, value }: &EndTrace| {
+        let value = value.as_ref().map_or_else(|| "inf".into(), ToString::to_string);
+        let is_attained =
+            value == "inf" || outcome.range().and_then(|range| range.end(*side)).is_some_and(|end| !end.open);
+        (
+            side.name().to_owned(),
+            json!({ "value": value, "attained": is_attained, "trace": steps(input, network, trace) }),
+        )
+    };
+    let indices = check.member.iter().flat_map(|member| &member.indices);
     Answer {
         name: check.name.clone(),
         file: start.file.to_owned(),
@@ -133,6 +144,10 @@ fn answer(input: &Input, check: &Check, outcome: &Outcome) -> Answer {
         value: outcome.truth().map_or_else(|| json!(outcome.value().map(Float)), Any::Bool),
         summary: outcome.summary(),
         more: present([
+            ("expected", json!(check.expectation.as_ref().map(|_| outcome.is_as_expected() == Some(true)))),
+            ("expectation", json!(outcome.expectation.as_ref().map(|judgement| judgement.fit))),
+            ("family", json!(check.family())),
+            ("indices", indices.map(|(name, value)| json!({ "name": name, "value": value })).collect()),
             ("bounds", json!(outcome.bounds().map(|(low, high)| [Float(low), Float(high)]))),
             ("complement", json!(outcome.complement().map(|(low, high)| [Float(low), Float(high)]))),
             ("exact", json!(outcome.exact())),
@@ -150,6 +165,7 @@ fn answer(input: &Input, check: &Check, outcome: &Outcome) -> Answer {
             ("model", json!(input.texts.sources[0].name)),
             ("given", json!(input.constants.iter().cloned().collect::<BTreeMap<_, _>>())),
             ("trace", json!(outcome.trace.as_ref().map(|trace| steps(input, network, trace)))),
+            ("ends", Any::Object(outcome.ends.iter().map(end).collect())),
             ("stats", stats),
         ]),
     }

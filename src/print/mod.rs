@@ -28,9 +28,9 @@ pub(crate) trait Printer {
 }
 
 /// For folders, each result says which model it is of.
-pub(crate) fn printer(format: Format, is_for_folders: bool) -> Box<dyn Printer> {
+pub(crate) fn printer(format: Format, is_for_folders: bool, shows_all_traces: bool) -> Box<dyn Printer> {
     match format {
-        Format::Human => Box::new(human::Human::new(is_for_folders)),
+        Format::Human => Box::new(human::Human::new(is_for_folders, shows_all_traces)),
         Format::Csv => Box::new(csv::Csv::new(is_for_folders)),
         Format::Json => Box::<json::Json>::default(),
         Format::Sarif => Box::<sarif::Sarif>::default(),

@@ -96,7 +96,7 @@ fn mistake(input: &Input, diagnostic: &Diagnostic) -> Any {
 
 /// An error is among the diagnostics already.
 fn finding(input: &Input, check: &Check, outcome: &Outcome) -> Option<Any> {
-    let level = match outcome.verdict() {
+    let level = match outcome.standing() {
         Verdict::Violated => "error",
         Verdict::Unknown => "warning",
         Verdict::Holds | Verdict::Value | Verdict::Error => return None,
@@ -104,7 +104,7 @@ fn finding(input: &Input, check: &Check, outcome: &Outcome) -> Option<Any> {
     let name =
         if input.varied.is_empty() { check.name.clone() } else { format!("{} with {}", check.name, setting(input)) };
     let mut result = json!({
-        "ruleId": outcome.verdict(),
+        "ruleId": if outcome.expectation.is_some() { json!("unexpected") } else { json!(outcome.verdict()) },
         "level": level,
         "message": message(&format!("{name}: {}", outcome.summary())),
         "locations": [location(input, check.span, None)],

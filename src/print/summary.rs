@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use surely_checker::Verdict;
+use surely_checker::Tally;
 use surely_model::Diagnostic;
 
 use super::{printable, title};
@@ -13,13 +13,14 @@ use crate::check::Event;
 pub(super) struct Summary {
     /// By the title of each group of files.
     groups: BTreeMap<String, Part>,
+    all: Tally,
     models: BTreeSet<String>,
     problems: BTreeSet<String>,
 }
 
 #[derive(Default)]
 struct Part {
-    verdicts: Vec<Verdict>,
+    tally: Tally,
     is_unread: bool,
     asks_nothing: bool,
 }
@@ -37,20 +38,20 @@ impl Summary {
                 }
             }
             Event::Answered(input, _, outcome) => {
-                self.groups.entry(title(input)).or_default().verdicts.push(outcome.verdict());
+                self.groups.entry(title(input)).or_default().tally.add(outcome);
+                self.all.add(outcome);
             }
             Event::Printed(_) | Event::Sampled(..) => {}
         }
     }
 
     pub(super) fn checks(&self) -> usize {
-        self.groups.values().map(|part| part.verdicts.len()).sum()
+        self.all.total()
     }
 
     /// As in `3 checks: 2 hold, 1 violated`.
     pub(super) fn of_checks(&self) -> String {
-        let all: Vec<Verdict> = self.groups.values().flat_map(|part| part.verdicts.iter().copied()).collect();
-        format!("{}{}{}", counted(all.len(), "check"), if all.is_empty() { "" } else { ": " }, tally(&all))
+        format!("{}{}{}", counted(self.checks(), "check"), if self.checks() == 0 { "" } else { ": " }, self.all)
     }
 
     /// Names what needs a look, since the results above may be many.
@@ -59,16 +60,15 @@ impl Summary {
             return Ok(());
         }
         writeln!(out)?;
-        for (title, Part { verdicts, is_unread, asks_nothing }) in &self.groups {
-            let mut bad = verdicts.clone();
-            bad.retain(|verdict| !matches!(verdict, Verdict::Holds | Verdict::Value));
+        for (title, Part { tally, is_unread, asks_nothing }) in &self.groups {
+            let bad = tally.failures();
             if *is_unread {
                 writeln!(out, "{}: not checked, because of errors", printable(title))?;
             } else if *asks_nothing {
                 writeln!(out, "{}: no checks", printable(title))?;
             }
-            if !bad.is_empty() {
-                writeln!(out, "{}: {}", printable(title), tally(&bad))?;
+            if bad.total() > 0 {
+                writeln!(out, "{}: {bad}", printable(title))?;
             }
         }
         let unread = self.groups.values().filter(|part| part.is_unread).count();
@@ -85,19 +85,4 @@ impl Summary {
 
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-fn tally(verdicts: &[Verdict]) -> String {
-    let words = [
-        (Verdict::Holds, "holds", "hold"),
-        (Verdict::Value, "value", "values"),
-        (Verdict::Violated, "violated", "violated"),
-        (Verdict::Unknown, "unknown", "unknown"),
-        (Verdict::Error, "error", "errors"),
-    ];
-    let counts = words.iter().filter_map(|(verdict, one, many)| {
-        let count = verdicts.iter().filter(|it| *it == verdict).count();
-        (count > 0).then(|| format!("{count} {}", if count == 1 { one } else { many }))
-    });
-    counts.collect::<Vec<_>>().join(", ")
 }

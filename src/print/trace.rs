@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use surely_checker::Outcome;
-use surely_checker::narrate::{Bystanders, Fold, folds, readable};
+use surely_checker::narrate::{Bystanders, Fold, folds, narrate, readable};
+use surely_checker::{Outcome, TraceStep};
 use surely_engine::Trace;
 use surely_model::{Check, Span, Value};
 
@@ -31,7 +31,7 @@ impl Line {
 pub(super) fn write_trace(out: &mut impl Write, input: &Input, check: &Check, outcome: &Outcome) -> io::Result<()> {
     let Some(trace) = &outcome.trace else { return Ok(()) };
     let network = &input.model.networks[check.network.index()];
-    write_steps(out, input, trace, outcome)?;
+    write_steps(out, input, trace, &outcome.steps)?;
     if let Some(text) = surely_views::failing_text(|span| input.texts.text(span), network, check, outcome) {
         writeln!(out, "    In the last state, the check fails on `{}`.", printable(&text))?;
     }
@@ -44,8 +44,15 @@ pub(super) fn write_trace(out: &mut impl Write, input: &Input, check: &Check, ou
     Ok(())
 }
 
-fn write_steps(out: &mut impl Write, input: &Input, trace: &Trace, outcome: &Outcome) -> io::Result<()> {
-    let (steps, lines) = (&outcome.steps, lines(trace, outcome.steps.len()));
+pub(super) fn write_ends(out: &mut impl Write, input: &Input, check: &Check, outcome: &Outcome) -> io::Result<()> {
+    outcome.ends.iter().try_for_each(|end| {
+        writeln!(out, "    This run {}:", outcome.describe_end(end))?;
+        write_steps(out, input, &end.trace, &narrate(&input.model.networks[check.network.index()], &end.trace))
+    })
+}
+
+fn write_steps(out: &mut impl Write, input: &Input, trace: &Trace, steps: &[TraceStep]) -> io::Result<()> {
+    let lines = lines(trace, steps.len());
     let shown = || lines.iter().filter_map(Line::step);
     let event_width =
         shown().map(|number| steps[number].event.chars().count()).filter(|width| *width <= WIDEST_EVENT).max();

@@ -95,7 +95,7 @@ impl<'a> Shards<'a> {
 pub(crate) fn merge(arguments: &MergeArguments) -> io::Result<Status> {
     let events = Shards::gather(&arguments.files).and_then(|shards| shards.events());
     let events = events.unwrap_or_else(|problem| vec![Event::Problem(problem)]);
-    let mut printer = printer(arguments.format, false);
+    let mut printer = printer(arguments.format, false, false);
     events.iter().try_for_each(|event| printer.take(event))?;
     Printer::finish(printer.as_mut())?;
     Ok(events.iter().map(Event::status).fold(Status::Fine, Status::max))

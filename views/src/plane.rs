@@ -149,10 +149,11 @@ fn largest(chart: &Chart, polygons: &[&Corners]) -> u32 {
     polygons.iter().map(|corners| (500.0 * doubled(corners) / whole) as u32).max().unwrap_or(0)
 }
 
-/// The safe, unsafe and undecided values of two parameters.
-pub(crate) fn region(projection: &Projection, width: u32) -> Markup {
+/// The values of two parameters that are in a region, outside it and undecided.
+pub(crate) fn region(projection: &Projection, aim: surely_engine::Aim, width: u32) -> Markup {
+    let [inside, _] = aim.words();
     let class = |layer: &Layer| match layer.name.as_str() {
-        "safe" => "safe",
+        name if name == inside => "safe",
         "undecided" => "undecided",
         _ => "bad",
     };
@@ -164,7 +165,7 @@ pub(crate) fn region(projection: &Projection, width: u32) -> Markup {
             @for layer in layers() { (area(&chart, &layer.name, &format!("area {}", class(layer)), &layer.polygons)) }
             @for layer in layers() { (endless(&chart, projection, &layer.name, class(layer), &Vec::from_iter(&layer.polygons))) }
         };
-        picture("plane", chart.width, chart.height, "The safe values of the parameters", content)
+        picture("plane", chart.width, chart.height, &format!("The {inside} values of the parameters"), content)
     };
     html! {
         figure .stack {

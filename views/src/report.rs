@@ -7,9 +7,10 @@ use surely_lang::Source;
 use crate::chart::Room;
 use crate::controls::{Form, notice};
 use crate::experiment::Experiment;
+use crate::family::{Family, statements};
 use crate::places::Places;
 use crate::reach::Question;
-use crate::subject::Subject;
+use crate::subject::{Checked, Subject};
 use crate::trace::Sheet;
 use crate::words::shorten;
 use crate::{diagram, page, results};
@@ -89,23 +90,28 @@ impl Chapter<'_> {
         }
     }
 
+    /// A family has the trace of one member that fails.
     fn cards(&self, places: &Places) -> Markup {
-        let traced = self.subject.checks.iter().enumerate().filter(|(_, checked)| checked.trace().is_some());
-        let first_left_out = traced.map(|(position, _)| position).nth(MOST_TRACES).unwrap_or(usize::MAX);
+        let mut drawn = 0;
+        let mut trace = |checked: &Checked| {
+            let Some(trace) = checked.trace() else { return html! {} };
+            drawn += 1;
+            if drawn > MOST_TRACES {
+                return notice(&format!("A report draws {MOST_TRACES} traces at most."));
+            }
+            let network = &self.subject.model.networks[checked.check.network.index()];
+            let sheet = Sheet { network, trace, checked: Some(checked), room: ROOM, form: None };
+            html! { .stack data-run { (sheet.draw(places, html! {})) } }
+        };
         html! {
-            @for (position, checked) in self.subject.checks.iter().enumerate() {
-                @let network = &self.subject.model.networks[checked.check.network.index()];
-                @let trace = html! {
-                    @match checked.trace() {
-                        Some(trace) if position < first_left_out => {
-                            @let sheet = Sheet { network, trace, checked: Some(checked), room: ROOM, form: None };
-                            .stack data-run { (sheet.draw(places, html! {})) }
-                        }
-                        Some(_) => (notice(&format!("A report draws {MOST_TRACES} traces at most."))),
-                        None => {}
+            @for statement in statements(&self.subject.checks) {
+                @match Family::of(statement) {
+                    Some(family) => {
+                        @let example = html! { @if let Some(member) = family.example() { (results::heading(member)) (trace(member)) } };
+                        (family.card(places, (ROOM, None), |_| html! {}, example))
                     }
-                };
-                (results::card(checked, places, PICTURE_WIDTH, trace))
+                    None => (results::card(&statement[0], places, PICTURE_WIDTH, trace(&statement[0]))),
+                }
             }
         }
     }

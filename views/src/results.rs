@@ -2,10 +2,12 @@
 
 use maud::{Markup, html};
 use surely_checker::{Outcome, Readable, Verdict};
+use surely_engine::Aim;
 use surely_model::Property;
 
-use crate::chart::{Axis, Chart, Ticks, picture};
-use crate::controls::{Form, button, notice, placeholder, prose};
+use crate::chart::{Axis, Chart, Room, Ticks, picture};
+use crate::controls::{Form, button, notice, placeholder, prose, select};
+use crate::family::{Family, statements};
 use crate::places::Places;
 use crate::plane;
 use crate::subject::{Checked, Subject};
@@ -17,14 +19,31 @@ const REGION_ROOM: usize = 1_000;
 impl Subject<'_> {
     pub fn results_view(&self, form: &Form) -> String {
         let places = Places::new(self.sources);
+        let width = form.picture_width() - 32;
+        let families: Vec<_> = statements(&self.checks).filter_map(|it| Some(Family::of(it)?.name)).collect();
+        let chosen = form.get("family").filter(|name| families.contains(name));
+        let is_shown = |statement: &&[Checked]| chosen.is_none() || statement[0].check.family() == chosen;
+        let trace = |checked: &Checked| {
+            let label = if checked.trace().is_some() { "Show trace" } else { "Show traces to the ends" };
+            html! { @if checked.has_traces() { div { (button(&format!("trace:{}", checked.id), label, true)) } } }
+        };
+        // The switches of one plot are fields of the form, and so stay as they are while answers come in.
+        let plot = match chosen.is_some() || families.len() == 1 {
+            true => (Room::Exactly(width), Some(form)),
+            false => (Room::UpTo(width), None),
+        };
         let body = html! {
             @if self.checks.is_empty() { (placeholder("This model has no check yet.")) }
+            @if !families.is_empty() {
+                @let options = [("", "all checks")].into_iter().chain(families.iter().map(|name| (*name, *name)));
+                .toolbar { (select("family", "Show", options, chosen.unwrap_or_default())) }
+            }
             .stack data-keys="jump" {
-                @for checked in &self.checks {
-                    @let trace = html! {
-                        @if checked.trace().is_some() { div { (button(&format!("trace:{}", checked.id), "Show trace", true)) } }
-                    };
-                    (card(checked, &places, form.picture_width() - 32, trace))
+                @for statement in statements(&self.checks).filter(is_shown) {
+                    @match Family::of(statement) {
+                        Some(family) => (family.card(&places, plot, trace, html! {})),
+                        None => (card(&statement[0], &places, width, trace(&statement[0]))),
+                    }
                 }
             }
         };
@@ -33,11 +52,21 @@ impl Subject<'_> {
 }
 
 pub(crate) fn is_violation(outcome: &Outcome) -> bool {
-    outcome.verdict() == Verdict::Violated
+    outcome.standing() == Verdict::Violated
 }
 
+/// The words for the colour that an outcome has.
+pub(crate) fn standing(outcome: &Outcome) -> String {
+    match outcome.is_as_expected() {
+        Some(true) => "as expected".into(),
+        Some(false) => "not as expected".into(),
+        None => outcome.verdict().to_string(),
+    }
+}
+
+/// It names the verdict, in the colour of what that counts as.
 pub(crate) fn badge(outcome: &Outcome) -> Markup {
-    html! { span class={ "badge " (outcome.verdict()) } { (outcome.verdict()) } }
+    html! { span class={ "badge " (outcome.standing()) } { (outcome.verdict()) } }
 }
 
 /// The summary, without the word that the badge beside it has.
@@ -54,6 +83,7 @@ pub(crate) fn heading(checked: &Checked) -> Markup {
                 Some(outcome) => {
                     (badge(outcome))
                     @if outcome.region().is_none() { span .answer { (detail(outcome)) } }
+                    @else if let Some(judgement) = &outcome.expectation { span .answer { (judgement.remark) } }
                     @if let Some(engine) = &outcome.engine { span .hint .engine title="The engine that answered" { (engine) } }
                 }
                 None if let Property::Invalid(mistake) = &checked.check.property => {
@@ -71,7 +101,7 @@ pub(crate) fn heading(checked: &Checked) -> Markup {
 pub(crate) fn card(checked: &Checked, places: &Places, width: u32, more: Markup) -> Markup {
     let span = checked.check.span;
     html! {
-        section class={ "result stack " @if let Some(outcome) = checked.outcome { (outcome.verdict()) } } {
+        section class={ "result stack " @if let Some(outcome) = checked.outcome { (outcome.standing()) } } {
             (heading(checked))
             code .hint role="link" data-item data-at=(places.at([span])) { (places.excerpt(span, 400)) }
             @if let Some(outcome) = checked.outcome { (facts(outcome, width)) }
@@ -91,10 +121,14 @@ fn facts(outcome: &Outcome, width: u32) -> Markup {
         None => !outcome.summary().contains(exact),
     };
     let exact = outcome.exact().filter(says_more);
+    let [inside, exactly, outside] = match region.map(|region| region.aim) {
+        Some(Aim::Reachability) => ["Reachable", "Reachable, exactly", "Unreachable"],
+        Some(Aim::Safety) | None => ["Safe", "Safe, exactly", "Unsafe"],
+    };
     let rows = [
-        ("Safe", safe.as_ref().map(Readable::to_string)),
-        ("Safe, exactly", exact.clone().filter(|_| region.is_some())),
-        ("Unsafe", region.map(|region| readable(&region.violating).to_string())),
+        (inside, safe.as_ref().map(Readable::to_string)),
+        (exactly, exact.clone().filter(|_| region.is_some())),
+        (outside, region.map(|region| readable(&region.violating).to_string())),
         ("Undecided", region.and_then(|region| Some(readable(region.undecided.as_ref()?).to_string()))),
         ("Exactly", exact.filter(|_| region.is_none()).map(|it| shorten(&it, 400))),
         (
@@ -111,7 +145,7 @@ fn facts(outcome: &Outcome, width: u32) -> Markup {
         @if let Some((low, high)) = bounds.filter(|(low, high)| 0.0 <= *low && *high <= 1.0 && high - low > 1e-3) {
             (interval(low, high, width))
         }
-        @if let Some(plot) = region.and_then(|region| region.plot.as_ref()) { (plane::region(plot, width)) }
+        @if let Some((plot, aim)) = region.and_then(|it| Some((it.plot.as_ref()?, it.aim))) { (plane::region(plot, aim, width)) }
         @if !outcome.notes.is_empty() { p .hint { (prose(&outcome.notes.join(" "))) } }
         @for warning in &outcome.warnings { (notice(&warning.message)) }
     }

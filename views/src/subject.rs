@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use surely_checker::Outcome;
-use surely_engine::{Survey, Trace};
+use surely_engine::{EndTrace, Survey, Trace};
 use surely_lang::Source;
 use surely_model::{Check, Model, Network, NetworkId};
 
@@ -66,5 +66,22 @@ impl<'a> Subject<'a> {
 impl<'a> Checked<'a> {
     pub fn trace(&self) -> Option<&'a Trace> {
         self.outcome?.trace.as_ref()
+    }
+
+    /// Its own, or one to an end of its range.
+    pub fn has_traces(&self) -> bool {
+        self.outcome.is_some_and(Outcome::has_traces)
+    }
+
+    /// The run to the end of its range that the form names. A check with no trace of its own has the last by default.
+    pub(crate) fn end(&self, form: &Form) -> Option<&'a EndTrace> {
+        let ends = &self.outcome?.ends;
+        let named = ends.iter().find(|end| form.get("end") == Some(end.side.name()));
+        named.or(ends.last().filter(|_| self.trace().is_none()))
+    }
+
+    /// The one that the trace view shows.
+    pub fn chosen_trace(&self, form: &Form) -> Option<&'a Trace> {
+        self.end(form).map(|end| &end.trace).or(self.trace())
     }
 }

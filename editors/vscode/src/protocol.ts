@@ -17,9 +17,13 @@ export type CheckState =
 export interface Check {
   id: string;
   name: string;
+  /** The id of its family, whose members follow one another. */
+  family: string | null;
   uri: string;
   range: Range;
   state: CheckState;
+  /** Whether the answer is the one that the check expects. `state` is then "holds" or "violated", whatever the verdict. */
+  expected: boolean | null;
   stale: boolean;
   /** It is run for only the first setting of a sweep. */
   partial: boolean;

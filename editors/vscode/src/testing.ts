@@ -11,6 +11,13 @@ interface Test {
   item: vscode.TestItem;
   check: Check;
   isRecorded: boolean;
+  family: Family | undefined;
+}
+
+/** It stands for its members in the gutter, where they would share one line. */
+interface Family {
+  item: vscode.TestItem;
+  members: Test[];
 }
 
 interface Suite {
@@ -18,6 +25,7 @@ interface Suite {
   problem: string | null;
   /** By the file and the id of each check. */
   tests: Map<string, Test>;
+  families: Map<string, Family>;
 }
 
 /** Mirrors the workspace's checks in the Testing view. Runs follow the server, so a save shows there like a click on Run. */
@@ -56,14 +64,19 @@ export class Testing implements vscode.Disposable {
     const [include, exclude] = [request.include && new Set(request.include), new Set(request.exclude)];
     const isWanted = (...items: vscode.TestItem[]) =>
       items.some((item) => include?.has(item) ?? true) && !items.some((item) => exclude.has(item));
-    const wanted = (suite: Suite) => [...suite.tests.values()].filter(({ item }) => isWanted(suite.item, item));
+    const wanted = (suite: Suite) => [...suite.tests.values()].filter(({ item, family }) => isWanted(suite.item, family?.item ?? item, item));
     const isWhole = (suite: Suite) => isWanted(suite.item) && wanted(suite).length === suite.tests.size;
     const uris = [...this.suites].flatMap(([uri, suite]) => (isWhole(suite) ? uri : []));
 
     this.pending.add(request);
     for (const [model, suite] of this.suites) {
-      for (const { check } of isWhole(suite) ? [] : wanted(suite)) {
-        await this.server.execute("surely.run", { uri: check.uri, check: check.id, model });
+      const tests = new Set(isWhole(suite) ? [] : wanted(suite));
+      const whole = new Set([...suite.families.values()].filter(({ members }) => members.every((test) => tests.has(test))));
+      for (const test of tests) {
+        const { check, family } = test;
+        const isWithAll = family && whole.has(family);
+        if (isWithAll && test !== family.members[0]) continue;
+        await this.server.execute("surely.run", { uri: check.uri, check: (isWithAll && check.family) || check.id, model });
       }
     }
     if (!include && exclude.size === 0) await this.server.execute("surely.runAll", {});
@@ -93,26 +106,46 @@ export class Testing implements vscode.Disposable {
 
   private list(uri: string, checks: Check[], problem: string | null, before: Suite | undefined): void {
     const file = vscode.Uri.parse(uri);
-    const suite = { item: before?.item ?? this.newItem(vscode.workspace.asRelativePath(file), file), problem, tests: new Map<string, Test>() };
+    const item = before?.item ?? this.newItem(vscode.workspace.asRelativePath(file), file);
+    const suite: Suite = { item, problem, tests: new Map(), families: new Map() };
     suite.item.description = problem ?? new Tally(checks).toString();
     if (!before) this.controller.items.add(suite.item);
     const news: Test[] = [];
     const mayTick = allowsTicks(checks, problem);
+    const families = [...new Set(checks.map((check) => check.family))];
+    const unfinished = new Set(families.filter((id) => id !== null && !allowsTicks(checks.filter((check) => check.family === id), null)));
     for (const check of checks) {
       const key = `${check.uri} ${check.id}`;
       const known = before?.tests.get(key);
-      const isRecorded = hasResult(check) && (!passes(check) || (mayTick && !check.partial));
+      const isRecorded = hasResult(check) && (!passes(check) || (mayTick && !unfinished.has(check.family) && !check.partial));
       const keeps = known && (isRecorded || !known.isRecorded);
-      const test = { item: keeps ? known.item : this.newItem(check.name, vscode.Uri.parse(check.uri)), check, isRecorded };
+      const family = this.familyOf(check, suite, before);
+      const test = { item: keeps ? known.item : this.newItem(check.name, vscode.Uri.parse(check.uri)), check, isRecorded, family };
       const { start, end } = check.range;
-      test.item.range = new vscode.Range(start.line, start.character, end.line, end.character);
+      if (!family?.members.length) (family ?? test).item.range = new vscode.Range(start.line, start.character, end.line, end.character);
+      family?.members.push(test);
       test.item.description = check.stale ? `stale: ${check.summary}` : check.summary;
       suite.tests.set(key, test);
       if (isRecorded && !(known?.isRecorded && isSameResult(known.check, check))) news.push(test);
     }
-    suite.item.children.replace([...suite.tests.values()].map(({ item }) => item));
+    for (const { item, members } of suite.families.values()) {
+      item.description = new Tally(members.map(({ check }) => check)).toString();
+      item.children.replace(members.map((test) => test.item));
+    }
+    suite.item.children.replace([...new Set([...suite.tests.values()].map((test) => (test.family ?? test).item))]);
     this.suites.set(uri, suite);
     for (const test of news) record(this.currentRun(), test);
+  }
+
+  private familyOf(check: Check, suite: Suite, before: Suite | undefined): Family | undefined {
+    if (check.family === null) return undefined;
+    const key = `${check.uri} ${check.family}`;
+    let family = suite.families.get(key);
+    if (!family) {
+      family = { item: before?.families.get(key)?.item ?? this.newItem(check.family, vscode.Uri.parse(check.uri)), members: [] };
+      suite.families.set(key, family);
+    }
+    return family;
   }
 
   private newItem(label: string, uri: vscode.Uri): vscode.TestItem {

@@ -24,6 +24,22 @@ impl Check {
         let (options, member, expectation) = Default::default();
         Self { name, network: NetworkId(0), property, options, member, expectation, span }
     }
+
+    pub fn family(&self) -> Option<&str> {
+        self.member.as_ref().map(|member| member.family.as_str())
+    }
+
+    /// Whether one statement gives both.
+    pub fn is_beside(&self, other: &Self) -> bool {
+        self.member.is_some() && self.family() == other.family() && self.span == other.span
+    }
+
+    /// Where a check is in a reading with other constants, in which a family may have another size.
+    pub fn find(checks: &[Self], name: &str, usual_position: usize) -> Option<usize> {
+        std::iter::once(usual_position)
+            .chain(0..checks.len())
+            .find(|at| checks.get(*at).is_some_and(|it| it.name == name))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -58,7 +58,12 @@ pub(crate) fn remedies(shown: &Snapshot, file: FileId, declared: &Declared) -> V
     });
     let mut found: Vec<(Span, Command)> = picks.collect();
     if let Some(command) = remedy(shown) {
-        let checks = shown.check_spans.iter().enumerate().filter(|(check, _)| shown.why_not(Some(*check)).is_some());
+        let checks = shown
+            .listed_checks
+            .iter()
+            .map(|check| &check.span)
+            .enumerate()
+            .filter(|(check, _)| shown.why_not(Some(*check)).is_some());
         let places = shown.open_constants.iter().map(|id| shown.symbol(*id).span).chain(checks.map(|(_, span)| *span));
         found.extend(places.map(|span| (span, command.clone())));
     }

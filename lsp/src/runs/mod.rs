@@ -6,7 +6,7 @@ mod mend;
 mod relay;
 mod typing;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -76,8 +76,8 @@ impl Group {
             self.end_run(&Failure::stop(Stop::Cancelled));
         }
         if let Some(run) = &mut self.runs.run {
-            let wanted = |ticket| self.record.entries.iter().any(|entry| entry.ticket() == Some(ticket));
-            let orphans: Vec<Ticket> = run.open.keys().copied().filter(|ticket| !wanted(*ticket)).collect();
+            let wanted: BTreeSet<Ticket> = self.record.entries.iter().filter_map(Entry::ticket).collect();
+            let orphans: Vec<Ticket> = run.open.keys().copied().filter(|ticket| !wanted.contains(ticket)).collect();
             orphans.into_iter().for_each(|ticket| run.stop(ticket));
         }
         let settled = |entry: &Entry| match self.assignment(entry) {
@@ -148,7 +148,7 @@ impl Group {
         self.changed = true;
     }
 
-    /// Stops one check, or with none everything. Each then reports what it knows so far.
+    /// Stops one check or family, or with none everything. Each then reports what it knows so far.
     pub(crate) fn stop(&mut self, id: Option<&str>) {
         if id.is_none() {
             self.runs.mender.stop();
@@ -157,7 +157,7 @@ impl Group {
         }
         let Some(run) = &mut self.runs.run else { return };
         let tickets: Vec<Ticket> = match id {
-            Some(id) => self.record.entries.iter().filter(|it| it.id == id).filter_map(Entry::ticket).collect(),
+            Some(id) => self.record.entries.iter().filter(|it| it.is_called(id)).filter_map(Entry::ticket).collect(),
             None => run.open.keys().copied().collect(),
         };
         tickets.into_iter().for_each(|ticket| run.stop(ticket));

@@ -4,6 +4,7 @@
 mod picture;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use picture::Checks;
 pub(crate) use picture::{FileMarks, Picture, Presence};
@@ -13,6 +14,10 @@ use tower_lsp::lsp_types::{Diagnostic, NumberOrString, Url};
 use crate::server::Server;
 use crate::settings::Declared;
 use crate::workspace::{GroupId, Key};
+
+/// Each answer has all checks of its model sent anew. So a model with many, as a large family gives, is shown less often.
+const MANY_CHECKS: usize = 100;
+const REST_PER_CHECK: Duration = Duration::from_micros(300);
 
 pub(crate) enum News {
     /// A model as the catalogue has read it. With no pictures, it is gone.
@@ -53,6 +58,8 @@ pub(crate) async fn keep_current(server: Server) {
         for file in files {
             screen.publish(file, &server.client, &declared).await;
         }
+        let busy = models.iter().flat_map(|model| screen.awake_of(model)).filter(|picture| picture.is_busy());
+        let size: usize = busy.map(|picture| picture.checks.checks.len()).sum();
         for model in models.into_iter().filter(|_| declared.check_states) {
             screen.announce(model, &server.client).await;
         }
@@ -69,6 +76,9 @@ pub(crate) async fn keep_current(server: Server) {
         if companions && declared.refreshes_tokens {
             let client = client();
             tokio::spawn(async move { client.semantic_tokens_refresh().await });
+        }
+        if size > MANY_CHECKS {
+            tokio::time::sleep(REST_PER_CHECK * size as u32).await;
         }
         let _ = updates.changed().await;
     }

@@ -11,7 +11,7 @@ use tower_lsp::lsp_types::{Command, Diagnostic, DiagnosticSeverity, Url};
 use crate::configuration::remedy;
 use crate::settings::Declared;
 use crate::snapshot::Snapshot;
-use crate::verdicts::{Record, Status};
+use crate::verdicts::{Record, State, Statement, Status};
 use crate::workspace::{Key, Plan};
 
 /// For one model. Editors slow down under more, and no one reads them.
@@ -116,6 +116,10 @@ impl Picture {
         Self { plan: Arc::new(plan.clone()), marks: BTreeMap::new(), checks }
     }
 
+    pub(super) fn is_busy(&self) -> bool {
+        self.checks.checks.iter().any(|check| matches!(check.state, State::Queued | State::Running))
+    }
+
     /// Whether its hints and lenses say the same.
     pub(super) fn reads_like(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.checks, &other.checks);
@@ -126,8 +130,9 @@ impl Picture {
 
 fn diagnostics(shown: &Snapshot, record: &Record, presence: Presence, declared: &Declared) -> Vec<(Span, Diagnostic)> {
     let abilities = &declared.abilities;
-    let entries = record.entries.iter().filter(|entry| presence.is_attended || entry.fresh(shown).is_some());
-    let verdicts = entries.flat_map(|entry| entry.diagnostics(shown, declared));
+    let statements =
+        Statement::all(&record.entries).filter(|it| presence.is_attended || it.answers(shown).next().is_some());
+    let verdicts = statements.flat_map(|statement| statement.diagnostics(shown, declared));
     if !presence.is_attended {
         let is_grave = |it: &Diagnostic| it.severity.is_some_and(|severity| severity <= DiagnosticSeverity::WARNING);
         return verdicts.filter(|(_, diagnostic)| is_grave(diagnostic)).take(MAX_DIAGNOSTICS).collect();

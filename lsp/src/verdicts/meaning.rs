@@ -1,5 +1,7 @@
 //! What a check's answer depends on. Comments and layout are no part of it, and neither are the other checks.
 
+use std::sync::Arc;
+
 use crate::cache::{Digest, digest};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -12,13 +14,15 @@ pub(crate) struct Meaning {
     /// All that every check may depend on.
     shared: Part,
     checks: Vec<Part>,
+    /// The first check with each digest.
+    positions: FxHashMap<Digest, usize>,
 }
 
 #[derive(Debug, Default)]
 struct Part {
     digest: Digest,
     /// In order. Parts with equal digests have the same tokens, perhaps at other places.
-    tokens: Vec<Span>,
+    tokens: Arc<[Span]>,
 }
 
 /// A place by its tokens, which is the same in every text of one meaning.
@@ -32,6 +36,7 @@ pub(crate) struct Anchor {
 impl Meaning {
     pub(crate) fn new(analysis: &Analysis, model: &Model, options: &Options) -> Self {
         let mut apart: Vec<(Span, usize)> = model.checks.iter().map(|check| check.span).zip(0..).collect();
+        apart.dedup_by(|(_, later), (_, first)| model.checks[*later].is_beside(&model.checks[*first]));
         apart.sort_unstable();
         // The queries of a script depend on their order, and a property may name another.
         let names_a_check = |symbol| analysis.symbol(symbol).kind == SymbolKind::Check;
@@ -62,10 +67,17 @@ impl Meaning {
             let rank = if apart.is_empty() { format!("{check}") } else { String::new() };
             Part::new(analysis, &respelt, &rank, tokens)
         };
-        Self {
-            shared: Part::new(analysis, &respelt, &settings, shared),
-            checks: own.into_iter().enumerate().map(part).collect(),
+        let mut checks: Vec<Part> = own.into_iter().enumerate().map(part).collect();
+        if !apart.is_empty() {
+            tell_members_apart(&mut checks, model);
         }
+        let positions = checks.iter().enumerate().rev().map(|(position, part)| (part.digest, position)).collect();
+        Self { shared: Part::new(analysis, &respelt, &settings, shared), checks, positions }
+    }
+
+    /// The first check that says so.
+    pub(crate) fn position_of(&self, wording: Digest) -> Option<usize> {
+        self.positions.get(&wording).copied()
     }
 
     pub(crate) fn same_model(&self, other: &Self) -> bool {
@@ -127,7 +139,7 @@ impl Part {
             bytes.extend_from_slice(respelt.get(&token).map_or(analysis.text(token), String::as_str).as_bytes());
             previous = Some(token);
         }
-        Self { digest: digest([&bytes[..]]), tokens }
+        Self { digest: digest([&bytes[..]]), tokens: tokens.into() }
     }
 
     fn ends(&self, span: Span) -> Option<[(usize, u32); 2]> {
@@ -136,6 +148,17 @@ impl Part {
         let last = first + count.checked_sub(1)?;
         let before = span.start.saturating_sub(self.tokens[first].start);
         Some([(first, before), (last, self.tokens[last].end.saturating_sub(span.end))])
+    }
+}
+
+/// The members of a family share the tokens that its first one has, and differ in their names.
+fn tell_members_apart(mut parts: &mut [Part], model: &Model) {
+    for checks in model.checks.chunk_by(|one, next| one.is_beside(next)) {
+        let Some(own) = parts.split_off_mut(..checks.len()).filter(|_| checks[0].member.is_some()) else { continue };
+        let (statement, tokens) = (own[0].digest, own[0].tokens.clone());
+        for (part, check) in own.iter_mut().zip(checks) {
+            *part = Part { digest: digest([&statement[..], check.name.as_bytes()]), tokens: tokens.clone() };
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use surely_model::{FileId, Span};
 
 use super::status::gist;
 use super::{Learned, Verdict};
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Listed, Snapshot};
 use crate::worker::Ticket;
 use crate::workspace::Key;
 
@@ -27,6 +27,8 @@ pub(crate) struct Entry {
     /// The check's name, numbered if an earlier check has it too.
     pub(crate) id: String,
     pub(crate) span: Span,
+    /// The id of its family, whose members follow one another.
+    pub(crate) family: Option<String>,
     /// Its position among the model's checks. None while the text has errors.
     pub(crate) check: Option<usize>,
     pub(crate) awaited: Option<Awaited>,
@@ -84,12 +86,22 @@ impl Record {
         // The rest were renamed or, having no name, reworded.
         let mut rest: Vec<Entry> = by_id.into_values().collect();
         rest.sort_by_key(|entry| entry.check);
-        for (position, (&span, named)) in new.check_spans.iter().zip(named).enumerate() {
+        // A member that is new must not pass for another of its family.
+        rest.retain(|entry| entry.family.is_none());
+        for (position, (&Listed { span, ref family, .. }, named)) in new.listed_checks.iter().zip(named).enumerate() {
             let overlaps =
                 |it: &Entry| it.span.file == span.file && it.span.start < span.end && span.start < it.span.end;
-            let known = named.or_else(|| rest.iter().position(overlaps).map(|found| rest.remove(found)));
-            let id = new.check_ids[position].clone();
-            self.entries.push(Entry { id, span, check: new.model().map(|_| position), ..known.unwrap_or_default() });
+            let known = named.or_else(|| {
+                rest.iter().position(overlaps).filter(|_| family.is_none()).map(|found| rest.remove(found))
+            });
+            let (id, family) = (new.check_ids[position].clone(), family.clone());
+            self.entries.push(Entry {
+                id,
+                span,
+                family,
+                check: new.model().map(|_| position),
+                ..known.unwrap_or_default()
+            });
         }
     }
 
@@ -114,6 +126,11 @@ fn narrowed(bytes: Range<usize>, statement: &str, text: &str) -> Range<usize> {
 }
 
 impl Entry {
+    /// By its own id, or that of its family.
+    pub(crate) fn is_called(&self, id: &str) -> bool {
+        self.id == id || self.family.as_deref() == Some(id)
+    }
+
     fn is_blank(&self) -> bool {
         self.verdict.is_none() && self.awaited.is_none()
     }

@@ -9,7 +9,7 @@ use super::Entry;
 use crate::snapshot::Snapshot;
 
 /// A hint stands in the line. The whole text is in its tooltip.
-const MAX_LABEL_CHARACTERS: usize = 120;
+pub(super) const MAX_LABEL_CHARACTERS: usize = 120;
 const MAX_GIST_CHARACTERS: usize = 40;
 /// What is said of work that has not begun, or has had to make way for other work.
 pub(crate) const WAITING: &str = "waiting";
@@ -34,9 +34,13 @@ pub(crate) enum State {
 pub(crate) struct Status {
     pub(crate) id: String,
     name: String,
+    /// The id of its family.
+    family: Option<String>,
     pub(crate) uri: Url,
     pub(crate) range: Range,
     pub(crate) state: State,
+    /// Whether the answer is the one that the check expects. `state` is then `Holds` or `Violated`, whatever the verdict.
+    expected: Option<bool>,
     /// The meaning of the text has changed since the verdict.
     stale: bool,
     /// It is run for only the first setting of a sweep.
@@ -57,6 +61,8 @@ impl Status {
             uri: shown.file(entry.span.file).uri.clone(),
             range: shown.range(entry.span),
             state: State::Idle,
+            family: entry.family.clone(),
+            expected: None,
             stale: false,
             partial: shown.plan.sweep().is_some(),
             summary: String::new(),
@@ -72,6 +78,7 @@ impl Status {
             }
             (None, Some(verdict), None) => Self {
                 state: verdict.state(),
+                expected: verdict.outcome.is_as_expected(),
                 stale: entry.fresh(shown).is_none(),
                 summary: verdict.outcome.summary(),
                 was: entry.was(),
@@ -112,7 +119,7 @@ impl Status {
 
 /// As much of an answer as shows what an edit has done to it.
 pub(super) fn gist(outcome: &Outcome) -> String {
-    let summary = outcome.summary();
+    let summary = outcome.answer();
     match (outcome.verdict(), outcome.value()) {
         (verdict @ (Verdict::Unknown | Verdict::Error), _) | (verdict @ Verdict::Violated, None) => verdict.to_string(),
         (_, Some(_)) => shortened(summary.split(" (").next().unwrap_or_default(), MAX_GIST_CHARACTERS),
@@ -120,7 +127,7 @@ pub(super) fn gist(outcome: &Outcome) -> String {
     }
 }
 
-fn shortened(text: &str, most: usize) -> String {
+pub(super) fn shortened(text: &str, most: usize) -> String {
     text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 

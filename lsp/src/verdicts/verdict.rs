@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use surely_checker::{Outcome, Verdict as Kind};
+use surely_checker::narrate::narrate;
+use surely_checker::{Outcome, TraceStep, Verdict as Kind};
 use surely_engine::Stop;
 use surely_model::{EngineChoice, Label, Options, Span};
 use tower_lsp::lsp_types::{Diagnostic, DiagnosticSeverity};
@@ -33,7 +34,7 @@ pub(crate) struct Verdict {
 
 impl Verdict {
     pub(crate) fn state(&self) -> State {
-        match (self.outcome.verdict(), self.ending) {
+        match (self.outcome.standing(), self.ending) {
             (Kind::Holds, _) => State::Holds,
             (Kind::Violated, _) => State::Violated,
             (Kind::Value, _) => State::Value,
@@ -68,7 +69,17 @@ impl Verdict {
     }
 
     pub(crate) fn has_trace(&self) -> bool {
-        self.outcome.trace.is_some()
+        self.outcome.has_traces()
+    }
+
+    /// It is violated, and its author expects nothing else of it than to hold.
+    pub(crate) fn wants_mending(&self) -> bool {
+        self.outcome.verdict() == Kind::Violated && self.outcome.standing() == Kind::Violated
+    }
+
+    /// That of its check.
+    pub(super) fn name(&self) -> &str {
+        &self.origin.listed_checks[self.check].name
     }
 
     pub(crate) fn was_sampled(&self) -> bool {
@@ -90,9 +101,9 @@ impl Verdict {
     }
 
     /// Each step's number and text, with the edges that it takes.
-    fn steps(&self, shown: &Snapshot) -> Vec<(usize, String, Vec<Span>)> {
+    fn steps(&self, steps: &[TraceStep], shown: &Snapshot) -> Vec<(usize, String, Vec<Span>)> {
         let carry = self.spans_in(shown);
-        let steps = self.outcome.steps.iter().enumerate();
+        let steps = steps.iter().enumerate();
         steps
             .map(|(number, step)| (number, step.text(), step.edges.iter().filter_map(|it| carry(*it)).collect()))
             .collect()
@@ -100,12 +111,19 @@ impl Verdict {
 }
 
 impl Entry {
-    pub(crate) fn diagnostics(&self, shown: &Snapshot, declared: &Declared) -> Vec<(Span, Diagnostic)> {
+    /// `family` sums up the family that it speaks for.
+    pub(super) fn diagnostics(
+        &self,
+        shown: &Snapshot,
+        declared: &Declared,
+        family: Option<&str>,
+    ) -> Vec<(Span, Diagnostic)> {
         let Some(verdict) = self.verdict.as_ref().filter(|_| self.span.start < self.span.end) else {
             return Vec::new();
         };
         let remark = |span, severity, code, message| (span, shown.remark(span, severity, code, message));
-        let (severity, code) = match verdict.outcome.verdict() {
+        let (severity, code) = match verdict.outcome.standing() {
+            Kind::Violated if verdict.outcome.expectation.is_some() => (DiagnosticSeverity::ERROR, "unexpected"),
             Kind::Violated => (DiagnosticSeverity::ERROR, "violated"),
             Kind::Error => (DiagnosticSeverity::ERROR, "error"),
             Kind::Unknown => (DiagnosticSeverity::WARNING, "unknown"),
@@ -118,7 +136,9 @@ impl Entry {
                 self.span,
                 DiagnosticSeverity::INFORMATION,
                 "stale",
-                format!("stale: {}", shown.plan.qualify(&verdict.outcome.summary())),
+                shown
+                    .plan
+                    .qualify(&family.map_or_else(|| format!("stale: {}", verdict.outcome.summary()), str::to_owned)),
             );
             return (!hint_suffices).then_some(stale).into_iter().collect();
         }
@@ -128,7 +148,7 @@ impl Entry {
         }
 
         let carry = verdict.spans_in(shown);
-        let steps = verdict.steps(shown);
+        let steps = verdict.steps(&verdict.outcome.steps, shown);
         let outcome = &verdict.outcome;
         let error = outcome.error().into_iter().filter_map(|error| carried(error, carry)).map(|mut error| {
             error.labels.extend(step_labels(&steps, error.span));
@@ -138,6 +158,7 @@ impl Entry {
         let mut all: Vec<_> = others.map(|it| (it.span, shown.diagnostic(&it, &declared.abilities))).collect();
         if !hint_suffices {
             let mut message = shown.plan.caption().map(|caption| format!("{caption}: ")).unwrap_or_default();
+            message.extend(family.map(|summary| format!("{summary}\n{}: ", verdict.name())));
             message += &outcome.summary();
             // Such a client shows the diagnostic in place of the hint.
             message.extend(self.was().filter(|_| !declared.refreshes_hints).map(|was| format!(" (was {was})")));
@@ -166,17 +187,31 @@ impl Entry {
         all
     }
 
-    /// The verdict and its whole trace, with the place of each edge.
+    /// The verdict and all its traces, with the place of each edge.
     pub(crate) fn trace_text(&self, shown: &Snapshot) -> String {
         let Some(verdict) = &self.verdict else { return String::new() };
-        let mut text = format!("{}: {}\n\n", self.id, verdict.explanation());
-        for (number, step, edges) in verdict.steps(shown) {
-            let _ = writeln!(text, "{number:>4}. {step}");
-            for edge in edges {
-                let (file, line) = (shown.file(edge.file).name(), shown.range(edge).start.line + 1);
-                let _ =
-                    writeln!(text, "        {file}:{line}: {}", shown.text(edge).lines().next().unwrap_or_default());
+        let mut text = format!("{}: {}\n", self.id, verdict.explanation());
+        let mut write = |heading: &str, steps: &[TraceStep]| {
+            let _ = writeln!(text, "{heading}");
+            for (number, step, edges) in verdict.steps(steps, shown) {
+                let _ = writeln!(text, "{number:>4}. {step}");
+                for edge in edges {
+                    let (file, line) = (shown.file(edge.file).name(), shown.range(edge).start.line + 1);
+                    let _ = writeln!(
+                        text,
+                        "        {file}:{line}: {}",
+                        shown.text(edge).lines().next().unwrap_or_default()
+                    );
+                }
             }
+        };
+        let outcome = &verdict.outcome;
+        if outcome.trace.is_some() {
+            write("", &outcome.steps);
+        }
+        let network = verdict.origin.model().map(|model| &model.networks[model.checks[verdict.check].network.index()]);
+        for (end, network) in outcome.ends.iter().zip(network.into_iter().cycle()) {
+            write(&format!("\nThis run {}:", outcome.describe_end(end)), &narrate(network, &end.trace));
         }
         text
     }

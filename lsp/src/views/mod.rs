@@ -182,7 +182,7 @@ impl Server {
     }
 
     pub(crate) async fn show_view(&self, view: View, Target { uri, check, constant, .. }: Target) {
-        let fields = [("check", check), ("constant", constant)];
+        let fields = [(if matches!(view, View::Results) { "family" } else { "check" }, check), ("constant", constant)];
         let fields = fields.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
         self.client.send_notification::<ShowView>(ShowView { view, uri, fields }).await;
     }
@@ -193,7 +193,7 @@ async fn trace_view(scene: &Scene, uri: Url, form: Form) -> Result<Drawing> {
         return Ok(Drawing::withheld("The model has changed since this trace was found. Save it to check again."));
     }
     let simulate = form.press.as_deref() == Some("simulate");
-    let start = [("check", "check"), ("from", "step")].into_iter();
+    let start = [("check", "check"), ("end", "end"), ("from", "step")].into_iter();
     let fields = start.filter_map(|(name, own)| Some((name.to_owned(), form.get(own)?.to_owned()))).collect();
     let open = simulate.then_some(ShowView { view: View::Simulator, uri, fields });
     Ok(Drawing { open, ..Drawing::of(scene.with(move |subject| subject.trace_view(&form)).await?) })

@@ -80,7 +80,7 @@ impl Scene {
     }
 
     pub(super) fn has_trace(&self) -> bool {
-        self.record.entries.iter().any(|entry| entry.verdict.as_ref().is_some_and(|verdict| verdict.has_trace()))
+        self.record.entries.iter().any(|entry| entry.verdict.as_ref().is_some_and(|it| it.outcome.trace.is_some()))
     }
 
     pub(super) fn file_names(&self) -> String {

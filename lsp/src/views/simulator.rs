@@ -71,7 +71,7 @@ impl Server {
 /// The network to run and, if the form names a step of a check's trace, the trace up to there.
 fn start(subject: &Subject, form: &Form) -> Option<(NetworkId, Option<Trace>)> {
     let borrowed = form.number("from").and_then(|steps| {
-        let trace = subject.checks.iter().find(|checked| form.get("check") == Some(checked.id))?.trace()?;
+        let trace = subject.checks.iter().find(|checked| form.get("check") == Some(checked.id))?.chosen_trace(form)?;
         Some(Trace::new(trace.initial.clone(), trace.steps.get(..steps)?.to_vec()))
     });
     Some((subject.network(form)?.0, borrowed))

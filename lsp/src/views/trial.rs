@@ -141,7 +141,14 @@ impl Server {
             meaning: meaning(&shown, check),
         });
         let preferences = self.workspace().preferences;
-        let job = shown.job(Task::Sweep { check, settings: sweep.settings(&shown.constants) }, preferences);
+        let job = shown.job(
+            Task::Sweep {
+                check,
+                name: shown.listed_checks.get(check).map(|it| it.name.clone()),
+                settings: sweep.settings(&shown.constants),
+            },
+            preferences,
+        );
         self.machine().touch(&shown.files[0].uri);
         let subject = scene.subject_in_cache("experiment");
         let collector = Collector { server: self.clone(), shared: shared.clone(), subject, indicator, rows: positions };

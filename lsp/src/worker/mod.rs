@@ -77,6 +77,8 @@ pub(crate) enum Task {
     View(ViewTask),
     Sweep {
         check: usize,
+        /// It finds the check where a setting changes the size of a family.
+        name: Option<String>,
         settings: Vec<Setting>,
     },
 }

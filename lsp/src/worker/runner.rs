@@ -49,7 +49,7 @@ fn run(Job { input, limits, task }: Job, events: Sender<Event>, received: &Recei
         }
         Task::Mend(mend) => within(limits, |budget| mend.search(&input, limits, budget).map(|it| emit(json!(it)))),
         Task::View(task) => within(limits, |budget| task.perform(&input.read()?, budget).map(emit)),
-        Task::Sweep { check, settings } => super::sweep::sweep(input, check, settings, limits),
+        Task::Sweep { check, name, settings } => super::sweep::sweep(input, (check, name.as_deref()), settings, limits),
     }
 }
 

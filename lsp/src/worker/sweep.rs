@@ -7,7 +7,7 @@ use std::thread;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use surely_checker::{Outcome, Session, Watch};
-use surely_model::STACK_BYTES;
+use surely_model::{Check, STACK_BYTES};
 use surely_project::Setting;
 
 use super::runner::{caught, report, spawn};
@@ -22,7 +22,12 @@ pub(crate) struct Swept {
 }
 
 /// The time limit is for each setting.
-pub(super) fn sweep(mut input: Input, check: usize, settings: Vec<Setting>, limits: Limits) -> Result<(), Failure> {
+pub(super) fn sweep(
+    mut input: Input,
+    check: (usize, Option<&str>),
+    settings: Vec<Setting>,
+    limits: Limits,
+) -> Result<(), Failure> {
     let threads = input.settings.thread_count();
     let lanes = threads.min(settings.len()).max(1);
     input.settings.threads = Some(threads / lanes);
@@ -39,8 +44,10 @@ pub(super) fn sweep(mut input: Input, check: usize, settings: Vec<Setting>, limi
         .map_err(|error| Failure::crash(format!("the checker cannot start a thread: {error}")))
 }
 
-fn answer(input: Input, check: usize, limits: Limits) -> Result<Outcome, String> {
+fn answer(input: Input, (check, name): (usize, Option<&str>), limits: Limits) -> Result<Outcome, String> {
     let model = input.read()?;
+    let found = name.map_or(Some(check), |name| Check::find(&model.checks, name, check));
+    let check = found.ok_or("with these values there is no such check")?;
     let mut settings = input.settings;
     settings.options = model.checks.get(check).ok_or("the check is gone")?.options.or(&settings.options);
     let mut watch = Limits { seconds: settings.options.timeout.unwrap_or(limits.seconds), ..limits }.watch();
@@ -48,7 +55,7 @@ fn answer(input: Input, check: usize, limits: Limits) -> Result<Outcome, String>
     spawn(move || _ = sender.send(caught(|| Session::for_checks(&model, [check]).check(check, &settings, &budget))));
     let mut outcome = loop {
         match answered.recv_timeout(Watch::TICK) {
-            Ok(Ok(outcome)) => break Outcome { trace: None, steps: Vec::new(), ..outcome },
+            Ok(Ok(outcome)) => break outcome.without_traces(),
             Ok(Err(failure)) => return Err(failure.reason),
             Err(RecvTimeoutError::Disconnected) => return Err("the checker crashed".into()),
             Err(RecvTimeoutError::Timeout) => {

@@ -8,6 +8,7 @@ use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 use surely_checker::Outcome;
 
+pub(crate) use self::plot::plot;
 use crate::chart::Room;
 use crate::controls::{Form, button, notice, placeholder, prose, select, text_field};
 use crate::results;
@@ -84,7 +85,7 @@ impl Experiment {
                     @if self.stage == Stage::Ended && done < total { ", cancelled" }
                 }
             }
-            (plot::plot(self, room, form))
+            (plot(self, room, form))
             @if done > MOST_ROWS { (notice(&format!("Showing {MOST_ROWS} of {done} rows. The CSV file has them all."))) }
             .sheet .scroll {
                 table {

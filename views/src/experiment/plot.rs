@@ -27,7 +27,7 @@ impl Series<'_> {
     }
 }
 
-pub(super) fn plot(experiment: &Experiment, room: Room, form: Option<&Form>) -> Markup {
+pub(crate) fn plot(experiment: &Experiment, room: Room, form: Option<&Form>) -> Markup {
     let column = |constant: usize| experiment.rows.iter().map(move |row| row.values[constant].as_str());
     let distinct = |constant: usize| column(constant).collect::<BTreeSet<_>>().len();
     let numeric =
@@ -134,10 +134,11 @@ fn curves(all: &[Series], x: Axis, scale: Scale, check: &str, width: u32) -> Mar
     };
     let names =
         all.iter().enumerate().filter(|_| all.len() > 1).map(|(index, series)| (tint(index), series.name.as_str()));
-    let violated = all.iter().flat_map(|series| &series.points).any(|(.., outcome)| results::is_violation(outcome));
+    let mut outcomes = all.iter().flat_map(|series| &series.points).map(|(.., outcome)| *outcome);
+    let violated = outcomes.find(|outcome| results::is_violation(outcome)).map(results::standing);
     html! {
         (picture("curves", chart.width, chart.height, "The answers, with their bounds", content))
-        (legend(names.chain(violated.then(|| ("violated".to_owned(), "violated")))))
+        (legend(names.chain(violated.as_deref().map(|word| ("violated".to_owned(), word)))))
         @if sides.contains(&Side::Top) { p .hint { "▲ marks an answer or a bound that is infinite." } }
         @if sides.contains(&Side::Bottom) {
             p .hint { "▼ marks " @if scale == Scale::Log { "an answer of 0 or less." } @else { "minus infinity." } }
@@ -180,15 +181,15 @@ fn verdicts(all: &[Series], x: Axis, width: u32) -> Markup {
         @for (level, series) in (0..).map(f64::from).zip(all) {
             @for (x, y) in chart.pixels([(chart.x.range.start, level)]) { text x=(x + 6) y=(y - 12) { (series.name) } }
             @for ((_, row, outcome), pixel) in series.points.iter().zip(chart.pixels(series.points.iter().map(|it| (it.0, level)))) {
-                g class={ "marks " (outcome.verdict()) } { (dot(pixel, 6, row, outcome)) }
+                g class={ "marks " (outcome.standing()) } { (dot(pixel, 6, row, outcome)) }
             }
         }
     };
-    let words: BTreeSet<_> =
-        all.iter().flat_map(|series| &series.points).map(|(.., outcome)| outcome.verdict().to_string()).collect();
+    let entry = |outcome: &Outcome| (outcome.standing().to_string(), results::standing(outcome));
+    let words: BTreeSet<_> = all.iter().flat_map(|series| &series.points).map(|(.., outcome)| entry(outcome)).collect();
     html! {
         (picture("curves", chart.width, chart.height, "The verdicts", content))
-        (legend(words.iter().map(|word| (word.clone(), word.as_str()))))
+        (legend(words.iter().map(|(class, word)| (class.clone(), word.as_str()))))
     }
 }
 

@@ -4,17 +4,21 @@ use std::io;
 
 use surely_checker::Outcome;
 
-use super::Experiment;
+use super::{Experiment, Row};
 
 /// Each line has the cells that tell its setting, and then a check with its answer.
-pub struct Spreadsheet(csv::Writer<Vec<u8>>);
+pub struct Spreadsheet {
+    writer: csv::Writer<Vec<u8>>,
+    has_expectations: bool,
+}
 
 impl Spreadsheet {
-    pub fn new<'a>(headings: impl Iterator<Item = &'a str>) -> io::Result<Self> {
+    /// With expectations, a last column says whether they are met.
+    pub fn new<'a>(headings: impl Iterator<Item = &'a str>, has_expectations: bool) -> io::Result<Self> {
         let mut writer = csv::Writer::from_writer(Vec::new());
         let columns = ["check", "verdict", "value", "low", "high", "confidence", "summary"];
-        writer.write_record(headings.chain(columns).map(inert))?;
-        Ok(Self(writer))
+        writer.write_record(headings.chain(columns).chain(has_expectations.then_some("expected")).map(inert))?;
+        Ok(Self { writer, has_expectations })
     }
 
     /// An error says why the check could not run.
@@ -22,6 +26,7 @@ impl Spreadsheet {
         &mut self,
         setting: impl Iterator<Item = &'a str>,
         check: &'a str,
+        has_expectation: bool,
         outcome: &Result<Outcome, String>,
     ) -> io::Result<()> {
         let answer = match outcome {
@@ -33,21 +38,26 @@ impl Spreadsheet {
                 [outcome.verdict().to_string(), value, low, high, confidence, outcome.summary()]
             }
         };
-        Ok(self.0.write_record(setting.chain([check]).map(inert).chain(answer.iter().map(|cell| inert(cell))))?)
+        let is_met = outcome.as_ref().is_ok_and(|outcome| outcome.is_as_expected() == Some(true));
+        let expected = self.has_expectations.then(|| if has_expectation { is_met.to_string() } else { String::new() });
+        let answer = answer.iter().map(|cell| inert(cell)).chain(expected);
+        Ok(self.writer.write_record(setting.chain([check]).map(inert).chain(answer))?)
     }
 
     pub fn text(mut self) -> io::Result<String> {
-        self.0.flush()?;
-        Ok(String::from_utf8_lossy(self.0.get_ref()).into_owned())
+        self.writer.flush()?;
+        Ok(String::from_utf8_lossy(self.writer.get_ref()).into_owned())
     }
 }
 
 impl Experiment {
     /// One line for each setting that has been checked.
     pub fn csv(&self) -> io::Result<String> {
-        let mut sheet = Spreadsheet::new(self.constants.iter().map(String::as_str))?;
+        let is_judged = |row: &Row| matches!(&row.outcome, Some(Ok(outcome)) if outcome.expectation.is_some());
+        let has_expectation = self.rows.iter().any(is_judged);
+        let mut sheet = Spreadsheet::new(self.constants.iter().map(String::as_str), has_expectation)?;
         for (values, outcome) in self.rows.iter().filter_map(|row| Some((&row.values, row.outcome.as_ref()?))) {
-            sheet.add(values.iter().map(String::as_str), &self.check, outcome)?;
+            sheet.add(values.iter().map(String::as_str), &self.check, has_expectation, outcome)?;
         }
         sheet.text()
     }
@@ -62,7 +72,7 @@ fn inert(cell: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Row, Stage};
+    use crate::Stage;
 
     #[test]
     fn formulas_stay_text_and_negative_numbers_stay_numbers() {

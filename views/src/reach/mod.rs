@@ -32,9 +32,8 @@ impl Question {
 /// The states that a safety check rules out.
 fn bad_states(check: &Check) -> Option<Expr> {
     match &check.property {
-        Property::Never(bad) | Property::Synthesize { bad } => Some(bad.clone()),
-        Property::Always(good) => Some(good.negated()),
-        _ => None,
+        Property::Synthesize { bad } => Some(bad.clone()),
+        property => property.bad_states(),
     }
 }
 

@@ -14,7 +14,7 @@ use maud::{Markup, html};
 use rows::{Pages, Row};
 use sequence::Lifelines;
 use surely_checker::narrate::Bystanders;
-use surely_engine::{Event, Firing, State, Trace};
+use surely_engine::{Event, Firing, Side, State, Trace};
 use surely_model::{Domain, Network, Property, Span, Timing, Value, VarId};
 pub(crate) use table::describe;
 
@@ -96,24 +96,29 @@ fn moments<'a>(network: &Network, trace: &'a Trace, steps: Range<usize>) -> Vec<
 
 impl Subject<'_> {
     pub fn trace_view(&self, form: &Form) -> String {
-        let traced = |checked: &Checked| checked.trace().is_some();
-        let named = |checked: &Checked| traced(checked) || form.get("check") == Some(checked.id);
-        let Some(checked) = self.chosen(form, named) else {
+        let is_named = |checked: &Checked| form.get("check") == Some(checked.id);
+        let named = |checked: &Checked| checked.has_traces() || is_named(checked);
+        // Every range has traces, which must not hide the rarer ones.
+        let rarer = self.chosen(form, |checked| checked.trace().is_some() || is_named(checked));
+        let Some(checked) = rarer.or_else(|| self.chosen(form, named)) else {
             return placeholder("No check has a trace. A violation gets one when the model is saved.").into_string();
         };
         let picker = self.check_picker(checked, named);
         // Any other trace is an example, which a note explains.
         let is_self_evident =
             matches!(checked.check.property, Property::Never(_) | Property::Always(_) | Property::Reachable(_));
+        let end = checked.outcome.zip(checked.end(form));
         let body = html! {
             (results::heading(checked))
-            @if let Some(outcome) = checked.outcome.filter(|outcome| !is_self_evident && !outcome.notes.is_empty()) {
+            @if let Some((outcome, end)) = end {
+                p .hint { "This run " (outcome.describe_end(end)) "." }
+            } @else if let Some(outcome) = checked.outcome.filter(|outcome| !is_self_evident && !outcome.notes.is_empty()) {
                 p .hint { (prose(&outcome.notes.join(" "))) }
             }
-            @if let Some(trace) = checked.trace() {
+            @if let Some(trace) = checked.chosen_trace(form) {
                 @let network = &self.model.networks[checked.check.network.index()];
                 @let sheet = Sheet { network, trace, checked: Some(checked), room: form.room(), form: Some(form) };
-                (sheet.draw(&Places::new(self.sources), html! { (picker) (button("simulate", "Simulate from step", true)) }))
+                (sheet.draw(&Places::new(self.sources), html! { (picker) (end_picker(checked, form)) (button("simulate", "Simulate from step", true)) }))
             } @else {
                 .toolbar { (picker) }
                 (placeholder("This check has no trace now."))
@@ -121,6 +126,14 @@ impl Subject<'_> {
         };
         body.into_string()
     }
+}
+
+fn end_picker(checked: &Checked, form: &Form) -> Markup {
+    let ends = checked.outcome.map_or(&[][..], |outcome| &outcome.ends);
+    let label = |side| if side == Side::Low { "the low end" } else { "the high end" };
+    let options = checked.trace().map(|_| ("", "the violation")).into_iter();
+    let options = options.chain(ends.iter().map(|end| (end.side.name(), label(end.side))));
+    html! { @if !ends.is_empty() { (select("end", "To", options, checked.end(form).map_or("", |end| end.side.name()))) } }
 }
 
 pub(crate) struct Sheet<'a> {

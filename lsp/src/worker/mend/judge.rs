@@ -62,12 +62,13 @@ impl<'a> Judge<'a> {
     }
 
     fn of(&self, mut model: Model, value: f64, budget: &Budget) -> Judgement {
-        let Some(own) = model.checks.get(self.mend.check).cloned() else { return Judgement::Invalid };
+        let Some(check) = self.mend.check_in(&model) else { return Judgement::Invalid };
+        let own = model.checks[check].clone();
         let (network, of_all_runs) = (own.network, model.checks.len());
         // An answer that one run shows, as for `reachable`, says nothing of time. That of this check does.
         model.checks.push(Check { property: Property::Never(Expr::truth(false, own.span)), ..own });
-        let mut session = Session::for_checks(&model, [self.mend.check]);
-        let mut outcome = self.answer(&mut session, &model, self.mend.check, budget);
+        let mut session = Session::for_checks(&model, [check]);
+        let mut outcome = self.answer(&mut session, &model, check, budget);
         let has_flows = model.networks[network.index()].kind.has_flows();
         let holds = outcome.verdict() == Verdict::Holds;
         if holds && has_flows && outcome.timelock.is_none() {

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use surely_checker::MARGIN;
 use surely_engine::{Budget, ParameterSet, Settings};
 use surely_lang::{Symbol, SymbolKind, Token, TokenClass};
-use surely_model::{Check, Span};
+use surely_model::{Check, Model, Span};
 
 use self::judge::{Judge, Rejected};
 use self::others::{Effect, Effects, Others};
@@ -36,6 +36,8 @@ const HARMLESS_SHARE: f64 = 0.25;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Mend {
     pub(crate) check: usize,
+    /// A value may change the size of a family, and so the position of the check.
+    check_name: String,
     pub(crate) name: String,
     /// With the `const` or the comma before it, and the comma or the semicolon after it.
     declaration: Span,
@@ -89,6 +91,7 @@ impl Mend {
         })?;
         Some(Self {
             check,
+            check_name: snapshot.listed_checks.get(check)?.name.clone(),
             name: constant.name.clone(),
             declaration: opening.to(closing),
             is_first: snapshot.text(opening) != ",",
@@ -123,6 +126,10 @@ impl Mend {
         }
         remedies.sort_by_key(|remedy| (remedy.broken(), remedy.effects.len()));
         Ok(Mending { region, remedies, rejected, final_mode })
+    }
+
+    fn check_in(&self, model: &Model) -> Option<usize> {
+        Check::find(&model.checks, &self.check_name, self.check)
     }
 
     /// The nearest comes first.

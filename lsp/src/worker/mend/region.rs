@@ -2,17 +2,17 @@
 
 use surely_checker::Session;
 use surely_engine::{Budget, ParameterSet, Timelock};
-use surely_model::{Expr, Property};
+use surely_model::{Check, Expected, Expr, Property};
 
 use super::judge::Judge;
 use super::{Mend, precisions, replaced, rounded, unit};
 
-fn bad_states(property: &Property) -> Option<Expr> {
-    match property {
-        Property::Never(bad) => Some(bad.clone()),
-        Property::Always(good) => Some(good.negated()),
-        _ => None,
-    }
+/// A check that expects to be violated rules nothing out.
+fn bad_states(check: &Check) -> Option<Expr> {
+    check
+        .property
+        .bad_states()
+        .filter(|_| check.expectation.as_ref().is_none_or(|it| matches!(it.answer, Expected::Holds)))
 }
 
 impl Judge<'_> {
@@ -26,8 +26,8 @@ impl Judge<'_> {
         let parameter = format!("{before}param {name} in {};{after}", self.mend.searched_text());
         let mut model = replaced(self.input, *declaration, &parameter).read().ok()?;
         let own = model.checks.get(*check)?;
-        let (network, mut bad) = (own.network, vec![bad_states(&own.property)?]);
-        bad.extend(others.iter().filter_map(|other| bad_states(&model.checks.get(*other)?.property)));
+        let (network, mut bad) = (own.network, vec![bad_states(own)?]);
+        bad.extend(others.iter().filter_map(|other| bad_states(model.checks.get(*other)?)));
         model.checks[*check].property = Property::Synthesize { bad: Expr::or(bad, own.span) };
         let mut session = Session::for_checks(&model, [*check]);
         if session.horizons(network, budget) != self.horizons {
