@@ -43,6 +43,11 @@ impl Links {
     pub fn is_empty(&self) -> bool {
         self.targets.is_empty()
     }
+
+    /// The file that a path led to.
+    pub fn target(&self, asking: FileId, path: &str) -> Option<FileId> {
+        self.targets.get(&asking.0)?.get(path).copied()
+    }
 }
 
 /// A reader's way to further files. Their texts live as long as it does, so a syntax tree may borrow them.

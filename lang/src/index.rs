@@ -15,6 +15,8 @@ pub struct SymbolIndex {
     pub references: Vec<Reference>,
     /// The spans of blocks, statements and subexpressions, in any order, for folding and selection.
     pub nodes: Vec<Span>,
+    /// Whether one entry of a table can be given a value, as `T[2]`.
+    pub takes_entries: bool,
 }
 
 #[derive(Clone, Debug)]

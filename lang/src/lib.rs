@@ -91,3 +91,11 @@ impl Descriptor {
 pub fn tokens(language: Language, text: &str) -> Vec<Token> {
     (language.descriptor().lexer)(text)
 }
+
+/// The paths that a text imports, as they are written. It need not be sound.
+pub fn imported_paths(language: Language, text: &str) -> Vec<&str> {
+    let may_import = language.descriptor().editing.strings_are_imports && text.contains('"');
+    let tokens = if may_import { tokens(language, text) } else { Vec::new() };
+    let strings = tokens.into_iter().filter(|token| token.class == TokenClass::String);
+    strings.map(|token| text[token.range].trim_matches('"')).collect()
+}

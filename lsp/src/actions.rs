@@ -40,7 +40,7 @@ impl Server {
         let key = crate::workspace::Key::new(uri);
         let scene = |group: &mut crate::workspace::Group| {
             let shown = group.shown.clone()?;
-            let file = shown.plan.position(&key)?;
+            let file = shown.position(&key)?;
             let (entries, found) = (group.record.entries.clone(), group.runs.mender.found.clone());
             Some(Scene { is_shared: file.0 > 0 && shown.plan.loose_companion().is_some(), shown, file, entries, found })
         };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use surely_project::Finder;
 use tokio::sync::Notify;
@@ -11,7 +11,7 @@ use tower_lsp::lsp_types::{FileChangeType, FileEvent, MessageType, Url};
 use crate::screen::{News, Picture, Presence};
 use crate::server::{Server, blocking};
 use crate::verdicts::{Record, recall};
-use crate::workspace::{Documents, Key, Plan, Revision};
+use crate::workspace::{Documents, Key, Plan, Revision, Text};
 
 /// Files and folders. A workspace may be a whole home folder.
 pub(crate) const MAX_ENTRIES: usize = 100_000;
@@ -27,7 +27,11 @@ pub(crate) struct Catalogue {
 }
 
 /// What a model's listing was made from.
-type Basis = (Vec<Plan>, Vec<Option<(SystemTime, u64)>>);
+struct Basis {
+    plans: Vec<Plan>,
+    /// Its own and those that it imports.
+    files: Vec<(Key, Text)>,
+}
 
 impl Server {
     /// From now on the client hears of every model, and not only of those that are awake. Asked again, it looks again.
@@ -44,7 +48,11 @@ impl Server {
         // The text of an open model concerns only its own groups, which speak for it until it sleeps.
         let is_known = |event: &FileEvent| {
             let (key, workspace) = (Key::new(&event.uri), self.workspace());
-            let is_own_model = |group: &crate::workspace::Group| *group.plan().model() == key && group.is_attended;
+            let is_own_model = |group: &crate::workspace::Group| {
+                *group.plan().model() == key
+                    && group.is_attended
+                    && group.shown.as_ref().is_some_and(|it| !it.reading.is_part)
+            };
             event.typ == FileChangeType::CHANGED && workspace.groups.values().any(is_own_model)
         };
         if events.is_empty() || !events.iter().all(is_known) {
@@ -88,11 +96,17 @@ impl Server {
     fn list_anew(&self, mut old: BTreeMap<Key, Basis>) -> BTreeMap<Key, Basis> {
         let (mut listed, mut news) = (BTreeMap::new(), Vec::new());
         for (model, plans) in self.models_on_disk() {
-            let stamps = plans.iter().flat_map(|plan| &plan.files).map(Key::stamp).collect();
-            let basis = (plans, stamps);
-            if old.remove(&model).as_ref() != Some(&basis) {
-                news.push(News::Listed(model.clone(), basis.0.iter().map(|plan| self.picture(plan)).collect()));
-            }
+            let on_disk = |key: &Key| Text::OnDisk(key.stamp());
+            let is_current = |it: &Basis| it.plans == plans && it.files.iter().all(|(key, then)| on_disk(key) == *then);
+            let basis = old.remove(&model).filter(is_current).unwrap_or_else(|| {
+                let mut files =
+                    plans.iter().flat_map(|plan| &plan.files).map(|key| (key.clone(), on_disk(key))).collect();
+                news.push(News::Listed(
+                    model.clone(),
+                    plans.iter().map(|plan| self.picture(plan, &mut files)).collect(),
+                ));
+                Basis { plans, files }
+            });
             listed.insert(model, basis);
             if news.len() >= MODELS_AT_ONCE {
                 self.update(|workspace| workspace.news.append(&mut news));
@@ -103,12 +117,14 @@ impl Server {
         listed
     }
 
-    fn picture(&self, plan: &Plan) -> Picture {
+    /// Adds what it imports to `files`.
+    fn picture(&self, plan: &Plan, files: &mut Vec<(Key, Text)>) -> Picture {
         if let Some(problem) = plan.obstacle() {
             return Picture::of_problem(plan, problem);
         }
         let revision = Revision::detached(plan.clone(), &Documents::new());
         let (snapshot, mut record) = (revision.snapshot(), Record::default());
+        files.extend_from_slice(&snapshot.imports);
         record.follow(None, snapshot);
         record.adopt(recall(self.cache(), snapshot, &[]), snapshot);
         Picture::new(snapshot, &record, Presence::default(), &self.declared())

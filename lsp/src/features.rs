@@ -1,6 +1,6 @@
 //! References and renaming, which follow a name through every group that it is read in.
 //!
-//! A model may have several companions, and a companion several models. So each place of the name is looked up in each
+//! A model may have several companions, and a companion or a part several models. So each place of the name is looked up in each
 //! group of its file, open or not, until that brings no new place. Files that are not open are taken from the disk as
 //! it is now, whatever the client has told of it.
 
@@ -11,11 +11,11 @@ use surely_lang::Language;
 use surely_model::Span;
 use surely_project::Finder;
 use tower_lsp::jsonrpc::Result;
-use tower_lsp::lsp_types::{Location, Position, Range, TextDocumentPositionParams, WorkspaceEdit};
+use tower_lsp::lsp_types::{Location, Position, Range, TextDocumentPositionParams, Url, WorkspaceEdit};
 
 use crate::server::{Server, blocking, refusal};
 use crate::snapshot::Snapshot;
-use crate::workspace::{Documents, Key, Plan, Revision};
+use crate::workspace::{Documents, Key, Plan, Revision, importers};
 
 /// A name, wherever it is read.
 #[derive(Default)]
@@ -31,6 +31,7 @@ struct Reader {
     documents: Documents,
     /// Those of the open documents, by their files.
     revisions: BTreeMap<Vec<Key>, Vec<Arc<Revision>>>,
+    folders: Vec<Url>,
     finder: Finder,
     /// They may hold a file in another folder, which does not lead back to them.
     open_plans: Vec<Plan>,
@@ -83,12 +84,12 @@ impl Server {
         work: impl FnOnce(Trail) -> T + Send + 'static,
     ) -> Result<T> {
         let mut revisions: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        let (documents, mut finder) = {
+        let (documents, folders, mut finder) = {
             let workspace = self.workspace();
             for group in workspace.groups.values() {
                 revisions.entry(group.current.plan.files.clone()).or_default().push(group.current.clone());
             }
-            (workspace.documents.clone(), workspace.finder())
+            (workspace.documents.clone(), workspace.folders.clone(), workspace.finder())
         };
         blocking(move || {
             let (by_file, by_files) = Default::default();
@@ -96,7 +97,7 @@ impl Server {
             let loose = awake.filter(|plan| plan.loose_companion().is_some());
             let open = documents.iter().flat_map(|(key, it)| Plan::all_for(key, it.language, &mut finder));
             let open_plans = open.chain(loose).collect();
-            let mut reader = Reader { documents, revisions, finder, open_plans, by_file, by_files };
+            let mut reader = Reader { documents, revisions, folders, finder, open_plans, by_file, by_files };
             work(reader.trail(Key::new(&place.text_document.uri), place.position))
         })
         .await
@@ -108,11 +109,15 @@ impl Reader {
         let mut trail = Trail::default();
         let Some(language) = self.documents.get(&start).map(|document| document.language) else { return trail };
         let mut seen = BTreeSet::from([(start.clone(), position)]);
-        let mut places = vec![(start, position)];
+        let (origin, mut places) = (start.clone(), vec![(start, position)]);
         let mut covered = BTreeSet::new();
         while let Some((key, position)) = places.pop() {
             for snapshot in self.snapshots(&key, language) {
-                let Some(file) = snapshot.plan.position(&key) else { continue };
+                let Some(file) = snapshot.position(&key) else { continue };
+                // Its errors may hide a use, and no other of its files is looked at for one.
+                if file.0 as usize >= snapshot.plan.files.len() && snapshot.plan.model() != &origin {
+                    trail.obscured_by = trail.obscured_by.or_else(|| snapshot.broken_file());
+                }
                 let Some(found) = snapshot.occurrence_at(snapshot.point(file, position)) else {
                     trail.obscured_by = trail.obscured_by.or_else(|| snapshot.broken_file());
                     continue;
@@ -150,7 +155,15 @@ impl Reader {
             if plans.iter().any(|plan| plan.language == language) {
                 plans.retain(|plan| plan.language == language);
             }
-            let snapshots = plans.into_iter().map(|plan| self.snapshot(plan)).collect();
+            let mut snapshots: Vec<_> = plans.into_iter().map(|plan| self.snapshot(plan)).collect();
+            if snapshots.iter().any(|snapshot| snapshot.reading.is_part) {
+                let models = importers(key, &self.folders, &self.documents);
+                let plans: Vec<_> =
+                    models.iter().flat_map(|it| Plan::all_for(it, language, &mut self.finder)).collect();
+                if !plans.is_empty() {
+                    snapshots = plans.into_iter().map(|plan| self.snapshot(plan)).collect();
+                }
+            }
             self.by_file.insert(key.clone(), snapshots);
         }
         self.by_file[key].clone()

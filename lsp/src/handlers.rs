@@ -87,7 +87,9 @@ impl LanguageServer for Server {
             return self.complete_config(params.text_document_position).await;
         }
         let abilities = self.declared().abilities;
-        let items = move |snapshot: &Snapshot, at| Some(snapshot.completions(at, &abilities).into());
+        let items = move |snapshot: &Snapshot, at| {
+            Some(snapshot.path_completions(at).unwrap_or_else(|| snapshot.completions(at, &abilities)).into())
+        };
         self.at(params.text_document_position, items).await
     }
 

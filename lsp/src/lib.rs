@@ -9,6 +9,7 @@ mod extensions;
 mod features;
 mod handlers;
 mod machine;
+mod paths;
 mod runs;
 mod screen;
 mod search;

@@ -38,7 +38,7 @@ impl Server {
             let mut covered = BTreeSet::new();
             for revision in &revisions {
                 let snapshot = revision.snapshot();
-                for (file, _) in snapshot.file_ids().zip(&revision.plan.files).filter(|(_, key)| covered.insert(*key)) {
+                for file in snapshot.file_ids().filter(|file| covered.insert(Key::new(&snapshot.file(*file).uri))) {
                     found.extend(snapshot.flat_symbols(file, &query, &abilities));
                 }
             }

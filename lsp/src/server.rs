@@ -20,7 +20,7 @@ use crate::search::Shelf;
 use crate::settings::{Declared, Preferences, SECTION};
 use crate::snapshot::Snapshot;
 use crate::verdicts::{Learned, recall};
-use crate::workspace::{Group, GroupId, Workspace};
+use crate::workspace::{Group, GroupId, Key, Workspace};
 
 pub(crate) const REQUEST_FAILED: i64 = -32803;
 
@@ -178,8 +178,10 @@ impl Server {
                         .for_each(|group| group.saved = Some(group.current.clone()));
                 }
                 let preferences = workspace.preferences;
+                if let Some(part) = workspace.show(id, &step.revision) {
+                    tokio::spawn(self.clone().wake_importers(part));
+                }
                 let Some(group) = workspace.groups.get_mut(&id) else { return };
-                group.show(&step.revision);
                 group.adopt(recalled);
                 if step.saved {
                     group.check_what_changed(&self, preferences);
@@ -245,8 +247,14 @@ impl Server {
         uri: &Url,
         question: impl Fn(&Snapshot, FileId) -> Option<T> + Send + 'static,
     ) -> jsonrpc::Result<Option<T>> {
-        let first = self.workspace().groups_of(uri).next().map(|(group, file)| (group.current.clone(), file));
-        blocking(move || first.and_then(|(revision, file)| question(revision.snapshot(), file))).await
+        let revisions: Vec<_> = self.workspace().groups_of(uri).iter().map(|group| group.current.clone()).collect();
+        let key = Key::new(uri);
+        blocking(move || {
+            let mut snapshots = revisions.iter().map(|revision| revision.snapshot());
+            let (snapshot, file) = snapshots.find_map(|snapshot| Some((snapshot, snapshot.position(&key)?)))?;
+            question(snapshot, file)
+        })
+        .await
     }
 
     pub(crate) async fn at<T: Send + 'static>(

@@ -10,7 +10,7 @@ use surely_engine::Settings;
 use surely_ide::{Analysis, Document};
 use surely_lang::{Language, Reading, Request, Supply, SymbolId, SymbolKind};
 use surely_model::{Diagnostic, FileId, Model, Property, Span};
-use surely_project::Neighbours;
+use surely_project::{Neighbours, table_name};
 
 use crate::configuration::{
     CONFIGURATION, OPEN_CONSTANT, lacks_only_values, marks_of_config_above, open_constants, with_example_values,
@@ -19,7 +19,7 @@ use crate::screen::FileMarks;
 use crate::settings::Preferences;
 use crate::verdicts::Meaning;
 use crate::worker::{Input, Job, Task};
-use crate::workspace::{Documents, GroupId, Key, Plan};
+use crate::workspace::{Documents, GroupId, Key, Plan, Text};
 
 pub(crate) struct Snapshot {
     analysis: Analysis,
@@ -33,6 +33,8 @@ pub(crate) struct Snapshot {
     pub(crate) open_constants: Vec<SymbolId>,
     /// The `surely.toml` with its mistakes, if they keep this group from being checked.
     pub(crate) config_marks: Option<FileMarks>,
+    /// Each further file that the reader asked for, also in vain, as it was then.
+    pub(crate) imports: Vec<(Key, Text)>,
     meaning: OnceLock<Option<Meaning>>,
 }
 
@@ -70,9 +72,10 @@ impl Snapshot {
             let diagnostics = reasons.into_iter().map(|reason| Diagnostic::error(code, top, reason)).collect();
             Analysis::with_reading(files.clone(), Vec::new(), Reading { diagnostics, ..Reading::default() })
         };
+        let mut imports = Vec::new();
         let mut analysis = if unreadable.is_empty() {
             let fault = || vec!["surely failed on this text; please report it as a bug".to_owned()];
-            catch_unwind(AssertUnwindSafe(|| analyse(files.clone(), &plan, open)))
+            catch_unwind(AssertUnwindSafe(|| analyse(files.clone(), &plan, open, &mut imports)))
                 .unwrap_or_else(|_| refused("internal", fault()))
         } else {
             refused("unreadable", unreadable)
@@ -98,13 +101,25 @@ impl Snapshot {
         };
         let listed_checks = listed.iter().flat_map(|model| &model.checks).map(list).collect();
         let open_constants = open_constants(&analysis);
-        Self { analysis, group, plan, check_ids, listed_checks, open_constants, config_marks, meaning: OnceLock::new() }
+        Self {
+            analysis,
+            group,
+            plan,
+            check_ids,
+            listed_checks,
+            open_constants,
+            config_marks,
+            imports,
+            meaning: OnceLock::new(),
+        }
     }
 
     /// Why nothing can be checked, if there is no model.
     pub(crate) fn problem(&self) -> Option<String> {
         let file = self.broken_file()?;
-        Some(if self.mistakes().any(|mistake| mistake.code == CONFIGURATION) {
+        Some(if self.is_sound_part() {
+            format!("{file} is a part that no model imports")
+        } else if self.mistakes().any(|mistake| mistake.code == CONFIGURATION) {
             format!("{} has errors", surely_project::CONFIG_NAME)
         } else if !self.plan.choices.is_empty() {
             format!("{file} fits several models")
@@ -114,6 +129,17 @@ impl Snapshot {
         } else {
             format!("{file} has errors")
         })
+    }
+
+    /// Its one error is that it is no model.
+    pub(crate) fn is_sound_part(&self) -> bool {
+        self.reading.is_part && self.mistakes().filter(|mistake| mistake.is_error()).count() == 1
+    }
+
+    /// Where it has a file, also one that is imported.
+    pub(crate) fn position(&self, key: &Key) -> Option<FileId> {
+        let mut imported = self.file_ids().skip(self.plan.files.len());
+        self.plan.position(key).or_else(|| imported.find(|file| Key::new(&self.file(*file).uri) == *key))
     }
 
     /// Why a check cannot run, unless that is an error elsewhere in the text. With none, it is a check of no model.
@@ -179,7 +205,7 @@ impl Snapshot {
     pub(crate) fn refuse_configured(&self, at: Span) -> Result<(), String> {
         let Some(symbol) = self.occurrence_at(at).map(|found| self.symbol(found.symbol)) else { return Ok(()) };
         let settable = matches!(symbol.kind, SymbolKind::Constant | SymbolKind::Parameter);
-        if settable && self.constants.iter().any(|(name, _)| *name == symbol.name) {
+        if settable && self.constants.iter().any(|(name, _)| table_name(name) == symbol.name) {
             return Err(format!("`surely.toml` gives `{}` its value; remove it there first", symbol.name));
         }
         Ok(())
@@ -195,10 +221,12 @@ fn document(key: &Key, language: Language, open: &Documents) -> Result<Arc<Docum
     })
 }
 
-fn analyse(mut files: Vec<Arc<Document>>, plan: &Plan, open: &Documents) -> Analysis {
+fn analyse(mut files: Vec<Arc<Document>>, plan: &Plan, open: &Documents, imports: &mut Vec<(Key, Text)>) -> Analysis {
     let sources: Vec<_> = files.iter().map(|file| file.source()).collect();
     let mut neighbours = Neighbours::new(plan.files.iter().map(Key::path), |path: &Path| {
-        let further = document(&Key::of_path(path).ok_or("it is not a file")?, plan.language, open)?;
+        let key = Key::of_path(path).ok_or("it is not a file")?;
+        imports.push((key.clone(), Text::find(&key, open)));
+        let further = document(&key, plan.language, open)?;
         files.push(further.clone());
         Ok(further.source())
     });

@@ -8,7 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::config::{CONFIG_NAME, absolute, config_above};
 use crate::files::{is_ours, role};
 use crate::finder::is_model;
-use crate::{Finder, Group, fits_several};
+use crate::{Finder, Group, fits_several, is_part};
 
 #[derive(Default)]
 pub struct Discovery {
@@ -79,7 +79,7 @@ impl Finder {
             return Ok(Vec::new());
         }
         if is_model(path) {
-            return self.groups_of_model(path);
+            return if is_part(path) { Ok(Vec::new()) } else { self.groups_of_model(path) };
         }
         match (self.choices(path), self.family(path)) {
             (choices, _) if choices.is_empty() => self.groups(path),

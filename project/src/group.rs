@@ -84,10 +84,18 @@ fn language_of(files: &[PathBuf]) -> Result<Language, String> {
 
 /// Says which of the constants that were given a value the text does not declare.
 pub fn undeclared_constant(constants: &[(String, String)], index: &SymbolIndex) -> Option<String> {
-    let (name, _) = constants.iter().find(|(name, _)| !index.symbols.iter().any(|symbol| symbol.name == *name))?;
+    let is_declared = |name: &str| {
+        index.symbols.iter().any(|it| it.name == name || index.takes_entries && it.name == table_name(name))
+    };
+    let (name, _) = constants.iter().find(|(name, _)| !is_declared(name))?;
     let names: Vec<_> = settable_names(index).take(20).map(|name| format!("`{name}`")).collect();
     let others = if names.is_empty() { "it has none".into() } else { format!("it has {}", names.join(", ")) };
     Some(format!("`{name}` is given a value, but the model has no such constant; {others}"))
+}
+
+/// `T`, for the entry `T[2]`. Any other name is its own.
+pub fn table_name(name: &str) -> &str {
+    name.split('[').next().unwrap_or(name).trim_end()
 }
 
 /// Of the constants and the parameters.

@@ -44,7 +44,7 @@ impl<Open: FnMut(&Path) -> Result<Source, String>> Loader for Neighbours<Open> {
 }
 
 /// With `..` resolved by name, as an editor spells it. Beside a relative path it stays relative, for messages.
-fn beside(file: &Path, path: &str) -> PathBuf {
+pub(crate) fn beside(file: &Path, path: &str) -> PathBuf {
     let mut resolved = PathBuf::new();
     for component in file.with_file_name("").join(path).components() {
         match component {

@@ -4,6 +4,8 @@ use std::fmt;
 use surely_lang::parse_decimal;
 use surely_model::Value;
 
+use crate::table_name;
+
 const MOST_SETTINGS: usize = 100_000;
 /// Powers of a factor such as 1.1 would gain a digit with each step.
 const DIGITS_OF_A_POWER: usize = 12;
@@ -24,6 +26,12 @@ struct Constant {
     items: Vec<String>,
 }
 
+/// `T[1, 2]` is also written `T[1][2]`.
+fn is_same(left: &str, right: &str) -> bool {
+    let plain = |name: &str| name.replace(' ', "").replace("][", ",");
+    plain(left) == plain(right)
+}
+
 impl Sweep {
     /// Commas part the constants, and also the values of one.
     pub fn parse(text: &str) -> Result<Self, String> {
@@ -35,7 +43,7 @@ impl Sweep {
         };
         for item in text.split(parts_items).map(str::trim).filter(|item| !item.is_empty()) {
             let values = match item.split_once('=').map(|(name, values)| (name.trim(), values.trim())) {
-                Some((name, _)) if sweep.names().any(|earlier| earlier == name) => {
+                Some((name, _)) if sweep.names().any(|earlier| is_same(earlier, name)) => {
                     return Err(format!("`{name}` is given twice"));
                 }
                 Some(("", _) | (_, "")) => return Err(format!("`{item}` is not of the form NAME=VALUE")),
@@ -57,7 +65,7 @@ impl Sweep {
 
     /// This sweep, after those constants of `weaker` that it does not name.
     pub fn or(&self, weaker: &Self) -> Result<Self, String> {
-        let others = weaker.constants.iter().filter(|constant| self.names().all(|own| own != constant.name));
+        let others = weaker.constants.iter().filter(|constant| !self.sets(&constant.name));
         let both = Self { constants: others.chain(&self.constants).cloned().collect() };
         if both.size() > MOST_SETTINGS { Err(too_many()) } else { Ok(both) }
     }
@@ -76,6 +84,11 @@ impl Sweep {
         self.constants.iter().map(|constant| constant.name.as_str())
     }
 
+    /// Whether it gives the constant a value or, for an entry, its whole table.
+    fn sets(&self, name: &str) -> bool {
+        self.names().any(|own| is_same(own, name) || own == table_name(name))
+    }
+
     /// The names of the constants that take more than one value.
     pub fn varied(&self) -> Vec<&str> {
         self.constants.iter().filter(|it| it.values.len() > 1).map(|constant| constant.name.as_str()).collect()
@@ -92,7 +105,7 @@ impl Sweep {
 
     /// At least one. The last constant changes fastest, and `weaker` fills in those that the sweep does not name.
     pub fn settings(&self, weaker: &[(String, String)]) -> Vec<Setting> {
-        let start: Setting = weaker.iter().filter(|(name, _)| self.names().all(|own| own != name)).cloned().collect();
+        let start: Setting = weaker.iter().filter(|(name, _)| !self.sets(name)).cloned().collect();
         self.constants.iter().fold(vec![start], |settings, Constant { name, values, .. }| {
             let extended = |setting: Setting| {
                 values.iter().map(move |value| [&setting[..], &[(name.clone(), value.clone())]].concat())

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use surely_engine::Settings;
 use surely_lang::Grouping;
-use surely_project::{Finder, Group, Setting, Sweep, settable_names};
+use surely_project::{Finder, Group, Setting, Sweep, settable_names, table_name};
 
 use super::folder;
 use super::job::Job;
@@ -69,7 +69,7 @@ impl<'a> Plan<'a> {
 fn jobs_of(group: Group, arguments: &CheckArguments, sweep: &Sweep, is_in_folder: bool) -> Result<Vec<Job>, String> {
     let texts = load(&group, arguments, sweep)?;
     let index = (is_in_folder && sweep.names().next().is_some()).then(|| texts.read(&group.first_setting()).0.index);
-    let has = |name: &str| index.as_ref().is_none_or(|index| settable_names(index).any(|own| own == name));
+    let has = |name: &str| index.as_ref().is_none_or(|index| settable_names(index).any(|own| own == table_name(name)));
     let sweep = sweep.restricted(has).or(&group.sweep)?;
     let (group, varied) = (Arc::new(group), sweep.varied());
     let job = |constants: Setting| Job {

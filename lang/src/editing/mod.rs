@@ -26,6 +26,8 @@ pub struct Editing {
     pub constants_can_be_mended: bool,
     /// Whether a check means the same wherever it stands, and whatever other checks there are that it does not name.
     pub checks_stand_alone: bool,
+    /// Whether each string is the path of a file that it imports.
+    pub strings_are_imports: bool,
     /// Whether a line break in a companion means more than a blank.
     pub companions_are_read_by_line: bool,
 }
@@ -42,6 +44,7 @@ impl Editing {
         pattern_signs: &[],
         constants_can_be_mended: false,
         checks_stand_alone: false,
+        strings_are_imports: false,
         companions_are_read_by_line: false,
     };
 

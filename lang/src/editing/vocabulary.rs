@@ -21,8 +21,8 @@ pub struct Word {
 pub struct Place<'a> {
     pub behind: Behind<'a>,
     pub automaton: Option<SymbolId>,
-    /// What is named, perhaps with indices, before the nearest token, as `A` is in `A[1].`.
-    pub owner: Option<(SymbolId, SymbolKind)>,
+    /// What the nearest of some tokens names. For an instance of a template, it is that template as an automaton.
+    pub named: &'a dyn Fn(Behind<'a>) -> Option<(SymbolId, SymbolKind)>,
     /// Just after an opening quote.
     pub quoted: bool,
 }
@@ -77,13 +77,18 @@ impl Word {
     }
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
     /// The names of these kinds in the automaton at hand.
     pub(crate) fn own(&self, kinds: &'static [SymbolKind]) -> Names {
         self.automaton.map_or(Names::Anywhere(kinds), |automaton| Names::Within(automaton, kinds))
     }
 
+    /// What is named, perhaps with indices, before the nearest token, as `A` is in `A[1].`.
     pub(crate) fn owner(&self, kind: SymbolKind) -> Option<SymbolId> {
-        self.owner.filter(|(_, own)| *own == kind).map(|(id, _)| id)
+        self.named_as(self.behind.past(1), kind)
+    }
+
+    pub(crate) fn named_as(&self, behind: Behind<'a>, kind: SymbolKind) -> Option<SymbolId> {
+        (self.named)(behind.past_indices()).filter(|(_, own)| *own == kind).map(|(id, _)| id)
     }
 }

@@ -25,6 +25,7 @@ pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
         indexes_uses: true,
         constants_can_be_mended: true,
         checks_stand_alone: true,
+        strings_are_imports: true,
         ..Editing::PLAIN
     },
 };

@@ -14,6 +14,8 @@ pub(super) const WHOLE_MODELS: &[Word] = &[
 #[rustfmt::skip]
 pub(super) const TOP_PATTERNS: &[Word] = &[
     snippet("family", "automaton Node[i in 1..N] { … }", "Family of automata.", "automaton ${1:Node}[${2:i} in 1..${3:N}] {\n\tinitial mode ${4:idle} {\n\t\t$0\n\t}\n}"),
+    snippet("instance", "automaton A = Template(…);", "Automaton made of a template.", "automaton ${1:Name} = ${2:Template}($0);"),
+    snippet("check curve", "check curve[t in 1..10]: probability(… within t);", "Family of checks, which shows as a curve.", "check ${1:curve}[t in 1..${2:10}]: probability(eventually ${3:done} within t);"),
     snippet("check mutex", "never count(…) > 1", "Mutual exclusion.", "check ${1:mutex}: never count(i in 1..${2:N}: ${3:Process}[i] in ${4:critical}) > 1;"),
     snippet("check deadline", "probability(eventually … within …) >= …", "Deadline met with a probability.", "check ${1:on_time}: probability(eventually ${2:done} within ${3:10}) >= ${4:0.99};"),
 ];

@@ -10,8 +10,8 @@ impl Analysis {
         let Some((typed, quoted)) = self.typed_word(at) else { return Vec::new() };
         let automaton = self.automaton_around(typed);
         let behind = self.behind(at.file, typed.range().start - usize::from(quoted));
-        let owner = self.named(behind.past(1).past_indices()).map(|id| (id, self.symbol(id).kind));
-        let place = Place { behind, automaton, owner, quoted };
+        let named = &|behind| self.named(behind).map(|id| self.as_owner(id));
+        let place = Place { behind, automaton, named, quoted };
         let offer = (self.editing().vocabulary.offer)(&place);
         let range = self.range(typed);
 
@@ -39,6 +39,14 @@ impl Analysis {
         let words = offer.words.iter().copied().flatten().map(|word| word_item(word, range, abilities));
         let ranked = |(rank, item)| CompletionItem { sort_text: Some(format!("{rank:06}")), ..item };
         names.chain(words).enumerate().map(ranked).collect()
+    }
+
+    /// What declares the members that follow its name, and as what.
+    fn as_owner(&self, id: SymbolId) -> (SymbolId, SymbolKind) {
+        match self.symbol(id) {
+            Symbol { kind: SymbolKind::Template, .. } => (id, SymbolKind::Automaton),
+            symbol => (symbol.template.unwrap_or(id), symbol.kind),
+        }
     }
 
     /// What an automaton names between its start and a place in it.

@@ -25,7 +25,8 @@ impl Analysis {
         let behind = self.behind(at.file, at.range().start);
         let inside = (self.editing().is_inside_automaton)(behind);
         let earlier = |symbol: &Symbol| symbol.span.file == at.file && symbol.span.start <= at.start;
-        let automata = self.symbols().filter(|(_, it)| inside && it.kind == SymbolKind::Automaton && earlier(it));
+        let has_body = |symbol: &Symbol| matches!(symbol.kind, SymbolKind::Automaton | SymbolKind::Template);
+        let automata = self.symbols().filter(|(_, it)| inside && has_body(it) && earlier(it));
         automata.max_by_key(|(_, automaton)| automaton.span.start).map(|(id, _)| id)
     }
 

@@ -14,7 +14,8 @@ impl Analysis {
             Some(found) => {
                 let symbol = self.symbol(found.symbol);
                 let value = symbol.value.as_ref().map(|value| format!("Value: `{value}`"));
-                let written = [value, symbol.doc.clone(), self.action_users(found.symbol)].into_iter().flatten();
+                let doc = symbol.doc.clone().or_else(|| self.symbol(symbol.template?).doc.clone());
+                let written = [value, doc, self.action_users(found.symbol)].into_iter().flatten();
                 (found.span, symbol.detail.clone(), written.chain(learned(found.symbol)).collect())
             }
             None => {
@@ -52,7 +53,9 @@ impl Analysis {
             uses.get(uses.partition_point(|it| (it.file, it.start) < (extent.file, extent.start)))
                 .is_some_and(|it| extent.covers(*it))
         };
-        let automata = self.symbols().filter(|(_, it)| it.kind == SymbolKind::Automaton && has_use(it.extent));
+        let automata = self.symbols().filter(|(_, it)| it.kind == SymbolKind::Automaton).filter(|(_, it)| {
+            has_use(it.extent) || it.template.is_some_and(|template| has_use(self.symbol(template).extent))
+        });
         let mut names: Vec<String> = automata.map(|(_, automaton)| format!("`{}`", automaton.name)).collect();
         if names.len() > MAX_PARTNERS {
             let rest = names.drain(MAX_PARTNERS..).count();

@@ -3,17 +3,25 @@
 use lsp_types::{DocumentHighlight, DocumentHighlightKind, Location};
 use rustc_hash::FxHashSet;
 use surely_lang::{Symbol, SymbolId};
-use surely_model::Span;
+use surely_model::{FileId, Span};
 
 use crate::{Analysis, Occurrence};
 
 impl Analysis {
     pub fn definitions(&self, at: Span) -> Vec<Location> {
-        let Some(found) = self.occurrence_at(at) else { return Vec::new() };
+        let Some(found) = self.occurrence_at(at) else {
+            return self.imported_at(at).map(|file| self.location(Span::new(file, 0..0))).into_iter().collect();
+        };
         let meanings = self.occurrences().iter().filter(|it| it.span == found.span);
         let mut spans: Vec<Span> = meanings.map(|it| self.symbol(it.symbol).span).collect();
         spans.dedup();
         spans.into_iter().map(|span| self.location(span)).collect()
+    }
+
+    fn imported_at(&self, at: Span) -> Option<FileId> {
+        let document = self.file(at.file);
+        let path = document.slice(document.token_at(at.start as usize)?.range.clone());
+        self.reading.links.target(at.file, path.trim_matches('"'))
     }
 
     pub fn references(&self, at: Span, with_declaration: bool) -> Vec<Location> {

@@ -34,7 +34,8 @@ impl Analysis {
     /// The label, the parameters and the description of what a bracket belongs to.
     fn callee(&self, bracket: &str, before: Behind<'_>) -> Option<(String, Vec<String>, Option<String>)> {
         let declared = self.named(before).map(|id| self.symbol(id)).filter(|symbol| {
-            !symbol.parameters.is_empty() && bracket == if symbol.kind == SymbolKind::Definition { "(" } else { "[" }
+            let is_called = matches!(symbol.kind, SymbolKind::Definition | SymbolKind::Template);
+            !symbol.parameters.is_empty() && bracket == if is_called { "(" } else { "[" }
         });
         if let Some(symbol) = declared {
             let closing = if bracket == "(" { ")" } else { "]" };

@@ -26,7 +26,7 @@ const PATIENCE: u32 = 5;
 impl Workspace {
     pub(crate) fn wait_for_pause(&mut self, server: &Server, uri: &Url) {
         let key = Key::new(uri);
-        for group in self.groups.values_mut().filter(|group| group.position(&key).is_some()) {
+        for group in self.groups.values_mut().filter(|group| group.has(&key)) {
             let (server, id) = (server.clone(), group.id);
             group.runs.typing = Some(OwnedTask::spawn(async move { _ = after_pause(&server, id).await }));
         }

@@ -168,7 +168,9 @@ impl Screen {
 
     async fn publish(&mut self, file: Key, client: &Client, declared: &Declared) {
         let asleep = self.marked_by.get(&file).into_iter().flatten().flat_map(|model| self.asleep_of(model));
-        let opinions = self.awake.values().chain(asleep).filter_map(|picture| picture.marks.get(&file));
+        let is_imported = self.awake.values().any(|picture| !picture.is_part && picture.marks.contains_key(&file));
+        let awake = self.awake.values().filter(|picture| !(picture.is_part && is_imported));
+        let opinions = awake.chain(asleep).filter_map(|picture| picture.marks.get(&file));
         let (now, before) = (merged(opinions.chain(self.configs.get(&file)).collect()), self.published.remove(&file));
         if let Some(before) = before.as_ref().filter(|before| now.as_ref().is_none_or(|now| now.uri != before.uri)) {
             client.publish_diagnostics(before.uri.clone(), Vec::new(), None).await;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use surely_lang::{SymbolKind, TokenClass};
 use surely_model::{FileId, Label, Span};
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::{Command, Diagnostic, DiagnosticSeverity, Url};
@@ -76,6 +77,8 @@ pub(crate) struct Picture {
     pub(super) plan: Arc<Plan>,
     pub(super) marks: BTreeMap<Key, FileMarks>,
     pub(super) checks: Checks,
+    /// It is of a part on its own, which knows nothing of what its models declare.
+    pub(super) is_part: bool,
 }
 
 /// What a group is to the user.
@@ -97,7 +100,7 @@ impl Picture {
         }
         marks.extend(shown.config_marks.clone().filter(|_| presence.is_attended));
         marks.retain(|file| presence.is_attended || !file.diagnostics.is_empty());
-        let problem = shown.problem();
+        let problem = shown.problem().filter(|_| !shown.is_sound_part());
         let checks = Checks {
             uri: shown.files[0].uri.clone(),
             files: own_files.iter().filter(|file| file.version.is_some()).map(|file| file.uri.clone()).collect(),
@@ -107,13 +110,13 @@ impl Picture {
             checks: record.entries.iter().map(|entry| Status::new(entry, shown)).collect(),
         };
         let marks = marks.into_iter().map(|file| (Key::new(&file.uri), file)).collect();
-        Self { plan: shown.plan.clone(), marks, checks }
+        Self { plan: shown.plan.clone(), marks, checks, is_part: shown.reading.is_part }
     }
 
     pub(crate) fn of_problem(plan: &Plan, problem: &str) -> Self {
         let (uri, problem) = (plan.model().uri().clone(), Some(problem.to_owned()));
         let checks = Checks { uri, files: Vec::new(), broken: true, problem, remedy: None, checks: Vec::new() };
-        Self { plan: Arc::new(plan.clone()), marks: BTreeMap::new(), checks }
+        Self { plan: Arc::new(plan.clone()), marks: BTreeMap::new(), checks, is_part: false }
     }
 
     pub(super) fn is_busy(&self) -> bool {
@@ -137,7 +140,10 @@ fn diagnostics(shown: &Snapshot, record: &Record, presence: Presence, declared: 
         let is_grave = |it: &Diagnostic| it.severity.is_some_and(|severity| severity <= DiagnosticSeverity::WARNING);
         return verdicts.filter(|(_, diagnostic)| is_grave(diagnostic)).take(MAX_DIAGNOSTICS).collect();
     }
-    let (errors, warnings) = shown.mistakes().partition::<Vec<_>, _>(|mistake| mistake.is_error());
+    // A file with an automaton of its own more likely lacks its `model` statement than is a part.
+    let is_meant_as_part = shown.reading.is_part && shown.symbols().all(|(_, it)| it.kind != SymbolKind::Automaton);
+    let mistakes = shown.mistakes().filter(|mistake| !is_meant_as_part || mistake.code != "model-kind");
+    let (errors, warnings) = mistakes.partition::<Vec<_>, _>(|mistake| mistake.is_error());
     let mistakes =
         errors.into_iter().chain(warnings).map(|mistake| (mistake.span, shown.diagnostic(mistake, abilities)));
     let learned = record.learned.iter().filter(|learned| learned.origin.same_model(shown));
@@ -152,16 +158,34 @@ fn diagnostics(shown: &Snapshot, record: &Record, presence: Presence, declared: 
     kept
 }
 
-/// An open companion with no error of its own says why it is not checked.
+/// An open companion with no error of its own says why it is not checked, and so does a model whose import has one.
 fn errors_elsewhere(shown: &Snapshot, declared: &Declared) -> impl Iterator<Item = (Span, Diagnostic)> {
     let errors = || shown.reading.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
     let is_silent =
         move |file: &FileId| shown.file(*file).version.is_some() && errors().all(|error| error.span.file != *file);
-    shown.file_ids().skip(1).filter(is_silent).filter_map(move |file| {
-        let (top, first) = (Span::new(file, 0..0), errors().next()?);
+    shown.file_ids().take(shown.plan.files.len()).filter(is_silent).filter_map(move |file| {
+        let first = errors().next()?;
+        if first.span.file.0 as usize >= shown.plan.files.len() {
+            return Some(error_in_import(shown, first, declared));
+        }
+        let top = Some(Span::new(file, 0..0)).filter(|_| file.0 > 0)?;
         let message = format!("nothing here can be checked: {}", shown.problem()?);
         let mut remark = shown.remark(top, DiagnosticSeverity::WARNING, "not-checked", message);
         shown.relate(&mut remark, &[Label { span: first.span, message: first.message.clone() }], &declared.abilities);
         Some((top, remark))
     })
+}
+
+/// Stands at the instance that has the error or, with none, at the import.
+fn error_in_import(shown: &Snapshot, error: &surely_model::Diagnostic, declared: &Declared) -> (Span, Diagnostic) {
+    let paths = shown.files[0].tokens().iter().filter(|token| token.class == TokenClass::String);
+    let paths = paths.map(|path| Span::new(FileId(0), path.range.clone()));
+    let target = |path: &Span| shown.reading.links.target(path.file, shown.text(*path).trim_matches('"'));
+    let import = paths.min_by_key(|path| target(path) != Some(error.span.file));
+    let instance = error.labels.iter().map(|label| label.span).rfind(|span| span.file.0 == 0);
+    let span = instance.or(import).unwrap_or_default();
+    let message = format!("in {}: {}", shown.file(error.span.file).name(), error.message);
+    let mut remark = shown.remark(span, DiagnosticSeverity::ERROR, "in-import", message);
+    shown.relate(&mut remark, &[Label { span: error.span, message: error.message.clone() }], &declared.abilities);
+    (span, remark)
 }

@@ -1,7 +1,6 @@
 //! A model with its companions: its text as typed, the text that is on show, and what is known of it.
 
 use std::sync::Arc;
-use surely_model::FileId;
 
 use tokio::sync::watch;
 
@@ -71,9 +70,14 @@ impl Group {
         &self.current.plan
     }
 
-    /// Where it has a file, if that file shows its verdicts.
-    pub(crate) fn position(&self, key: &Key) -> Option<FileId> {
-        self.plan().position(key).filter(|file| file.0 == 0 || !self.lacks_companion)
+    /// Whether the file is one that shows its verdicts, or one that it imports.
+    pub(crate) fn has(&self, key: &Key) -> bool {
+        self.plan().position(key).is_some_and(|file| file.0 == 0 || !self.lacks_companion)
+            || self.current.has_import(key)
+    }
+
+    pub(super) fn is_part(&self) -> bool {
+        self.shown.as_ref().is_some_and(|shown| shown.reading.is_part)
     }
 
     pub(super) fn is_busy(&self) -> bool {

@@ -6,6 +6,7 @@
 
 mod group;
 mod key;
+mod parts;
 mod plan;
 mod regroup;
 mod revision;
@@ -16,10 +17,10 @@ use std::sync::Arc;
 
 pub(crate) use group::{Group, GroupId};
 pub(crate) use key::Key;
+pub(crate) use parts::importers;
 pub(crate) use plan::{Plan, has_model_extension, language};
-pub(crate) use revision::Revision;
+pub(crate) use revision::{Revision, Text};
 use surely_ide::Document;
-use surely_model::FileId;
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url, VersionedTextDocumentIdentifier};
 
 use crate::configuration::OpenConfig;
@@ -48,18 +49,20 @@ pub(crate) struct Workspace {
 }
 
 impl Workspace {
-    pub(crate) fn groups_of(&self, uri: &Url) -> impl Iterator<Item = (&Group, FileId)> {
+    /// A part goes with the models that import it, and stands alone only if none is awake.
+    pub(crate) fn groups_of(&self, uri: &Url) -> Vec<&Group> {
         let key = Key::new(uri);
-        self.groups.values().filter_map(move |group| Some((group, group.position(&key)?)))
+        let (parts, models): (Vec<_>, _) = self.groups.values().filter(|it| it.has(&key)).partition(|it| it.is_part());
+        if models.is_empty() { parts } else { models }
     }
 
     pub(crate) fn ids_of(&self, uri: &Url) -> Vec<GroupId> {
-        self.groups_of(uri).map(|(group, _)| group.id).collect()
+        self.groups_of(uri).iter().map(|group| group.id).collect()
     }
 
     /// All groups of the models that a file is, or is a companion of, in the order of their files.
     pub(crate) fn ids_of_models(&self, uri: &Url) -> Vec<GroupId> {
-        let models: BTreeSet<&Key> = self.groups_of(uri).map(|(group, _)| group.plan().model()).collect();
+        let models: BTreeSet<&Key> = self.groups_of(uri).into_iter().map(|group| group.plan().model()).collect();
         let mut groups: Vec<_> = self.groups.values().filter(|it| models.contains(it.plan().model())).collect();
         groups.sort_by_key(|group| &group.current.plan.files);
         groups.into_iter().map(|group| group.id).collect()
@@ -96,7 +99,8 @@ impl Workspace {
         let key = Key::new(&id.uri);
         let Some(document) = self.documents.get_mut(&key) else { return };
         *document = Arc::new(document.edited(id.version, changes));
-        for group in self.groups.values_mut().filter(|group| group.plan().position(&key).is_some()) {
+        let reads_it = |group: &&mut Group| group.plan().position(&key).is_some() || group.current.has_import(&key);
+        for group in self.groups.values_mut().filter(reads_it) {
             group.current = group.current.renewed(group.current.plan.clone(), &self.documents);
             group.is_being_typed = true;
         }

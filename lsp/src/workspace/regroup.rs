@@ -27,7 +27,7 @@ impl Workspace {
     /// only if they sleep.
     pub(crate) fn ids_for_view(&mut self, uri: &Url, model: Option<&Url>) -> Vec<GroupId> {
         let (file, start) = (Key::new(uri), model.unwrap_or(uri));
-        if self.groups_of(start).next().is_none() {
+        if self.groups_of(start).is_empty() {
             // After a reload, it counts as a model that the user has been in, if long ago.
             self.visited.entry(Key::new(start)).or_default();
             self.wake(start);
@@ -127,7 +127,7 @@ impl Workspace {
     }
 
     /// Notes what each group is to the user, and lets those sleep that are nothing to them. `used` is a file in use.
-    fn take_stock(&mut self, used: Option<&Key>) {
+    pub(super) fn take_stock(&mut self, used: Option<&Key>) {
         let mut greatest: BTreeMap<Key, Option<(bool, u64)>> = BTreeMap::new();
         for plan in self.groups.values().map(Group::plan) {
             if let Some(companion) = plan.loose_companion().filter(|it| self.documents.contains_key(it)) {
@@ -144,7 +144,7 @@ impl Workspace {
             group.changed |= std::mem::replace(&mut group.lacks_companion, lacks) != lacks;
         }
 
-        let is_open = |group: &&Group| self.documents.keys().any(|key| group.position(key).is_some());
+        let is_open = |group: &&Group| self.documents.keys().any(|key| group.has(key));
         let attended: BTreeSet<Key> =
             self.groups.values().filter(is_open).map(|it| it.plan().model().clone()).collect();
         let now = self.tick();

@@ -16,26 +16,29 @@ pub(crate) struct Revision {
     /// Counts from 1 within the group.
     pub(super) number: u64,
     pub(crate) plan: Arc<Plan>,
-    texts: Vec<Text>,
+    /// Those of the plan's files, and then those that the revision before it imported.
+    texts: Vec<(Key, Text)>,
     /// All that were open at the time, since a reader may ask for any. They are let go once it has read.
     open: Mutex<Documents>,
     snapshot: OnceLock<Arc<Snapshot>>,
 }
 
-enum Text {
+#[derive(Clone)]
+pub(crate) enum Text {
     Open(Arc<Document>),
     /// With its time of change and its size, if it exists.
     OnDisk(Option<(SystemTime, u64)>),
 }
 
 impl Revision {
-    fn new(group: GroupId, number: u64, plan: Arc<Plan>, texts: Vec<Text>, documents: &Documents) -> Arc<Self> {
+    fn new(group: GroupId, number: u64, plan: Arc<Plan>, imports: &[(Key, Text)], documents: &Documents) -> Arc<Self> {
+        let files = plan.files.iter().chain(imports.iter().map(|(key, _)| key));
+        let texts = files.map(|key| (key.clone(), Text::find(key, documents))).collect();
         Arc::new(Self { group, number, plan, texts, open: Mutex::new(documents.clone()), snapshot: OnceLock::new() })
     }
 
     pub(super) fn first(group: GroupId, plan: Arc<Plan>, documents: &Documents) -> Arc<Self> {
-        let texts = plan.files.iter().map(|key| Text::find(key, documents)).collect();
-        Self::new(group, 1, plan, texts, documents)
+        Self::new(group, 1, plan, &[], documents)
     }
 
     /// Of files that no group of the workspace holds.
@@ -45,25 +48,35 @@ impl Revision {
 
     /// The next revision, although the files' times and sizes may be as they were.
     pub(super) fn reread(&self, documents: &Documents) -> Arc<Self> {
-        let texts = self.plan.files.iter().map(|key| Text::find(key, documents)).collect();
-        Self::new(self.group, self.number + 1, self.plan.clone(), texts, documents)
+        Self::new(self.group, self.number + 1, self.plan.clone(), self.imports(), documents)
+    }
+
+    /// Until it is read, those of the revision before it.
+    fn imports(&self) -> &[(Key, Text)] {
+        self.snapshot.get().map_or(&self.texts[self.plan.files.len()..], |snapshot| &snapshot.imports)
+    }
+
+    pub(crate) fn has_import(&self, key: &Key) -> bool {
+        self.imports().iter().any(|(import, _)| import == key)
     }
 
     /// Whether a file that is not open now has another text than the one that was read. It blocks.
     pub(crate) fn differs_from_disk(&self) -> bool {
         let Some(snapshot) = self.snapshot.get() else { return false };
-        let mut closed = self.plan.files.iter().zip(&snapshot.files).zip(&self.texts);
-        closed
-            .any(|((key, read), text)| matches!(text, Text::OnDisk(_)) && key.load().unwrap_or_default() != read.text())
+        let texts = self.texts[..self.plan.files.len()].iter().chain(self.imports());
+        texts.filter(|(_, text)| matches!(text, Text::OnDisk(_))).any(|(key, _)| {
+            let read = snapshot.position(key).map_or("", |file| snapshot.file(file).text());
+            key.load().unwrap_or_default() != read
+        })
     }
 
     /// This revision if nothing has changed, and otherwise the next.
     pub(super) fn renewed(self: &Arc<Self>, plan: Arc<Plan>, documents: &Documents) -> Arc<Self> {
-        let texts: Vec<Text> = plan.files.iter().map(|key| Text::find(key, documents)).collect();
-        if plan == self.plan && texts == self.texts {
+        let mut texts = self.texts[..self.plan.files.len()].iter().chain(self.imports());
+        if plan == self.plan && texts.all(|(key, text)| Text::find(key, documents) == *text) {
             return self.clone();
         }
-        Self::new(self.group, self.number + 1, plan, texts, documents)
+        Self::new(self.group, self.number + 1, plan, self.imports(), documents)
     }
 
     /// Reads the files on the first call, which blocks.
@@ -76,7 +89,7 @@ impl Revision {
 }
 
 impl Text {
-    fn find(key: &Key, documents: &Documents) -> Self {
+    pub(crate) fn find(key: &Key, documents: &Documents) -> Self {
         documents.get(key).map_or_else(|| Self::OnDisk(key.stamp()), |document| Self::Open(document.clone()))
     }
 }

@@ -89,7 +89,8 @@ pub(super) struct Input<'a> {
 /// `items` are those of all the files.
 pub(super) fn resolve<'a>(input: Input<'a>, items: &'a [Item<'a>], report: &mut Report) -> Names<'a> {
     let Input { texts, files, are_all_read, full_index } = input;
-    let (index, members, facts, scopes) = Default::default();
+    let (members, facts, scopes) = Default::default();
+    let index = SymbolIndex { takes_entries: true, ..SymbolIndex::default() };
     let mut resolver = Resolver {
         texts,
         files,

@@ -5,12 +5,12 @@
 ((identifier) @keyword
   (#any-of? @keyword
     "model" "const" "param" "var" "real" "clock" "action" "broadcast" "def" "reward" "automaton" "mode"
-    "initial" "urgent" "check"))
+    "initial" "urgent" "check" "import" "template" "type"))
 
 ((identifier) @keyword.control
   (#any-of? @keyword.control
     "assume" "invariant" "flow" "on" "emit" "when" "rate" "do" "goto" "choose" "skip" "for" "where" "with" "any"
-    "uniform" "if" "then" "else"))
+    "uniform" "if" "then" "else" "priority" "expect"))
 
 ((identifier) @keyword.operator
   (#any-of? @keyword.operator
@@ -19,11 +19,11 @@
 ((identifier) @special
   (#any-of? @special
     "never" "always" "reachable" "range" "synthesize" "probability" "expected" "longrun" "eventually" "next"
-    "until" "within"))
+    "until" "unless" "within" "from" "at" "along" "least" "greatest" "possibly" "necessarily" "states"))
 
 ((identifier) @function.builtin
   (#any-of? @function.builtin
-    "min" "max" "abs" "floor" "ceil" "pow" "mod" "forall" "exists" "count" "sum"))
+    "min" "max" "abs" "floor" "ceil" "pow" "mod" "forall" "exists" "count" "sum" "mean" "exp" "log" "sqrt"))
 
 ((identifier) @type.builtin
   (#any-of? @type.builtin

@@ -167,11 +167,12 @@ fn sampled(draft: &Draft<'_>, start: usize) -> Option<Slip> {
 /// The letters and signs of temporal logic, in a `probability`.
 pub(super) fn path(draft: &Draft<'_>) -> Option<Slip> {
     let at = draft.at;
-    let keyword =
-        (0..at).find(|position| draft.kind(*position) == Kind::Probability).filter(|_| draft.kind(0) == Kind::Check)?;
-    if at == keyword + 1 && draft.kind(at) == Kind::OpenBracket {
-        let edits = [draft.replace(keyword..at + 1, "probability("), draft.change(draft.closer(at)?, ")")];
-        return Some(Slip::at(at, PROBABILITY, edits));
+    let keyword = (0..=at).find(|position| draft.kind(*position) == Kind::Probability);
+    let keyword = keyword.filter(|_| draft.kind(0) == Kind::Check)?;
+    let open = keyword + 1;
+    if at <= open && draft.kind(open) == Kind::OpenBracket {
+        let edits = [draft.replace(keyword..open + 1, "probability("), draft.change(draft.closer(open)?, ")")];
+        return Some(Slip::at(open, PROBABILITY, edits));
     }
     let is_operator = |position: &usize| match draft.word(*position) {
         "F" | "G" | "X" | "<>" | "[" => {
