@@ -20,7 +20,7 @@ check low: never x > 3;\n";
 const EXACT: &str = "--without constraint-hull,convex-hull,location-graph,backward,dead-variables";
 
 /// Each is safe, and between them they use every kind of obligation. No two locations have the same states.
-const MODELS: [(&str, &str); 9] = [
+const MODELS: [(&str, &str); 12] = [
     (
         "partners.sure",
         "model hybrid;
@@ -91,6 +91,31 @@ const MODELS: [(&str, &str); 9] = [
         automaton Player { initial mode a { emit toss do guess := any in 0..2 goto b; } mode b { invariant guess != coin; } }
         automaton Coin { on toss choose { 1/2: do coin := 0; 1/2: do coin := 1; } }
         check c: never Player in b and guess < 2;",
+    ),
+    (
+        "converter.sure",
+        "model hybrid; real x = 0, held = 0; clock t; var code: 0..255 = 0, high: bool = false;
+        automaton A {
+          initial mode a { flow x' in [1, 1.25]; urgent when t >= 1 do code := floor(10 * x), held := ceil(x), high := x > 1 goto b; }
+          urgent mode b {}
+        }
+        check c: always code <= 12 and (high implies held == 2);",
+    ),
+    (
+        "ranks.sure",
+        "model hybrid; clock t; real x = 0; broadcast action ring;
+        automaton Bell { initial mode a { emit ring goto b; } urgent mode b {} }
+        automaton Ear {
+          initial mode a { on ring goto heard; priority 1 do x := t goto busy; }
+          mode heard {} mode busy { invariant x >= 1; }
+        }
+        check c: never Ear in heard and t >= 1;",
+    ),
+    (
+        "window.sure",
+        "model hybrid; clock t; real x = 0;
+        automaton A { initial mode a { urgent do x := 2 * t goto b; } urgent mode b { invariant 3 <= x <= 4; } }
+        check c: never t > 1.5;",
     ),
 ];
 
@@ -242,7 +267,7 @@ fn a_certificate_follows_the_rule_of_spaceex_for_shared_variables() {
 }
 
 /// Two or three automata that each move once, alone or together, into modes whose invariants read what the others do.
-fn networks_with_chance() -> impl Strategy<Value = String> {
+fn networks_with_chance(marks: &'static str) -> impl Strategy<Value = String> {
     let one_of = |options: &'static str| select(options.split(" | ").collect::<Vec<_>>());
     let effect = (
         one_of(
@@ -258,16 +283,17 @@ fn networks_with_chance() -> impl Strategy<Value = String> {
         (weights, effect.clone(), effect).prop_map(|(p, a, b)| format!("choose {{ {p}: {a} 1 - {p}: {b} }}")),
     ];
     let edge = (
+        one_of(marks),
         one_of(" | on go | on go | emit ring | on ring | on ring"),
         one_of("true | true | OTHER.n == 0 | OTHER.x >= 1"),
         outcome,
     )
-        .prop_map(|(trigger, guard, outcome)| format!("{trigger} when {guard} {outcome}"));
+        .prop_map(|(mark, trigger, guard, outcome)| format!("{mark} {trigger} when {guard} {outcome}"));
     let invariant = one_of(
         "true | true | not (OTHER in right) | n != OTHER.n | n >= OTHER.n | OTHER.n != 1 | x >= OTHER.n | x + OTHER.x <= 1 \
          | OTHER in left implies n == 1",
     );
-    vec((vec(edge, 1..=2), invariant.clone(), invariant), 2..=3).prop_map(|automata| {
+    vec((vec(edge, 1..=3), invariant.clone(), invariant), 2..=3).prop_map(|automata| {
         let each = automata.iter().enumerate().map(|(own, (edges, left, right))| {
             let text = format!(
                 "automaton A{own} {{ var n: 0..2 = 0; real x = 0; initial mode start {{ {} }}
@@ -292,7 +318,10 @@ proptest! {
 
     /// With a step too many, the reachable set would not be inductive. With one too few, a part of it would be.
     #[test]
-    fn the_steps_of_a_certificate_are_those_of_the_search(model in networks_with_chance()) {
+    fn the_steps_of_a_certificate_are_those_of_the_search(model in prop_oneof![
+        networks_with_chance(""),
+        networks_with_chance(" | priority 1 | priority (OTHER.n)"),
+    ]) {
         let folder = Folder::with(&[("m.sure", &model)]);
         let proof = certificate(&folder, &format!("m.sure {EXACT}"));
         prop_assert!(z3_accepts(&folder, &proof), "{model}");

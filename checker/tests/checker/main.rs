@@ -9,6 +9,7 @@ mod hollow;
 mod lints;
 mod margins;
 mod numbers;
+mod priorities;
 mod regions;
 mod replay;
 mod simulator;

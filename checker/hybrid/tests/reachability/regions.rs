@@ -22,6 +22,9 @@ struct Test {
 
 #[derive(Clone, Debug)]
 struct Edge {
+    urgent: bool,
+    /// Its priority is 1.
+    is_high: bool,
     is_joint: bool,
     guard: Option<Test>,
     resets: [bool; 2],
@@ -36,15 +39,26 @@ struct Mode {
 }
 
 type Automata = [Vec<Mode>; 2];
+/// The edge of each automaton in a transition.
+type Pair<'a> = [Option<&'a Edge>; 2];
 
 fn test(signs: std::ops::Range<usize>, least: u8) -> impl Strategy<Value = Test> {
     (0..2_usize, signs, least..=MOST).prop_map(|(clock, sign, bound)| Test { clock, sign, bound })
 }
 
-fn automaton() -> impl Strategy<Value = Vec<Mode>> {
+/// `marked` is the share of edges that are urgent, and of those that have a priority.
+fn automaton(marked: f64) -> impl Strategy<Value = Vec<Mode>> {
     let resets = [prop::bool::weighted(0.6), prop::bool::weighted(0.6)];
-    let edge = (prop::bool::weighted(0.15), prop::option::weighted(0.5, test(0..5, 0)), resets, 0..MODES)
-        .prop_map(|(is_joint, guard, resets, target)| Edge { is_joint, guard, resets, target });
+    let marks = [prop::bool::weighted(marked), prop::bool::weighted(marked)];
+    let edge = (marks, prop::bool::weighted(0.15), prop::option::weighted(0.5, test(0..5, 0)), resets, 0..MODES)
+        .prop_map(|([urgent, is_high], is_joint, guard, resets, target)| Edge {
+            urgent,
+            is_high,
+            is_joint,
+            guard,
+            resets,
+            target,
+        });
     let invariant = prop::option::weighted(0.6, prop_oneof![1 => test(0..1, 1), 3 => test(1..2, 1)]);
     let mode = (prop::bool::weighted(0.1), invariant, prop::collection::vec(edge, 0..4))
         .prop_map(|(urgent, invariant, edges)| Mode { urgent, invariant, edges });
@@ -68,6 +82,8 @@ fn text(automata: &Automata) -> String {
                 let resets = resets.map(|clock| format!("c{clock} := 0")).collect::<Vec<_>>().join(", ");
                 let (action, effect) =
                     (if edge.is_joint { "on go" } else { "" }, if resets.is_empty() { "" } else { "do" });
+                text += [["", " priority 1"], [" urgent", " urgent priority 1"]][edge.urgent as usize]
+                    [edge.is_high as usize];
                 text += &format!(" {action} {} {effect} {resets} goto m{};", test("when", edge.guard), edge.target);
             }
             text += " }\n";
@@ -110,6 +126,7 @@ impl State {
 
     /// The next region in time, and whether a unit of time ends there.
     fn later(mut self, automata: &Automata) -> Option<(Self, bool)> {
+        let was_urgent = self.is_urgent(automata);
         let (is_whole, top) = (self.is_whole(), self.clocks.iter().map(|clock| clock.1).max()?);
         self.clocks = self.clocks.map(|(whole, rank)| match is_whole {
             true => (whole, rank + 1),
@@ -117,10 +134,26 @@ impl State {
             false => (whole, rank),
         });
         let ticks = std::mem::take(&mut self.clocks[TICKER].0) == 1;
-        self.valid(automata).filter(|_| !self.active(automata).iter().any(|mode| mode.urgent)).map(|next| (next, ticks))
+        // A region that lasts is not entered without some time passing in it.
+        self.valid(automata)
+            .filter(|next| !(was_urgent || is_whole && next.is_urgent(automata)))
+            .map(|next| (next, ticks))
+    }
+
+    fn is_urgent(self, automata: &Automata) -> bool {
+        self.active(automata).iter().any(|mode| mode.urgent)
+            || self.enabled(automata).iter().any(|(edges, _)| edges.iter().flatten().any(|edge| edge.urgent))
     }
 
     fn jumps(self, automata: &Automata) -> Vec<Self> {
+        let enabled = self.enabled(automata);
+        let has_high = |number: usize| enabled.iter().any(|(edges, _)| edges[number].is_some_and(|edge| edge.is_high));
+        let is_free =
+            |edges: &Pair| (0..2).all(|number| edges[number].is_none_or(|it| it.is_high || !has_high(number)));
+        enabled.iter().filter(|(edges, _)| is_free(edges)).map(|(_, next)| *next).collect()
+    }
+
+    fn enabled(self, automata: &Automata) -> Vec<(Pair<'_>, Self)> {
         let uses_action =
             |number: usize| automata[number].iter().flat_map(|mode| &mode.edges).any(|edge| edge.is_joint);
         let enabled =
@@ -134,12 +167,13 @@ impl State {
         let mut next = Vec::new();
         for number in 0..2 {
             let alone = enabled(number).filter(|edge| !edge.is_joint || !uses_action(1 - number));
-            next.extend(alone.map(|edge| take(self, number, edge)));
+            next.extend(alone.map(|edge| ([0, 1].map(|it| (it == number).then_some(edge)), take(self, number, edge))));
         }
         for first in enabled(0).filter(|edge| edge.is_joint) {
-            next.extend(enabled(1).filter(|edge| edge.is_joint).map(|second| take(take(self, 0, first), 1, second)));
+            let both = |second| ([Some(first), Some(second)], take(take(self, 0, first), 1, second));
+            next.extend(enabled(1).filter(|edge| edge.is_joint).map(both));
         }
-        next.into_iter().filter_map(|state| state.valid(automata)).collect()
+        next.into_iter().filter_map(|(edges, state)| Some((edges, state.valid(automata)?))).collect()
     }
 
     fn has_ended(&self, automata: &Automata) -> bool {
@@ -176,7 +210,7 @@ fn by_regions(automata: &Automata) -> &'static str {
             good.extend(more);
         }
     };
-    let is_urgent = |state: &State| state.active(automata).iter().any(|mode| mode.urgent);
+    let is_urgent = |state: &State| state.is_urgent(automata);
     let waits = |state: &State| !is_urgent(state) && (!state.is_whole() || graph[state].1.is_some());
     let is_endless =
         |state: &State| !is_urgent(state) && state.active(automata).iter().all(|mode| mode.invariant.is_none());
@@ -190,6 +224,15 @@ fn by_regions(automata: &Automata) -> &'static str {
 
 #[test]
 fn timelocks_agree_with_the_region_graph() {
+    compare_timelocks(0.0);
+}
+
+#[test]
+fn timelocks_of_urgent_edges_and_priorities_agree_with_the_region_graph() {
+    compare_timelocks(0.25);
+}
+
+fn compare_timelocks(marked: f64) {
     let counts = std::cell::RefCell::new(HashMap::<_, u32>::new());
     let mut runner = proptest::test_runner::TestRunner::new(seeded(12, 1, 2_000));
     let agrees = |automata: Automata| {
@@ -202,7 +245,7 @@ fn timelocks_agree_with_the_region_graph() {
         );
         Ok(())
     };
-    runner.run(&[automaton(), automaton()], agrees).unwrap_or_else(|failure| panic!("{failure}"));
+    runner.run(&[automaton(marked), automaton(marked)], agrees).unwrap_or_else(|failure| panic!("{failure}"));
     let counts = counts.into_inner();
     let count = |truth, found| counts.get(&(truth, found)).copied().unwrap_or(0);
     assert!(count("stuck", "stuck") > 20 && count("diverges", "diverges") > 20, "{counts:?}");
