@@ -70,13 +70,12 @@ impl<'a> Stepper<'a> {
 
     /// Of a rounding with many values, only one that it can have at once, and one that it can have soonest.
     fn exits(&self, here: &Position, later: &[Polyhedron]) -> Exits<'_> {
-        let exits = |ends: &[Polyhedron]| {
-            self.0.exits_within(here.location, &[&[Polyhedron::from_point(&here.point)], ends].concat(), MOST_VALUES)
-        };
-        exits(later).if_whole().unwrap_or_else(|| {
+        let with_start = |ends: &[Polyhedron]| [&[Polyhedron::from_point(&here.point)], ends].concat();
+        self.0.exits_if_few(here.location, &with_start(later), MOST_VALUES).unwrap_or_else(|| {
             let guards = self.0.offers(here.location).readings.iter().map(|reading| &reading.jump.guard);
             let soonest = guards.flat_map(|guard| later.iter().filter_map(|ends| self.earliest(&ends.meet(guard)?)));
-            exits(&soonest.map(|end| Polyhedron::from_point(&end)).collect::<Vec<_>>())
+            let ends: Vec<_> = soonest.map(|end| Polyhedron::from_point(&end)).collect();
+            self.0.exits_from_any(here.location, &with_start(&ends))
         })
     }
 

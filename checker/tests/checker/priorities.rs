@@ -29,6 +29,7 @@ fn a_markov_model_is_the_same_with_guards_for_its_priorities() {
                 }}
                 automaton B {{ on go when n == 2 skip; }}
                 check {best} expected(time until n == 4); check reachable n == 3; check always n < 4;
+                check {best} probability(n < 4 until n == 3);
                 check {best} probability(eventually n == 4 within 3);",
                 marks[0], marks[1], guards[0], guards[1]
             );

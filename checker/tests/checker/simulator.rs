@@ -13,6 +13,14 @@ fn random_runs_of_every_kind_replay() {
         include_str!("../../../examples/backoff.sure"),
         include_str!("../../../examples/queue.sure"),
         include_str!("../../../examples/gambler.sure"),
+        "model hybrid; real x = 1, y = 0; clock t; var code: 0..65535 = 0, high: bool = false;
+        automaton A {
+          flow x' in [-1, 1]; invariant 0 <= x <= 4 and y >= x - 2 and (code <= 3000 or t < 5);
+          urgent when t >= 1 do t := 0, code := floor(1000 * x), y := ceil(x);
+          priority 1 when t >= 1 / 2 and high != (x >= 1) do high := x >= 1;
+          urgent when t <= 1 / 2 and x > 1 do y := floor(4 * x) - 20;
+        }
+        check never code > 4000;",
     ] {
         let model = sure(text);
         let simulator = Simulator::new(&model.networks[0]);

@@ -20,7 +20,7 @@ impl Target {
 }
 
 impl Assignment {
-    fn expressions(&self) -> impl Iterator<Item = &Expr> {
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         let values = match &self.value {
             NewValue::Exactly(value) => [Some(value), None],
             NewValue::Any(low, high) | NewValue::Uniform(low, high) => [Some(low), Some(high)],

@@ -6,6 +6,7 @@ mod readings;
 mod states;
 mod system;
 mod time;
+mod unfold;
 mod union;
 
 pub(crate) use self::image::{Image, Reset};
@@ -13,4 +14,5 @@ pub(crate) use self::readings::Exits;
 pub(crate) use self::states::{StateSet, States};
 pub(crate) use self::system::{System, with_clock};
 pub(crate) use self::time::{Flow, Time};
+pub(crate) use self::unfold::Unfolded;
 pub(crate) use self::union::subtract;

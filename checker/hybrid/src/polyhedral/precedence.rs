@@ -7,8 +7,8 @@ use surely_model::{AutomatonId, EdgeId, Value};
 use surely_polyhedra::Polyhedron;
 use surely_system::{Fault, LocationId, Offers, Rank, Transition};
 
-use super::readings::too_many_values;
 use super::system::System;
+use super::unfold::Unfolded;
 use super::union::subtract;
 
 #[derive(Default)]
@@ -46,10 +46,8 @@ impl Precedence {
             if higher.is_empty() && !offer.jump.urgent {
                 continue;
             }
-            let states = system.enabled_if_known(id, offer).unwrap_or_else(|| {
-                this.faults.extend(too_many_values(&offer.jump, offer.jump.guard.clone()));
-                system.enabled(offer)
-            });
+            let Unfolded { found: states, beyond } = system.where_enabled(id, offer);
+            this.faults.extend(beyond);
             for rank in higher {
                 let edge = offer.edges.iter().find(|(automaton, _)| *automaton == rank.automaton);
                 this.claims.extend(edge.map(|&edge| Claim {

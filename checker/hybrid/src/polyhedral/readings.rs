@@ -8,14 +8,14 @@ use surely_budget::meter;
 use surely_linear::{Conjunction, Constraint, Linear, Relation};
 use surely_model::{Diagnostic, Rational, Value};
 use surely_polyhedra::Polyhedron;
-use surely_system::{Fault, Jump, LocationId, Offers, Sample, Transition, floors};
+use surely_system::{Fault, Jump, LocationId, Rounding, Sample, Transition};
 
 use super::system::System;
 
 /// The most values that one rounding may have in one set of states.
-const MAX_VALUES: u64 = 100_000;
-/// The same in all the states of a location, for the methods that need every transition at once.
-const MAX_LISTED: u64 = 1_100;
+pub(super) const MAX_VALUES: u64 = 100_000;
+/// The most transitions that they may give a location, for the methods that need all at once.
+const MAX_LISTED: u64 = 2_100;
 
 /// Those of one location.
 pub(super) struct Readings {
@@ -27,6 +27,7 @@ pub(super) struct Readings {
 /// A jump that awaits a rounding.
 struct Fork {
     reading: Transition,
+    rounding: Rounding,
     form: Linear,
     /// Where its guard holds and the priorities allow it.
     regions: Vec<Conjunction>,
@@ -78,7 +79,8 @@ impl Fork {
             let regions = system.allowed_regions(id, reading);
             Some(Self {
                 reading: reading.clone(),
-                form: reading.jump.awaited()?.0,
+                rounding: reading.jump.awaited()?.0.clone(),
+                form: reading.jump.awaited()?.0.form(),
                 regions,
                 by_floor: Mutex::default(),
             })
@@ -111,22 +113,27 @@ impl<'a> System<'a> {
 
     #[inline]
     pub(crate) fn exits_from_any(&self, id: LocationId, sets: &[Polyhedron]) -> Exits<'_> {
-        self.exits_within(id, sets, MAX_VALUES)
+        self.walk(id, sets, MAX_VALUES, usize::MAX)
     }
 
     /// Those from all states of the location. None if they are too many.
     pub(crate) fn all_exits(&self, id: LocationId) -> Option<Exits<'_>> {
         let sets = self.readings(id).map(|_| self.within_invariant(id, self.universe()).collect::<Vec<_>>());
-        self.exits_within(id, &sets.unwrap_or_default(), MAX_LISTED).if_whole()
+        self.exits_if_few(id, &sets.unwrap_or_default(), MAX_LISTED)
+    }
+
+    /// None if the roundings give more than about `most` transitions.
+    pub(crate) fn exits_if_few(&self, id: LocationId, sets: &[Polyhedron], most: u64) -> Option<Exits<'_>> {
+        self.walk(id, sets, most, most as usize).if_whole()
     }
 
     /// A rounding may have `most` values in each set.
     #[inline]
-    pub(crate) fn exits_within(&self, id: LocationId, sets: &[Polyhedron], most: u64) -> Exits<'_> {
+    fn walk(&self, id: LocationId, sets: &[Polyhedron], most: u64, most_in_all: usize) -> Exits<'_> {
         let mut exits =
             Exits { fixed: self.fixed_transitions(id), read: Vec::new(), faults: Vec::new(), is_whole: true };
         if let Some(readings) = self.readings(id) {
-            let mut walk = Walk { system: self, id, readings, most, exits: &mut exits };
+            let mut walk = Walk { system: self, id, readings, most, most_in_all, exits: &mut exits };
             sets.iter().for_each(|set| walk.through(&readings.forks, set));
             let mut seen = rustc_hash::FxHashSet::default();
             exits.read.retain(|(number, _)| seen.insert(*number));
@@ -139,46 +146,6 @@ impl<'a> System<'a> {
         let fixed = self.faults(id).iter().filter(|fault| set.meet(&fault.region).is_some());
         fixed.cloned().chain(self.exits_from(id, set).faults).collect()
     }
-
-    /// The same as `enabled`, also for an offer that awaits a rounding. None if that takes too many cases.
-    pub(crate) fn enabled_if_known(&self, id: LocationId, offer: &Transition) -> Option<Vec<Polyhedron>> {
-        if offer.jump.awaited().is_none() {
-            return Some(self.enabled(offer));
-        }
-        let (blind, mut sets) = (self.resume(id, offer, &Sample::Blind), Vec::<Polyhedron>::new());
-        let anywhere: Vec<Polyhedron> = self.within_invariant(id, self.universe()).collect();
-        for mut set in self.unfold(id, &blind, &anywhere, MAX_VALUES)?.iter().flat_map(|offer| self.enabled(offer)) {
-            // Neighbouring values mostly join, which keeps the sets few.
-            while let Some(union) = sets.last().and_then(|last| last.convex_union(&set)) {
-                meter::spend(10);
-                (set, _) = (union, sets.pop());
-            }
-            sets.push(set);
-        }
-        Some(sets)
-    }
-
-    /// The offers, also those that fail, with each rounding replaced by its values in `sets`. None if one has more than `most`.
-    pub(crate) fn unfold(
-        &self,
-        id: LocationId,
-        offers: &Offers,
-        sets: &[Polyhedron],
-        most: u64,
-    ) -> Option<Vec<Transition>> {
-        let mut found = [&offers.transitions[..], &offers.failures].concat();
-        for reading in &offers.readings {
-            let (form, _) = reading.jump.awaited()?;
-            for set in sets.iter().filter_map(|set| set.meet(&reading.jump.guard)) {
-                for floor in floors(set.minimum(&form), set.maximum(&form), most)? {
-                    meter::spend(2);
-                    let resumed = self.resume(id, reading, &Sample::Floor(floor));
-                    found.extend(self.unfold(id, &resumed, std::slice::from_ref(&set), most)?);
-                }
-            }
-        }
-        Some(found)
-    }
 }
 
 struct Walk<'w, 's> {
@@ -186,6 +153,7 @@ struct Walk<'w, 's> {
     id: LocationId,
     readings: &'s Readings,
     most: u64,
+    most_in_all: usize,
     exits: &'w mut Exits<'s>,
 }
 
@@ -194,13 +162,17 @@ impl Walk<'_, '_> {
         for (fork, region) in forks.iter().flat_map(|fork| fork.regions.iter().map(move |region| (fork, region))) {
             meter::spend(3);
             let Some(set) = set.meet(region) else { continue };
-            let Some(floors) = floors(set.minimum(&fork.form), set.maximum(&fork.form), self.most) else {
+            let Some(floors) = fork.rounding.values(set.minimum(&fork.form), set.maximum(&fork.form), self.most) else {
                 self.exits.is_whole = false;
                 self.exits.faults.extend(too_many_values(&fork.reading.jump, fork.excess(region, &set, self.most)));
                 continue;
             };
             for floor in floors {
                 meter::spend(1);
+                if self.exits.read.len() > self.most_in_all {
+                    self.exits.is_whole = false;
+                    return;
+                }
                 let (outcome, first) = (self.outcome(fork, floor), self.exits.fixed.len() as u32);
                 let made = outcome.transitions.iter().map(|at| (first + at, &self.readings.made[*at as usize]));
                 self.exits.read.extend(made);

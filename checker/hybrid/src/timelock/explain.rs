@@ -47,7 +47,7 @@ pub(crate) fn explain(system: &System, ends: &Ends, state: &State) -> Diagnostic
     let is_dead_end = meet_goal(&layouts, &layout, &here, Goal::MayWait).is_some();
     let holders = if is_dead_end { scene.advance_to_wall(&mut layouts) } else { scene.holders(&mut layouts) };
     let here = Polyhedron::from_point(&scene.point);
-    scene.offers = system.unfold(location, system.offers(location), std::slice::from_ref(&here), 1).unwrap_or_default();
+    scene.offers = system.unfold(location, system.offers(location), std::slice::from_ref(&here)).found;
 
     let place = system.with_modes(location);
     let what = holders.first().map_or("the model", |holder| holder.what);

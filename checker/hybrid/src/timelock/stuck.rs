@@ -8,7 +8,7 @@ use super::divergence::Case;
 use super::escape::{Goal, Images, Way, escape};
 use super::stops::Layouts;
 use crate::lasso::kept_by_shift;
-use crate::polyhedral::{Time, subtract};
+use crate::polyhedral::{Time, Unfolded, subtract};
 
 #[derive(Default)]
 pub(super) struct Stuck {
@@ -67,10 +67,10 @@ fn dead_ends(layouts: &mut Layouts, id: LocationId, set: &Polyhedron, around: &P
         return None;
     }
     let (readings, fixed) = (&system.offers(id).readings, system.fixed_transitions(id));
-    let enabled = fixed
-        .iter()
-        .chain(readings)
-        .flat_map(|it| system.enabled_if_known(id, it).unwrap_or_else(|| system.enabled(it)));
+    let enabled = fixed.iter().chain(readings).flat_map(|offer| {
+        let Unfolded { found, beyond } = system.where_enabled(id, offer);
+        found.into_iter().chain(beyond.into_iter().filter_map(|fault| system.universe().meet(&fault.region)))
+    });
     let exits = enabled.flat_map(|set| system.clip(id, &[set.constraints()]));
     let ends = layout.ends.iter().filter_map(|end| system.universe().meet(&[end.as_slice(), &space].concat()));
     let backwards = Rates::new(&derivatives).reversed();

@@ -96,7 +96,7 @@ impl Linearizer<'_> {
             deferrals.extend(guards.iter().filter(|_| firing.priority.is_some()).cloned().map(idle));
             self.failures.clear();
         }
-        let cases = if guards.is_empty() { Vec::new() } else { self.firings(&firing, &guards, Samples::default()) };
+        let cases = if guards.is_empty() { Vec::new() } else { self.firings(&firing, &guards, self.no_samples(edge)) };
         let mut cases = self.split_at_once(&cases).unwrap_or(cases);
         cases.shrink_to_fit();
         EdgeMeaning { cases, abstentions, deferrals, guard_failures }
@@ -115,12 +115,12 @@ impl Linearizer<'_> {
         self.roundings = None;
         for Failure { region, diagnostic, awaits } in std::mem::take(&mut self.failures) {
             let within = |region: &[Atom]| Vec::from_iter(guards.iter().map(|guard| like.under(joined(guard, region))));
-            let Some(form) = awaits else {
+            let Some(rounding) = awaits else {
                 let failing = |case| EdgeCase { failure: Some(diagnostic.clone().into()), ..case };
                 cases.extend(within(&region).into_iter().map(failing));
                 continue;
             };
-            let awaits = Some(Box::new(Awaited { form, span: diagnostic.span, samples: samples.clone() }));
+            let awaits = Some(Box::new(Awaited { rounding, span: diagnostic.span, samples: samples.clone() }));
             for part in self.outside(region.clone(), &awaiting) {
                 cases.extend(within(&part).into_iter().map(|case| EdgeCase { awaits: awaits.clone(), ..case }));
             }
@@ -179,7 +179,6 @@ impl Linearizer<'_> {
         let mut choices: Vec<Choice> = relations.into_iter().map(|atoms| (Vec::new(), vec![outcome(atoms)])).collect();
         for assignment in &branch.assignments {
             if self.roundings.as_ref().is_some_and(|roundings| roundings.samples.are_blind)
-                && assignment.rounds_reals(self.space.network)
                 && !self.space.may_disable(assignment)
             {
                 continue;

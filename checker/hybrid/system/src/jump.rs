@@ -8,6 +8,7 @@ use surely_model::{ActionId, AutomatonId, Consent, Diagnostic, Domain, Frame, Sp
 
 use crate::edge::{EdgeCase, Outcome, Write};
 use crate::form::{Atom, Form};
+use crate::rounding::Rounding;
 use crate::space::{Slot, Space};
 
 /// Edges that differ only in their modes share it.
@@ -72,12 +73,9 @@ impl Update {
 }
 
 impl Jump {
-    /// The form whose floor it awaits, and where that is written.
-    pub fn awaited(&self) -> Option<(Linear, Span)> {
-        self.pending
-            .iter()
-            .find_map(|case| case.awaits.as_ref())
-            .map(|awaited| (awaited.form.to_linear(), awaited.span))
+    /// The rounding that it awaits, and where that is written.
+    pub fn awaited(&self) -> Option<(&Rounding, Span)> {
+        self.pending.iter().find_map(|case| case.awaits.as_ref()).map(|awaited| (&awaited.rounding, awaited.span))
     }
 
     /// Whether it could fire if no edge had a priority, as far as its guard and the invariants allow.

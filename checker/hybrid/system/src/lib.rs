@@ -32,7 +32,7 @@ pub use location::{LocationId, PerLocation, cached};
 pub use predicate::Section;
 pub use reading::Sample;
 pub use relevance::Needs;
-pub use rounding::floors;
+pub use rounding::Rounding;
 pub use space::Slot;
 pub use symmetry::Swap;
 pub use transition::{Direction, Transition};

@@ -10,7 +10,7 @@ use surely_linear::{Conjunction, Relation, Simplex};
 use surely_model::{ArithmeticError, Comparison, Diagnostic, Expr, ExprKind, Function, Span, Type, Value};
 
 use crate::form::{Atom, Form, constraints};
-use crate::rounding::Roundings;
+use crate::rounding::{Rounding, Roundings};
 use crate::space::{Slot, Space};
 
 /// A union of conjunctions.
@@ -26,8 +26,8 @@ const PRUNE_ABOVE: usize = 4;
 pub(crate) struct Failure {
     pub region: Vec<Atom>,
     pub diagnostic: Diagnostic,
-    /// With one, it is no error: the evaluation needs the floor of this form to go on.
-    pub awaits: Option<Form>,
+    /// With one, it is no error: the evaluation needs this value to go on.
+    pub awaits: Option<Rounding>,
 }
 
 /// An error that a run meets in `region`.
@@ -92,7 +92,11 @@ impl<'a> Linearizer<'a> {
             ExprKind::Or(operands) if wanted => self.any(operands, true),
             ExprKind::Or(operands) => self.all(operands, false),
             ExprKind::Compare(comparison, left, right) => {
-                self.comparison(if wanted { *comparison } else { comparison.negated() }, left, right)
+                let mut cases = self.comparison(if wanted { *comparison } else { comparison.negated() }, left, right);
+                if self.awaits_signs() {
+                    cases.retain(|condition| self.is_met_by_signs(&std::mem::take(condition), expr.span));
+                }
+                cases
             }
             ExprKind::If(..) | ExprKind::Select { .. } => {
                 let mut result = Cases::new();
@@ -115,6 +119,7 @@ impl<'a> Linearizer<'a> {
         let mut result = always();
         for (position, operand) in operands.iter().enumerate() {
             if let ([atoms], ExprKind::Compare(comparison, left, right)) = (result.as_mut_slice(), &*operand.kind)
+                && !self.awaits_signs()
                 && let Some(atom) =
                     self.plain_atom(if wanted { *comparison } else { comparison.negated() }, left, right)
             {
@@ -140,12 +145,13 @@ impl<'a> Linearizer<'a> {
     /// The cases overlap, which keeps them large and few.
     fn any(&mut self, operands: &[Expr], wanted: bool) -> Cases {
         let mut result = Cases::new();
-        let derivatives = self.derivatives.len();
+        let (derivatives, first) = (self.derivatives.len(), self.failures.len());
         for (position, operand) in operands.iter().enumerate() {
             let before = self.failures.len();
             let cases = self.cases(operand, wanted);
             let after = self.failures.len();
-            if after > before && !result.is_empty() {
+            let is_open = |failure: &Failure| failure.awaits.is_some();
+            if after > before && (!result.is_empty() || self.failures[first..before].iter().any(is_open)) {
                 let reached = self.all(&operands[..position], !wanted);
                 self.failures.truncate(after);
                 self.confine_failures(before, &reached);
@@ -398,7 +404,7 @@ impl<'a> Linearizer<'a> {
         &mut self,
         condition: &[Atom],
         outcome: Result<Pieces, Box<Diagnostic>>,
-        rounding: Option<(Form, Span)>,
+        rounding: Option<(Rounding, Span)>,
         result: &mut Pieces,
     ) {
         match (outcome, rounding) {

@@ -1,20 +1,21 @@
 //! The cases of an edge that await a rounding, and what they become once it is known.
 
 use surely_linear::{Relation, Simplex};
-use surely_model::{Span, Value};
+use surely_model::{Assignment, Edge, ExprKind, Span, Value};
 
 use crate::edge::EdgeCase;
-use crate::form::{Atom, Form, constraints};
+use crate::form::{Atom, constraints};
 use crate::linearize::{Cases, Linearizer};
-use crate::rounding::{Samples, floors, has_floor};
+use crate::rounding::{Rounding, Samples};
 
 /// An edge with no more cases than this is split into all of them at once, where its own text bounds what it rounds.
 const MAX_CASES_AT_ONCE: usize = 64;
+/// Each comparison of reals may double the cases, so more than this many in the assignments of an edge are awaited.
+const MAX_COMPARISONS_AT_ONCE: usize = 6;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Awaited {
-    /// The form whose floor is needed.
-    pub form: Form,
+    pub rounding: Rounding,
     pub span: Span,
     pub samples: Samples,
 }
@@ -23,18 +24,29 @@ pub(crate) struct Awaited {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Sample {
     Floor(Value),
-    /// Without the assignments that round a real and have no bearing on whether the jump is enabled.
+    /// Without the assignments that have no bearing on whether the jump is enabled.
     Blind,
 }
 
 impl Linearizer<'_> {
+    pub(crate) fn no_samples(&self, edge: &Edge) -> Samples {
+        let (assignments, mut comparisons) = (edge.branches.iter().flat_map(|branch| &branch.assignments), 0);
+        for expr in assignments.flat_map(Assignment::expressions) {
+            expr.walk(|part| {
+                let counts = comparisons <= MAX_COMPARISONS_AT_ONCE && matches!(*part.kind, ExprKind::Compare(..));
+                comparisons += usize::from(counts && self.space.network.reads_reals(part));
+            });
+        }
+        Samples { awaits_signs: comparisons > MAX_COMPARISONS_AT_ONCE, ..Samples::default() }
+    }
+
     pub(crate) fn resume(&mut self, case: &EdgeCase, sample: &Sample) -> Vec<EdgeCase> {
-        let Some(Awaited { form, samples, .. }) = case.awaits.as_deref() else { return vec![case.clone()] };
+        let Some(Awaited { rounding, samples, .. }) = case.awaits.as_deref() else { return vec![case.clone()] };
         let (mut samples, mut guard) = (samples.clone(), case.guard.clone());
         match sample {
             Sample::Floor(floor) => {
-                guard.extend(has_floor(form, floor));
-                samples.known.push((form.clone(), floor.clone()));
+                guard.extend(rounding.region(floor));
+                samples.known.push((rounding.clone(), floor.clone()));
             }
             Sample::Blind => samples.are_blind = true,
         }
@@ -49,12 +61,13 @@ impl Linearizer<'_> {
             let Some(mut region) = Simplex::feasible(self.space.dimension(), &constraints(&case.guard)) else {
                 continue;
             };
-            let Some(form) = case.awaits.as_ref().map(|awaited| awaited.form.to_linear()) else {
+            let Some(Awaited { rounding, .. }) = case.awaits.as_deref() else {
                 done.push(case);
                 continue;
             };
             let room = MAX_CASES_AT_ONCE.checked_sub(done.len() + pending.len())?;
-            let values = floors(region.minimum(&form), region.maximum(&form), room as u64)?;
+            let form = rounding.form();
+            let values = rounding.values(region.minimum(&form), region.maximum(&form), room as u64)?;
             let parts: Vec<EdgeCase> = values.flat_map(|floor| self.resume(&case, &Sample::Floor(floor))).collect();
             pending.extend(parts.into_iter().rev());
         }

@@ -66,7 +66,7 @@ fn an_urgent_edge_that_stays_enabled_stops_time() {
 fn only_an_enabled_edge_outranks() {
     let model = |high: &str| {
         format!(
-            "clock t; real x = 0; var n: 0..3 = 0; action go;
+            "clock t; real x = 0; var n: 0..4 = 0; action go;
             automaton A {{
               initial mode a {{ invariant t <= 4; goto low; priority 1 {high}; }}
               urgent mode low {{}} mode high {{ invariant x >= 0; }}
@@ -81,7 +81,7 @@ fn only_an_enabled_edge_outranks() {
         ("do x := t - 3 goto high", "[0, 3)"),
         ("do x := any in [t, 1] goto high", "(1, 4]"),
         ("do n := any in 2..floor(t) goto high", "[0, 2)"),
-        ("do x := floor(100 * t) - 50 goto high", "[0, 0.5)"),
+        ("do x := floor(100 * t) - 50 goto high", "[0, 1/2)"),
         ("goto high", "empty"),
     ] {
         expect(&format!("{} // => {range}", model(high)));
@@ -158,7 +158,7 @@ fn other_questions_heed_both() {
           initial mode a { urgent when t >= 2 choose { 1/4: goto b; 3/4: goto c; } priority 1 when t >= p goto c; }
           mode b {} mode c {}
         }
-        check synthesize never A in b; // => p <= 2
+        check synthesize never A in b; // => p >= 0 and p <= 2
         check max probability(eventually A in b); // => 1/4
         check max probability(eventually A in b and p <= 2); // => 0",
     );

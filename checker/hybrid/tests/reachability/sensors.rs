@@ -18,7 +18,7 @@ fn a_discrete_variable_reads_comparisons() {
         }
         check a: range(n); // => [0, 2]
         check b: range(p when high); // => [1, 1]
-        check c: range(x[3] when level == mid); // => [0.5, 1]
+        check c: range(x[3] when level == mid); // => [1/2, 1]
         check d: never high and level == low; // => holds",
     );
 }
@@ -48,8 +48,8 @@ fn a_converter_that_saturates_reads_an_unbounded_real() {
           initial mode a { flow x' >= -1; when t == 1 do code := min(255, max(0, floor(10 * x))) goto b; }
           urgent mode b {}
         }
-        check a: range(x when code == 255); // => [25.5, inf)
-        check b: range(x when code == 0); // => [-1, 0.1)
+        check a: range(x when code == 255); // => [51/2, inf)
+        check b: range(x when code == 0); // => [-1, 1/10)
         check c: always A in b and 0 < code < 255 implies code <= 10 * x < code + 1; // => holds",
     );
 }
@@ -84,10 +84,10 @@ fn reals_and_ranges_take_rounded_values() {
           }
           mode b {}
         }
-        check a: range(x - y when A in b); // => [0, 0.1)
-        check b: range(x when A in b); // => [0.25, 0.375]
+        check a: range(x - y when A in b); // => [0, 1/10)
+        check b: range(x when A in b); // => [1/4, 3/8]
         check c: range(z when A in b); // => [2, 3]
-        check d: range(x when n == 2); // => (0.25, 0.375]",
+        check d: range(x when n == 2); // => (1/4, 3/8]",
     );
 }
 
@@ -102,6 +102,32 @@ fn a_wide_converter_costs_only_the_values_that_it_gives() {
         let answer = &usual(text)[0];
         assert_eq!(summary(answer), "holds");
         assert!(answer.stats["work"] < 65_536 * 2, "{:?}", answer.stats);
+    }
+}
+
+#[test]
+fn many_thresholds_cost_only_the_outcomes_that_occur() {
+    let answers = usual(
+        "clock t; real x[i in 1..24] = 0; var high[i in 1..24]: bool = false, n: 0..24 = 0;
+        automaton A {
+          initial urgent mode a { do t := any in [0, 24] goto b; }
+          urgent mode b { do for i in 1..24: x[i] := t - i goto c; }
+          mode c { urgent do n := count(i in 1..24: x[i] != 0 and x[i] < 1), for i in 1..24: high[i] := x[i] >= 0 goto d; }
+          urgent mode d {}
+        }
+        check range(t when high[7] and not high[9]); check range(t when n == 21);",
+    );
+    assert_eq!(answers.iter().map(summary).collect::<Vec<_>>(), ["[7, 9)", "[3, 5)"]);
+}
+
+#[test]
+fn an_operand_that_is_not_reached_makes_no_error() {
+    for (start, answer) in [("[2, 200]", "holds"), ("[0, 200]", "division-by-zero")] {
+        expect(&format!(
+            "real x in {start}; var n: 0..1 = 0, b: bool = false;
+            automaton A {{ do b := floor(x) > x - 1 and x >= 2 or 1 / n > 0; }}
+            check always n == 0; // => {answer}"
+        ));
     }
 }
 
@@ -131,7 +157,7 @@ fn chance_and_parameters_read_sensors() {
         &[],
         "param p in [0, 2]; var n: 0..200 = 0;
         automaton A { do n := floor(100 * p); }
-        check a: synthesize never n >= 150; // => p < 1.5",
+        check a: synthesize never n >= 150; // => p >= 0 and p < 1.5",
     );
 }
 
@@ -154,7 +180,7 @@ fn a_sampled_controller_of_an_affine_plant_is_proved_and_refuted() {
 }
 
 /// Each with the same function of the floors `j` of `x` and `k` of `y`.
-const READINGS: [(&str, &str); 9] = [
+const READINGS: [(&str, &str); 10] = [
     ("floor(X)", "j"),
     ("min(3, max(1, floor(X)))", "min(3, max(1, j))"),
     ("mod(floor(X), 3)", "mod(j, 3)"),
@@ -163,6 +189,10 @@ const READINGS: [(&str, &str); 9] = [
     ("-ceil(-X) * floor(Y)", "j * k"),
     ("floor(floor(X) / 2) + count(i in 1..2: 2 * floor(Y) > i)", "floor(j / 2) + count(i in 1..2: 2 * k > i)"),
     ("any in floor(Y)..floor(X)", "any in k..j"),
+    (
+        "floor(count(i in 1..4: X >= i and not (Y < i - 1 or i > X)) / 2)",
+        "floor(count(i in 1..4: j >= i and k >= i - 1) / 2)",
+    ),
     ("floor(X) / 2", "j / 2"),
 ];
 
@@ -174,7 +204,7 @@ fn sampled_systems() -> impl Strategy<Value = [String; 2]> {
         one_of("x | 2 * x - y + 2 | abs(x - 1) | min(x, y) + 1 / 2"),
         one_of("y | x + y | 2 - x"),
         one_of("t == 1 | t >= 1 / 2 and x != 1 | t == 1 or y > 1"),
-        one_of(" | on go | on ring | urgent"),
+        one_of(" | on go | emit ring | urgent"),
         one_of("true | n <= 2 | x <= n + 1 | n != 1"),
         select(vec![3, 400]),
     );
@@ -186,7 +216,7 @@ fn sampled_systems() -> impl Strategy<Value = [String; 2]> {
             format!(
                 "real x = 0, y = 1; clock t; var n: 0..{top} = 0; action go; broadcast action ring;
                 automaton Plant {{ flow x' in [0, 2] and y' in [-1, 1]; invariant 0 <= x <= 2 and 0 <= y <= 2 and t <= 1; }}
-                automaton Other {{ var m: 0..2 = 0; on go do m := floor(y); emit ring when x >= 1 do m := ceil(y); }}
+                automaton Other {{ var m: 0..{top} = 0; on go do m := floor(y); on ring when x >= 1 do m := ceil(y); }}
                 automaton Sensor {{ initial mode a {{ {edges} }} mode b {{ invariant {invariant}; }} }}
                 check range(n + Other.m); check range(x when n == 1); check range(n - y when Sensor in b);
                 check range(t when Sensor in a); check never n == 2 and x < 1; check never n > 3;"
@@ -196,7 +226,7 @@ fn sampled_systems() -> impl Strategy<Value = [String; 2]> {
 }
 
 proptest! {
-    #![proptest_config(seeded(31, 4, 100))]
+    #![proptest_config(seeded(31, 12, 100))]
 
     #[test]
     fn a_rounding_means_one_edge_for_each_value([rounded, by_hand] in sampled_systems()) {
