@@ -194,6 +194,7 @@ impl Writer<'_> {
             ExprKind::And(operands) if operands.is_empty() => self.write_str("true"),
             ExprKind::Or(operands) if operands.is_empty() => self.write_str("false"),
             ExprKind::And(operands) => self.conjunction(&operands.iter().take(LONGEST).collect::<Vec<_>>()),
+            ExprKind::Or(_) if let Some((subject, members)) = as_set(expr) => self.membership(subject, &members),
             ExprKind::Or(operands) => self.list(operands, " or ", Level::Or),
             ExprKind::Product(operands) => self.list(operands, " * ", Level::Product),
             ExprKind::Not(operand) if let ExprKind::Compare(Comparison::Eq, left, right) = &*operand.kind => {
@@ -241,6 +242,18 @@ impl Writer<'_> {
         }
     }
 
+    fn membership(&mut self, subject: &Expr, members: &[&Expr]) -> fmt::Result {
+        self.expr(subject, Level::Sum)?;
+        for (position, member) in members.iter().enumerate() {
+            self.write_str(if position == 0 { " in {" } else { ", " })?;
+            match *subject.kind {
+                ExprKind::Var(variable) => self.value_of(variable, member, Level::If)?,
+                _ => self.expr(member, Level::If)?,
+            }
+        }
+        self.write_str("}")
+    }
+
     fn selection(&mut self, index: &Expr, first: i64, items: &[Expr]) -> fmt::Result {
         if let [one, two, ..] = items
             && let (ExprKind::Var(one), ExprKind::Var(two)) = (&*one.kind, &*two.kind)
@@ -257,6 +270,21 @@ impl Writer<'_> {
         self.write_str(prefix)?;
         self.expr(operand, level)
     }
+}
+
+/// The subject and the members of `e in {a, b}`, whose equations all have the place of the whole.
+fn as_set(expr: &Expr) -> Option<(&Expr, Vec<&Expr>)> {
+    let ExprKind::Or(tests) = &*expr.kind else { return None };
+    let sides = tests.iter().map(|test| match &*test.kind {
+        ExprKind::Compare(Comparison::Eq, subject, member) if test.span == expr.span => Some((subject, member)),
+        _ => None,
+    });
+    let (subjects, members): (Vec<_>, _) = sides.collect::<Option<_>>()?;
+    let is_same = |pair: &[&Expr]| match (&*pair[0].kind, &*pair[1].kind) {
+        (ExprKind::Var(one), ExprKind::Var(other)) => one == other,
+        _ => pair[0].key() == pair[1].key(),
+    };
+    subjects.windows(2).all(is_same).then_some((*subjects.first()?, members))
 }
 
 /// For `x >= a` and `x <= b`, which are written as `a ≤ x ≤ b`: the `a ≤`.
@@ -296,6 +324,7 @@ fn folded(expr: &Expr, room: &mut u32) -> Option<Value> {
 fn level(expr: &Expr) -> Level {
     match &*expr.kind {
         ExprKind::If(..) => Level::If,
+        ExprKind::Or(_) if as_set(expr).is_some() => Level::Compare,
         ExprKind::Or(_) => Level::Or,
         ExprKind::And(_) => Level::And,
         ExprKind::Not(_) => Level::Not,
