@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use surely_engine::Survey;
 use surely_model::{Automaton, AutomatonId, EdgeId, Mode, ModeId, Network, Span};
 
+use super::indexed::written_action;
 use super::label::{self, Effect, Line};
 use super::machine::{Machine, Move, Values};
 use crate::formula::Scope;
@@ -67,6 +68,8 @@ struct Bundle<'m> {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Wording {
     source: Option<Values>,
+    /// An action whose index depends on the state.
+    indexed: Option<String>,
     condition: Vec<Line>,
     effects: Vec<Effect>,
 }
@@ -183,10 +186,13 @@ impl<'m> Builder<'m> {
         let (mut bundles, mut positions) = (Vec::<Bundle>::new(), BTreeMap::new());
         for next in self.machine.moves.iter().filter(|it| it.source.is_none() || self.boxes.contains_key(&it.source)) {
             let effects = next.legs.iter().map(|leg| Effect::of(self.scope, next, leg)).collect();
-            let wording =
-                Wording { source: next.source.clone(), condition: label::condition(self.scope, next), effects };
+            let indexed = written_action(self.scope, self.automaton, next);
+            let guard = &next.guard[..next.guard.len() - usize::from(indexed.is_some())];
+            let condition = label::condition(self.scope, next, guard);
+            let wording = Wording { source: next.source.clone(), indexed, condition, effects };
             let is_alone = self.has_modes() || next.edge.trigger.action().is_none();
-            let key = (is_alone.then_some(next.id), self.never_fires(next.id), wording.clone());
+            let own = wording.indexed.is_none().then(|| (is_alone.then_some(next.id), self.never_fires(next.id)));
+            let key = (own, wording.clone());
             let position = *positions.entry(key).or_insert_with(|| {
                 bundles.push(Bundle { moves: Vec::new(), wording });
                 bundles.len() - 1
@@ -270,7 +276,9 @@ impl<'m> Builder<'m> {
     }
 
     fn head(&self, bundle: &Bundle) -> Vec<Line> {
-        let actions: Vec<_> = bundle.moves.iter().filter_map(|next| label::action(self.scope, next)).collect();
+        let indexed = bundle.wording.indexed.as_deref();
+        let mut actions: Vec<_> = bundle.moves.iter().filter_map(|it| label::action(self.scope, it, indexed)).collect();
+        actions.dedup();
         let actions = (!actions.is_empty()).then(|| Line::new("action", actions.join(", ")));
         actions.into_iter().chain(bundle.wording.condition.iter().cloned()).collect()
     }

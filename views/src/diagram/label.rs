@@ -78,18 +78,19 @@ pub(super) fn effects(all: &[Effect], most: usize) -> Vec<Line> {
     branches.chain(rest).chain((!common.is_empty()).then(|| branch("all", common.join(", ")))).collect()
 }
 
-pub(super) fn action(scope: Scope, next: &Move) -> Option<String> {
+pub(super) fn action(scope: Scope, next: &Move, indexed: Option<&str>) -> Option<String> {
     let emit = if matches!(next.edge.trigger, Trigger::Emit(_)) { "emit " } else { "" };
-    next.edge.trigger.action().map(|action| format!("{emit}{}", scope.network.actions[action.index()].name))
+    let name = &scope.network.actions[next.edge.trigger.action()?.index()].name;
+    Some(format!("{emit}{}", indexed.unwrap_or(name)))
 }
 
 /// All that comes before the branches, but for the action.
-pub(super) fn condition(scope: Scope, next: &Move) -> Vec<Line> {
+pub(super) fn condition(scope: Scope, next: &Move, guard: &[&Expr]) -> Vec<Line> {
     let priority = next.edge.priority.as_ref().map(|priority| format!("priority {}", scope.expression(priority)));
     let marks: Vec<_> = next.edge.urgent.then(|| "urgent".to_owned()).into_iter().chain(priority).collect();
     lines([
         ("action", Some(marks.join(" "))),
-        ("guard", Some(scope.conjunction(&next.guard))),
+        ("guard", Some(scope.conjunction(guard))),
         ("weight", next.edge.rate.as_ref().map(|rate| format!("rate {}", scope.expression(rate)))),
     ])
 }

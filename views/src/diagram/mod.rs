@@ -3,6 +3,7 @@
 mod control;
 mod draw;
 mod graph;
+mod indexed;
 mod label;
 mod machine;
 

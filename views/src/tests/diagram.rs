@@ -89,3 +89,47 @@ fn a_module_of_five_hundred_states_starts_from_any() {
     assert_shows(&drawn, "Showing 40 of 500");
     assert_eq!(boxes(&drawn)[9..11], ["s = 499", "s = 0"]);
 }
+
+fn drawn_from(text: &str) -> String {
+    Case::sure(text).subject().diagram_view(&form(&[]))
+}
+
+#[test]
+fn an_arrow_shows_urgency_priority_and_sets() {
+    let drawn = drawn_from(
+        "model hybrid; clock t; var n: 0..5 = 0;
+        automaton B { initial mode x {} mode y {} mode z {} }
+        automaton A {
+          initial mode a { urgent priority n + 1 when t >= 1 and B in {x, z} do n := floor(t) goto b; }
+          mode b { priority 2 when n in {1, 3} or n == 4 goto a; }
+        }",
+    );
+    assert_eq!(arrows(&drawn)[0], "urgent priority n + 1 t ≥ 1 and B in {x, z} n := floor(t)");
+    assert!(arrows(&drawn)[1].starts_with("priority 2 n "), "{:?}", arrows(&drawn));
+}
+
+#[test]
+fn an_index_that_depends_on_the_state_keeps_its_one_arrow() {
+    let drawn = drawn_from(
+        "model mdp; var n: 1..12 = 1, m: 0..1 = 0; action go[1..12], pair[0..1, 0..1];
+        automaton A {
+          initial mode a { on go[n] when m == 0 goto b; }
+          mode b { on go[13 - n] goto c; }
+          mode c { on pair[m, 1 - m] goto d; }
+          mode d { for k in 1..2 { on go[k] when n == k goto a; } }
+        }",
+    );
+    assert_eq!(arrows(&drawn), ["go[n] m = 0", "go[-n + 13]", "pair[m, -m + 1]", "go[1] n = 1", "go[2] n = 2"]);
+}
+
+#[test]
+fn each_instance_of_a_template_is_drawn_with_its_own_arguments() {
+    let drawn = drawn_from(
+        "model mdp; action left, right; var n: 0..9 = 0;
+        template Step(size, action go, var total) {
+          initial mode a { priority size on go when total < 5 do total := total + size goto b; } mode b {}
+        }
+        automaton One = Step(1, left, n); automaton Two = Step(2, right, n);",
+    );
+    assert_eq!(arrows(&drawn), ["left priority 1 n < 5 n := n + 1", "right priority 2 n < 5 n := n + 2"]);
+}
