@@ -15,6 +15,12 @@ Exit status:
   2  there is an error in the input or the call, or a warning that is denied
   3  a check is unknown, and none is violated";
 
+const CONVERT_STATUS_HELP: &str = "\
+Exit status:
+  0  the model and all its properties are converted
+  2  nothing is written: there is an error, or the model has no counterpart
+  3  the model is converted, but some property is kept only as a comment";
+
 /// Checks hybrid automata and Markov models written in .sure, PRISM, PHAVer or SpaceEx
 #[derive(Parser)]
 #[command(name = "surely", version)]
@@ -33,6 +39,9 @@ pub(crate) enum Command {
     Merge(MergeArguments),
     /// Lay out .sure files in the standard way
     Fmt(FmtArguments),
+    /// Write a PRISM model and its properties as one .sure file with the same answers
+    #[command(after_help = CONVERT_STATUS_HELP)]
+    Convert(ConvertArguments),
     /// Run the language server on standard input and output
     Lsp {
         /// Accepted for editors that pass it
@@ -61,6 +70,19 @@ pub(crate) struct FmtArguments {
     /// Change nothing, and exit with 1 if a file would change
     #[arg(long)]
     pub check: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct ConvertArguments {
+    /// A PRISM model, and its property files unless `check` would find them
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Give constants their values, as in N=3,P=0.5
+    #[arg(long = "const", value_name = "VALUES")]
+    pub constants: Vec<String>,
+    /// Write to this new file, and not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod check;
+mod convert;
 mod fmt;
 mod print;
 mod report;
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => on_large_stack(move || check::run(&arguments)),
         Command::Merge(arguments) => on_large_stack(move || shard::merge(&arguments)),
         Command::Fmt(arguments) => on_large_stack(move || Ok(fmt::run(&arguments))),
+        Command::Convert(arguments) => on_large_stack(move || convert::run(&arguments)),
         Command::Lsp { .. } => surely_lsp::serve(),
         Command::Worker => surely_lsp::work(),
         Command::Completions { shell } => on_large_stack(move || {

@@ -17,12 +17,25 @@ pub struct Descriptor {
     /// Gives the tokens and comments of any text, in order.
     pub lexer: fn(&str) -> Vec<Token>,
     pub formatter: Option<Formatter>,
+    /// Writes a model and its companions in `.sure`. Needs a stack of `surely_model::STACK_BYTES`.
+    pub converter: Option<fn(Request<'_>) -> Conversion>,
     pub editing: Editing,
 }
 
 /// Gives a text in the standard layout, or its syntax errors. It keeps every token in its place, and spells a pasted
 /// sign such as `≤` plainly.
 pub type Formatter = fn(&str) -> Result<String, Vec<Diagnostic>>;
+
+/// A model and its companions as one `.sure` text.
+#[derive(Debug, Default)]
+pub struct Conversion {
+    /// It reads with no error, and is in the standard layout. None when `diagnostics` holds an error.
+    pub text: Option<String>,
+    /// Each of these is a comment in the text, and has a warning.
+    pub properties_left_out: usize,
+    /// At their places in the original.
+    pub diagnostics: Vec<Diagnostic>,
+}
 
 /// Which files are in a language, and how they go together.
 #[derive(Clone, Copy)]

@@ -149,11 +149,13 @@ impl Server {
                     command: Some(command),
                     ..Default::default()
                 }));
+                actions.extend(crate::conversion::action(&scene.shown));
                 actions
             })
             .await?;
-        let wanted = |kind: &CodeActionKind| *kind == CodeActionKind::QUICKFIX || *kind == CodeActionKind::EMPTY;
-        actions.retain(|_| only.as_ref().is_none_or(|kinds| kinds.iter().any(wanted)));
+        let is_wanted =
+            |kind: &CodeActionKind| only.as_ref().is_none_or(|only| only.iter().any(|it| includes(it, kind)));
+        actions.retain(|action| action.kind.as_ref().is_none_or(is_wanted));
         let in_declared_form = |action: CodeAction| match action {
             _ if declared.action_literals => Some(CodeActionOrCommand::CodeAction(action)),
             CodeAction { edit: Some(edit), title, .. } => {
@@ -163,6 +165,12 @@ impl Server {
         };
         Ok(actions.into_iter().filter_map(in_declared_form).collect())
     }
+}
+
+/// As `source` includes `source.convert`.
+fn includes(wide: &CodeActionKind, narrow: &CodeActionKind) -> bool {
+    let rest = narrow.as_str().strip_prefix(wide.as_str());
+    *wide == CodeActionKind::EMPTY || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 /// Something that can be done with a check.

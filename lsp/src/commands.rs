@@ -31,6 +31,7 @@ pub(crate) const EXPERIMENT: &str = "surely.experiment";
 pub(crate) const OPEN_REPORT: &str = "surely.openReport";
 pub(crate) const SET_CONSTANTS: &str = "surely.setConstants";
 pub(crate) const PAIR: &str = "surely.pair";
+pub(crate) const CONVERT: &str = "surely.convert";
 const RUN_ALL: &str = "surely.runAll";
 const STOP_ALL: &str = "surely.stopAll";
 const APPLY: &str = "surely.apply";
@@ -46,6 +47,7 @@ pub(crate) const COMMANDS: &[&str] = &[
     OPEN_REPORT,
     SET_CONSTANTS,
     PAIR,
+    CONVERT,
     RUN_ALL,
     STOP_ALL,
     APPLY,
@@ -114,6 +116,7 @@ impl Server {
             PAIR => self.pair(argument(arguments)?).await?,
             RUN => self.run(argument(arguments)?, |_| Some(Options::default())).await?,
             RUN_LONGER => self.run(argument(arguments)?, longer_for).await?,
+            CONVERT => self.convert(argument(arguments)?).await?,
             SAMPLE => {
                 let sampling = |_: &Entry| Some(Options { engine: Some(EngineChoice::Sample), ..Options::default() });
                 self.run(argument(arguments)?, sampling).await?;

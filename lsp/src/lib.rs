@@ -5,6 +5,7 @@ mod cache;
 mod catalogue;
 mod commands;
 mod configuration;
+mod conversion;
 mod extensions;
 mod features;
 mod handlers;

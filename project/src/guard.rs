@@ -28,6 +28,8 @@ pub enum Product {
     Automata,
     /// A file that the user saves from a view.
     Export,
+    /// A model that is written in `.sure`. It alone may have a model's name, if no file has it yet.
+    Conversion,
 }
 
 /// Knows the inputs of one run, and the outputs that it has so far.
@@ -51,7 +53,7 @@ impl Guard {
 
     /// The error says why the product must not go there.
     pub fn claim(&mut self, path: &Path, product: Product) -> io::Result<Destination> {
-        refuse_model_name(path)?;
+        product.vet_name(path)?;
         match fs::metadata(path) {
             Ok(found) if found.is_dir() => return refuse("it is a folder"),
             Ok(found) if !found.is_file() => return Ok(Destination { path: path.to_owned(), position: None }),
@@ -59,7 +61,7 @@ impl Guard {
             _ => {}
         }
         let path = resolve(path)?;
-        refuse_model_name(&path)?;
+        product.vet_name(&path)?;
         self.vet(&path, product, None)?;
         self.outputs.push((path.clone(), product));
         Ok(Destination { path, position: Some(self.outputs.len() - 1) })
@@ -85,6 +87,8 @@ impl Guard {
             Ok(())
         } else if self.inputs.iter().any(is_same) {
             refuse("it is an input")
+        } else if product == Product::Conversion {
+            refuse("it exists already; remove it, or choose another name")
         } else if [Handle::stdout(), Handle::stderr()].into_iter().any(|stream| stream.ok() == existing) {
             refuse("what surely prints goes there too")
         } else if self.is_configured(path) {
@@ -145,6 +149,11 @@ fn plain_file(path: &Path) -> Option<Handle> {
 }
 
 impl Product {
+    fn vet_name(self, path: &Path) -> io::Result<()> {
+        let is_own = self == Self::Conversion && Language::Sure.descriptor().files.includes(path);
+        if is_own { Ok(()) } else { refuse_model_name(path) }
+    }
+
     fn looks_like(self, language: Language) -> bool {
         self == Self::Automata && language.descriptor().files.prints_models
     }
@@ -157,6 +166,7 @@ impl fmt::Display for Product {
             Self::Certificate => "the certificate",
             Self::Printout | Self::Automata => "the output of an earlier command",
             Self::Export => "the export",
+            Self::Conversion => "the converted model",
         })
     }
 }

@@ -211,7 +211,7 @@ pub(super) fn positions(checks: &[Check], wish: &str) -> Vec<usize> {
 }
 
 /// A reader's advice is for the editor too, and so names no flag.
-fn name_the_flag(diagnostic: &mut Diagnostic, texts: &Texts) {
+pub(crate) fn name_the_flag(diagnostic: &mut Diagnostic, texts: &Texts) {
     if diagnostic.code == "open-constant" {
         let name = texts.text(diagnostic.span);
         diagnostic.help = Some(format!("give it one here, with `--const {name}=VALUE`, or in `surely.toml`"));

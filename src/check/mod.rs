@@ -19,8 +19,9 @@ use surely_engine::Progress;
 use surely_model::{Diagnostic, STACK_BYTES};
 use surely_project::Product;
 
-pub(crate) use self::job::Input;
+pub(crate) use self::job::{Input, name_the_flag};
 use self::plan::Plan;
+pub(crate) use self::plan::groups;
 use self::progress::Bar;
 pub(crate) use self::runner::Runner;
 use crate::arguments::{CheckArguments, Format};

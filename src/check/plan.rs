@@ -1,5 +1,6 @@
 //! Turns the arguments into jobs: one for each group of files and each setting of the constants.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use surely_engine::Settings;
@@ -34,7 +35,7 @@ impl<'a> Plan<'a> {
         let sweep = Sweep::parse(&arguments.constants.join(",")).map_err(|problem| format!("--const: {problem}"))?;
         let is_for_folders = arguments.names_a_folder();
         let (groups, mut problems) =
-            if is_for_folders { folder::groups(arguments)? } else { (groups(arguments, &sweep)?, Vec::new()) };
+            if is_for_folders { folder::groups(arguments)? } else { (groups(&arguments.files, &sweep)?, Vec::new()) };
         let outputs = Outputs::new(arguments, &groups)?;
         let mut jobs = Vec::new();
         for group in groups {
@@ -82,9 +83,9 @@ fn jobs_of(group: Group, arguments: &CheckArguments, sweep: &Sweep, is_in_folder
 }
 
 /// A model that asks nothing itself is checked with the companions beside it, as in the editor.
-fn groups(arguments: &CheckArguments, sweep: &Sweep) -> Result<Vec<Group>, String> {
+pub(crate) fn groups(files: &[PathBuf], sweep: &Sweep) -> Result<Vec<Group>, String> {
     let mut finder = Finder::default();
-    let named = finder.groups_named(&arguments.files)?;
+    let named = finder.groups_named(files)?;
     let [alone @ Group { files, configured: false, .. }] = named.as_slice() else { return Ok(named) };
     if files.len() > 1 || alone.language.descriptor().files.grouping == Grouping::Alone {
         return Ok(named);

@@ -5,6 +5,7 @@
 mod cache;
 mod companions;
 mod configuration;
+mod converting;
 mod editor;
 mod learned;
 mod mending;

@@ -53,7 +53,7 @@ impl Operation {
         }
     }
 
-    pub(super) fn exactly<'v>(self, mut values: impl Iterator<Item = &'v Value>) -> Result<Value, ArithmeticError> {
+    pub(crate) fn exactly<'v>(self, mut values: impl Iterator<Item = &'v Value>) -> Result<Value, ArithmeticError> {
         let mut next = || values.next().expect(ARITY);
         match self {
             Self::Not => Ok(Value::Bool(!next().is_true())),
@@ -86,7 +86,7 @@ impl Operation {
     }
 
     /// A double holds each bool and each int of 32 bits exactly. `ty` is that of the result.
-    pub(super) fn on_doubles(self, values: &[f64], ty: Type) -> Result<f64, &'static str> {
+    pub(crate) fn on_doubles(self, values: &[f64], ty: Type) -> Result<f64, &'static str> {
         let value = match self {
             Self::Not => 1.0 - values[0],
             Self::Compare(comparison) => {

@@ -16,6 +16,7 @@ pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     reader: |request, _| super::read(request),
     lexer: super::tokens,
     formatter: None,
+    converter: None,
     editing: Editing {
         vocabulary: VOCABULARY,
         is_inside_automaton,

@@ -19,22 +19,30 @@ const FUNCTIONS: [(&str, Function); 8] = [
 ];
 
 pub(super) fn is_function(name: &str) -> bool {
-    FUNCTIONS.iter().any(|(known, _)| *known == name)
+    function_named(name).is_some()
+}
+
+pub(super) fn function_named(name: &str) -> Option<Function> {
+    FUNCTIONS.iter().find(|(known, _)| *known == name).map(|(_, function)| *function)
 }
 
 pub(super) fn arithmetic(op: Op, operands: impl IntoIterator<Item = Term>, span: Span) -> Lowered<Term> {
-    let operation = match op {
+    apply(operation(op), operands, span)
+}
+
+/// Of an arithmetic operator.
+pub(super) fn operation(op: Op) -> Operation {
+    match op {
         Op::Neg => Operation::Neg,
         Op::Sum => Operation::Sum,
         Op::Product => Operation::Product,
         Op::Divide => Operation::Divide,
         _ => Operation::Call(Function::Pow),
-    };
-    apply(operation, operands, span)
+    }
 }
 
 pub(super) fn call(name: Name<'_>, arguments: Vec<Term>, span: Span) -> Lowered<Term> {
-    let Some(&(_, function)) = FUNCTIONS.iter().find(|(known, _)| *known == name.text) else {
+    let Some(function) = function_named(name.text) else {
         let error =
             Diagnostic::error("unknown-name", name.span, format!("there is no function called `{}`", name.text));
         return Err(did_you_mean(error, name.text, FUNCTIONS.map(|(known, _)| known)).into());

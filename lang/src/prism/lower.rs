@@ -212,7 +212,7 @@ fn open_constant(name: Name<'_>, ty: Type) -> Diagnostic {
 }
 
 /// A value from outside the text: a bool, a decimal, or a quotient of two.
-fn given_value(text: &str, ty: Type, name: Name<'_>) -> Lowered<Term> {
+pub(super) fn given_value(text: &str, ty: Type, name: Name<'_>) -> Lowered<Term> {
     let number = |text: &str| {
         let (text, digits) = (text.trim(), text.trim().trim_start_matches(['-', '+']));
         let is_number = digits.starts_with(|first: char| first.is_ascii_digit() || first == '.');

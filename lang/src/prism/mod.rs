@@ -1,5 +1,6 @@
 //! PRISM models and property files.
 
+mod convert;
 mod cursor;
 mod declaration;
 pub(crate) mod descriptor;

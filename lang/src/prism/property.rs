@@ -59,7 +59,13 @@ fn reduce(reduction: Reduction, value: Term, states: Term, span: Span) -> Lowere
     operator(Operator::Filter { reduction, value: value.expr, states: states.expr }, gives, parts, span)
 }
 
-fn is_temporal(node: &Node<'_>) -> bool {
+/// The extreme that decides whether a threshold is met.
+pub(super) fn optimum_for(comparison: Comparison, schedulers: Schedulers) -> Optimum {
+    let is_lower_bound = matches!(comparison, Comparison::Ge | Comparison::Gt);
+    if is_lower_bound == (schedulers == Schedulers::All) { Optimum::Min } else { Optimum::Max }
+}
+
+pub(super) fn is_temporal(node: &Node<'_>) -> bool {
     match &node.kind {
         Kind::Temporal(..) => true,
         Kind::Apply(Op::Not | Op::And | Op::Or | Op::Implies | Op::Iff | Op::If, operands) => {
@@ -156,10 +162,7 @@ impl<'a> Lowering<'a> {
         };
         let optimum = match (self.kind, written.optimum, &threshold) {
             (ModelKind::Mdp, Some(optimum), _) => Some(optimum),
-            (ModelKind::Mdp, None, Some((comparison, _))) => {
-                let is_lower_bound = matches!(comparison, Comparison::Ge | Comparison::Gt);
-                Some(if is_lower_bound == (schedulers == Schedulers::All) { Optimum::Min } else { Optimum::Max })
-            }
+            (ModelKind::Mdp, None, Some((comparison, _))) => Some(optimum_for(*comparison, schedulers)),
             (ModelKind::Mdp, None, None) => {
                 let message = "in an mdp this depends on the scheduler, so it needs `min` or `max`";
                 let error = Diagnostic::error("missing-optimum", span, message);

@@ -15,6 +15,7 @@ pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     reader: |request, _| super::read(request),
     lexer: super::tokens,
     formatter: None,
+    converter: None,
     editing: Editing { companions_are_read_by_line: true, ..Editing::PLAIN },
 };
 

@@ -18,6 +18,7 @@ pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     reader: super::read,
     lexer: super::tokens,
     formatter: Some(super::format),
+    converter: None,
     editing: Editing {
         vocabulary: VOCABULARY,
         is_inside_automaton,
