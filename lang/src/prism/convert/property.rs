@@ -35,8 +35,8 @@ impl<'a> Writer<'a, '_> {
         let value = defined_as.map_or_else(|| self.formula(body), |name| Ok(Phrase::atom(name)))?.text;
         let calculation = self.original.calculation(body, None);
         Ok(if calculation.has_quantity && !calculation.reads_state() {
-            // As names these are common, and only here would they be taken for keywords.
-            if matches!(value.split([' ', '.']).next(), Some("check" | "range")) { format!("({value})") } else { value }
+            // As a name this is common, and only here would it be taken for a keyword.
+            if value.split([' ', '.']).next() == Some("range") { format!("({value})") } else { value }
         } else if calculation.ty == Type::Bool {
             format!("forall(states where initial: {value})")
         } else if self.original.has_one_start() || !calculation.reads_state() {

@@ -12,9 +12,10 @@ use crate::prism::syntax::{Kind, Node, Question, Role};
 use crate::{Language, TokenClass};
 
 /// Where an expression or a property starts, these would be read as keywords or as what is built in.
-const OPERATORS: [&str; 11] = [
+const OPERATORS: [&str; 12] = [
     "always",
     "any",
+    "check",
     "deadlock",
     "eventually",
     "initial",
