@@ -11,7 +11,7 @@ use surely_model::{EngineChoice, Options};
 const STATUS_HELP: &str = "\
 Exit status:
   0  nothing is violated or unknown
-  1  a check is violated
+  1  a check is violated, or not as expected
   2  there is an error in the input or the call, or a warning that is denied
   3  a check is unknown, and none is violated";
 

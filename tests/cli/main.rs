@@ -1,6 +1,8 @@
 //! The command line, driven as users and their scripts drive it.
 #![allow(clippy::unwrap_used)]
 
+mod expectations;
+mod families;
 mod fmt;
 mod folders;
 mod formats;

@@ -7,6 +7,8 @@ mod companions;
 mod configuration;
 mod converting;
 mod editor;
+mod expectations;
+mod families;
 mod learned;
 mod mending;
 mod mistakes;

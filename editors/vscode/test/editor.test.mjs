@@ -7,3 +7,4 @@
 import "./views.tour.mjs";
 import "./workspace.tour.mjs";
 import "./explaining.tour.mjs";
+import "./checks.tour.mjs";
