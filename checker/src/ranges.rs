@@ -3,7 +3,7 @@
 //! A compared range is a safety check, which often ends where the range itself does not. So that settles the verdict, and
 //! the range is a question on the side.
 
-use surely_engine::{Answer, End, EndTrace, Engine, Finding, Interval, Side, Task, meter};
+use surely_engine::{Answer, End, EndTrace, EndTraces, Engine, Finding, Interval, Side, Task, meter};
 use surely_model::{Check, Comparison, Diagnostic, Expr, Network, Property, Rational};
 
 use crate::replay::value_in;
@@ -20,9 +20,13 @@ pub(crate) fn as_safety_check(check: &Check) -> Option<Check> {
 
 /// Adds what `engine` has left out of its answer about a range, for which it took `own_work`.
 pub(crate) fn complete(answer: &mut Answer, network: &Network, engine: &mut dyn Engine, task: Task, own_work: u64) {
+    let work = match task.settings.end_traces {
+        EndTraces::Always if !network.kind.has_flows() => u64::MAX,
+        _ => own_work.saturating_mul(EFFORT).saturating_add(LEAST_WORK),
+    };
     let mut ask = |property| {
-        let (check, work) = (Check { property, ..task.check.clone() }, own_work.saturating_mul(EFFORT));
-        let asked = || meter::limited(work.saturating_add(LEAST_WORK), || engine.check(Task { check: &check, ..task }));
+        let check = Check { property, ..task.check.clone() };
+        let asked = || meter::limited(work, || engine.check(Task { check: &check, ..task }));
         task.budget.run(asked).ok()?
     };
     let (value, when, range) = match (&task.check.property, &answer.finding) {
@@ -37,7 +41,7 @@ pub(crate) fn complete(answer: &mut Answer, network: &Network, engine: &mut dyn 
         }
         _ => return,
     };
-    let Some(range) = range else { return };
+    let Some(range) = range.filter(|_| task.settings.end_traces != EndTraces::Omitted) else { return };
     // With flows, only the search for the range knows the way to an end that no state has.
     if answer.ends.is_empty() && !network.kind.has_flows() {
         let trace = |side| {

@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use surely_engine::Settings;
+use surely_engine::{EndTraces, Settings};
 use surely_lang::Grouping;
 use surely_project::{Finder, Group, Setting, Sweep, settable_names, table_name};
 
 use super::folder;
 use super::job::Job;
 use super::outputs::Outputs;
-use crate::arguments::CheckArguments;
+use crate::arguments::{CheckArguments, Format};
 use crate::texts::Texts;
 
 pub(super) struct Plan<'a> {
@@ -53,7 +53,12 @@ impl<'a> Plan<'a> {
         }
         let off = arguments.without.iter().map(|name| (name.clone(), false));
         let techniques = off.chain(arguments.with.iter().map(|name| (name.clone(), true))).collect();
-        let mut settings = Settings { options, threads: arguments.threads.map(usize::from), techniques };
+        let end_traces = match arguments.format {
+            _ if arguments.traces => EndTraces::Always,
+            Format::Json => EndTraces::IfQuick,
+            Format::Human | Format::Sarif | Format::Csv => EndTraces::Omitted,
+        };
+        let mut settings = Settings { options, threads: arguments.threads.map(usize::from), techniques, end_traces };
         let lanes = if jobs.iter().any(|job| job.varied.is_empty()) {
             1
         } else {

@@ -11,6 +11,17 @@ pub struct Settings {
     pub threads: Option<usize>,
     /// Techniques that are forced on or off, by name. They change the speed and never the verdict.
     pub techniques: BTreeMap<String, bool>,
+    pub end_traces: EndTraces,
+}
+
+/// Whether the ends of a range get their traces. Where a search is one long run, they cost more than it does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum EndTraces {
+    Omitted,
+    /// With an effort in proportion to that of the range.
+    #[default]
+    IfQuick,
+    Always,
 }
 
 impl Settings {

@@ -20,6 +20,21 @@ async function take(name) {
   }
 }
 
+const WEAR = `model ctmc;
+
+const PARTS = 3;
+var broken: 0..PARTS = 0;
+
+automaton Wear {
+  when broken < PARTS
+    rate 0.1 * (PARTS - broken)
+    do broken := broken + 1;
+}
+
+check curve[k in 1..PARTS, t in 1..20]:
+  probability(eventually broken >= k within t);
+`;
+
 async function check(name) {
   await editor.command("View: Close All Editor Groups");
   await editor.open(name);
@@ -59,6 +74,11 @@ async function tour() {
   await editor.view(".plane");
   await take("results");
 
+  await check("wear.sure");
+  await editor.page.locator(".codelens-decoration a", { hasText: "Show curve" }).click();
+  await editor.view(".family .curves");
+  await take("family");
+
   await check("retry.sure");
   await editor.command("Surely: Show Diagram");
   await editor.view(".diagrams");
@@ -90,7 +110,7 @@ try {
   const models = ["tank", "retry", "fischer", "fischer_timing"].map(async (name) => [`${name}.sure`, await example(name)]);
   const user = { "security.workspace.trust.enabled": false, "workbench.activityBar.location": "hidden", "editor.fontSize": 13, "editor.lightbulb.enabled": "off", "surely.quickCheckTime": 2000 };
   const screen = { viewport: { width: 1360, height: 870 }, deviceScaleFactor: 1.25 };
-  await editor.start(binary, Object.fromEntries(await Promise.all(models)), { user, screen });
+  await editor.start(binary, { ...Object.fromEntries(await Promise.all(models)), "wear.sure": WEAR }, { user, screen });
   await editor.command("View: Close Primary Side Bar");
   await tour();
 } finally {

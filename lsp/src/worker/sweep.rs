@@ -7,6 +7,7 @@ use std::thread;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use surely_checker::{Outcome, Session, Watch};
+use surely_engine::EndTraces;
 use surely_model::{Check, STACK_BYTES};
 use surely_project::Setting;
 
@@ -31,6 +32,7 @@ pub(super) fn sweep(
     let threads = input.settings.thread_count();
     let lanes = threads.min(settings.len()).max(1);
     input.settings.threads = Some(threads / lanes);
+    input.settings.end_traces = EndTraces::Omitted;
     let waiting = Mutex::new(settings.into_iter().enumerate());
     let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
     let lane = || {

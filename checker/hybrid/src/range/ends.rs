@@ -5,7 +5,7 @@
 
 use num_traits::{One, Signed, Zero};
 use surely_budget::meter;
-use surely_engine::{End, EndTrace, Interval, Side};
+use surely_engine::{End, EndTrace, EndTraces, Interval, Side};
 use surely_linear::{Conjunction, Constraint, Linear, Relation};
 use surely_model::Rational;
 use surely_search::NodeId;
@@ -13,7 +13,7 @@ use surely_search::NodeId;
 use crate::job::Job;
 use crate::search::{Goal, Hit, Search};
 
-/// A trace may take this much work, beside as much as the search took.
+/// A quick trace may take this much work, beside as much as the search took.
 const LEAST_WORK: u64 = 100_000;
 /// A run comes this many times nearer to an open end than the range is wide, and goes as much further than the other end
 /// towards an infinite one.
@@ -46,8 +46,12 @@ impl Extremes {
         }
     }
 
-    /// One that would take much longer than the search did is left out.
     pub(super) fn traces(self, job: Job, search: &Search, range: &Interval, own_work: u64) -> Vec<EndTrace> {
+        let work = match job.settings.end_traces {
+            EndTraces::Omitted => return Vec::new(),
+            EndTraces::IfQuick => own_work.saturating_add(LEAST_WORK),
+            EndTraces::Always => u64::MAX,
+        };
         let trace = |(side, extreme): (Side, Option<(Place, Option<End>)>)| {
             let (Place { node, mut region, form }, end) = extreme?;
             let outwards = if side == Side::High { Rational::one() } else { -Rational::one() };
@@ -59,7 +63,7 @@ impl Extremes {
             let excess = form.minus(&Linear::constant(threshold));
             region.push(Constraint::new(if side == Side::High { excess } else { excess.negated() }, Relation::AtLeast));
             let path = search.path(&Hit { node, goal: Goal { region, fault: None } });
-            let find = || meter::limited(own_work.saturating_add(LEAST_WORK), || path.trace(job.system));
+            let find = || meter::limited(work, || path.trace(job.system));
             let trace = job.budget.run(find).ok()???;
             let real = |real: usize| trace.last_state()[job.system.space.reals[real].index()].to_rational();
             let value = form.terms().fold(form.offset(), |sum, (variable, factor)| sum + factor * real(variable));

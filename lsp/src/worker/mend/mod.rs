@@ -13,7 +13,7 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use surely_checker::MARGIN;
-use surely_engine::{Budget, ParameterSet, Settings};
+use surely_engine::{Budget, EndTraces, ParameterSet, Settings};
 use surely_lang::{Symbol, SymbolKind, Token, TokenClass};
 use surely_model::{Check, Model, Span};
 
@@ -185,6 +185,7 @@ fn within<T>(seconds: f64, budget: &Budget, work: impl FnOnce(&Budget) -> T) -> 
 /// Only the verdict is wanted.
 fn settings_for(check: &Check, input: &Input) -> Settings {
     let mut settings = Settings { options: check.options.or(&input.settings.options), ..input.settings.clone() };
+    settings.end_traces = EndTraces::Omitted;
     settings.techniques.insert(MARGIN.into(), false);
     settings
 }

@@ -26,6 +26,7 @@ fn without(techniques: &[&str]) -> Settings {
         options: Options { engine: Some(EngineChoice::Numeric), ..Options::default() },
         threads: Some(1),
         techniques: techniques.iter().map(|name| (name.to_string(), false)).collect(),
+        ..Settings::default()
     }
 }
 
