@@ -70,7 +70,7 @@ fn add_range(answer: &mut Answer, found: Option<Answer>, when: &Expr) {
                 "this is never met, so no value is compared",
             ));
         }
-        _ => answer.notes.push("This is settled without the range, which was not found.".into()),
+        _ => answer.notes.push("The verdict stands without the range, which was not found.".into()),
     }
 }
 

@@ -63,7 +63,9 @@ fn a_family_runs_by_its_name_and_opens_as_a_curve() {
     let mut editor = editor_with(&[("m.sure", TRIES)]);
     let target = json!({ "uri": editor.uri("m.sure"), "check": "curve" });
     editor.execute("surely.run", target.clone());
-    ["curve[1]", "curve[2]", "curve[3]"].map(|id| editor.check(id, "value"));
+    for id in ["curve[1]", "curve[2]", "curve[3]"] {
+        editor.check(id, "value");
+    }
     editor.check("few[2]", "idle");
     editor.execute("surely.showCurve", target);
     let opened = editor.wire.next_sent("surely/showView");
@@ -78,7 +80,7 @@ fn an_experiment_follows_a_check_that_a_growing_family_moves() {
     let fields = json!({ "check": "few[2]", "values": "N=1,9" });
     draw(&mut editor, "experiment", "m.sure", fields.clone(), "run");
     let drawn = when_shown(&mut editor, "experiment", "m.sure", &fields, "2 of 2 settings");
-    assert_shows(&drawn, "1 violated after 3 steps 9 violated after 3 steps");
+    assert_shows(&drawn, "Answer 1 violated 9 violated");
 }
 
 #[test]
@@ -86,4 +88,20 @@ fn a_large_family_is_one_line_of_hints() {
     let mut editor = checked(Editor::with(&[("m.sure", &TRIES.replace("k in 2..5", "k in 2..1000"))]));
     assert_eq!(editor.hints("m.sure")[1], "997 hold, 2 violated: few[2], few[3]");
     assert_eq!(editor.lenses("m.sure").len(), 7);
+}
+
+#[test]
+fn a_model_that_is_listed_twice_has_a_curve_for_each_entry() {
+    let text = TRIES.split("check few").next().unwrap();
+    let editor = editor_with(&[]);
+    editor.write(
+        "surely.toml",
+        &[2, 4].map(|n| format!("[[model]]\nfiles = ['m.sure']\nconstants = {{ N = {n} }}\n")).concat(),
+    );
+    let mut editor = editor.opening(&[("m.sure", text)]);
+    editor.save("m.sure");
+    when_shown(&mut editor, "results", "m.sure", &json!({}), "curve (N=2) 2 values");
+    let drawn =
+        when_shown(&mut editor, "results", "m.sure", &json!({ "family": "curve (N=4)" }), "curve (N=4) 4 values");
+    assert!(!words(&drawn).contains("2 values"));
 }

@@ -28,17 +28,22 @@ pub fn index_values(check: &Check) -> impl Iterator<Item = String> {
 
 /// The checks of each statement: a family's members, or one check.
 pub(crate) fn statements<'s, 'a>(checks: &'s [Checked<'a>]) -> impl Iterator<Item = &'s [Checked<'a>]> {
-    checks.chunk_by(|one, next| one.check.is_beside(next.check) && one.check.member != next.check.member)
+    checks.chunk_by(|one, next| one.check.is_beside(next.check) && family_id(one) == family_id(next))
+}
+
+/// It keeps what sets the member's id apart, as in `curve (N=3)` where a model is read with several settings.
+fn family_id(member: &Checked) -> Option<String> {
+    Some(member.id.replacen(&member.check.name, member.check.family()?, 1))
 }
 
 pub(crate) struct Family<'s, 'a> {
-    pub(crate) name: &'a str,
+    pub(crate) name: String,
     members: &'s [Checked<'a>],
 }
 
 impl<'s, 'a> Family<'s, 'a> {
     pub(crate) fn of(statement: &'s [Checked<'a>]) -> Option<Self> {
-        Some(Self { name: statement.first()?.check.family()?, members: statement })
+        Some(Self { name: family_id(statement.first()?)?, members: statement })
     }
 
     /// The first member that fails and has a trace.
@@ -68,7 +73,7 @@ impl<'s, 'a> Family<'s, 'a> {
         html! {
             section class={ "result family stack " @if let Some(standing) = standing { (standing) } } {
                 header .toolbar {
-                    h2 { (shorten(self.name, 120)) }
+                    h2 { (shorten(&self.name, 120)) }
                     @if !answered.is_empty() { span .answer { (prose(&summary_of_family(&answered))) } }
                     @if self.members.iter().any(|member| member.running) {
                         progress max=(total) value=(answered.len()) {}
@@ -91,7 +96,7 @@ impl<'s, 'a> Family<'s, 'a> {
             outcome: member.outcome.map(|outcome| Ok(outcome.clone().without_traces())),
         };
         let (constants, rows) = (index_names(self.members[0].check).collect(), self.members.iter().map(row).collect());
-        Experiment { check: self.name.to_owned(), constants, rows, stage: Stage::Ended }
+        Experiment { check: self.name.clone(), constants, rows, stage: Stage::Ended }
     }
 
     fn table(&self, extra: impl Fn(&Checked) -> Markup) -> Markup {

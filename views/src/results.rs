@@ -21,8 +21,10 @@ impl Subject<'_> {
         let places = Places::new(self.sources);
         let width = form.picture_width() - 32;
         let families: Vec<_> = statements(&self.checks).filter_map(|it| Some(Family::of(it)?.name)).collect();
-        let chosen = form.get("family").filter(|name| families.contains(name));
-        let is_shown = |statement: &&[Checked]| chosen.is_none() || statement[0].check.family() == chosen;
+        let chosen = form.get("family").filter(|name| families.iter().any(|family| family == name));
+        let is_shown = |statement: &&[Checked]| {
+            chosen.is_none() || Family::of(statement).is_some_and(|it| Some(&*it.name) == chosen)
+        };
         let trace = |checked: &Checked| {
             let label = if checked.trace().is_some() { "Show trace" } else { "Show traces to the ends" };
             html! { @if checked.has_traces() { div { (button(&format!("trace:{}", checked.id), label, true)) } } }
@@ -35,7 +37,7 @@ impl Subject<'_> {
         let body = html! {
             @if self.checks.is_empty() { (placeholder("This model has no check yet.")) }
             @if !families.is_empty() {
-                @let options = [("", "all checks")].into_iter().chain(families.iter().map(|name| (*name, *name)));
+                @let options = [("", "all checks")].into_iter().chain(families.iter().map(|name| (name.as_str(), name.as_str())));
                 .toolbar { (select("family", "Show", options, chosen.unwrap_or_default())) }
             }
             .stack data-keys="jump" {

@@ -25,6 +25,10 @@ pub(super) fn remark(fit: Fit, outcome: &Outcome, expectation: &Expectation) -> 
         (_, _, Some(Agreement::Exceeds(values))) if !values.is_empty() => {
             format!("but {values} was not expected to be in it")
         }
+        (Fit::Missed, Expected::Number(_), _) if expectation.tolerance.is_none() && outcome.estimate.is_some() => {
+            let how = if is_exact(outcome) { "exactly" } else { "to a millionth" };
+            format!("but {} was expected, {how}", expected(expectation))
+        }
         (Fit::Missed, ..) => format!("but {} was expected", expected(expectation)),
         (Fit::Unsettled, Expected::Region(_), _) => "and it is not settled whether that is the expected region".into(),
         (Fit::Unsettled, ..) => format!("and it is not settled whether that is {}", expected(expectation)),

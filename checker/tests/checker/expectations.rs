@@ -93,7 +93,7 @@ fn an_exact_number_must_be_equal_unless_there_is_a_tolerance() {
 #[test]
 fn bounds_are_tightened_for_a_tolerance_unless_the_user_has_set_the_error() {
     use Fit::*;
-    assert_fits(DECAY, DOWN, &[("0.6321206", Met), ("0.63212", Met), ("0.6321", Missed)]);
+    assert_fits(DECAY, DOWN, &[("0.6321206", Met), ("0.6321203", Met), ("0.63212", Missed)]);
     assert_fits(DECAY, DOWN, &[("0.63212055883 within 1e-11", Met), ("0.63212055885 within 1e-11", Missed)]);
     assert_fits(DECAY, DOWN, &[("0.632120558828557678 within 1e-30", Unsettled)]);
     let coarse = "0.63212055883 within 1e-11 with { engine: sample, epsilon: 0.01 }";
@@ -134,7 +134,7 @@ proptest! {
 
     /// Eighths are exact in doubles, and with borders on them sixteenths show every case.
     #[test]
-    fn bounds_fit_as_all_their_values_do(low in 0..16, width in 1..8, expected in 0..16, radius in 0..6) {
+    fn bounds_fit_as_all_their_values_do(low in 0..16i32, width in 1..8i32, expected in 0..16i32, radius in 0..6i32) {
         let model = sure(&format!("{DECAY} check c: {DOWN} expect {expected} / 8 within {};", f64::from(radius) / 8.0 + 0.125));
         let [least, most] = [low, low + width].map(|eighths| f64::from(eighths) / 8.0);
         let value = f64::from(expected) / 8.0;

@@ -22,7 +22,12 @@ const TANK: &str = include_str!("../../../examples/tank.sure");
 
 fn settings(off: &[&str]) -> Settings {
     let techniques = off.iter().map(|name| (name.to_string(), false)).collect();
-    Settings { options: Options { allow_timelock: Some(true), ..Options::default() }, threads: Some(1), techniques }
+    Settings {
+        options: Options { allow_timelock: Some(true), ..Options::default() },
+        threads: Some(1),
+        techniques,
+        ..Settings::default()
+    }
 }
 
 fn outcome(model: &str, property: &str, settings: &Settings) -> Outcome {

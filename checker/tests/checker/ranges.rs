@@ -103,8 +103,8 @@ proptest! {
     /// The value rises for up to `up` and then falls for up to `down`, so it spans from `-fall * down` to `rise * up`.
     #[test]
     fn a_zigzag_has_its_closed_form(
-        (rise, fall, up, down) in (1..4, 1..4, 1..4, 1..4),
-        (is_open, comparison, bound) in (any::<bool>(), 0..6usize, -10..11),
+        (rise, fall, up, down) in (1..4i32, 1..4i32, 1..4i32, 1..4i32),
+        (is_open, comparison, bound) in (any::<bool>(), 0..6usize, -10..11i32),
     ) {
         let model = format!(
             "model hybrid; real x = 0; clock t; automaton A {{

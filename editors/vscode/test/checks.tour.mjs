@@ -25,7 +25,7 @@ const files = {
   "many.sure": ["model dtmc;", "var n: 0..9 = 0;", "automaton Count { when n < 9 do n := n + 1; }", "check below[k in 9..3008]: never n > k;"].join("\n"),
 };
 
-const { editor, step, run, shows, counts, lineOf } = tour("checks", files, { user: { "surely.timeout": 600 } });
+const { editor, step, run, shows, counts, lineOf } = tour("checks", files, { user: { "security.workspace.trust.enabled": false, "surely.timeout": 600 } });
 const lens = (title) => editor.page.locator(LENS, { hasText: title }).first().click();
 const row = (text) => editor.page.locator(".test-explorer .monaco-list-row", { hasText: text });
 const TICK = `${STATUS}:has-text("Surely:") .codicon-pass`;
@@ -56,7 +56,6 @@ step("the trace view shows a run to each end of a range", async () => {
   await shows("main", /attains the high end, 6/, view);
   await view.locator("#end").selectOption("low");
   await shows("main", /approaches the low end, 1, and gets to 1\.01/, view);
-  //SHOT ends
   await editor.closeView("Trace");
 });
 
@@ -69,10 +68,8 @@ step("a family has one hint, and opens as curves", async () => {
   const view = await editor.view(".family .curves");
   await counts(".curves circle", 60, view);
   assert.equal(await view.locator("#family").inputValue(), "curve");
-  //SHOT curve
   await view.locator("#family").selectOption("spare");
   await counts(".members button", 2, view);
-  //SHOT spare
   await view.locator(".members button").last().click();
   await shows("h2", /^spare\[2\]$/, await editor.view(".timelines"));
   await editor.closeView("Trace");
@@ -85,7 +82,6 @@ step("the Testing view has the members under their family", async () => {
   await row("2 violated, 2 hold").last().locator(".monaco-tl-twistie").click();
   await row("spare[2]").locator(".codicon-testing-failed-icon").waitFor();
   await row("spare[3]").locator(".codicon-testing-passed-icon").waitFor();
-  //SHOT testing
 });
 
 step("a family of thousands is checked on save", async () => {
@@ -93,7 +89,6 @@ step("a family of thousands is checked on save", async () => {
   await editor.save();
   await shows(STATUS, /Surely: 3000 hold/);
   await shows(TEXT, /3000 hold/);
-  //SHOT many
 });
 
 run();
