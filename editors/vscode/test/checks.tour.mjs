@@ -32,6 +32,7 @@ const TICK = `${STATUS}:has-text("Surely:") .codicon-pass`;
 
 step("an expected violation has a tick, and a code action writes an expectation", async () => {
   await editor.open("ramp.sure");
+  await shows(STATUS, /Surely: not checked/);
   await editor.save();
   await shows(STATUS, /Surely: 1 as expected, 1 answered/);
   await counts(TICK, 1);
@@ -61,6 +62,7 @@ step("the trace view shows a run to each end of a range", async () => {
 
 step("a family has one hint, and opens as curves", async () => {
   await editor.open("wear.sure");
+  await shows(STATUS, /Surely: not checked/);
   await editor.save();
   await shows(TEXT, /60 values, between/);
   await shows(TEXT, /2 hold, 2 violated: spare\[1\], spare\[2\]/);
@@ -86,6 +88,7 @@ step("the Testing view has the members under their family", async () => {
 
 step("a family of thousands is checked on save", async () => {
   await editor.open("many.sure");
+  await shows(STATUS, /Surely: not checked/);
   await editor.save();
   await shows(STATUS, /Surely: 3000 hold/);
   await shows(TEXT, /3000 hold/);

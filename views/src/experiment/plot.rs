@@ -22,6 +22,13 @@ struct Series<'a> {
 }
 
 impl Series<'_> {
+    /// Keeps one point of every `stride`, which is a violation if one of them is.
+    fn thin(&mut self, stride: usize) {
+        let kept =
+            self.points.chunks(stride).map(|all| *all.iter().find(|it| results::is_violation(it.2)).unwrap_or(&all[0]));
+        self.points = kept.collect();
+    }
+
     fn on(&self, x: &Axis) -> Self {
         Self { name: self.name.clone(), points: self.points.iter().copied().filter(|it| x.holds(it.0)).collect() }
     }
@@ -40,7 +47,7 @@ pub(crate) fn plot(experiment: &Experiment, room: Room, form: Option<&Form>) -> 
     let total = all.len();
     all.truncate(MOST_SERIES);
     let stride = all.iter().map(|series| series.points.len().div_ceil(MOST_POINTS_IN_A_SERIES)).fold(1, usize::max);
-    all.iter_mut().for_each(|series| series.points = series.points.iter().copied().step_by(stride).collect());
+    all.iter_mut().for_each(|series| series.thin(stride));
     let positions = || column(across).filter_map(number);
     let outcomes = all.iter().flat_map(|series| &series.points).map(|(.., outcome)| *outcome);
     let answers: Vec<_> = outcomes.filter_map(Heights::of).flat_map(|heights| heights.dots).collect();

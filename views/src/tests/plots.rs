@@ -107,3 +107,22 @@ fn a_far_bad_region_is_named_and_an_unbounded_set_is_marked() {
     let points_up = |arrow: &&str| arrow.contains("rotate(270)") && arrow.ends_with("resting: unbounded</title>");
     assert!(!arrows.is_empty() && arrows.iter().all(points_up), "{arrows:?}");
 }
+
+#[test]
+fn one_violation_in_a_large_family_is_drawn_and_listed() {
+    let case = Case::sure(
+        "model dtmc; var n: 0..1 = 0; automaton A { do n := 1; } check c[k in 1..700]: never n + 601 == k and n == 1;",
+    );
+    let view = case.subject().results_view(&form(&[]));
+    assert_shows(&view, "699 hold, 1 violated: c[602]");
+    assert_shows(&view, "199 holds 602 violated after 1 step");
+    assert_eq!(view.matches("<circle class=\"violated\"").count(), 1);
+}
+
+#[test]
+fn a_region_of_a_goal_has_its_own_words() {
+    let case = Case::sure("model hybrid; param p in [0, 2], q in [0, 2]; check c: synthesize reachable p < q;");
+    let view = case.subject().results_view(&form(&[]));
+    assert_shows(&view, "Reachable p < q");
+    assert!(view.contains("class=\"marks area safe\" data-name=\"reachable\"") && !view.contains("nsafe"));
+}
