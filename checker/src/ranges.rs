@@ -9,7 +9,7 @@ use surely_model::{Check, Comparison, Diagnostic, Expr, Network, Property, Ratio
 use crate::replay::value_in;
 
 /// A question on the side may take this much work, beside so many times that of the answer.
-const LEAST_WORK: u64 = 500_000;
+const LEAST_WORK: u64 = 200_000;
 const EFFORT: u64 = 8;
 
 /// The safety check that a compared range stands for.

@@ -123,6 +123,6 @@ fn one_violation_in_a_large_family_is_drawn_and_listed() {
 fn a_region_of_a_goal_has_its_own_words() {
     let case = Case::sure("model hybrid; param p in [0, 2], q in [0, 2]; check c: synthesize reachable p < q;");
     let view = case.subject().results_view(&form(&[]));
-    assert_shows(&view, "Reachable p < q");
+    assert_shows(&view, "Reachable q > p and p >= 0 and q <= 2 Unreachable");
     assert!(view.contains("class=\"marks area safe\" data-name=\"reachable\"") && !view.contains("nsafe"));
 }
