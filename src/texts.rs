@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use line_index::{LineCol, LineIndex, WideEncoding};
 use surely_lang::{Language, Links, Reading, Request, Source, Supply, without_lone_returns};
-use surely_model::{FileId, Span};
+use surely_model::{Diagnostic, FileId, Model, Span};
 use surely_project::{Neighbours, Setting};
 
 pub(crate) struct Texts {
@@ -52,6 +52,13 @@ impl Texts {
         let own = Arc::new(Self::new([&self.sources[..], &reading.loaded].concat(), reading.links.clone()));
         let first = self.extended.get_or_init(|| own.clone());
         (reading, if (&first.sources, &first.links) == (&own.sources, &own.links) { first.clone() } else { own })
+    }
+
+    /// Reads these texts and no others, as a reading has left them.
+    pub(crate) fn reread(&self, constants: &[(String, String)]) -> Result<Model, Vec<Diagnostic>> {
+        let request = Request { sources: &self.sources, constants, full_index: false };
+        let reading = surely_lang::read_with(request, Supply::Handed(&self.links));
+        reading.model.ok_or(reading.diagnostics)
     }
 
     pub(crate) fn source(&self, file: FileId) -> &Source {

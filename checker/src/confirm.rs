@@ -160,6 +160,8 @@ fn confirm_error(
     }
     match (evidence, trace) {
         (Evidence::Nothing, _) | (Evidence::Run, Some(_)) => Ok(()),
+        // The checker has computed with the values of quantities, which no run shows.
+        (_, None) if error.code == "arithmetic" && matches!(property, Property::Value(_)) => Ok(()),
         (Evidence::FailingState(failure), Some(trace)) if fails_in(network, property, trace.last_state(), failure) => {
             Ok(())
         }

@@ -13,6 +13,7 @@ mod lints;
 pub mod narrate;
 mod outcome;
 mod plan;
+mod quantities;
 mod ranges;
 mod region;
 mod replay;

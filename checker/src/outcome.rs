@@ -56,6 +56,8 @@ pub struct Outcome {
     pub compared: Option<surely_engine::Interval>,
     /// For the ends of a range, the low one first. They have passed `confirm`.
     pub ends: Vec<EndTrace>,
+    /// If the ends of a range are not exact, bounds on the low and the high one.
+    pub end_bounds: Option<Box<[Estimate; 2]>>,
     /// None if the check expects nothing, or has no answer.
     pub expectation: Option<Judgement>,
     pub stats: BTreeMap<String, u64>,
@@ -87,6 +89,7 @@ impl Outcome {
             is_trace_too_long: _,
             compared,
             ends,
+            end_bounds,
             policy,
             margin,
             timelock,
@@ -113,6 +116,7 @@ impl Outcome {
             failing,
             compared,
             ends,
+            end_bounds,
             expectation,
             stats,
             seconds,
@@ -168,7 +172,8 @@ impl Outcome {
             Finding::Holds | Finding::Violated | Finding::Truth(_) => of_number.or(Some(Guarantee::Exact)),
             Finding::Number | Finding::Unknown(_) => of_number,
             Finding::Region(Region { undecided: Some(_), .. }) => Some(Guarantee::Bounds),
-            Finding::Range(_) | Finding::Region(_) => Some(Guarantee::Exact),
+            Finding::Range(_) => of_number.or(Some(Guarantee::Exact)),
+            Finding::Region(_) => Some(Guarantee::Exact),
             Finding::Front(_) => Some(Guarantee::Bounds),
             Finding::Fault(_) => None,
         }
@@ -210,6 +215,7 @@ impl Outcome {
     /// A range as in `(1, 25/2]`, a safe region as a predicate, or a number as a fraction.
     pub fn exact(&self) -> Option<String> {
         match &self.finding {
+            _ if self.end_bounds.is_some() => None,
             Finding::Range(range) => Some(range.as_ref().map_or_else(|| "empty".into(), ToString::to_string)),
             Finding::Region(Region { safe, undecided: None, .. }) => Some(safe.to_string()),
             _ if let Some(range) = &self.compared => Some(range.to_string()),

@@ -7,7 +7,9 @@
 use surely_engine::{
     Ability, Answer, Budget, Cause, Engine, Estimate, Finding, Profile, Refusal, Scrutiny, Settings, Task,
 };
-use surely_model::{Check, Diagnostic, ModelKind};
+use surely_model::{Arithmetic, Check, Diagnostic, Expr, ModelKind, Property};
+
+use crate::quantities::{asking, combine, compound, parts};
 
 /// The part of a time limit that an engine gets when another can take over.
 const SHARE_OF_TIME: f64 = 2.0 / 3.0;
@@ -16,9 +18,39 @@ const CLOSE_ENOUGH: f64 = 0.02;
 
 /// An engine that takes the model.
 pub(crate) struct Candidate<'c> {
-    pub profile: &'static Profile,
-    pub ability: Ability,
-    pub engine: &'c mut dyn Engine,
+    profile: &'static Profile,
+    ability: Ability,
+    engine: &'c mut dyn Engine,
+    /// The check's expression, if the engine is asked for its quantities one by one.
+    in_parts: Option<(&'c Expr, Arithmetic)>,
+}
+
+impl<'c> Candidate<'c> {
+    pub(crate) fn new(
+        profile: &'static Profile,
+        engine: &'c mut dyn Engine,
+        check: &'c Check,
+        arithmetic: Arithmetic,
+    ) -> Self {
+        let Some(expr) = compound(check).filter(|_| !engine.computes_with_quantities()) else {
+            return Self { profile, ability: engine.ability(check), engine, in_parts: None };
+        };
+        let is_able = |part: &Expr| engine.ability(&asking(Property::Value(part.clone()), check)) == Ability::Full;
+        let ability = if parts(expr).into_iter().all(is_able) { Ability::Full } else { Ability::None };
+        Self { profile, ability, engine, in_parts: Some((expr, arithmetic)) }
+    }
+
+    /// An answer that is made of parts has been scrutinized in those.
+    fn check(&mut self, task: Task) -> Answer {
+        let Some((expr, arithmetic)) = self.in_parts else { return self.engine.check(task) };
+        let ask = &mut |part: &Expr, settings: &Settings, budget: &Budget| {
+            let task = Task { check: &asking(Property::Value(part.clone()), task.check), settings, budget, ..task };
+            let mut answer = self.engine.check(task);
+            self.engine.scrutinize(task, &mut answer);
+            if let Finding::Fault(_) = answer.finding { Err(Box::new(answer)) } else { Ok(answer) }
+        };
+        combine(expr, arithmetic, task.settings, task.budget, ask).unwrap_or_else(|fault| *fault)
+    }
 }
 
 /// Why an engine passed a check on.
@@ -44,6 +76,9 @@ pub(crate) fn answer(
         true => alone(&mut candidates, task),
         false => in_turn(&mut candidates.iter_mut().filter(|it| it.ability != Ability::None).collect::<Vec<_>>(), task),
     };
+    if candidates.iter().any(|candidate| candidate.profile.name == profile.name && candidate.in_parts.is_some()) {
+        return (profile, answer);
+    }
     candidates.iter_mut().any(|candidate| candidate.engine.scrutinize(task, &mut answer) == Scrutiny::Done);
     // Last, so that it takes no time from what the verdict depends on.
     if let Finding::Holds = answer.finding
@@ -56,7 +91,7 @@ pub(crate) fn answer(
 
 /// Asks only the first, and tells the user if another could have answered.
 fn alone(candidates: &mut [Candidate], task: Task) -> (&'static Profile, Answer) {
-    let (profile, mut answer) = (candidates[0].profile, candidates[0].engine.check(task));
+    let (profile, mut answer) = (candidates[0].profile, candidates[0].check(task));
     let other = candidates[1..].iter().find(|candidate| candidate.ability == Ability::Full).map(|other| other.profile);
     advise(&mut answer, other);
     if let (Finding::Unknown(Refusal { cause: Cause::Unsupported, .. }), Some(other)) = (&answer.finding, other) {
@@ -81,10 +116,10 @@ pub(crate) fn ignored(named: &Profile, used: &Profile, kind: ModelKind, check: &
 
 fn in_turn(candidates: &mut [&mut Candidate], task: Task) -> (&'static Profile, Answer) {
     let (first, rest) = candidates.split_at_mut(1);
-    let (Candidate { profile, engine, .. }, next) = (&mut *first[0], rest.first().map(|next| next.ability));
+    let (profile, next) = (first[0].profile, rest.first().map(|next| next.ability));
     let (has_fallback, share) = (next == Some(Ability::Full), task.budget.child());
     let seconds = task.settings.options.timeout.filter(|_| has_fallback).map(|seconds| seconds * SHARE_OF_TIME);
-    let mut answer = share.stopping_after(seconds, || engine.check(Task { budget: &share, has_fallback, ..task }));
+    let mut answer = share.stopping_after(seconds, || first[0].check(Task { budget: &share, has_fallback, ..task }));
     let may_go_on = has_fallback && task.budget.stopped().is_none();
     let Some(obstacle) = next.and_then(|_| obstacle(&answer, profile, may_go_on, share.stopped().is_some())) else {
         advise(&mut answer, None);

@@ -30,6 +30,8 @@ pub(crate) fn complete(answer: &mut Answer, network: &Network, engine: &mut dyn 
         task.budget.run(asked).ok()?
     };
     let (value, when, range) = match (&task.check.property, &answer.finding) {
+        // No state is known to have the value at an end that is only bounded.
+        _ if answer.end_bounds.is_some() => return,
         (Property::Range { value, when }, Finding::Range(range)) => (value, when, range.clone()),
         (Property::ComparedRange { value, when, .. }, Finding::Holds | Finding::Violated) => {
             add_range(answer, ask(Property::Range { value: value.clone(), when: when.clone() }), when);
@@ -57,6 +59,7 @@ pub(crate) fn complete(answer: &mut Answer, network: &Network, engine: &mut dyn 
 
 fn add_range(answer: &mut Answer, found: Option<Answer>, when: &Expr) {
     match found {
+        Some(Answer { finding: Finding::Range(Some(_)), end_bounds: Some(_), notes, .. }) => answer.notes.extend(notes),
         Some(Answer { finding: Finding::Range(Some(range)), ends, .. }) => {
             (answer.compared, answer.ends, answer.margin) = (Some(range), ends, None);
         }

@@ -1,5 +1,6 @@
 //! The questions about one model, and the engines that have been opened for them.
 
+use std::rc::Rc;
 use std::time::Instant;
 
 use surely_engine::{
@@ -11,11 +12,13 @@ use crate::dead_modes::DeadModes;
 use crate::engines::ENGINES;
 use crate::outcome::Outcome;
 use crate::plan::{self, Candidate};
+use crate::quantities::{Failed, Reader, Search, has_extreme};
 use crate::{expectation, ranges};
 
 /// Keeps what the engines built for later questions. Needs a stack of `surely_model::STACK_BYTES`.
 pub struct Session<'a> {
-    workload: Workload<'a>,
+    pub(crate) workload: Workload<'a>,
+    pub(crate) reader: Option<Reader<'a>>,
     /// In the order of their list.
     engines: Vec<(&'static Profile, Box<dyn Engine + 'a>)>,
 }
@@ -32,7 +35,23 @@ impl<'a> Session<'a> {
 
     pub fn with_engines(workload: Workload<'a>, engines: &[&'static Profile]) -> Self {
         let engines = engines.iter().map(|profile| (*profile, (profile.open)(&workload))).collect();
-        Self { workload, engines }
+        Self { workload, reader: None, engines }
+    }
+
+    /// Lets it answer `least` and `greatest`. The model was read with these `constants`, and `read` reads the same text
+    /// with others.
+    pub fn rereading(
+        self,
+        constants: &[(String, String)],
+        read: impl Fn(&[(String, String)]) -> Result<Model, Vec<Diagnostic>> + 'a,
+    ) -> Self {
+        Self { reader: Some(Reader { constants: constants.to_vec(), read: Rc::new(read) }), ..self }
+    }
+
+    /// With the same engines, for another reading of the text.
+    pub(crate) fn sibling<'b>(&self, workload: Workload<'b>, reader: Reader<'b>) -> Session<'b> {
+        let profiles: Vec<_> = self.engines.iter().map(|(profile, _)| *profile).collect();
+        Session { reader: Some(reader), ..Session::with_engines(workload, &profiles) }
     }
 
     /// `settings` are final: the caller has merged the check's own options into them.
@@ -40,10 +59,40 @@ impl<'a> Session<'a> {
         let check = &self.workload.model.checks[check];
         let started = Instant::now();
         let outcome = expectation::precisely(check, settings, budget, |settings| {
-            let (engine, answer) = self.answer(check, settings, budget);
-            Outcome::confirmed(answer, engine, &self.workload, check)
+            match self.search_or_answer(check, settings, budget) {
+                Ok((engine, answer)) => Outcome::confirmed(answer, engine, &self.workload, check),
+                Err(failed) => *failed,
+            }
         });
         Outcome { seconds: started.elapsed().as_secs_f64(), ..outcome }
+    }
+
+    /// The answer for a part of a search, as far as it stands once its trace has been replayed, and its summary.
+    pub(crate) fn confirmed_part(
+        &mut self,
+        part: &Check,
+        settings: &Settings,
+        budget: &Budget,
+    ) -> Result<(Option<&'static Profile>, Answer, String), Failed> {
+        let (engine, answer) = self.search_or_answer(part, settings, budget)?;
+        let outcome = Outcome::confirmed(answer.clone(), engine, &self.workload, part);
+        if outcome.error().is_some() {
+            return Err(Box::new(outcome));
+        }
+        let summary = outcome.summary();
+        Ok((engine, Answer { finding: outcome.finding, ..answer }, summary))
+    }
+
+    fn search_or_answer(
+        &mut self,
+        check: &Check,
+        settings: &Settings,
+        budget: &Budget,
+    ) -> Result<(Option<&'static Profile>, Answer), Failed> {
+        match has_extreme(check) {
+            Some(expr) => Search::new(self, check).answer(expr, settings, budget),
+            None => Ok(self.answer(check, settings, budget)),
+        }
     }
 
     fn answer(&mut self, check: &Check, settings: &Settings, budget: &Budget) -> (Option<&'static Profile>, Answer) {
@@ -67,9 +116,10 @@ impl<'a> Session<'a> {
         budget: &Budget,
     ) -> (Option<&'static Profile>, Answer) {
         let features = self.workload.features[check.network.index()];
+        let arithmetic = self.workload.network(check.network).arithmetic;
         let candidates: Vec<Candidate> = self
             .engines_for(check.network)
-            .map(|(profile, engine)| Candidate { profile, ability: engine.ability(check), engine })
+            .map(|(profile, engine)| Candidate::new(profile, engine, check, arithmetic))
             .collect();
         if candidates.is_empty() {
             let refusal = Refusal::unsupported(format!("no engine takes this {} model", features.kind.name()));

@@ -1,7 +1,7 @@
 //! An outcome in one line, which the terminal, JSON and the editor all show.
 
 use num_traits::Zero;
-use surely_engine::{Coverage, EndTrace, Event, Finding, Front, Margin, ParameterSet, Side, Trace};
+use surely_engine::{Coverage, EndTrace, Estimate, Event, Finding, Front, Margin, ParameterSet, Side, Trace};
 
 use crate::decimal::{Length, USUAL_DIGITS, length, neighbours, spelt};
 use crate::digits;
@@ -44,6 +44,7 @@ impl Outcome {
             (_, Some(reason), Some(number)) if verdict == Verdict::Unknown => format!("unknown, {number}: {reason}"),
             (_, Some(reason), _) => format!("{verdict}: {reason}"),
             (Finding::Truth(truth), ..) => truth.to_string(),
+            (Finding::Range(_), ..) if let Some(ends) = &self.end_bounds => format!("about {}", rounded_range(ends)),
             (Finding::Range(_), ..) => self.exact().unwrap_or_default(),
             (Finding::Region(region), ..) => readable(&region.safe),
             (Finding::Front(front), ..) => size_of(front),
@@ -73,6 +74,16 @@ impl Outcome {
             (Coverage::Certain, _) => certain(),
         })
     }
+}
+
+/// Each end has the digits that its bounds support.
+fn rounded_range(ends: &[Estimate; 2]) -> String {
+    let [low, high] = ends.each_ref().map(|end| match end.complement {
+        Some(complement) => digits::near_one((end.low, end.high), complement),
+        None => digits::certain(end.low, end.high),
+    });
+    let bracket = |end: &Estimate, [closed, open]: [char; 2]| if end.value.is_finite() { closed } else { open };
+    format!("{}{low}, {high}{}", bracket(&ends[0], ['[', '(']), bracket(&ends[1], [']', ')']))
 }
 
 /// A long number is rounded down.

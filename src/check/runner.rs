@@ -78,7 +78,8 @@ impl Runner {
         let (input, checks) = (self.input.clone(), self.checks.clone());
         let (sender, works) = mpsc::channel::<Work>();
         let serve = move || {
-            let mut session = Session::for_checks(&input.model, checks);
+            let mut session = Session::for_checks(&input.model, checks)
+                .rereading(&input.constants, |constants| input.texts.reread(constants));
             works.into_iter().for_each(|work| work(&mut session));
         };
         let started = thread::Builder::new().stack_size(STACK_BYTES).spawn(serve);

@@ -27,9 +27,18 @@ pub struct Progress {
 pub struct Budget {
     signal: Arc<Signal>,
     progress: Arc<Mutex<Option<Progress>>>,
+    /// The part of the work that it is for, as progress names it.
+    part: Option<Arc<Part>>,
     memory_bytes: Option<usize>,
     /// The limit that the watcher keeps when the user has set none.
     default_memory_bytes: Option<fn() -> usize>,
+}
+
+#[derive(Debug)]
+struct Part {
+    name: String,
+    /// Of the whole, done before it.
+    fraction: Option<f64>,
 }
 
 impl Budget {
@@ -45,6 +54,17 @@ impl Budget {
     /// A budget that stops with this one, and can also be stopped alone.
     pub fn child(&self) -> Self {
         Self { signal: Arc::new(self.signal.child()), ..self.clone() }
+    }
+
+    /// A child for a part of the work, which begins now. What it reports follows its name, and bounds on the part do
+    /// not pass for bounds on the whole.
+    pub fn for_part(&self, name: String, fraction: Option<f64>) -> Self {
+        self.report(Progress { message: name.clone(), fraction, bounds: None });
+        let part = match self.part.as_deref() {
+            Some(outer) => Part { name: format!("{}, {name}", outer.name), fraction: outer.fraction },
+            None => Part { name, fraction },
+        };
+        Self { part: Some(Arc::new(part)), ..self.child() }
     }
 
     /// A child that asks an engine to plan for no more than `bytes`.
@@ -87,7 +107,10 @@ impl Budget {
         })
     }
 
-    pub fn report(&self, progress: Progress) {
+    pub fn report(&self, mut progress: Progress) {
+        if let Some(Part { name, fraction }) = self.part.as_deref() {
+            progress = Progress { message: format!("{name}: {}", progress.message), fraction: *fraction, bounds: None };
+        }
         *self.progress.lock().unwrap_or_else(PoisonError::into_inner) = Some(progress);
     }
 

@@ -27,6 +27,8 @@ pub struct Answer {
     pub compared: Option<Interval>,
     /// For the ends of a range, the low one first.
     pub ends: Vec<EndTrace>,
+    /// If the ends of a range are not exact, bounds on the low and the high one. The range then contains the true one.
+    pub end_bounds: Option<Box<[Estimate; 2]>>,
     /// A scheduler that attains the number, or shows the verdict.
     pub policy: Option<Policy>,
     /// For a `Never` or an `Always` that holds.
@@ -79,6 +81,7 @@ impl Answer {
             is_trace_too_long: false,
             compared: None,
             ends: Vec::new(),
+            end_bounds: None,
             policy,
             margin,
             timelock,

@@ -109,6 +109,11 @@ pub enum Scrutiny {
 pub trait Engine {
     fn ability(&mut self, check: &Check) -> Ability;
 
+    /// Whether it takes a whole expression over quantities. If not, it is asked for each of them in turn.
+    fn computes_with_quantities(&self) -> bool {
+        false
+    }
+
     /// What it cannot answer is `Finding::Unknown`, with a `Refusal` whose cause decides whether another engine is tried.
     fn check(&mut self, task: Task) -> Answer;
 

@@ -1,6 +1,7 @@
 //! The contract between the checker and its engines: what one can answer, what it is given, and what it gives back.
 
 mod answer;
+pub mod arithmetic;
 mod contract;
 mod estimate;
 mod features;

@@ -1,6 +1,6 @@
 //! What can be seen from the form of an expression.
 
-use surely_model::{Comparison, Expr, ExprKind, Network, Type, VarId};
+use surely_model::{Comparison, Expr, ExprKind, Function, Network, Type, VarId};
 
 use crate::layout::Layout;
 
@@ -15,6 +15,12 @@ pub(crate) fn mentions(expr: &Expr, wanted: fn(&ExprKind) -> bool) -> bool {
 
 pub(crate) fn mentions_deadlock(expr: &Expr) -> bool {
     mentions(expr, |kind| matches!(kind, ExprKind::Deadlock))
+}
+
+/// Whether it calls a function whose value may be no fraction.
+pub(crate) fn mentions_irrational(expr: &Expr) -> bool {
+    use Function::{Exp, Ln, Log, Sqrt};
+    expr.as_const().is_none() && mentions(expr, |kind| matches!(kind, ExprKind::Call(Exp | Ln | Log | Sqrt, _)))
 }
 
 pub(crate) fn depends_on_state(expr: &Expr) -> bool {

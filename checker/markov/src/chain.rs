@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 
 use surely_engine::{Event, State, Step};
-use surely_model::{Expr, Network, Rational};
+use surely_model::{Arithmetic, Expr, Network, Rational};
 
-use crate::analysis::depends_on_state;
+use crate::analysis::{depends_on_state, mentions_irrational};
 use crate::conditions::Conditions;
 use crate::fault::{Fault, fault};
 use crate::interpret::{Interpreter, Irrational, Operators, Outcome, Transition};
@@ -66,6 +66,12 @@ impl<'a> Chain<'a> {
             return Err(fault("not-constant", expr.span, "this must be a constant"));
         }
         self.interpreter.at(&[]).value(expr)
+    }
+
+    /// Whether some number in it may be no fraction, although the model computes exactly. Such a number is evaluated
+    /// to within `IRRATIONAL_ERROR`, and a comparison of one is not evaluated at all.
+    pub fn has_irrational_part(&self, expr: &Expr) -> bool {
+        self.network().arithmetic == Arithmetic::Exact && mentions_irrational(expr)
     }
 
     /// A constant bound on time or steps.

@@ -26,6 +26,13 @@ fn outward(result: Interval, ty: Type) -> Interval {
     if ty != Type::Real && result.size() < WHOLE_DOUBLES as f64 { result } else { result.widened_by_ulps(1) }
 }
 
+fn quotient(above: Interval, below: Interval) -> Interval {
+    if below.low <= 0.0 && below.high >= 0.0 {
+        return Interval::EVERYTHING;
+    }
+    outward(above.corners_nearest(below, |a, b| a / b), Type::Real)
+}
+
 fn compare(left: Interval, comparison: Comparison, right: Interval) -> Interval {
     let same = left.is_point() && left == right;
     let apart = left.high < right.low || right.high < left.low;
@@ -91,10 +98,7 @@ impl Encloser<'_> {
             ExprKind::Neg(operand) => self.of(operand).corners_nearest(Interval::point(-1.0), |a, b| a * b),
             ExprKind::Sum(operands) => self.fold(operands, 0.0, |a, b| a + b, ty),
             ExprKind::Product(operands) => self.fold(operands, 1.0, |a, b| a * b, ty),
-            ExprKind::Divide(left, right) => match self.of(right) {
-                right if right.low <= 0.0 && right.high >= 0.0 => Interval::EVERYTHING,
-                right => outward(self.of(left).corners_nearest(right, |a, b| a / b), Type::Real),
-            },
+            ExprKind::Divide(left, right) => quotient(self.of(left), self.of(right)),
             ExprKind::Call(function, arguments) => self.call(*function, arguments, expr),
             ExprKind::Select { index, first, items } => {
                 let index = self.of(index);
@@ -134,7 +138,11 @@ impl Encloser<'_> {
                 // `powf` may be wrong in its last place.
                 first.corners_nearest(self.of(&arguments[1]), f64::powf).widened_by_ulps(2)
             }
-            Function::Pow | Function::Log | Function::Exp | Function::Ln | Function::Sqrt => Interval::EVERYTHING,
+            Function::Pow => Interval::EVERYTHING,
+            Function::Exp => first.exp(),
+            Function::Ln => first.ln(),
+            Function::Log => quotient(first.ln(), self.of(&arguments[1]).ln()),
+            Function::Sqrt => first.sqrt(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{OnceLock, PoisonError, RwLock};
 
 use num_traits::Signed;
 use rustc_hash::FxHashMap;
-use surely_model::{Comparison, Earned, Expr, Rational, RewardItem, RewardSource, Span, VarId};
+use surely_model::{Comparison, Earned, Expr, ExprKind, Rational, RewardItem, RewardSource, Span, Type, VarId};
 
 use crate::analysis::{mentions_deadlock, narrowed, narrowings, variables_read};
 use crate::compile::{self, Kernel};
@@ -121,7 +121,21 @@ impl Items {
     }
 }
 
+/// A number plus a constant.
+pub fn raised(number: &Expr, by: &Rational) -> Expr {
+    let constant = Expr::constant(by.clone().into(), number.span);
+    Expr::new(ExprKind::Sum(vec![number.clone(), constant]), Type::Real, number.span)
+}
+
 impl Rewards {
+    /// Those that earn a number in each state.
+    pub fn of_number(number: &Expr) -> Self {
+        let (mut rewards, span) = (Self::default(), number.span);
+        let (guard, value) = (Expr::truth(true, span), number.clone());
+        rewards.in_state.push(RewardItem { earned: Earned::InState, guard, value, span });
+        rewards
+    }
+
     #[inline]
     pub fn has_state_rewards(&self) -> bool {
         !self.in_state.items.is_empty()
@@ -173,6 +187,14 @@ impl Chain<'_> {
         rewards
     }
 
+    /// The number that a source stands for, if no reward was declared for it. It may be negative.
+    pub fn number_of(&self, source: RewardSource) -> Option<&Expr> {
+        let RewardSource::Declared(id) = source else { return None };
+        let reward = Some(&self.network().rewards[id.index()]).filter(|reward| !reward.is_declared)?;
+        let [RewardItem { earned: Earned::InState, guard, value, .. }] = &reward.items[..] else { return None };
+        guard.as_const()?.is_true().then_some(value)
+    }
+
     /// `Expander::reward` with no rounding, if it is rational. Where rounding decides whether an item is 0, it stays.
     pub fn exact_reward(&self, rewards: &Rewards, earned: Earned, state: &[u64]) -> Option<Rational> {
         let mut sum = Rational::default();
@@ -207,7 +229,9 @@ impl Expander<'_> {
         {
             return Ok(f64::from_bits(value[0]));
         }
-        Ok(chain.evaluate(&formula.expr, state, None)?.to_f64())
+        let value = chain.evaluate(&formula.expr, state, None)?;
+        // An exact number too small for a double is still not 0.
+        Ok(if value.to_f64() == 0.0 && value.is_true() { f64::MIN_POSITIVE } else { value.to_f64() })
     }
 
     /// The sum of the items that match, each finite and not negative. It may pass the limit of sampling.

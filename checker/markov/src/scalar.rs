@@ -9,7 +9,7 @@ use surely_model::{Comparison, Function, Rational, Value};
 /// Whole numbers up to this size are doubles too.
 pub(crate) const WHOLE_DOUBLES: i64 = 1 << 53;
 
-/// The value of an expression. Only `Arithmetic::Double` and operators give a `Double`.
+/// The value of an expression. Only `Arithmetic::Double`, operators and irrational numbers give a `Double`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Scalar {
     Exact(Value),

@@ -8,7 +8,7 @@ mod window;
 mod words;
 
 use serde::{Deserialize, Serialize};
-use surely_engine::{Agreement, Coverage, End, Finding, Guarantee, Interval, Side};
+use surely_engine::{Agreement, Coverage, End, Estimate, Finding, Guarantee, Interval, Refusal, Side};
 use surely_model::{Expectation, Expected, ExpectedEnd};
 
 pub(crate) use self::precision::{precisely, sampling_options};
@@ -50,6 +50,9 @@ fn fit(outcome: &Outcome, expectation: &Expectation) -> Fit {
         (Expected::Region(_), Finding::Region(region)) => {
             region.agreement.as_ref().map_or(Fit::Unsettled, |agreement| met_if(*agreement == Agreement::Same))
         }
+        (Expected::Range { .. } | Expected::Number(_), Finding::Range(_)) if let Some(ends) = &outcome.end_bounds => {
+            fit_of_bounded_ends(ends, expectation)
+        }
         (Expected::Range { low, high }, Finding::Range(Some(range))) => {
             let mut sides = [low, high].into_iter().zip(Side::BOTH);
             met_if(sides.all(|(expected, side)| is_same_end(expected.as_ref(), range.end(side), expectation)))
@@ -60,6 +63,30 @@ fn fit(outcome: &Outcome, expectation: &Expectation) -> Fit {
         (_, Finding::Number) => fit_of_number(outcome, expectation),
         _ => Fit::Missed,
     }
+}
+
+/// An end that is known by its bounds, as a number of its own.
+fn end_as_number(end: &Estimate) -> Outcome {
+    Outcome { finding: Finding::Number, estimate: Some(end.clone()), ..Outcome::unknown(Refusal::inconclusive("")) }
+}
+
+/// Only a range over finitely many states has such ends, so each finite one is closed.
+fn fit_of_bounded_ends(ends: &[Estimate; 2], expectation: &Expectation) -> Fit {
+    let closed = |at: &surely_model::Value| Some(ExpectedEnd { at: at.clone(), strict: false });
+    let expected = match &expectation.answer {
+        Expected::Range { low, high } => [low.clone(), high.clone()],
+        Expected::Number(number) => [closed(number), closed(number)],
+        _ => return Fit::Missed,
+    };
+    let fit = |(end, expected): (&Estimate, Option<ExpectedEnd>)| match expected {
+        Some(ExpectedEnd { at, strict: false }) => {
+            fit_of_number(&end_as_number(end), &Expectation { answer: Expected::Number(at), ..expectation.clone() })
+        }
+        None if end.low == end.high && end.low.is_infinite() => Fit::Met,
+        _ => Fit::Missed,
+    };
+    let fits: Vec<Fit> = ends.iter().zip(expected).map(fit).collect();
+    [Fit::Missed, Fit::Unsettled].into_iter().find(|worst| fits.contains(worst)).unwrap_or(Fit::Met)
 }
 
 fn is_same_end(expected: Option<&ExpectedEnd>, found: Option<&End>, expectation: &Expectation) -> bool {

@@ -83,6 +83,7 @@ impl Outcome {
         match &self.finding {
             Finding::Holds | Finding::Violated => Some(self.verdict().to_string()),
             Finding::Range(None) => Some("empty".into()),
+            Finding::Range(Some(_)) if self.end_bounds.is_some() => None,
             Finding::Range(Some(values)) => Some(range(values)),
             Finding::Region(region) if region.safe.is_empty() && region.undecided.is_none() => Some("empty".into()),
             Finding::Region(_) => self.exact(),

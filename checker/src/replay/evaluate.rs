@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::cmp::Ordering;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use surely_model::{Arithmetic, Comparison, Expr, ExprKind, Function, Network, Type, Value, VarId};
+use surely_model::{Arithmetic, ArithmeticError, Comparison, Expr, ExprKind, Function, Network, Type, Value, VarId};
+use surely_numbers::Real;
 
 use super::number::Number;
 use super::{Checked, Mismatch};
@@ -209,8 +210,28 @@ impl<'a> Moment<'a> {
             }
             _ => {
                 let arguments: Option<Vec<_>> = arguments.iter().map(Number::to_exact).collect();
-                Value::call(function, &arguments.ok_or_else(|| Mismatch::undefined("a function has no value"))?)?.into()
+                let arguments = arguments.ok_or_else(|| Mismatch::undefined("a function has no value"))?;
+                match Value::call(function, &arguments) {
+                    Err(ArithmeticError::Irrational) => {
+                        closely(function, &arguments).ok_or(ArithmeticError::TooLarge)?
+                    }
+                    exact => exact?,
+                }
+                .into()
             }
         })
     }
+}
+
+/// A fraction that stands for an irrational value, to about a hundred digits.
+fn closely(function: Function, arguments: &[Value]) -> Option<Value> {
+    const BITS: u32 = 320;
+    let real = |position: usize| Real::new(&arguments[position].to_rational(), BITS);
+    let value = match function {
+        Function::Exp => real(0).exp()?,
+        Function::Ln => real(0).ln()?,
+        Function::Log => real(0).ln()?.over(&real(1).ln()?)?,
+        _ => real(0).sqrt()?,
+    };
+    value.low().map(Value::from)
 }

@@ -69,9 +69,10 @@ impl Moment<'_> {
     fn failure_of_call(&self, call: &Expr, function: Function, arguments: &[Number]) -> Option<Failure> {
         let exact: Option<Vec<Value>> = arguments.iter().map(|argument| argument.fixed().cloned()).collect();
         if self.network.arithmetic == Arithmetic::Exact {
-            return Value::call(function, &exact?).err().map(|error| match error {
-                ArithmeticError::DivisionByZero => Failure::DivisionByZero,
-                _ => Failure::NoRationalValue,
+            return Value::call(function, &exact?).err().and_then(|error| match error {
+                ArithmeticError::DivisionByZero => Some(Failure::DivisionByZero),
+                ArithmeticError::Irrational if !self.network.kind.has_flows() => None,
+                _ => Some(Failure::NoRationalValue),
             });
         }
         match function {

@@ -187,6 +187,8 @@ pub enum Operator {
         low: i64,
         high: i64,
         holds: Box<Property>,
+        /// Its own text, by which another reading finds it. That of its expression may grow as constants are folded.
+        span: Span,
     },
 }
 

@@ -10,12 +10,12 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
 use surely_checker::Watch;
-use surely_engine::{Settings, Stop};
+use surely_engine::Stop;
 use surely_model::{Model, Options};
 
 use super::lane::{Bench, Finished, Lane, Product, Work};
 use super::runner::report;
-use super::{Ending, Failure, Limits, Order, Report, Ticket};
+use super::{Ending, Failure, Input, Limits, Order, Report, Ticket};
 
 /// How long the first lane works on one check before the second one starts.
 const HEAD_START: Duration = Duration::from_millis(50);
@@ -47,14 +47,8 @@ struct Schedule {
     attempts: u64,
 }
 
-pub(super) fn serve(
-    model: Model,
-    settings: Settings,
-    limits: Limits,
-    events: Sender<Event>,
-    received: &Receiver<Event>,
-) {
-    let bench = Bench { model: Arc::new(model), settings, events };
+pub(super) fn serve(model: Model, input: Input, limits: Limits, events: Sender<Event>, received: &Receiver<Event>) {
+    let bench = Bench { model: Arc::new(model), input: Arc::new(input), events };
     let mut schedule = Schedule { bench, limits, open: BTreeMap::new(), lanes: Default::default(), attempts: 0 };
     loop {
         match received.recv_timeout(Watch::TICK) {
@@ -73,7 +67,7 @@ impl Schedule {
         let (ticket, work, seconds) = match order {
             Order::Check { ticket, check, options } => {
                 let Some(own) = self.bench.model.checks.get(check).map(|check| &check.options) else { return };
-                let options = options.or(own).or(&self.bench.settings.options);
+                let options = options.or(own).or(&self.bench.input.settings.options);
                 let seconds = options.timeout.unwrap_or(self.limits.seconds);
                 // An engine that knows the limit can leave time for another method.
                 (ticket, Work::Check { check, options: Options { timeout: Some(seconds), ..options } }, seconds)

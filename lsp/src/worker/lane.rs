@@ -9,7 +9,7 @@ use surely_model::{Model, NetworkId, Options};
 
 use super::checks::Event;
 use super::runner::{Pulse, caught, spawn};
-use super::{Failure, Limits, Ticket};
+use super::{Failure, Input, Limits, Ticket};
 
 #[derive(Clone)]
 pub(super) enum Work {
@@ -46,7 +46,7 @@ pub(super) struct Lane {
 #[derive(Clone)]
 pub(super) struct Bench {
     pub(super) model: Arc<Model>,
-    pub(super) settings: Settings,
+    pub(super) input: Arc<Input>,
     pub(super) events: Sender<Event>,
 }
 
@@ -67,7 +67,7 @@ impl Bench {
     fn start(self) -> Sender<(u64, Work, Budget)> {
         let (sender, assignments) = mpsc::channel::<(u64, Work, Budget)>();
         spawn(move || {
-            let mut session = Session::new(&self.model);
+            let mut session = self.input.session(&self.model, 0..self.model.checks.len());
             for (attempt, work, budget) in assignments {
                 let product = caught(|| self.perform(&mut session, work, &budget));
                 let _ = self.events.send(Event::Finished(Finished { attempt, product }));
@@ -79,7 +79,7 @@ impl Bench {
     fn perform(&self, session: &mut Session<'_>, work: Work, budget: &Budget) -> Product {
         match work {
             Work::Check { check, options } => {
-                let settings = Settings { options, ..self.settings.clone() };
+                let settings = Settings { options, ..self.input.settings.clone() };
                 Product::Outcome(Box::new(session.check(check, &settings, budget)))
             }
             Work::Survey(networks) => Product::Surveys(

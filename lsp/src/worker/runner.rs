@@ -7,10 +7,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use surely_checker::Watch;
+use surely_checker::{Session, Watch};
 use surely_engine::{Budget, Stop};
 use surely_lang::{Request, Supply};
-use surely_model::{Model, STACK_BYTES};
+use surely_model::{Diagnostic, Model, STACK_BYTES};
 
 use super::checks::{self, Event};
 use super::{Failure, Input, Job, Limits, Report, Task, Ticket};
@@ -44,7 +44,7 @@ fn run(Job { input, limits, task }: Job, events: Sender<Event>, received: &Recei
     let emit = |item| report(&Report::Item(item));
     match task {
         Task::Checks => {
-            checks::serve(input.read().map_err(Failure::crash)?, input.settings, limits, events, received);
+            checks::serve(input.read().map_err(Failure::crash)?, input, limits, events, received);
             Ok(())
         }
         Task::Mend(mend) => within(limits, |budget| mend.search(&input, limits, budget).map(|it| emit(json!(it)))),
@@ -114,10 +114,21 @@ impl Limits {
 impl Input {
     /// The model, or the first error in its text.
     pub(crate) fn read(&self) -> Result<Model, String> {
-        let request = Request { sources: &self.sources, constants: &self.constants, full_index: false };
+        self.read_with(&self.constants).map_err(|diagnostics| {
+            let error = diagnostics.into_iter().find(|diagnostic| diagnostic.is_error());
+            error.map_or_else(|| "the text holds no model".into(), |error| error.message)
+        })
+    }
+
+    fn read_with(&self, constants: &[(String, String)]) -> Result<Model, Vec<Diagnostic>> {
+        let request = Request { sources: &self.sources, constants, full_index: false };
         let reading = surely_lang::read_with(request, Supply::Handed(&self.links));
-        let error = reading.diagnostics.into_iter().find(|diagnostic| diagnostic.is_error());
-        reading.model.ok_or_else(|| error.map_or_else(|| "the text holds no model".into(), |error| error.message))
+        reading.model.ok_or(reading.diagnostics)
+    }
+
+    /// For some checks of the model that `read` has given.
+    pub(super) fn session<'a>(&'a self, model: &'a Model, checks: impl IntoIterator<Item = usize>) -> Session<'a> {
+        Session::for_checks(model, checks).rereading(&self.constants, |constants| self.read_with(constants))
     }
 }
 

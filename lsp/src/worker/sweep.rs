@@ -6,7 +6,7 @@ use std::thread;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use surely_checker::{Outcome, Session, Watch};
+use surely_checker::{Outcome, Watch};
 use surely_engine::EndTraces;
 use surely_model::{Check, STACK_BYTES};
 use surely_project::Setting;
@@ -50,11 +50,11 @@ fn answer(input: Input, (check, name): (usize, Option<&str>), limits: Limits) ->
     let model = input.read()?;
     let found = name.map_or(Some(check), |name| Check::find(&model.checks, name, check));
     let check = found.ok_or("with these values there is no such check")?;
-    let mut settings = input.settings;
+    let mut settings = input.settings.clone();
     settings.options = model.checks.get(check).ok_or("the check is gone")?.options.or(&settings.options);
     let mut watch = Limits { seconds: settings.options.timeout.unwrap_or(limits.seconds), ..limits }.watch();
     let (budget, (sender, answered)) = (watch.budget.clone(), mpsc::channel());
-    spawn(move || _ = sender.send(caught(|| Session::for_checks(&model, [check]).check(check, &settings, &budget))));
+    spawn(move || _ = sender.send(caught(|| input.session(&model, [check]).check(check, &settings, &budget))));
     let mut outcome = loop {
         match answered.recv_timeout(Watch::TICK) {
             Ok(Ok(outcome)) => break outcome.without_traces(),

@@ -1,11 +1,11 @@
 //! A probability is precise relative to the nearer of 0 and 1. Solvers are precise near 0, so near 1 they are asked for
 //! the probability of the opposite too.
 
+use surely_engine::arithmetic::Number;
 use surely_model::Comparison;
 use surely_numbers::Interval;
 
 use crate::error::{Error, Result};
-use crate::number::Number;
 use crate::plan::{Duration, Plan, Start};
 use crate::solve::PlanSolver;
 
@@ -46,12 +46,12 @@ pub(crate) fn solve_with_complement(
     }
     // That something lasts for a while is mostly likely, and then one solve is enough.
     let opposite_first =
-        matches!((plan.start, plan.stages[0].duration), (Start::Truth(true), Duration::Steps(_) | Duration::Time(_)));
+        matches!((&plan.start, plan.stages[0].duration), (Start::Truth(true), Duration::Steps(_) | Duration::Time(_)));
     let before = solver.sweeps.count();
     let mut first = negated_if(opposite_first, plan, |plan| solver.solve(plan, plan.stages.len(), wanted))?;
     let settles = |(comparison, bound): &(Comparison, Number)| {
         let mut values = first[..wanted].iter().map(|it| if opposite_first { it.complement() } else { *it });
-        values.all(|value| Number::from(value).compare(*comparison, bound).is_ok())
+        values.all(|value| Number::from(value).compare(*comparison, bound).is_some())
     };
     let is_enough = first.len() > FEW_STATES && threshold.is_some_and(settles);
     let mut second = None;

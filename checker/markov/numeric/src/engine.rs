@@ -56,6 +56,10 @@ impl Engine for Numeric<'_> {
         if verdict::refuse_form(&check.property).is_ok() { Ability::Full } else { Ability::None }
     }
 
+    fn computes_with_quantities(&self) -> bool {
+        true
+    }
+
     fn check(&mut self, task: Task) -> Answer {
         let solved = self.solver(task.check.network).check(task);
         solved.unwrap_or_else(|too_large| Answer::unknown(Refusal::too_large(too_large.to_string())))

@@ -1,17 +1,28 @@
 //! Evaluates expressions with operators in them. Each operator is solved once, for all the states in which it is read.
 
+use surely_engine::arithmetic::Number;
 use surely_engine::meter;
 use surely_equations::graph::{Predecessors, shortest_route};
 use surely_model::{Comparison, Expr, ExprKind, Measure, Operator, Optimum, Path};
 
-use crate::build::{WORDS_PER_STATE, operators, reads_only_initial};
+use crate::build::{WORDS_PER_STATE, is_plain, reads_only_initial};
 use crate::complement::{Complements, Solved, solve_with_complement};
-use crate::error::{Result, in_state};
+use crate::error::{Error, Result, in_state};
 use crate::plan::Planner;
 use crate::product::Product;
 use crate::solve::PlanSolver;
 use crate::tables::{Solution, Table, Tables};
 use crate::{exact, filter};
+
+pub(crate) type Threshold = (Comparison, Number);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Question<'q> {
+    pub measure: &'q Measure,
+    pub optimum: Option<Optimum>,
+    /// How many of the first states it is asked of.
+    pub wanted: usize,
+}
 
 pub(crate) struct Evaluator<'a> {
     pub solver: PlanSolver<'a>,
@@ -52,9 +63,9 @@ impl<'a> Evaluator<'a> {
         Ok(truths)
     }
 
-    /// Solves the operators of an expression for the first `wanted` states, and tells whether it has any.
+    /// Solves the operators of an expression for the first `wanted` states, and tells whether it needs the tables.
     pub(crate) fn prepare(&mut self, expr: &Expr, wanted: usize) -> Result<bool> {
-        if operators(expr).is_empty() {
+        if is_plain(self.solver.chain, expr) {
             return Ok(false);
         }
         let ExprKind::Operator(operator) = &*expr.kind else {
@@ -66,12 +77,22 @@ impl<'a> Evaluator<'a> {
         };
         let table = match (self.tables.get(expr), operator) {
             (Some(Table::Measure(solution)), _) if solution.wanted >= wanted => return Ok(true),
+            (Some(Table::Balance(balance)), _) if balance.wanted() >= wanted => return Ok(true),
             (Some(Table::Truths(truths, _)), _) if truths.len() >= wanted => return Ok(true),
             (Some(Table::Constant(_) | Table::Range(..) | Table::Same(_)), _) => return Ok(true),
             (_, Operator::Measure { measure, optimum, threshold }) => {
-                Table::Measure(Box::new(self.measure(measure, *optimum, threshold.as_ref(), wanted)?))
+                let threshold = threshold.as_ref().map(|threshold| self.threshold(threshold)).transpose()?;
+                let question = Question { measure, optimum: *optimum, wanted };
+                match measure {
+                    Measure::Expected(source, horizon) if let Some(number) = self.solver.chain.number_of(*source) => {
+                        self.measure_number(question, number, horizon, threshold, expr.span)?
+                    }
+                    _ => Table::Measure(Box::new(self.measure(question, None, threshold)?)),
+                }
             }
-            (_, Operator::Extreme { .. }) => return Err(crate::error::Error::Undecided),
+            (_, Operator::Extreme { .. }) => {
+                return Err(Error::Unsupported("`least` and `greatest` cannot stand inside a condition".into()));
+            }
             (_, Operator::Exists(path)) => self.some_path(path, true, wanted)?,
             (_, Operator::ForAll(path)) => self.some_path(path, false, wanted)?,
             (_, Operator::Filter { reduction, value, states }) => {
@@ -97,19 +118,22 @@ impl<'a> Evaluator<'a> {
         Ok(chosen)
     }
 
-    fn measure(
+    fn threshold(&mut self, (comparison, bound): &(Comparison, Expr)) -> Result<Threshold> {
+        self.prepare(bound, 1)?;
+        Ok((*comparison, self.tables.value(bound, 0)?))
+    }
+
+    /// A `number`, with its value in each state, stands in for the measure's reward.
+    pub(crate) fn measure(
         &mut self,
-        measure: &Measure,
-        optimum: Option<Optimum>,
-        threshold: Option<&(Comparison, Expr)>,
-        wanted: usize,
+        Question { measure, optimum, wanted }: Question,
+        number: Option<(Expr, Vec<f64>)>,
+        threshold: Option<Threshold>,
     ) -> Result<Solution> {
         let PlanSolver { chain, space, environment, .. } = self.solver;
         let labelling = &mut |predicate: &Expr| self.truths(predicate);
-        let mut plan = Planner { chain, space, bytes: environment.bytes, labelling }.plan(measure, optimum, wanted)?;
-        let threshold =
-            threshold.map(|(comparison, bound)| self.tables.value(bound, 0).map(|bound| (*comparison, bound)));
-        let threshold = threshold.transpose()?;
+        let mut planner = Planner { chain, space, bytes: environment.bytes, labelling };
+        let mut plan = planner.plan(measure, optimum, number, wanted)?;
         let Solved { bounds, complements } =
             solve_with_complement(&mut self.solver, &mut self.complements, &mut plan, wanted, threshold.as_ref())?;
         let mut exact = None;

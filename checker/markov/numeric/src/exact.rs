@@ -4,7 +4,7 @@ use num_traits::{One, Zero};
 use surely_equations::graph::for_each_component;
 use surely_equations::policy_iteration::{Bellman, Evaluation, proper_policy};
 use surely_equations::{Matrix, Objective, WorkLimit};
-use surely_markov::Transition;
+use surely_markov::{Rewards, Transition};
 use surely_model::{Earned, Rational};
 use surely_numbers::Interval;
 
@@ -67,10 +67,10 @@ fn whole(truth: bool) -> Rational {
 impl Exact<'_> {
     fn run(&mut self, first: &[Interval], limit: &mut WorkLimit) -> Option<Values> {
         let (chain, space, count) = (self.solver.chain, self.solver.space, self.matrix.state_count());
-        let mut values: Values = match self.plan.start {
-            Start::Truth(truth) => vec![Some(whole(truth)); count],
+        let mut values: Values = match &self.plan.start {
+            Start::Truth(truth) => vec![Some(whole(*truth)); count],
             Start::StateRewards(source) => {
-                let rewards = chain.rewards(source);
+                let rewards = source.rewards(chain);
                 (0..count)
                     .map(|state| chain.exact_reward(&rewards, Earned::InState, space.state(state)).map(Some))
                     .collect::<Option<_>>()?
@@ -130,7 +130,11 @@ impl Exact<'_> {
         limit.spend::<Rational>(self.matrix.successors(state).len() as u64 * OUTCOME_COST).ok()?;
         let packed = space.state(original);
         let transitions = chain.transitions(packed).ok()?;
-        let structure = if let Reward::Structure(source) = earning { Some(chain.rewards(*source)) } else { None };
+        let structure = match earning {
+            Reward::Structure(source) => Some(chain.rewards(*source)),
+            Reward::Number(number, _) => Some(Rewards::of_number(number)),
+            Reward::Nothing | Reward::TimeIn(_) => None,
+        };
         let reward = |earned| {
             structure.as_ref().map_or(Some(Rational::zero()), |structure| chain.exact_reward(structure, earned, packed))
         };

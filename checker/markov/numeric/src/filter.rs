@@ -1,6 +1,6 @@
 //! Reduces a value over a set of states.
 
-use surely_model::{Comparison, Diagnostic, Expr, Reduction, Span, Type};
+use surely_model::{Arithmetic, Comparison, Diagnostic, Expr, Reduction, Span, Type};
 
 use crate::error::{Error, Result};
 use crate::tables::{Table, Tables};
@@ -19,7 +19,12 @@ pub(crate) fn reduce(
 ) -> Result<Table> {
     let fault = |message: String| Error::from(Box::new(Diagnostic::error("bad-filter", span, message)));
     if chosen.is_empty() {
-        return Err(fault("no reachable state satisfies this filter".into()));
+        let has_value = matches!(reduction, Reduction::Sum | Reduction::Count | Reduction::ForAll | Reduction::Exists);
+        match tables.chain.network().arithmetic {
+            Arithmetic::Exact if has_value => {}
+            Arithmetic::Exact => return Err(fault("no reachable state satisfies this, so there is no value".into())),
+            Arithmetic::Double => return Err(fault("no reachable state satisfies this filter".into())),
+        }
     }
     if reduction == Reduction::State && chosen.len() > 1 {
         return Err(fault(format!("this filter needs exactly one state, but {} satisfy it", chosen.len())));
@@ -38,7 +43,7 @@ pub(crate) fn reduce(
             return tables.extremes(value, &chosen).map(|(least, greatest)| Table::Range(least, greatest));
         }
         Reduction::Sum | Reduction::Count => tables.sum(value, &chosen)?,
-        Reduction::Avg => tables.sum(value, &chosen)?.over(&(chosen.len() as f64).into())?,
+        Reduction::Avg => tables.sum(value, &chosen)?.over(&(chosen.len() as f64).into()).ok_or(Error::Undecided)?,
         Reduction::ForAll => f64::from(tables.find(value, false, &chosen)?.is_none()).into(),
         Reduction::Exists => f64::from(tables.find(value, true, &chosen)?.is_some()).into(),
         Reduction::ArgMin | Reduction::ArgMax => return best_states(tables, reduction, value, &chosen),
@@ -57,8 +62,8 @@ fn best_states(tables: &Tables, reduction: Reduction, value: &Expr, states: &[us
     let mut undecided = Vec::new();
     for &state in states {
         match tables.value(value, state)?.compare(Comparison::Eq, &best) {
-            Ok(truth) => truths[state] = truth,
-            Err(_) => undecided.push(state),
+            Some(truth) => truths[state] = truth,
+            None => undecided.push(state),
         }
     }
     match undecided[..] {

@@ -2,7 +2,7 @@
 
 use num_traits::{One, Signed, ToPrimitive};
 use surely_equations::{Matrix, Objective, Optimum};
-use surely_markov::Chain;
+use surely_markov::{Chain, Rewards};
 use surely_model::{Expr, Horizon, Measure, Path, PathKind, Rational, RewardSource, Window, WindowEnd};
 
 use crate::build::{Space, Until};
@@ -22,10 +22,26 @@ pub(crate) struct Plan {
     pub stages: Vec<Stage>,
 }
 
-#[derive(Clone, Copy)]
 pub(crate) enum Start {
     Truth(bool),
-    StateRewards(RewardSource),
+    StateRewards(Source),
+}
+
+/// What a measure adds up.
+#[derive(Clone)]
+pub(crate) enum Source {
+    Reward(RewardSource),
+    /// Earned in each state, and nowhere negative. The build knows nothing of it.
+    Number(Expr),
+}
+
+impl Source {
+    pub(crate) fn rewards(&self, chain: &Chain) -> Rewards {
+        match self {
+            Self::Reward(source) => chain.rewards(*source),
+            Self::Number(number) => Rewards::of_number(number),
+        }
+    }
 }
 
 pub(crate) struct Stage {
@@ -38,6 +54,8 @@ pub(crate) struct Stage {
 pub(crate) enum Reward {
     Nothing,
     Structure(RewardSource),
+    /// With its value in each state.
+    Number(Expr, Vec<f64>),
     TimeIn(Vec<bool>),
 }
 
@@ -97,10 +115,12 @@ pub(crate) struct Planner<'a> {
 }
 
 impl Planner<'_> {
+    /// A `number`, with its value in each state, stands in for the measure's reward.
     pub(crate) fn plan(
         &mut self,
         measure: &Measure,
         optimum: Option<surely_model::Optimum>,
+        number: Option<(Expr, Vec<f64>)>,
         wanted: usize,
     ) -> Result<Plan> {
         let has_choices = self.space.rows.matrix.has_choices();
@@ -116,32 +136,33 @@ impl Planner<'_> {
             stages: Vec::new(),
         };
         let mut terminals = vec![None; self.space.len()];
+        let start = number.as_ref().map(|(number, _)| Source::Number(number.clone()));
+        let earned =
+            |source| number.map_or(Reward::Structure(source), |(number, values)| Reward::Number(number, values));
         let (earning, duration) = match measure {
             Measure::Probability(path) => return self.plan_path(path, wanted, plan),
             Measure::LongRun(states) => {
                 (Reward::TimeIn(self.truths(states)?), Duration::Unbounded(Objective::LongRunAverage))
             }
             Measure::Expected(source, Horizon::Instant(at)) => {
-                plan.start = Start::StateRewards(*source);
+                plan.start = Start::StateRewards(start.unwrap_or(Source::Reward(*source)));
                 (Reward::Nothing, self.duration(at)?)
             }
-            Measure::Expected(source, Horizon::Within(end)) => (Reward::Structure(*source), self.duration(end)?),
-            Measure::Expected(source, Horizon::Total) => {
-                (Reward::Structure(*source), Duration::Unbounded(Objective::TotalReward))
-            }
+            Measure::Expected(source, Horizon::Within(end)) => (earned(*source), self.duration(end)?),
+            Measure::Expected(source, Horizon::Total) => (earned(*source), Duration::Unbounded(Objective::TotalReward)),
             Measure::Expected(source, Horizon::LongRun) => {
-                (Reward::Structure(*source), Duration::Unbounded(Objective::LongRunAverage))
+                (earned(*source), Duration::Unbounded(Objective::LongRunAverage))
             }
             Measure::Expected(source, Horizon::Until(goal)) => {
                 terminals = self.truths(goal)?.into_iter().map(|reached| reached.then_some(false)).collect();
-                (Reward::Structure(*source), Duration::Unbounded(Objective::ReachabilityReward))
+                (earned(*source), Duration::Unbounded(Objective::ReachabilityReward))
             }
             Measure::Expected(source, Horizon::UntilPath(path)) => {
                 let product = plan.product.insert(self.product(path, wanted)?);
                 terminals = (0..product.pairs.len())
                     .map(|pair| (product.verdict(pair) == Some(true)).then_some(false))
                     .collect();
-                (Reward::Structure(*source), Duration::Unbounded(Objective::ReachabilityReward))
+                (earned(*source), Duration::Unbounded(Objective::ReachabilityReward))
             }
         };
         plan.stages.push(Stage { terminals, earning, duration });

@@ -45,6 +45,12 @@ impl<'a> PlanSolver<'a> {
             (Reward::Nothing, _) => Cow::Borrowed(&[]),
             (Reward::Structure(source), None) => space.rewards(*source).into(),
             (Reward::Structure(source), Some(product)) => product.lift(base, space.rewards(*source)).into(),
+            (Reward::Number(_, values), product) => {
+                let time_in = |state: usize| space.rows.exit_rates.get(state).map_or(1.0, |rate| rate.recip());
+                let earned = |state: usize| base.rows(state).map(move |_| values[state] * time_in(state));
+                let rows: Vec<f64> = (0..values.len()).flat_map(earned).collect();
+                product.as_ref().map(|product| product.lift(base, &rows)).unwrap_or(rows).into()
+            }
             (Reward::TimeIn(states), _) => {
                 let earned = |state: usize| if states[state] { problem.time_in(state) } else { 0.0 };
                 (0..states.len()).flat_map(|state| base.rows(state).map(move |_| earned(state))).collect()
@@ -55,11 +61,11 @@ impl<'a> PlanSolver<'a> {
 
     pub(crate) fn start_values(&self, plan: &Plan) -> Result<Vec<Interval>> {
         let matrix = plan.matrix(self.space);
-        let source = match plan.start {
-            Start::Truth(truth) => return Ok(vec![truth_value(truth); matrix.state_count()]),
+        let source = match &plan.start {
+            Start::Truth(truth) => return Ok(vec![truth_value(*truth); matrix.state_count()]),
             Start::StateRewards(source) => source,
         };
-        let (rewards, mut expander) = (self.chain.rewards(source), self.chain.expander());
+        let (rewards, mut expander) = (source.rewards(self.chain), self.chain.expander());
         let value = |state| {
             meter::spend_words(WORDS_PER_STATE, 0);
             let reward =

@@ -5,7 +5,7 @@ use surely_equations::Environment;
 use surely_markov::{Chain, Monitor};
 use surely_model::{Check, Expr, ExprKind, Measure, Network, Operator, Property};
 
-use crate::build::{MemoryLimit, Needs, Space, WORDS_PER_STATE, operators};
+use crate::build::{MemoryLimit, Needs, Space, WORDS_PER_STATE, is_plain};
 use crate::error::{Error, Result, TooLarge, in_state};
 use crate::evaluate::Evaluator;
 use crate::kind::Kind;
@@ -54,12 +54,13 @@ impl<'a> Solver<'a> {
         let wanted = if has_fallback { MODEST_BYTES + OTHER_BYTES } else { usize::MAX };
         let memory = MemoryLimit { bytes: usable(budget.memory_bytes_or(wanted)), extrapolates: has_fallback };
         let known = self.too_large.iter().find(|(failed, then, _)| *then == memory && needs.covers(failed));
-        if let Some((.., too_large)) = known.filter(|_| sought(&check.property).is_none()) {
+        if let Some((.., too_large)) = known.filter(|_| sought(&self.chain, &check.property).is_none()) {
             return Err(too_large.clone());
         }
         let mut space = self.space_for(kind, &needs);
         let mut result = self.answer(&mut space, task, memory);
-        if matches!(result, Err(Error::Fault(..) | Error::TooLarge)) && !needs.covers(&space.needs) {
+        let is_refused = matches!(result, Err(Error::Refused(_))) && !space.complete;
+        if (is_refused || matches!(result, Err(Error::Fault(..) | Error::TooLarge))) && !needs.covers(&space.needs) {
             // The trouble may lie in states that only the other checks need.
             self.shared.take_if(|_| !space.complete);
             space = Space::new(&self.chain, kind, needs);
@@ -128,7 +129,7 @@ impl<'a> Solver<'a> {
         let Task { check, settings, budget, .. } = task;
         meter::checkpoint();
         let chain = &self.chain;
-        if let Some((predicate, truth)) = sought(&check.property) {
+        if let Some((predicate, truth)) = sought(chain, &check.property) {
             let found = self.search(space, (predicate, truth), memory, settings.thread_count(), budget)?;
             let trace = found.and_then(|state| space.trace_to(chain, state));
             return Ok(Answer { trace, ..verdict::reachability(&check.property, found.is_some()) });
@@ -187,11 +188,11 @@ fn outermost(property: &Property) -> Option<&Measure> {
 }
 
 /// The states that a question about reachability looks for, if they can be told without solving anything.
-fn sought(property: &Property) -> Option<(&Expr, bool)> {
+fn sought<'p>(chain: &Chain, property: &'p Property) -> Option<(&'p Expr, bool)> {
     let (predicate, truth) = match property {
         Property::Never(predicate) | Property::Reachable(predicate) => (predicate, true),
         Property::Always(predicate) => (predicate, false),
         _ => return None,
     };
-    operators(predicate).is_empty().then_some((predicate, truth))
+    is_plain(chain, predicate).then_some((predicate, truth))
 }

@@ -1,22 +1,23 @@
 //! The results of the operators that have been solved, and the values of expressions that read them.
 
 use rustc_hash::FxHashMap;
+use surely_engine::arithmetic::{NoValue, Number, compute};
 use surely_engine::meter;
 use surely_equations::graph::Route;
 use surely_markov::{Chain, Scalar};
-use surely_model::{Comparison, Expr, ExprKind, Type};
+use surely_model::{Arithmetic, Comparison, Diagnostic, Expr, ExprKind, Type};
 use surely_numbers::Interval;
 
-use crate::build::{Space, WORDS_PER_STATE, operators};
+use crate::build::{Space, WORDS_PER_STATE, is_plain, operators};
 use crate::error::{Error, Result, in_state};
 use crate::exact;
-use crate::number::Number;
 use crate::plan::Plan;
+use crate::signed::Balance;
 
 pub(crate) struct Tables<'a> {
     pub chain: &'a Chain<'a>,
     pub space: &'a Space,
-    /// By the key of each part of an expression that has an operator in it.
+    /// By the key of each part of an expression that is not plain.
     tables: FxHashMap<usize, Table>,
 }
 
@@ -24,6 +25,8 @@ pub(crate) enum Table {
     /// It is computed from its operands. The expression keeps its key alive.
     Compound(#[expect(dead_code)] Expr),
     Measure(Box<Solution>),
+    /// The measure of a number that is negative in some states.
+    Balance(Box<Balance>),
     /// With a path that shows the truth of an `E`, or the falsity of an `A`.
     Truths(Vec<bool>, Option<Route>),
     Constant(Number),
@@ -65,7 +68,8 @@ impl Solution {
         }
         Number::from(bounds)
             .compare(comparison, threshold)
-            .or_else(|_| self.number(state).compare(comparison, threshold))
+            .or_else(|| self.number(state).compare(comparison, threshold))
+            .ok_or(Error::Undecided)
     }
 }
 
@@ -96,6 +100,12 @@ impl<'a> Tables<'a> {
                 Some((comparison, threshold)) => solution.meets(state, *comparison, threshold).map(of_truth),
                 None => Ok(solution.number(state)),
             },
+            Some(Table::Balance(balance)) => match (balance.number(state)?, &balance.threshold) {
+                (number, Some((comparison, threshold))) => {
+                    number.compare(*comparison, threshold).map(of_truth).ok_or(Error::Undecided)
+                }
+                (number, None) => Ok(number),
+            },
             Some(Table::Truths(truths, _)) => Ok(of_truth(truths[state])),
             Some(Table::Constant(number)) => Ok(number.clone()),
             Some(Table::Range(..)) => {
@@ -118,56 +128,39 @@ impl<'a> Tables<'a> {
     }
 
     fn compound_value(&self, expr: &Expr, state: usize) -> Result<Number> {
-        let value = |operand| self.value(operand, state);
-        let truth = match &*expr.kind {
-            ExprKind::Not(operand) => !value(operand)?.is_true(),
-            ExprKind::And(operands) => !self.any_is(false, operands, state)?,
-            ExprKind::Or(operands) => self.any_is(true, operands, state)?,
-            ExprKind::Compare(comparison, left, right) => value(left)?.compare(*comparison, &value(right)?)?,
-            ExprKind::If(condition, then, otherwise) => {
-                return value(if value(condition)?.is_true() { then } else { otherwise });
-            }
-            ExprKind::Neg(operand) => return Ok(value(operand)?.negated()),
-            ExprKind::Sum(terms) => {
-                return terms.iter().try_fold(0.0.into(), |sum: Number, term| Ok(sum.plus(&value(term)?)));
-            }
-            ExprKind::Product(factors) => {
-                return factors
-                    .iter()
-                    .try_fold(1.0.into(), |product: Number, factor| Ok(product.times(&value(factor)?)));
-            }
-            ExprKind::Divide(left, right) => return value(left)?.over(&value(right)?),
-            ExprKind::Call(function, arguments) => {
-                let result = Number::call(*function, arguments.iter().map(value).collect::<Result<_>>()?)?;
-                if expr.ty == Type::Int && !result.rational().is_some_and(|result| result.is_integer()) {
-                    return Err(Error::Fault(
-                        Box::new(surely_model::Diagnostic::error(
-                            "arithmetic",
-                            expr.span,
-                            "this must be a whole number, but it is not",
-                        )),
-                        Some(state),
-                    ));
-                }
-                return Ok(result);
-            }
-            _ => return Err(Error::Refused("an operator inside an index or a table is not supported".into())),
+        let arithmetic = self.chain.network().arithmetic;
+        let value_of = &mut |operand: &Expr| {
+            self.value(operand, state).map_err(|error| match error {
+                Error::Undecided => NoValue::Undecided,
+                error => NoValue::Operand(error),
+            })
         };
-        Ok(f64::from(truth).into())
+        let number = compute(expr, arithmetic, value_of).map_err(|reason| match (reason, arithmetic) {
+            (NoValue::Undecided, _) => Error::Undecided,
+            (NoValue::Operand(error), _) => error,
+            (NoValue::Undefined(fault), Arithmetic::Exact) => Error::Fault(fault, Some(state)),
+            // PRISM has no error here, but a double that is not a number.
+            (NoValue::Undefined(fault), Arithmetic::Double) => Error::Refused(fault.message),
+        })?;
+        let is_whole = || number.rational().is_some_and(|number| number.is_integer());
+        if matches!(*expr.kind, ExprKind::Call(..)) && expr.ty == Type::Int && !is_whole() {
+            let fault = Diagnostic::error("arithmetic", expr.span, "this must be a whole number, but it is not");
+            return Err(Error::Fault(Box::new(fault), Some(state)));
+        }
+        Ok(number)
     }
 
-    /// An operand that is undecided does no harm if a later one decides.
-    fn any_is(&self, wanted: bool, operands: &[Expr], state: usize) -> Result<bool> {
-        let mut result = Ok(false);
-        for operand in operands {
-            match self.value(operand, state) {
-                Ok(value) if value.is_true() == wanted => return Ok(true),
-                Ok(_) => {}
-                Err(Error::Undecided) => result = Err(Error::Undecided),
-                Err(error) => return result.and(Err(error)),
+    /// The number behind a prepared measure or comparison with no quantity on one side, which a verdict is shown with.
+    pub(crate) fn compared(&self, expr: &Expr, state: usize) -> Option<Number> {
+        match (self.get(expr)?, &*expr.kind) {
+            (Table::Measure(solution), _) => Some(solution.number(state)),
+            (Table::Balance(balance), _) => balance.number(state).ok(),
+            (_, ExprKind::Compare(_, left, right)) if left.ty != Type::Bool => {
+                let mut quantities = [left, right].into_iter().filter(|side| !operators(side).is_empty());
+                self.value(quantities.next().filter(|_| quantities.next().is_none())?, state).ok()
             }
+            _ => None,
         }
-        result
     }
 
     /// The first of the states in which a prepared predicate has this truth.
@@ -185,7 +178,7 @@ impl<'a> Tables<'a> {
     }
 
     fn values(&self, expr: &Expr, states: &[usize]) -> impl Iterator<Item = Result<Number>> {
-        let compiled = (expr.ty != Type::Real && operators(expr).is_empty()).then(|| self.chain.formula(expr));
+        let compiled = (expr.ty != Type::Real && is_plain(self.chain, expr)).then(|| self.chain.formula(expr));
         let mut expander = self.chain.expander();
         states.iter().enumerate().map(move |(position, &state)| {
             // Not in the first, so that a solve that was stopped still has its value read.

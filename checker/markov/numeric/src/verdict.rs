@@ -1,7 +1,8 @@
 //! Turns the values on a complete state space into an answer, with more effort each time that they settle too little.
 
-use surely_engine::{Answer, End, Estimate, Finding, Refusal, Stop, meter};
-use surely_model::{Expr, ExprKind, Operator, Property, Reduction, Type};
+use surely_engine::arithmetic::Number;
+use surely_engine::{Answer, Estimate, Finding, Refusal, Stop, meter};
+use surely_model::{Arithmetic, Expr, ExprKind, Measure, Operator, Property, Reduction, Type};
 use surely_numbers::{Interval, LARGEST};
 
 use crate::build::Space;
@@ -10,11 +11,12 @@ use crate::error::{Error, Result};
 use crate::evaluate::Evaluator;
 use crate::exact;
 use crate::explain::explain;
-use crate::number::Number;
+use crate::range;
 use crate::solve::PlanSolver;
 use crate::tables::Table;
 
 const TIGHT: f64 = 1e-11;
+const NOT_NARROWED: &str = "the bounds could not be narrowed, and the value could not be found in exact rationals";
 /// A solve that is stopped has a value if its bounds are this close, relative to it.
 const GOOD_DIGITS: f64 = 1e-3;
 
@@ -61,6 +63,7 @@ fn stopped(mut so_far: Answer, stop: Stop, space: &Space) -> Answer {
     if matches!(so_far.finding, Finding::Number) && (Interval { low, high }).relative_width() <= GOOD_DIGITS {
         so_far.caveats.push(format!("stopped early: {stop}"));
     } else {
+        so_far.end_bounds = None;
         so_far.finding = Finding::Unknown(Refusal::stopped(stop, "while the bounds were being tightened"));
     }
     so_far
@@ -69,15 +72,6 @@ fn stopped(mut so_far: Answer, stop: Stop, space: &Space) -> Answer {
 /// The answer to a question about reachability, given the first state that is sought.
 pub(crate) fn reachability(property: &Property, found: bool) -> Answer {
     Answer::new(if found == matches!(property, Property::Reachable(_)) { Finding::Holds } else { Finding::Violated })
-}
-
-fn range(least: &Number, greatest: &Number) -> Option<Answer> {
-    let end = |number: &Number| match number.rational() {
-        Some(at) => Some(Some(End { at, open: false })),
-        None => number.bounds.is_point().then_some(None),
-    };
-    Some(Answer::new(Finding::Range(Some(surely_engine::Interval { low: end(least)?, high: end(greatest)? }))))
-        .filter(|_| !least.bounds.is_infinite())
 }
 
 /// With `shows_fractions`, a small model is solved in rationals although its bounds would do.
@@ -116,14 +110,18 @@ fn improve(evaluator: &mut Evaluator, property: &Property, shows_fractions: bool
                 best.notes.append(&mut evaluator.notes);
                 return Ok(());
             }
-            Ok(Attempt::TooWide(answer)) if width(&answer) <= width(best) => *best = answer,
+            Ok(Attempt::TooWide(answer)) if width(&answer) <= width(best) => {
+                *best = answer;
+                best.notes.append(&mut evaluator.notes);
+            }
             Ok(Attempt::TooWide(_)) | Err(Error::Undecided) => {}
             Err(error) => return Err(error),
         }
         // A solver may have caught a stop, and then it is not rounding that keeps the bounds wide.
         meter::checkpoint();
     }
-    if matches!(best.finding, Finding::Number) {
+    let may_be_zero = best.estimate.as_ref().is_some_and(|estimate| estimate.low < 0.0 && estimate.high > 0.0);
+    if matches!(best.finding, Finding::Number) && !may_be_zero {
         best.notes.push("Rounding keeps the bounds wider than was asked.".into());
     }
     Ok(())
@@ -137,7 +135,8 @@ fn attempt(evaluator: &mut Evaluator, property: &Property, asked: f64) -> Result
             let all: Vec<usize> = (0..space.len()).collect();
             let found = evaluator.tables.find(states, !matches!(property, Property::Always(_)), &all)?;
             let trace = found.and_then(|state| space.trace_to(chain, state));
-            Ok(Attempt::Final(Answer { trace, ..reachability(property, found.is_some()) }))
+            let notes = found.and_then(|state| quantity_in(evaluator, states, state)).into_iter().collect();
+            Ok(Attempt::Final(Answer { trace, notes, ..reachability(property, found.is_some()) }))
         }
         Property::Range { value, when } => {
             let states = evaluator.select(value, when)?;
@@ -145,7 +144,7 @@ fn attempt(evaluator: &mut Evaluator, property: &Property, asked: f64) -> Result
                 return Ok(Attempt::Final(Answer::new(Finding::Range(None))));
             }
             let (least, greatest) = evaluator.tables.extremes(value, &states)?;
-            Ok(Attempt::Final(range(&least, &greatest).ok_or(Error::Undecided)?))
+            Ok(spread(&least, &greatest, asked))
         }
         Property::Value(expr) => {
             evaluator.prepare(expr, space.initial_count)?;
@@ -160,6 +159,45 @@ fn attempt(evaluator: &mut Evaluator, property: &Property, asked: f64) -> Result
     }
 }
 
+/// The value that the only quantity of a predicate has at the end of a trace.
+fn quantity_in(evaluator: &Evaluator, predicate: &Expr, state: usize) -> Option<String> {
+    let mut quantities = Vec::new();
+    predicate.walk(|part| quantities.extend(matches!(*part.kind, ExprKind::Operator(_)).then_some(part)));
+    let [quantity] = quantities[..] else { return None };
+    let name = match &*quantity.kind {
+        ExprKind::Operator(Operator::Measure { measure: Measure::Probability(_), .. }) => "probability",
+        ExprKind::Operator(Operator::Measure { .. }) => "quantity",
+        _ => return None,
+    };
+    Some(format!("In the last state, the {name} is {}.", range::in_words(&evaluator.tables.compared(quantity, state)?)))
+}
+
+/// Whether its bounds are as close as was asked.
+fn is_tight(number: &Number, asked: f64) -> bool {
+    number.relative_width() <= asked || number.rational().is_some()
+}
+
+/// No relative width is within reach of a value that cancels to 0.
+fn is_nearly_zero(number: &Number, asked: f64) -> bool {
+    number.bounds.low < 0.0 && number.bounds.high > 0.0 && number.bounds.width() <= asked
+}
+
+/// The range of a value over some states.
+fn spread(least: &Number, greatest: &Number, asked: f64) -> Attempt {
+    if let Some(exact) = range::exact(least, greatest) {
+        return Attempt::Final(exact);
+    }
+    let ends = [least, greatest];
+    let answer = range::enclosing(least, greatest);
+    if ends.iter().all(|end| is_tight(end, asked)) {
+        return Attempt::Final(answer);
+    }
+    if ends.iter().all(|end| end.bounds.relative_width() <= 0.01 || is_nearly_zero(end, asked)) {
+        return Attempt::TooWide(answer);
+    }
+    Attempt::TooWide(Answer { estimate: answer.estimate, ..Answer::unknown(Refusal::inconclusive(NOT_NARROWED)) })
+}
+
 fn truth_at_start(evaluator: &mut Evaluator, expr: &Expr, starts: &[usize]) -> Result<Attempt> {
     let (mut answer, failing) = match evaluator.tables.find(expr, false, starts) {
         Ok(failing) => (Answer::new(if failing.is_some() { Finding::Violated } else { Finding::Holds }), failing),
@@ -172,9 +210,8 @@ fn truth_at_start(evaluator: &mut Evaluator, expr: &Expr, starts: &[usize]) -> R
         Err(error) => return Err(error),
     };
     let is_settled = !matches!(answer.finding, Finding::Unknown(_));
-    if let Some(Table::Measure(solution)) = evaluator.tables.get(expr) {
-        answer.estimate = failing.or((starts.len() == 1).then_some(0)).map(|state| solution.number(state).estimate());
-    }
+    let shown = failing.or((starts.len() == 1).then_some(0));
+    answer.estimate = shown.and_then(|state| evaluator.tables.compared(expr, state)).map(|number| number.estimate());
     if is_settled {
         illustrate(evaluator, &mut answer, expr, failing)?;
     }
@@ -188,15 +225,18 @@ fn number_at_start(evaluator: &mut Evaluator, expr: &Expr, starts: &[usize], ask
     };
     let whole = least.up_to(&greatest);
     let Interval { low, high } = whole.bounds;
-    let is_tight = |number: &Number| number.relative_width() <= asked || number.rational().is_some();
-    let is_precise = is_tight(&least) && is_tight(&greatest);
+    let is_precise = is_tight(&least, asked) && is_tight(&greatest, asked);
     let is_next_to_one = whole.complement().is_some_and(|complement| complement.high <= asked.powi(3));
     let is_good = is_precise || is_next_to_one;
     let is_same = least.rational().is_some() && least.rational() == greatest.rational();
     let mut answer = Answer::new(Finding::Number);
     answer.estimate = Some(if is_same { least.estimate() } else { whole.estimate() });
     if least.bounds.high < greatest.bounds.low {
-        if let Some(answer) = range(&least, &greatest) {
+        if evaluator.solver.chain.network().arithmetic == Arithmetic::Exact {
+            evaluator.notes.push("The value differs between the initial states, and this is its range.".into());
+            return Ok(spread(&least, &greatest, asked));
+        }
+        if let Some(answer) = range::exact(&least, &greatest) {
             return Ok(Attempt::Final(answer));
         }
         answer.notes.push("The value differs between the states in question, and the bounds span all of them.".into());
@@ -207,10 +247,10 @@ fn number_at_start(evaluator: &mut Evaluator, expr: &Expr, starts: &[usize], ask
     if (high - low) == f64::INFINITY && low.max(-high) > LARGEST / 2.0 {
         answer.finding =
             Finding::Unknown(Refusal::inconclusive("the value is past the range of doubles; use a larger unit"));
+    } else if !is_good && is_nearly_zero(&whole, asked) {
+        answer.notes.push("The value may be 0: its parts cancel in all the digits that are known.".into());
     } else if !is_good && whole.bounds.relative_width() > 0.01 && high - low > asked * asked {
-        answer.finding = Finding::Unknown(Refusal::inconclusive(
-            "the bounds could not be narrowed, and the value could not be found in exact rationals",
-        ));
+        answer.finding = Finding::Unknown(Refusal::inconclusive(NOT_NARROWED));
     }
     illustrate(evaluator, &mut answer, expr, None)?;
     Ok(if is_good { Attempt::Final(answer) } else { Attempt::TooWide(answer) })
@@ -244,7 +284,12 @@ fn illustrate(evaluator: &mut Evaluator, answer: &mut Answer, expr: &Expr, faili
                 _ => evaluator.select(value, states)?,
             };
             let found = evaluator.tables.find(value, sought, &chosen)?;
-            found.map(|state| (space.trace_to(chain, state), "The trace ends in a state that settles the filter."))
+            let note = match (chain.network().arithmetic, sought) {
+                (Arithmetic::Exact, true) => "The trace ends in one of the states in which the condition holds.",
+                (Arithmetic::Exact, false) => "The trace ends in one of the states in which the condition fails.",
+                (Arithmetic::Double, _) => "The trace ends in a state that settles the filter.",
+            };
+            found.map(|state| (space.trace_to(chain, state), note))
         }
         _ => None,
     };

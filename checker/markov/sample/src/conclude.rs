@@ -30,7 +30,7 @@ impl Sample<'_> {
     /// Who did not ask for sampling expects digits, and would read an estimate of 0 or 1 as that value.
     fn too_near_an_end(&self, &Estimate { value, low, high, .. }: &Estimate) -> Option<String> {
         let is_probability = matches!(self.question.kind, Kind::Probability);
-        let (end, gap) = if is_probability && value > 0.5 { (1.0, 1.0 - high) } else { (0.0, low) };
+        let (end, gap) = if is_probability && value > 0.5 { (1.0, 1.0 - high) } else { (0.0, low.max(-high)) };
         let has_no_digit = is_probability && gap < high - low && (value - end).abs() <= self.question.epsilon;
         let advice = if is_probability && end == 0.0 { "`relative: true`" } else { "a smaller `epsilon`" };
         (self.question.role == Role::Fallback && low < high && (gap <= 0.0 || has_no_digit)).then(|| {

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use surely_engine::{Ability, Answer, Budget, Engine, Profile, Scrutiny, Settings, Task, Verb};
 use surely_markov::{Chain, Fragment, Monitor};
-use surely_model::{Check, EngineChoice, ExprKind, Horizon, Measure, Model, ModelKind, Network, Operator, Property};
+use surely_model::{
+    Check, EngineChoice, Expr, ExprKind, Horizon, Measure, Model, ModelKind, Network, Operator, Property,
+};
 
 use crate::method;
 use crate::question::{Question, Role};
@@ -44,13 +46,24 @@ impl Sampler<'_> {
     }
 }
 
+fn has_operator(expr: &Expr) -> bool {
+    let mut found = false;
+    expr.walk(|part| found |= matches!(*part.kind, ExprKind::Operator(_)));
+    found
+}
+
 impl Engine for Sampler<'_> {
     fn ability(&mut self, check: &Check) -> Ability {
         let network = &self.model.networks[check.network.index()];
         match &check.property {
-            Property::Never(_) | Property::Always(_) | Property::Reachable(_) => Ability::Witness,
+            Property::Never(states) | Property::Always(states) | Property::Reachable(states)
+                if !has_operator(states) =>
+            {
+                Ability::Witness
+            }
             Property::Value(query)
-                if let ExprKind::Operator(Operator::Measure { measure, .. }) = &*query.kind
+                if let ExprKind::Operator(operator @ Operator::Measure { measure, .. }) = &*query.kind
+                    && !operator.operands().into_iter().any(has_operator)
                     && !network.kind.has_scheduler()
                     && self.finite_paths_settle(check.network.index(), measure) =>
             {

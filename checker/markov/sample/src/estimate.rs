@@ -41,7 +41,17 @@ pub(crate) fn shares(tally: &Tally) -> (f64, f64) {
 }
 
 pub(crate) fn reward(question: &Question, tally: &Tally, ceiling: Option<f64>) -> Estimate {
-    within(question, completed(tally, None).mean(), reward_bounds(tally, ceiling, question.delta))
+    within(question, mean(question, tally, None), reward_bounds(question, tally, ceiling))
+}
+
+/// What the paths earn of the reward that was asked for, with the undecided ones as in `completed`.
+pub(crate) fn mean(question: &Question, tally: &Tally, ceiling: Option<f64>) -> f64 {
+    completed(tally, ceiling).mean() - question.experiment.reward_excess()
+}
+
+pub(crate) fn reward_bounds(question: &Question, tally: &Tally, ceiling: Option<f64>) -> (f64, f64) {
+    let ((low, high), excess) = (earned_bounds(tally, ceiling, question.delta), question.experiment.reward_excess());
+    (low - excess, high - excess)
 }
 
 fn moments(group: &Group) -> Moments {
@@ -49,7 +59,7 @@ fn moments(group: &Group) -> Moments {
 }
 
 /// The rewards of all paths, with those of the undecided ones as they are so far or, if given, at the ceiling.
-pub(crate) fn completed(tally: &Tally, ceiling: Option<f64>) -> Moments {
+fn completed(tally: &Tally, ceiling: Option<f64>) -> Moments {
     let (decided, Moments { count, sum, squares }) = (moments(&tally.accepted), moments(&tally.undecided));
     let (sum, squares) = ceiling.map_or((sum, squares), |ceiling| (count * ceiling, count * ceiling * ceiling));
     Moments { count: decided.count + count, sum: decided.sum + sum, squares: decided.squares + squares }
@@ -57,7 +67,7 @@ pub(crate) fn completed(tally: &Tally, ceiling: Option<f64>) -> Moments {
 
 /// Bounds that hold at all looks at once. With a ceiling they take half of `delta`, of which the look with number j
 /// gets the share 1 / (j (j + 1)).
-pub(crate) fn reward_bounds(tally: &Tally, ceiling: Option<f64>, delta: f64) -> (f64, f64) {
+fn earned_bounds(tally: &Tally, ceiling: Option<f64>, delta: f64) -> (f64, f64) {
     let (least, most) = (completed(tally, None), completed(tally, ceiling));
     match ceiling {
         _ if tally.rejected.paths > 0 => (f64::INFINITY, f64::INFINITY),

@@ -21,4 +21,5 @@ mod tests;
 mod workers;
 
 pub use engine::{PROFILE, check};
+pub use question::{DEFAULT_DELTA, DEFAULT_EPSILON};
 pub use shard::{Part, Shard, merge, run_shard};

@@ -5,10 +5,13 @@ use std::ops::ControlFlow;
 
 use surely_engine::{Answer, Budget, Refusal};
 use surely_markov::{Chain, Experiment, Halt, PathId};
-use surely_model::{Check, Comparison, Expr, ExprKind, Measure, Operator, Optimum, Options, Property, Rational, Value};
+use surely_model::{
+    Arithmetic, Check, Comparison, Expr, ExprKind, Horizon, Measure, Operator, Optimum, Options, Property, Rational,
+    Value,
+};
 
-const DEFAULT_EPSILON: f64 = 0.01;
-const DEFAULT_DELTA: f64 = 0.01;
+pub const DEFAULT_EPSILON: f64 = 0.01;
+pub const DEFAULT_DELTA: f64 = 0.01;
 /// A search for a path takes turns among this many initial states.
 const MAX_STARTS: usize = 1 << 10;
 const TRY_NUMERIC: &str = "try `engine: numeric`";
@@ -98,10 +101,11 @@ impl<'a> Question<'a> {
             Halt::Unsupported(reason) => refusal(reason),
         };
         let (kind, experiment, threshold) = pose(chain, &check.property).map_err(halted)?;
-        if let Some(inner) = experiment.atoms().iter().find_map(first_operator) {
-            return Err(refusal(format!("sampling cannot evaluate {} inside a path; {TRY_NUMERIC}", name(inner))));
-        }
         let is_search = matches!(kind, Kind::Witness { .. });
+        if let Some(inner) = experiment.atoms().iter().find_map(|atom| beyond_one_state(chain, atom)) {
+            let place = if is_search { "a condition on the state" } else { "a path" };
+            return Err(refusal(format!("sampling cannot evaluate {inner} inside {place}; {TRY_NUMERIC}")));
+        }
         let starts = match budget.run(|| starts(chain, if is_search { MAX_STARTS } else { 2 })) {
             Ok(starts) => starts.map_err(halted)?,
             Err(stop) => return Err(Box::new(Answer::unknown(Refusal::stopped(stop, "before the first path")))),
@@ -148,7 +152,7 @@ fn pose<'a>(chain: &'a Chain<'a>, property: &Property) -> Result<(Kind, Experime
     };
     let (measure, optimum, threshold) = match &*expr.kind {
         ExprKind::Operator(Operator::Measure { measure, optimum, threshold }) => (measure, optimum, threshold),
-        ExprKind::Operator(operator) => return refuse(name(operator)),
+        ExprKind::Operator(operator) => return refuse(name(chain, operator)),
         _ => return refuse("an expression other than one probability or expected reward"),
     };
     if chain.network().kind.has_scheduler() {
@@ -158,7 +162,10 @@ fn pose<'a>(chain: &'a Chain<'a>, property: &Property) -> Result<(Kind, Experime
     let threshold = threshold.as_ref().map(|(comparison, at)| Threshold::new(chain, *comparison, at)).transpose()?;
     match measure {
         Measure::Probability(path) => Ok((Kind::Probability, Experiment::formula(chain, path)?, threshold)),
-        Measure::LongRun(_) => refuse("a long-run share (`longrun`, `S`), which no finite path settles"),
+        Measure::LongRun(_) => refuse(&format!(
+            "a long-run share ({}), which no finite path settles",
+            if is_prism(chain) { "`S`" } else { "`longrun`" }
+        )),
         Measure::Expected(source, horizon) => {
             let experiment = Experiment::reward(chain, *source, horizon)?;
             Ok((Kind::Reward { ceiling: experiment.reward_ceiling() }, experiment, threshold))
@@ -166,26 +173,34 @@ fn pose<'a>(chain: &'a Chain<'a>, property: &Property) -> Result<(Kind, Experime
     }
 }
 
-fn first_operator(expr: &Expr) -> Option<&Operator> {
+/// The name of a part of a predicate that a path cannot evaluate as it passes.
+fn beyond_one_state(chain: &Chain, predicate: &Expr) -> Option<&'static str> {
     let mut found = None;
-    expr.walk(|part| {
+    predicate.walk(|part| {
         if let ExprKind::Operator(operator) = &*part.kind {
-            found.get_or_insert(operator);
+            found.get_or_insert(name(chain, operator));
         }
     });
-    found
+    found.or(chain.has_irrational_part(predicate).then_some("a comparison of `exp`, `log` or `sqrt`"))
 }
 
-fn name(operator: &Operator) -> &'static str {
-    match operator {
-        Operator::Measure { measure: Measure::Probability(_), .. } => "the operator `P`",
-        Operator::Measure { measure: Measure::LongRun(_), .. } => "the operator `S`",
-        Operator::Measure { measure: Measure::Expected(..), .. } => "the operator `R`",
-        Operator::Exists(_) => "the operator `E`",
-        Operator::ForAll(_) => "the operator `A`",
-        Operator::Filter { .. } => "a `filter`",
-        Operator::Extreme { .. } => "a search over a constant",
-    }
+fn is_prism(chain: &Chain) -> bool {
+    chain.network().arithmetic == Arithmetic::Double
+}
+
+/// In the words of the model's language.
+fn name(chain: &Chain, operator: &Operator) -> &'static str {
+    let (own, prism) = match operator {
+        Operator::Measure { measure: Measure::Probability(_), .. } => ("`probability`", "the operator `P`"),
+        Operator::Measure { measure: Measure::LongRun(_), .. } => ("`longrun`", "the operator `S`"),
+        Operator::Measure { measure: Measure::Expected(_, Horizon::LongRun), .. } => ("`longrun`", "the operator `R`"),
+        Operator::Measure { measure: Measure::Expected(..), .. } => ("`expected`", "the operator `R`"),
+        Operator::Exists(_) => ("`possibly`", "the operator `E`"),
+        Operator::ForAll(_) => ("`necessarily`", "the operator `A`"),
+        Operator::Filter { .. } => ("a question about all `states`", "a `filter`"),
+        Operator::Extreme { .. } => return "a search over a constant",
+    };
+    if is_prism(chain) { prism } else { own }
 }
 
 fn starts(chain: &Chain, most: usize) -> Result<Vec<Vec<u64>>, Halt> {

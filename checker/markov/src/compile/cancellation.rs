@@ -7,10 +7,14 @@ use super::lower::Lowering;
 use super::numbers::Number;
 use crate::analysis::depends_on_state;
 use crate::interpret::MAX_LOSS;
+use crate::running_error::Doubles;
 
 impl Lowering<'_> {
     /// As `Evaluator::value`.
     pub(super) fn value(&mut self, expr: &Expr) -> Option<Number> {
+        if self.interpreter.in_edge(&[]).is_irrational(expr) {
+            return Some(Number::Double(self.approximate(expr)?.value));
+        }
         Some(self.value_and_loss(expr)?.0)
     }
 

@@ -64,6 +64,10 @@ impl<'a> Lowering<'a> {
         Some(result)
     }
 
+    pub(super) fn is_too_long(&self) -> bool {
+        self.code.len() > MAX_OPS
+    }
+
     pub(super) fn is_exact(&self) -> bool {
         self.interpreter.network.arithmetic == Arithmetic::Exact
     }
@@ -100,7 +104,7 @@ impl<'a> Lowering<'a> {
 
     /// The outermost operation, on the values that `value_of` gives.
     pub(super) fn apply(&mut self, expr: &Expr, value_of: Operands<'_, 'a>) -> Option<Number> {
-        if self.code.len() > MAX_OPS {
+        if self.is_too_long() {
             return None;
         }
         Some(match &*expr.kind {
@@ -280,6 +284,7 @@ impl<'a> Lowering<'a> {
                 let exponent = value_of(self, &arguments[1])?;
                 self.power(first, exponent).or_else(|| self.tabulated(call))?
             }
+            // These have no exact value. `value` approximates a number that has them in it.
             Function::Exp | Function::Ln | Function::Sqrt => return None,
             Function::Log if self.is_exact() => return None,
             Function::Log => {

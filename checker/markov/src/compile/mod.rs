@@ -6,6 +6,7 @@
 mod builder;
 mod cancellation;
 mod conditions;
+mod irrational;
 mod kernel;
 mod lower;
 mod numbers;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use surely_jit::{Binary, Op, Program, Reg};
-use surely_model::{Arithmetic, Assignment, Comparison, Edge, Expr, NewValue, RewardItem, Target, VarId};
+use surely_model::{Assignment, Comparison, Edge, Expr, NewValue, RewardItem, Target, VarId};
 
 use super::lower::Lowering;
 use super::numbers::Number;
@@ -90,13 +90,13 @@ pub(crate) fn weights(interpreter: &Interpreter, edge: &Edge, narrowings: &[Narr
         }
         let wrong = if edge.weights_are_rates {
             lowering.code.compare_with(Comparison::Eq, sum?, 0)
-        } else if lowering.is_exact() {
+        } else if !matches!(sum?, Number::Double(_)) && lowering.is_exact() {
             lowering.code.compare_with(Comparison::Ne, sum?, 1)
         } else {
             let sum = lowering.code.as_double(sum?);
             let excess = Number::Double(lowering.code.with_double(Binary::Subtract, sum, 1.0));
             let (distance, tolerance) =
-                (lowering.code.abs(excess), Number::Double(lowering.code.double(Arithmetic::SUM_TOLERANCE)));
+                (lowering.code.abs(excess), Number::Double(lowering.code.double(interpreter.sum_tolerance(edge))));
             lowering.code.compare(Comparison::Gt, distance, tolerance)
         };
         lowering.code.bail_if(wrong);

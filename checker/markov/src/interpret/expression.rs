@@ -9,6 +9,9 @@ use super::Interpreter;
 use crate::fault::{Fault, fault};
 use crate::scalar::{Scalar, long_power, nearest_double};
 
+/// The code of the fault of a number that has no exact value, where one is needed.
+pub(super) const IRRATIONAL: &str = "unsupported";
+
 /// Gives the value of an `ExprKind::Operator` in the state at hand.
 pub type Operators<'a> = &'a dyn Fn(&Expr) -> Scalar;
 
@@ -169,7 +172,7 @@ impl<'a> Evaluator<'a> {
         expr.ty == Type::Real && !self.is_exact()
     }
 
-    fn select<'t, T>(&self, index: &Expr, first: i64, items: &'t [T]) -> Result<&'t T, Fault> {
+    pub(super) fn select<'t, T>(&self, index: &Expr, first: i64, items: &'t [T]) -> Result<&'t T, Fault> {
         let value = self.rounded(index)?;
         let position = value.to_int().and_then(|index| usize::try_from(index.checked_sub(first)?).ok());
         position.and_then(|position| items.get(position)).ok_or_else(|| {
@@ -249,12 +252,12 @@ fn overflow(span: Span) -> Fault {
     fault("overflow", span, "integer overflow: the result does not fit in 32 bits")
 }
 
-fn arithmetic(error: ArithmeticError, span: Span) -> Fault {
+pub(super) fn arithmetic(error: ArithmeticError, span: Span) -> Fault {
     let code = match error {
         ArithmeticError::DivisionByZero => "division-by-zero",
         ArithmeticError::FractionalExponent => "bad-exponent",
         ArithmeticError::TooLarge => "limit",
-        ArithmeticError::Irrational => "unsupported",
+        ArithmeticError::Irrational => IRRATIONAL,
         ArithmeticError::OutOfDomain => "arithmetic",
     };
     fault(code, span, error.to_string())

@@ -4,6 +4,7 @@
 
 mod cancellation;
 mod expression;
+mod irrational;
 mod transition;
 
 use std::fmt::Display;

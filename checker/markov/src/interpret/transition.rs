@@ -5,10 +5,12 @@ use surely_model::{
     ActionId, Arithmetic, Assignment, AutomatonId, Branch, Comparison, Edge, EdgeId, Expr, NewValue, Rational, Span,
     Trigger, Value, VarId,
 };
+use surely_numbers::ROUNDING;
 
 use super::Interpreter;
 use super::expression::{Deadlock, Evaluator, Irrational};
 use crate::fault::{Fault, MAX_SUCCESSORS, fault, too_many_successors};
+use crate::running_error::IRRATIONAL_ERROR;
 use crate::scalar::Scalar;
 
 /// One choice of a state, with all that a trace or an exact solver needs.
@@ -86,6 +88,14 @@ impl<'a> Interpreter<'a> {
         let mut here = self.in_edge(state);
         here.deadlock = Deadlock::Computed(|this, state| Ok(this.synchronisations(&this.in_edge(state))?.is_empty()));
         here
+    }
+
+    /// How far from 1 the probabilities of an edge may sum in doubles.
+    pub(crate) fn sum_tolerance(&self, edge: &Edge) -> f64 {
+        match self.network.arithmetic {
+            Arithmetic::Exact => IRRATIONAL_ERROR + 2.0 * edge.branches.len() as f64 * ROUNDING,
+            Arithmetic::Double => Arithmetic::SUM_TOLERANCE,
+        }
     }
 
     pub(crate) fn transitions(&self, state: &[u64]) -> Result<Vec<Transition>, Fault> {
@@ -205,10 +215,9 @@ impl Evaluator<'_> {
             let is_refused = !sum.is_true() && rates.all(|rate| matches!(self.truth(rate), Ok(false)));
             return if is_refused { Err(fault("bad-rate", edge.span, "the rates are all zero")) } else { Ok(weights) };
         }
-        let is_one = if self.is_exact() {
-            sum.to_int() == Some(1)
-        } else {
-            (sum.to_f64() - 1.0).abs() <= Arithmetic::SUM_TOLERANCE
+        let is_one = match &sum {
+            Scalar::Exact(sum) if self.is_exact() => *sum == Value::Int(1),
+            _ => (sum.to_f64() - 1.0).abs() <= self.interpreter.sum_tolerance(edge),
         };
         if !is_one {
             return Err(fault("bad-distribution", edge.span, format!("the probabilities sum to {sum}, not to 1")));
@@ -219,7 +228,9 @@ impl Evaluator<'_> {
     /// Numbers that were printed from doubles can leave a remainder below 0 that no double shows. That is 0.
     pub(crate) fn weight(&self, expr: &Expr) -> Result<Scalar, Fault> {
         let (value, zero) = (self.value(expr)?, Scalar::int(0));
-        let is_hidden = value.compare(Comparison::Lt, &zero) && self.rounded(expr)?.compare(Comparison::Ge, &zero);
+        let is_hidden = self.is_double(expr)
+            && value.compare(Comparison::Lt, &zero)
+            && self.rounded(expr)?.compare(Comparison::Ge, &zero);
         Ok(if is_hidden { zero } else { value })
     }
 

@@ -1,7 +1,7 @@
 //! Path formulas with the negations pushed down to the atoms.
 
 use rustc_hash::FxHashMap;
-use surely_model::{Expr, Path, PathKind, Span, Window, WindowEnd};
+use surely_model::{Arithmetic, Expr, Path, PathKind, Span, Window, WindowEnd};
 
 use crate::chain::Chain;
 use crate::fault::{Fault, fault};
@@ -126,7 +126,13 @@ impl Formula {
                 let (holds, goal) = (inner(kept, positive)?, inner(goal, positive)?);
                 let fails = window.from.as_ref().map(|_| inner(kept, !positive)).transpose()?;
                 let mut or_goal = |other| self.intern(Node::Junction { all: !positive, operands: vec![other, goal] });
-                ("weak until", true, fails.map_or(goal, &mut or_goal), or_goal(holds), window)
+                (
+                    if chain.network().arithmetic == Arithmetic::Exact { "unless" } else { "weak until" },
+                    true,
+                    fails.map_or(goal, &mut or_goal),
+                    or_goal(holds),
+                    window,
+                )
             }
         };
         let release = release == positive;

@@ -1,4 +1,5 @@
 mod compiled;
+mod irrational;
 mod monitors;
 mod random;
 mod remainders;

@@ -1,11 +1,12 @@
 //! What is asked of each path: whether it satisfies a formula, or what it earns.
 
-use surely_model::{Expr, Horizon, Path, PathKind, RewardSource, VarId, Window};
+use surely_model::{Expr, Horizon, Path, PathKind, Rational, RewardSource, VarId, Window};
+use surely_numbers::TINY;
 
 use super::path::Halt;
-use crate::analysis::mentions_deadlock;
+use crate::analysis::{mentions_deadlock, narrowed};
 use crate::conditions::Conditions;
-use crate::{Chain, Fault, Fragment, Monitor, Rewards};
+use crate::{Chain, Fault, Fragment, Monitor, Rewards, raised};
 
 /// A question about a path: a chain's guards compiled together with a monitor's atoms.
 ///
@@ -25,6 +26,8 @@ pub struct Experiment<'a> {
 pub(super) struct RewardQuery {
     pub(super) rewards: Rewards,
     pub(super) end: End,
+    /// What a path earns beyond what is asked, as a number that may be negative has been raised.
+    excess: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -52,6 +55,17 @@ impl RewardQuery {
             End::Time(time) => time * (in_state + on_firing),
         };
         ceiling.is_finite().then_some(ceiling)
+    }
+}
+
+/// A round amount that no value of the number lies further below 0 than. It may be infinite.
+fn deficit(chain: &Chain, number: &Expr) -> f64 {
+    const GRAIN: f64 = 1024.0;
+    let ranges: Vec<_> = chain.network().variable_ids().map(|id| narrowed(chain.layout(), id, &[])).collect();
+    // Outward rounding takes a bound of 0 a little below it.
+    match chain.enclose(number, &ranges).low {
+        low if low > -TINY => 0.0,
+        low => (-low * GRAIN).ceil() / GRAIN,
     }
 }
 
@@ -92,7 +106,16 @@ impl<'a> Experiment<'a> {
             Horizon::UntilPath(_) => return refuse("a reward up to a path formula"),
             Horizon::LongRun => return refuse("a long-run reward, which no finite path settles"),
         };
-        let reward = RewardQuery { rewards: chain.rewards(source), end };
+        let reward = match (chain.number_of(source).map(|number| (number, deficit(chain, number))), end) {
+            (None | Some((_, 0.0)), _) => RewardQuery { rewards: chain.rewards(source), end, excess: 0.0 },
+            (Some((number, deficit)), End::Instant(last) | End::Time(last))
+                if let Some(by) = Rational::from_float(deficit).filter(|_| last.is_finite()) =>
+            {
+                let excess = if matches!(end, End::Time(_)) { deficit * last } else { deficit };
+                RewardQuery { rewards: Rewards::of_number(&raised(number, &by)), end, excess }
+            }
+            _ => return refuse("a number of which a path may lose any amount"),
+        };
         Ok(Self { timed: has_rates && reward.has_deadline(), reward: Some(reward), ..Self::reaching(chain, goal)? })
     }
 
@@ -111,6 +134,11 @@ impl<'a> Experiment<'a> {
     /// No path earns more. With none, no such number is known.
     pub fn reward_ceiling(&self) -> Option<f64> {
         self.reward.as_ref()?.ceiling(self.chain)
+    }
+
+    /// To be taken off the reward of each path, and off its ceiling.
+    pub fn reward_excess(&self) -> f64 {
+        self.reward.as_ref().map_or(0.0, |reward| reward.excess)
     }
 
     /// The truth of the atoms, one bit for each.

@@ -10,7 +10,7 @@ use crate::{Fault, Rewards};
 
 impl<S: Words> Stepper<'_, S> {
     pub(super) fn earn(&mut self, query: &RewardQuery, monitor: &mut MonitorRun, depth: u64) -> Result<Walk, Halt> {
-        let RewardQuery { rewards, end } = query;
+        let RewardQuery { rewards, end, .. } = query;
         let has_rates = self.experiment.chain.interpreter.has_rates;
         let (mut steps, mut time, mut reward, mut absorbed) = (0, 0.0, 0.0, false);
         let verdict = loop {

@@ -79,7 +79,8 @@ impl<'a> Lowering<'a, '_> {
                     return self.fail(error.with_help("compare it with a bound, as in `longrun(full) < 0.001`"));
                 }
                 constant.symbol.get().ok_or(Reported)?;
-                (Operator::Extreme { optimum: *optimum, constant: constant.text.into(), low, high, holds }, Type::Int)
+                let constant = constant.text.into();
+                (Operator::Extreme { optimum: *optimum, constant, low, high, holds, span }, Type::Int)
             }
         })
     }

@@ -22,7 +22,7 @@ use surely_numbers::{LEAST_PROBABILITY, ROUNDING};
 
 use self::batch::CompiledNeeds;
 pub(crate) use self::batch::Rows;
-pub(crate) use self::needs::{Needs, Until, operators, reads_only_initial};
+pub(crate) use self::needs::{Needs, Until, is_plain, operators, reads_only_initial};
 use self::pool::WorkerPool;
 use self::rounding::Roundings;
 use self::store::Store;

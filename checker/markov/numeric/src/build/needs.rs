@@ -39,6 +39,11 @@ pub(crate) fn operators(expr: &Expr) -> Vec<&Operator> {
     found
 }
 
+/// Whether one state gives it its value, with no need for bounds.
+pub(crate) fn is_plain(chain: &Chain, expr: &Expr) -> bool {
+    operators(expr).is_empty() && !chain.has_irrational_part(expr)
+}
+
 /// A filter over the initial states, whose own value does not depend on the state.
 pub(crate) fn reads_only_initial(reduction: Reduction, states: &Expr) -> bool {
     matches!(*states.kind, ExprKind::Initial)
@@ -64,6 +69,9 @@ impl Needs {
                 needs.anywhere(expr);
             }),
         }
+        needs.reaches.iter_mut().for_each(|reach| reach.stops.retain(|(stop, _)| is_plain(chain, stop)));
+        // A number that was not declared as a reward is read once the states are there.
+        needs.rewards.retain(|source| chain.number_of(*source).is_none());
         needs
     }
 
@@ -114,6 +122,8 @@ impl Needs {
         };
         for operator in operators(expr) {
             let reach = match operator {
+                // It asks about other models.
+                Operator::Extreme { .. } => continue,
                 Operator::Filter { reduction, value, states } if reads_only_initial(*reduction, states) => {
                     self.at_start(chain, value);
                     continue;

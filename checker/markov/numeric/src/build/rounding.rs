@@ -3,7 +3,7 @@
 use num_traits::{Signed, ToPrimitive};
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_engine::meter;
-use surely_markov::Chain;
+use surely_markov::{Chain, IRRATIONAL_ERROR};
 use surely_model::{Arithmetic, Expr, ExprKind, Rational, Type, VarId};
 use surely_numbers::ROUNDING;
 
@@ -57,6 +57,7 @@ impl<'a> Roundings<'a> {
     /// every state.
     fn of(&mut self, expr: &Expr) -> f64 {
         match &*expr.kind {
+            _ if self.chain.has_irrational_part(expr) && self.chain.constant(expr).is_err() => IRRATIONAL_ERROR,
             _ if self.is_exact() => CONVERSION,
             _ if expr.ty != Type::Real => 0.0,
             ExprKind::Const(_) => ROUNDING,

@@ -8,7 +8,7 @@
 use surely_engine::{Answer, Coverage, Estimate, Finding, Refusal};
 
 use crate::bounds::hoeffding_paths;
-use crate::estimate::{completed, reward, reward_bounds, within};
+use crate::estimate::{mean, reward, reward_bounds, within};
 use crate::interruption::Interruption;
 use crate::question::Question;
 use crate::sample::Sample;
@@ -31,10 +31,11 @@ pub(super) fn estimate(sample: &mut Sample, ceiling: Option<f64>) -> Result<Answ
     let question = sample.question;
     let paths = paths(question, ceiling)?;
     sample.planned = Some(paths);
-    let tolerance = |estimate: &Estimate| question.epsilon * if question.relative { estimate.low } else { 1.0 };
+    let tolerance =
+        |estimate: &Estimate| question.epsilon * if question.relative { estimate.low.max(-estimate.high) } else { 1.0 };
     let is_tight = |it: &Estimate| (it.high - it.value).max(it.value - it.low) <= tolerance(it);
     for look in looks(paths) {
-        let is_settled = |tally: &Tally| question.is_settled_by(reward_bounds(tally, ceiling, question.delta));
+        let is_settled = |tally: &Tally| question.is_settled_by(reward_bounds(question, tally, ceiling));
         sample.grow_deep(look, |tally| tally.rejected.paths > 0 || is_settled(tally))?;
         if sample.tally.rejected.paths > 0 {
             return Ok(infinite(sample));
@@ -48,7 +49,7 @@ pub(super) fn estimate(sample: &mut Sample, ceiling: Option<f64>) -> Result<Answ
     let Some(ceiling) = ceiling else { return Ok(unbounded(sample, estimate)) };
     // Hoeffding's bound takes the other half of delta.
     let radius = ceiling * (hoeffding_paths(1.0, question.delta / 2.0) / paths as f64).sqrt();
-    let most = completed(&sample.tally, Some(ceiling)).mean();
+    let most = mean(question, &sample.tally, Some(ceiling));
     let bounds = (estimate.low.max(estimate.value - radius), estimate.high.min(most + radius));
     let (value, are_few) = (estimate.value, most - estimate.value <= tolerance(&estimate));
     let estimate = within(question, value, bounds);

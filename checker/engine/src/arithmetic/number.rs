@@ -1,17 +1,16 @@
-//! Arithmetic on the results of operators: exact while it can be, and else on bounds rounded outwards.
+//! A number that is exact, or known by bounds that are rounded outwards.
 
 use std::cmp::Ordering;
 
 use num_traits::{One, ToPrimitive, Zero};
-use surely_engine::{Coverage, Estimate};
-use surely_model::{Comparison, Function, Rational, Value};
+use surely_model::{Comparison, Rational, Value};
 use surely_numbers::Interval;
 
-use crate::error::{Error, Result};
+use crate::estimate::{Coverage, Estimate};
 
 /// A bool counts as 0 or 1.
 #[derive(Clone, Debug)]
-pub(crate) struct Number {
+pub struct Number {
     pub bounds: Interval,
     exact: Option<Rational>,
     offset: Option<Box<Offset>>,
@@ -42,21 +41,32 @@ impl From<Rational> for Number {
     }
 }
 
+impl From<&Estimate> for Number {
+    fn from(estimate: &Estimate) -> Self {
+        let bounds = Interval::new(estimate.low, estimate.high);
+        match (&estimate.exact, estimate.complement) {
+            (Some(exact), _) => exact.to_rational().into(),
+            (None, Some((low, high))) => Self::near_one(bounds, Interval::new(low, high)),
+            (None, None) => bounds.into(),
+        }
+    }
+}
+
 impl Number {
     /// A probability, with bounds on one minus it.
-    pub(crate) fn near_one(bounds: Interval, complement: Interval) -> Self {
+    pub fn near_one(bounds: Interval, complement: Interval) -> Self {
         let rest = -complement;
         Self { bounds, exact: None, offset: Some(Box::new(Offset { anchor: Rational::one(), rest })) }
     }
 
     /// Bounds on one minus the number, if it is a probability near 1.
-    pub(crate) fn complement(&self) -> Option<Interval> {
+    pub fn complement(&self) -> Option<Interval> {
         let offset = self.offset.as_ref().filter(|offset| offset.anchor.is_one() && self.bounds.low >= 0.5)?;
         (offset.rest.high <= 0.0).then(|| -offset.rest)
     }
 
     /// The width of the bounds, relative to the nearer of 0 and 1 for a probability.
-    pub(crate) fn relative_width(&self) -> f64 {
+    pub fn relative_width(&self) -> f64 {
         self.complement().unwrap_or(self.bounds).relative_width()
     }
 
@@ -84,17 +94,30 @@ impl Number {
         (self.offset.is_some() || other.offset.is_some()).then(|| [self.parts(), other.parts()])
     }
 
-    pub(crate) fn is_true(&self) -> bool {
+    pub fn is_true(&self) -> bool {
         self.bounds.high != 0.0
     }
 
-    pub(crate) fn rational(&self) -> Option<Rational> {
+    pub fn is_zero(&self) -> bool {
+        self.bounds == Interval::ZERO
+    }
+
+    /// For certain, and with either sign.
+    pub fn is_infinite(&self) -> bool {
+        self.bounds.is_point() && self.bounds.low.is_infinite()
+    }
+
+    pub fn rational(&self) -> Option<Rational> {
         self.exact.clone().or_else(|| Rational::from_float(self.bounds.low).filter(|_| self.bounds.is_point()))
     }
 
-    pub(crate) fn estimate(&self) -> Estimate {
+    pub fn estimate(&self) -> Estimate {
         let (Interval { low, high }, exact) = (self.bounds, self.rational());
-        let middle = if high == f64::INFINITY { low } else { low.midpoint(high) };
+        let middle = match (low, high) {
+            (_, f64::INFINITY) => low,
+            (f64::NEG_INFINITY, _) => high,
+            _ => low.midpoint(high),
+        };
         Estimate {
             value: exact.as_ref().and_then(ToPrimitive::to_f64).unwrap_or(middle),
             low,
@@ -105,7 +128,8 @@ impl Number {
         }
     }
 
-    pub(crate) fn compare(&self, comparison: Comparison, other: &Self) -> Result<bool> {
+    /// None if it is true of some values within the bounds, and false of others.
+    pub fn compare(&self, comparison: Comparison, other: &Self) -> Option<bool> {
         let (ours, theirs) = (self.bounds, other.bounds);
         let possible = [
             (Ordering::Less, ours.low < theirs.high),
@@ -114,41 +138,64 @@ impl Number {
         ];
         let may_be = |truth| possible.iter().any(|&(order, possible)| possible && comparison.accepts(order) == truth);
         if !(may_be(true) && may_be(false)) {
-            return Ok(may_be(true));
+            return Some(may_be(true));
         }
         if self.offset.is_some() || other.offset.is_some() {
             return Self::from(self.plus(&other.negated()).bounds).compare(comparison, &0.0.into());
         }
-        let (ours, theirs) = self.rational().zip(other.rational()).ok_or(Error::Undecided)?;
-        Ok(comparison.accepts(ours.cmp(&theirs)))
+        let (ours, theirs) = self.rational().zip(other.rational())?;
+        Some(comparison.accepts(ours.cmp(&theirs)))
     }
 
     /// For an operation that is monotonic in each operand.
-    fn corners(&self, other: &Self, operation: fn(f64, f64) -> f64) -> Self {
-        let (ours, theirs) = (self.bounds, other.bounds);
-        let corners = ours.corners_nearest(theirs, operation);
-        let has_infinite_operand = [ours, theirs].iter().any(|bounds| bounds.is_point() && bounds.low.is_infinite());
-        // Powers and logarithms may be a few places off.
-        if has_infinite_operand && corners.is_point() { corners.low.into() } else { corners.widened_by_ulps(4).into() }
+    pub(super) fn corners(&self, other: &Self, operation: fn(f64, f64) -> f64) -> Self {
+        let corners = self.bounds.corners_nearest(other.bounds, operation);
+        if (self.is_infinite() || other.is_infinite()) && corners.is_point() {
+            return (corners.low + 0.0).into();
+        }
+        // Powers may be a few places off.
+        corners.widened_by_ulps(4).into()
     }
 
     fn combine(&self, other: &Self, exact: fn(Rational, Rational) -> Rational, rough: fn(f64, f64) -> f64) -> Self {
-        self.rational()
-            .zip(other.rational())
-            .map_or_else(|| self.corners(other, rough), |(ours, theirs)| exact(ours, theirs).into())
+        let is_finite = |number: &Self| number.exact.is_some() || number.bounds.is_point() && !number.is_infinite();
+        match (is_finite(self) && is_finite(other)).then(|| self.rational().zip(other.rational())).flatten() {
+            Some((ours, theirs)) => exact(ours, theirs).into(),
+            None => self.corners(other, rough),
+        }
     }
 
-    pub(crate) fn plus(&self, other: &Self) -> Self {
+    /// Rounding outwards must not cost a result the sign that it has by those of its operands.
+    fn signed(mut self, is_not_negative: bool, is_not_positive: bool) -> Self {
+        if is_not_negative {
+            self.bounds.low = self.bounds.low.max(0.0);
+        }
+        if is_not_positive {
+            self.bounds.high = self.bounds.high.min(0.0);
+        }
+        self
+    }
+
+    /// For a product or a quotient.
+    fn signed_by(self, left: &Self, right: &Self) -> Self {
+        let [(up, down), (its_up, its_down)] = [left, right].map(|it| (it.bounds.low >= 0.0, it.bounds.high <= 0.0));
+        self.signed(up && its_up || down && its_down, up && its_down || down && its_up)
+    }
+
+    pub fn plus(&self, other: &Self) -> Self {
         if self.bounds == Interval::ZERO || other.bounds == Interval::ZERO {
             return if self.bounds == Interval::ZERO { other } else { self }.clone();
         }
         let sum = self.combine(other, |ours, theirs| ours + theirs, |ours, theirs| ours + theirs);
+        let hull = self.bounds.hull(other.bounds);
+        let sum = sum.signed(hull.low >= 0.0, hull.high <= 0.0);
         let Some([ours, theirs]) = self.parts_with(other) else { return sum };
         sum.anchored(ours.0 + theirs.0, &ours.1.plus(&theirs.1))
     }
 
-    pub(crate) fn times(&self, other: &Self) -> Self {
+    pub fn times(&self, other: &Self) -> Self {
         let product = self.combine(other, |ours, theirs| ours * theirs, |ours, theirs| ours * theirs);
+        let product = product.signed_by(self, other);
         let Some([(anchor, rest), (its_anchor, its_rest)]) = self.parts_with(other) else { return product };
         let term = |factor: Self, rest: &Self| match factor.bounds == Interval::ZERO || rest.bounds == Interval::ZERO {
             true => 0.0.into(),
@@ -158,35 +205,34 @@ impl Number {
         product.anchored(anchor * its_anchor, &rest)
     }
 
-    pub(crate) fn negated(&self) -> Self {
+    pub fn negated(&self) -> Self {
         let offset = self.offset.as_ref().map(|it| Box::new(Offset { anchor: -&it.anchor, rest: -it.rest }));
         Self { bounds: -self.bounds, exact: self.exact.as_ref().map(|exact| -exact), offset }
     }
 
-    pub(crate) fn over(&self, other: &Self) -> Result<Self> {
-        let zero = Self::from(0.0);
-        if !other.compare(Comparison::Eq, &zero)? {
-            return Ok(match other.rational().filter(|_| self.offset.is_some()) {
-                Some(divisor) => self.times(&divisor.recip().into()),
-                None => self.combine(other, |ours, theirs| ours / theirs, |ours, theirs| ours / theirs),
-            });
+    /// None if the divisor may be 0.
+    pub fn over(&self, other: &Self) -> Option<Self> {
+        if other.compare(Comparison::Eq, &0.0.into())? {
+            return None;
         }
-        if self.compare(Comparison::Eq, &zero)? {
-            return Err(Error::Refused("the property divides 0 by 0, which has no value".into()));
-        }
-        Ok(if self.compare(Comparison::Gt, &zero)? { f64::INFINITY } else { f64::NEG_INFINITY }.into())
+        // An exact divisor may be so small that its bounds reach 0.
+        Some(match other.rational() {
+            Some(divisor) => self.times(&divisor.recip().into()),
+            None if other.bounds.low <= 0.0 && other.bounds.high >= 0.0 => return None,
+            None => self.corners(other, |ours, theirs| ours / theirs).signed_by(self, other),
+        })
     }
 
-    pub(crate) fn least(self, other: Self) -> Self {
+    pub fn least(self, other: Self) -> Self {
         match self.compare(Comparison::Le, &other) {
-            Ok(true) => self,
-            Ok(false) => other,
-            Err(_) => self.merged(&other, Interval::min),
+            Some(true) => self,
+            Some(false) => other,
+            None => self.merged(&other, Interval::min),
         }
     }
 
     /// Any number from this one up to the other.
-    pub(crate) fn up_to(&self, other: &Self) -> Self {
+    pub fn up_to(&self, other: &Self) -> Self {
         self.merged(other, |ours, theirs| Interval { low: ours.low, high: theirs.high })
     }
 
@@ -199,41 +245,7 @@ impl Number {
         Self { bounds: merge(self.bounds, other.bounds), exact: None, offset }
     }
 
-    pub(crate) fn greatest(self, other: Self) -> Self {
+    pub fn greatest(self, other: Self) -> Self {
         self.negated().least(other.negated()).negated()
-    }
-
-    pub(crate) fn call(function: Function, arguments: Vec<Self>) -> Result<Self> {
-        let exact: Option<Vec<Value>> = arguments.iter().map(|argument| argument.rational().map(Value::from)).collect();
-        if let Some(Ok(value)) = exact.map(|exact| Value::call(function, &exact)) {
-            return Ok(value.to_rational().into());
-        }
-        let first = arguments[0].clone();
-        let rounded = |of: &Self, round: fn(f64) -> f64| {
-            Some(round(of.bounds.low))
-                .filter(|&low| low == round(of.bounds.high))
-                .map(Self::from)
-                .ok_or(Error::Undecided)
-        };
-        let is_positive = |number: &Self| number.bounds.low > 0.0;
-        match function {
-            Function::Min => Ok(arguments.into_iter().fold(first, Self::least)),
-            Function::Max => Ok(arguments.into_iter().fold(first, Self::greatest)),
-            Function::Abs => Ok(first.negated().greatest(first).greatest(Rational::zero().into())),
-            Function::Floor => rounded(&first, f64::floor),
-            Function::Ceil => rounded(&first, f64::ceil),
-            Function::Round => rounded(&first.plus(&0.5.into()), f64::floor),
-            Function::Pow if first.bounds.low >= 0.0 || (first.bounds.high < 0.0 && arguments[1].bounds.is_point()) => {
-                Ok(first.corners(&arguments[1], f64::powf))
-            }
-            Function::Log
-                if arguments.iter().all(is_positive) && !arguments[1].compare(Comparison::Eq, &1.0.into())? =>
-            {
-                Ok(first.corners(&arguments[1], f64::log))
-            }
-            Function::Pow | Function::Log | Function::Mod | Function::Exp | Function::Ln | Function::Sqrt => {
-                Err(Error::Undecided)
-            }
-        }
     }
 }
