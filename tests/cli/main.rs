@@ -6,6 +6,7 @@ mod families;
 mod fmt;
 mod folders;
 mod formats;
+mod imports;
 mod limits;
 mod outputs;
 mod prism_readings;

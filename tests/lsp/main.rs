@@ -9,6 +9,7 @@ mod converting;
 mod editor;
 mod expectations;
 mod families;
+mod imports;
 mod learned;
 mod mending;
 mod mistakes;
