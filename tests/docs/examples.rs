@@ -22,6 +22,8 @@ const ANSWERS: &[(&str, &[&str])] = &[
     ("platoon.sure", &["holds", "[1, 3]"]),
     ("platoon.sure --const BACK_OFF=-0.1 --property no_crash", &["violated"]),
     ("queue.sure", &["1/31", "0.3934693402873666", "26"]),
+    ("relief_valve.sure", &["1/1000", "[21, 46)", "holds", "violated"]),
+    ("relief_valve.sure --const TRIES=4 --property bursts", &["1/1000"]),
     ("retry.sure", &["0.936", "violated", "1.56", "violated"]),
     ("retry.sure --const TRIES=6 --property reliable", &["holds"]),
     ("scheduler.sure", &["holds", "[0, 10)"]),
@@ -61,6 +63,7 @@ fn is_exemplary(model: &Path) -> Outcome {
     match (diagnostics.first(), results.is_empty()) {
         (Some(diagnostic), _) => Err(diagnostic.to_string()),
         (None, true) => Err("it has no check".into()),
+        (None, false) if results.iter().any(|result| result["expected"] == false) => Err("an expectation fails".into()),
         (None, false) => results.iter().try_for_each(is_answered),
     }
 }

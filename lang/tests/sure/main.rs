@@ -88,13 +88,18 @@ macro_rules! cases {
 }
 pub(crate) use cases;
 
-/// The texts of the `.sure` files in `examples`, by name.
+/// The texts of the `.sure` files in `examples`, by name, each with its parts in place of their imports.
 fn examples() -> Vec<(String, String)> {
     let folder =
         std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples")).expect("the examples are there");
     let paths =
         folder.flatten().map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|end| end == "sure"));
-    let text = |path: &std::path::Path| std::fs::read_to_string(path).expect("an example is text");
+    let load = |path: &std::path::Path| std::fs::read_to_string(path).expect("an example is text");
+    let text = |path: &std::path::Path| {
+        let part =
+            |line: &str| Some(load(&path.with_file_name(line.strip_prefix("import \"")?.strip_suffix("\";\n")?)));
+        load(path).split_inclusive('\n').map(|line| part(line).unwrap_or_else(|| line.to_owned())).collect::<String>()
+    };
     let mut examples: Vec<_> = paths.map(|path| (path.display().to_string(), text(&path))).collect();
     examples.sort();
     assert!(!examples.is_empty());

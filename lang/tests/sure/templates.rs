@@ -45,11 +45,12 @@ cases! {
         template T(action a) { on «a»[1] skip; } //~ arity: in the instance `B`
         automaton A = T(go[1]); automaton B = T(go);";
     an_argument_that_needs_itself: "model mdp;
-        template T(p) { const C = p; } automaton A = T(A.«C»); //~ cycle: depends on itself";
+        template T(p) { const C = «p»; } automaton A = T(A.C); //~ cycle: depends on itself";
     a_template_is_no_automaton: "model mdp; template Coin { var heads: bool = false; }
         check always «Coin».heads; //~ unknown-name: make an automaton of it";
     a_template_in_an_automaton: "model mdp;
-        automaton A { «template T» { automaton B = T(); } } //~ misplaced: at the top level";
+        automaton A { «template T» { //~ misplaced: at the top level
+          «automaton B = T()»; } } //~ misplaced: at the top level";
     a_type_that_is_no_range: "model mdp; type Link = {up, down};
         var a[i in «Link»]: Link = up; //~ type: not a range of numbers";
     unknown_type: "model mdp; type Id = 1..2; import «\"a.sure\"»; //~ unreadable: a.sure
@@ -110,10 +111,10 @@ fn a_type_is_its_values_written_out() {
         "model mdp; const N = 2; type Id = 1..N, Link = {up, down}, Flag = bool; action go[Id];
          var link[i in Id]: Link = up; var f: Flag = true;
          automaton A[i in Id] { type Own = 0..i; var n: Own = 0; for j in Id { on go[j] do n := any in Own; } }
-         check always forall(i in Id: link[i] in {up, down}) or f;",
+         check c: always forall(i in Id: link[i] in {up, down}) or f;",
         "model mdp; action go[1..2]; var link[i in 1..2]: {up, down} = up; var f: bool = true;
          automaton A[i in 1..2] { var n: 0..i = 0; for j in 1..2 { on go[j] do n := any in 0..i; } }
-         check always forall(i in 1..2: link[i] == up or link[i] == down) or f;",
+         check c: always forall(i in 1..2: link[i] == up or link[i] == down) or f;",
     );
 }
 
