@@ -15,6 +15,7 @@ import \"parts é/coin.sure\";
 import \"./parts é/../parts é/odds.sure\";
 automaton C[i in 0..1] = Coin(i);
 check both: probability(eventually C[0].heads and C[1].heads);
+const _OWN = 1;
 ";
 
 fn project() -> Folder {
@@ -63,7 +64,7 @@ fn mistakes_are_shown_in_the_file_that_has_them() {
         ),
         ("model dtmc; const ODDS = [1, 1];", &["odds.sure:1:1", "has no `model` statement"]),
         ("const ODDS = [1, 1]; check always true;", &["a check belongs in the model's own file"]),
-        ("const ODDS = [1, 1], C = 1;", &["m.sure:4:11", "`C` is declared twice", "odds.sure:1:22"]),
+        ("const ODDS = [1, 1], _OWN = 1;", &["m.sure:6:7", "`_OWN` is declared twice", "odds.sure:1:22"]),
         ("const ODDS = [1, 2];", &["coin.sure:4:", "cannot be negative", "in the instance `C[1]`"]),
         ("import \"../notes.txt\";", &["it is not a `.sure` file"]),
         ("import \"gone.sure\";", &["cannot read `gone.sure`"]),

@@ -3,8 +3,8 @@
 use crate::{cases, model_of, without_spans};
 
 cases! {
-    a_quantity_in_the_model: "model dtmc; var n: 0..1 = 0; def p = «probability(eventually n == 1)»; //~ misplaced: belongs in a check
-        automaton A { when p > 0.5 do n := 1; }";
+    a_quantity_in_the_model: "model dtmc; var n: 0..1 = 0; def p = probability(eventually n == 1);
+        automaton A { when «p > 0.5» do n := 1; } //~ misplaced: belongs in a check";
     a_variable_outside_any_quantity: "model dtmc; var n: 0..1 = 0;
         check «n» == 1 implies probability(next n == 0) > 0.5; //~ no-property: start the check with `always`
         check longrun(n) - «n»; //~ no-property: `range(…)`";

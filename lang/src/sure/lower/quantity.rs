@@ -11,7 +11,7 @@ use surely_model::{
 use super::admit::{Reach, Use};
 use super::{Lowered, Lowering, PART_COST, Reported};
 use crate::fold::{Extent, Term, Traits};
-use crate::sure::one_line;
+use crate::sure::syntax::token::lex;
 use crate::sure::syntax::tree::{self, Quantity};
 
 /// How many rewards from one place are searched for one that is the same.
@@ -132,7 +132,8 @@ impl<'a> Lowering<'a, '_> {
         let id = RewardId(rewards.len() as u32);
         known.push(id);
         let items = vec![RewardItem { earned: Earned::InState, guard: Expr::truth(true, span), value, span }];
-        rewards.push(Reward { name: one_line(&self.texts[span], 80), is_declared: false, items, span });
+        let name = compact(&self.texts[span]);
+        rewards.push(Reward { name, is_declared: false, items, span });
         self.grow(PART_COST, span).map(|()| id)
     }
 
@@ -163,6 +164,16 @@ pub(super) fn has_verdict(property: &Property) -> bool {
         Property::Value(value) => value.ty == Type::Bool,
         _ => false,
     }
+}
+
+/// The same in every layout, with a space only between two words.
+fn compact(text: &str) -> String {
+    let is_word = |text: &str| text.ends_with(|last: char| last.is_alphanumeric() || last == '_');
+    lex(text).tokens.iter().fold(String::new(), |line, token| {
+        let spelling = token.kind().spelling().unwrap_or(token.text);
+        let space = if is_word(&line) && is_word(spelling) { " " } else { "" };
+        line + space + spelling
+    })
 }
 
 /// The comparison with its sides swapped.

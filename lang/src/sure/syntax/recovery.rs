@@ -23,13 +23,18 @@ use super::token::{Kind, Token, foreign_operator, is_foreign, span_of};
 
 /// Each mended token costs one more reading of its statement.
 const MAX_MENDS: usize = 16;
+const MAX_LOOKAHEAD: usize = 200;
 
 pub(super) fn head<'t>(grammar: &Grammar<'t>, input: &mut Input<'t, '_>) -> Parsed<Head<'t>> {
     let (start, block, state) = (position(input), input.ctx().block, input.state());
     let tokens = &state.tokens[start..];
     let has_braced_lists =
         grammar[Grammar::FILE].starting_with(tokens[0].kind()).any(|statement| statement.has_braced_lists);
-    let finding = slips::find(state, block, start);
+    let end =
+        tokens.iter().take(MAX_LOOKAHEAD).position(|token| matches!(token.kind(), Kind::Semicolon | Kind::CloseBrace));
+    let lacks_brace = |end: usize| tokens[end].kind() == Kind::CloseBrace && closes_set(&tokens[..end]);
+    let finding =
+        (state.unopened == 0 || !end.is_some_and(lacks_brace)).then(|| slips::find(state, block, start)).flatten();
     let recovery = Recovery { grammar, state, block, tokens, has_braced_lists };
     let (head, length) = match finding {
         Some(Finding::Slip { error, length, meant, body }) => (recovery.pass_slip(error, length, &meant, body), length),
@@ -38,6 +43,13 @@ pub(super) fn head<'t>(grammar: &Grammar<'t>, input: &mut Input<'t, '_>) -> Pars
     };
     (0..length).for_each(|_| input.skip());
     Ok(head)
+}
+
+/// Whether the tokens end with `in a, b`, so that a `}` after them closes a set whose `{` is missing.
+fn closes_set(tokens: Tokens<'_>) -> bool {
+    let is_item = |kind: &Kind| kind.is_name() || matches!(kind, Kind::Number | Kind::Comma);
+    let items = || tokens.iter().rev().map(Token::kind);
+    items().take_while(is_item).any(|kind| kind == Kind::Comma) && items().find(|kind| !is_item(kind)) == Some(Kind::In)
 }
 
 struct Recovery<'r, 't> {
@@ -127,7 +139,11 @@ impl<'r, 't> Recovery<'r, 't> {
         let mut in_list = false;
         for (position, token) in self.tokens.iter().enumerate() {
             match token.kind() {
-                Kind::Semicolon if in_list && self.list_goes_on(position + 1) => {}
+                Kind::Semicolon if in_list && self.has_braced_lists && self.list_goes_on(position + 1) => {}
+                Kind::OpenBrace if position > 0 && self.tokens[position - 1].kind() == Kind::In => in_list = true,
+                Kind::CloseBrace if self.state.unopened > 0 && closes_set(&self.tokens[..position]) => {
+                    self.state.unopened -= 1;
+                }
                 Kind::Semicolon => return position + 1,
                 Kind::OpenBrace if self.has_braced_lists => in_list = true,
                 Kind::OpenBrace => return position + 1,

@@ -105,9 +105,11 @@ pub(super) fn automaton(remains: Remains<'_>) -> Option<ItemKind<'_>> {
     let tokens = remains.declared()?;
     let mut indices = likely_binders(tokens);
     indices.push(Binder { name: None, range: Interval { low: loose(&tokens[1..]), high: nothing(tokens[0].span) } });
-    let template = tokens.windows(2).find(|two| two[0].kind() == Kind::Equals && two[1].kind().is_name());
-    let form = match template.filter(|_| !remains.opens_block()) {
-        Some(two) => Form::Instance(Name::of(&two[1]), None),
+    let is_template = |three: &&[Token<'_>]| {
+        three[1].kind().is_name() && (three[0].kind() == Kind::Equals || three[2].kind() == Kind::OpenParen)
+    };
+    let form = match tokens.windows(3).find(is_template).filter(|_| !remains.opens_block()) {
+        Some(three) => Form::Instance(Name::of(&three[1]), None),
         None => Form::Automaton,
     };
     Some(ItemKind::Declarations(vec![declaration(tokens, indices, form)]))
@@ -117,8 +119,12 @@ pub(super) fn automaton(remains: Remains<'_>) -> Option<ItemKind<'_>> {
 pub(super) fn template(remains: Remains<'_>) -> Option<ItemKind<'_>> {
     let tokens = remains.declared()?;
     let mut seen = FxHashSet::default();
+    let is_mark =
+        |word: &Token<'_>| matches!(word.text, "action" | "var" | "real" | "clock" | "const" | "int" | "bool");
     let is_name = |three: &&[Token<'_>]| {
-        three[1].kind().is_name() && !three[2].kind().is_name() && three[0].kind() != Kind::Colon
+        three[1].kind().is_name()
+            && !(is_mark(&three[1]) && three[2].kind().is_name())
+            && three[0].kind() != Kind::Colon
     };
     let names = tokens.windows(3).filter(is_name).filter(|three| seen.insert(three[1].text));
     let parameters = names.enumerate().map(|(position, three)| {
@@ -176,7 +182,8 @@ fn each_declared<'t>(remains: Remains<'t>, form: &dyn Fn(Tokens<'t>) -> Form<'t>
         }
         depth == 0 && token.kind() == Kind::Comma
     });
-    let named = parts.filter(|part| part.first().is_some_and(is_word));
+    let is_member = |part: Tokens<'_>| part.get(1).is_some_and(|token| token.kind() == Kind::Dot);
+    let named = parts.filter(|part| part.first().is_some_and(is_word) && !is_member(part));
     Some(ItemKind::Declarations(named.map(|part| declaration(part, Vec::new(), form(&part[1..]))).collect()))
 }
 
