@@ -36,6 +36,10 @@ impl<Open: FnMut(&Path) -> Result<Source, String>> Loader for Neighbours<Open> {
         if let Some(known) = self.by_identity.get(&identity) {
             return Ok(Found::Known(*known));
         }
+        // Reading a pipe or a device may never end.
+        if path.exists() && !path.is_file() {
+            return Err("it is not a plain file".into());
+        }
         let source = (self.open)(&path)?;
         self.by_identity.insert(identity, FileId(self.paths.len() as u32));
         self.paths.push(Some(path));

@@ -59,7 +59,7 @@ cases! {
         check always n in {0, «true»}; //~ type: cannot compare
         check always A in {a, «b»}; //~ unknown-name: has no mode `b`";
     an_extreme_of_nothing: "model mdp; const C = «min(i in 1..0: i)»; //~ empty-range: ranges over nothing";
-    an_import_needs_its_quotes: "model mdp; import «parts».sure; //~ syntax: a path in quotes";
+    an_import_needs_its_quotes: "model mdp; import «parts»; //~ syntax: a path in quotes";
 }
 
 #[track_caller]
@@ -138,4 +138,29 @@ fn no_new_word_is_reserved() {
          check a: always n < expected(1); check b: expected(steps until n == 1);",
         "model dtmc; var n: 0..1 = 0; check a: always n < 2; check b: expected(steps until n == 1);",
     );
+}
+
+#[test]
+fn a_habit_of_reuse_is_one_error_with_a_fix() {
+    let template = "template T(n, action a, var v) { on a when n > 0 do v := 1; }";
+    let model = format!(
+        "model mdp;\naction go;\nvar x: 0..1 = 0;\ntype Id = 0..1;\ntype Link = {{up, down}};\n{template}\nautomaton A = T(1, go, x);\n"
+    );
+    for (meant, written) in [
+        ("type Id = 0..1", "typedef int[0, 1] Id"),
+        ("type Link =", "enum Link"),
+        ("automaton A", "A"),
+        ("template T", "automaton T"),
+        ("(n, action a, var v)", "(const int n, chan a, var v)"),
+    ] {
+        let mut text = model.replace(meant, written);
+        let reading = crate::read(&text);
+        let [error] = &crate::errors(&reading)[..] else { panic!("{written}: {:#?}", reading.diagnostics) };
+        error.fixes[0].edits.iter().rev().for_each(|(span, new)| text.replace_range(span.range(), new));
+        assert_eq!(text, model);
+    }
+    for written in ["include \"a b.sure\";", "import 'a b.sure';", "import a b.sure;"] {
+        let reading = crate::read(&format!("model mdp;\n{written}\n"));
+        assert_eq!(reading.diagnostics[0].fixes[0].title, "Change to `import \"a b.sure\";`");
+    }
 }

@@ -128,6 +128,9 @@ fn likely_cause(read: &[Token<'_>], found: &Token<'_>, expected: KindSet) -> Opt
         Kind::Invalid if found.text == "?" => "write a choice as `if c then a else b`",
         Kind::Invalid if found.text == "\"" && first == Some(Kind::Import) => "its quote must close on the same line",
         Kind::Invalid if found.text == "\"" => "names are written without quotes",
+        Kind::Percent if expected.contains(Kind::Within) && first == Some(Kind::Check) => {
+            "only a tolerance is in percent, as in `expect 0.95 within 1%`"
+        }
         Kind::Where if expected.contains(Kind::CloseBracket) => "a family or an array has every index of its range",
         Kind::Semicolon if expected.contains(Kind::Equals) && first == Some(Kind::Const) => {
             "a constant needs a value here, even if it is to be overridden"

@@ -66,7 +66,12 @@ pub(super) fn as_meant<'t>(tokens: Tokens<'t>, meant: &Meant, has_body: bool) ->
             urgent: None,
         }),
         Meant::Declarations(names) => match names.first()? {
+            (name, SymbolKind::Automaton) if tokens[0].text == name && !has_body => {
+                let template = Name::of(tokens.get(2)?);
+                Some(ItemKind::Declarations(vec![declaration(tokens, Vec::new(), Form::Instance(template, None))]))
+            }
             (_, SymbolKind::Automaton) => automaton(Remains::new(tokens, 0).filter(|_| has_body)?),
+            (_, SymbolKind::Template) => template(Remains::new(tokens, 0).filter(|_| has_body)?),
             (_, SymbolKind::Reward) => reward(Remains::new(tokens, 0).filter(|_| has_body)?),
             _ => {
                 let mut starts =
@@ -119,18 +124,24 @@ pub(super) fn automaton(remains: Remains<'_>) -> Option<ItemKind<'_>> {
 pub(super) fn template(remains: Remains<'_>) -> Option<ItemKind<'_>> {
     let tokens = remains.declared()?;
     let mut seen = FxHashSet::default();
-    let is_mark =
-        |word: &Token<'_>| matches!(word.text, "action" | "var" | "real" | "clock" | "const" | "int" | "bool");
+    let is_mark = |word: &Token<'_>| {
+        matches!(word.text, "action" | "var" | "real" | "clock" | "const" | "int" | "bool" | "double" | "chan")
+    };
     let is_name = |three: &&[Token<'_>]| {
         three[1].kind().is_name()
-            && !(is_mark(&three[1]) && three[2].kind().is_name())
+            && !(is_mark(&three[1]) && !matches!(three[2].text, "," | ")"))
             && three[0].kind() != Kind::Colon
     };
-    let names = tokens.windows(3).filter(is_name).filter(|three| seen.insert(three[1].text));
-    let parameters = names.enumerate().map(|(position, three)| {
+    let names = tokens.windows(3).enumerate().filter(|(_, three)| is_name(three) && seen.insert(three[1].text));
+    let parameters = names.enumerate().map(|(position, (start, three))| {
         let taken = match three[0].kind() {
             Kind::Action => Taken::Action,
-            Kind::Var | Kind::Real | Kind::Clock => Taken::Variable,
+            _ if tokens[start.saturating_sub(1)..=start].iter().any(|token| token.text == "chan")
+                && three[0].text != "," =>
+            {
+                Taken::Action
+            }
+            Kind::Var | Kind::Real | Kind::Clock | Kind::And => Taken::Variable,
             _ => Taken::Value,
         };
         declaration(&three[1..2], Vec::new(), Form::Takes(taken, position))

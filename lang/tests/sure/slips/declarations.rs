@@ -180,7 +180,7 @@ fn with_no_counterpart() {
         ("var k = 3;", "needs a range"),
         ("k = 3", "starts with its keyword"),
         ("double k = 0.5;", "only in a hybrid model"),
-        ("typedef int[0,2] id_t;", "a type has no name"),
+        ("typedef bool flag;", "a type is declared as in"),
         ("void reset() { x = 0; y = 0; }", "one expression"),
         ("module Copy = Pump [level=depth] endmodule", "declare a family"),
         ("init x=0 & y=0 endinit", "its own initial value"),

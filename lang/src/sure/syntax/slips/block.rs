@@ -31,7 +31,7 @@ pub(super) fn prism_block(draft: &Draft<'_>) -> Option<Slip> {
     let framed = |head: usize, text: String| [draft.replace(0..head, text), draft.change(end, "}")];
     let slip = match opening {
         "module" if draft.has(1, "_ =") => {
-            Slip::at(0, "an automaton cannot be copied; declare a family, as in `automaton A[i in 1..2] { … }`", [])
+            Slip::at(0, "an automaton cannot be copied; declare a family or a `template`, as `surely convert` does", [])
         }
         "module" => {
             let head = 2 + usize::from(draft.kind(2) == Kind::OpenBrace);
@@ -42,7 +42,9 @@ pub(super) fn prism_block(draft: &Draft<'_>) -> Option<Slip> {
             let (head, name) = if draft.has(1, "\" _ \"") { (4, draft.word(2)) } else { (1, "total") };
             Slip::at(0, "rewards are written `reward name { … }`", framed(head, format!("reward {name} {{")))
         }
-        "init" => Slip::at(0, "each variable has its own initial value, as in `var n: 0..3 = 0;`", []),
+        "init" => {
+            Slip::at(0, "each variable has its own initial value, or starts at `any` value that an `assume` allows", [])
+        }
         _ => Slip::at(0, "all automata run in parallel, and fire together on the actions that they share", []),
     };
     Some(slip.reaching(end + 1))
@@ -68,9 +70,10 @@ pub(super) fn head(draft: &Draft<'_>) -> Option<Slip> {
     let at = draft.at;
     let is_mark = |position| matches!(draft.word(position), "initial" | "init" | "urgent");
     if draft.has(0, "committed _ _") || draft.has(0, "commit _") || draft.has(0, "urgent chan") {
-        return Some(
-            draft.advice(0..1, "only a mode can be `urgent`: no time passes in it, but other automata may still move"),
-        );
+        return Some(draft.advice(
+            0..1,
+            "a mode or an edge can be `urgent`: then no time passes, but other automata may still move",
+        ));
     }
     if draft.kind(at) == Kind::Semicolon && draft.expects(Kind::OpenBrace) && draft.has(at.wrapping_sub(2), "mode _") {
         return Some(Slip::at(at, "a mode with no statements is written `mode m {}`", [draft.change(at, "{}")]));
@@ -92,6 +95,10 @@ pub(super) fn head(draft: &Draft<'_>) -> Option<Slip> {
     let close = draft.closer(at)?;
     if close == at + 1 {
         return Some(Slip::new(at..close + 1, "no `()` follows the name", [draft.replace(at..close + 1, "")]));
+    }
+    if draft.kind(0) == Kind::Automaton && draft.find(at + 1..close, Kind::In).is_none() {
+        let message = "what has parameters is a `template`, and `automaton A = T(1);` makes an automaton of it";
+        return Some(Slip::at(at, message, [draft.change(0, "template")]));
     }
     let message = "a family has its index in square brackets, as in `automaton A[i in 1..N] { … }`";
     Some(Slip::at(at, message, [draft.change(at, "["), draft.change(close, "]")]))

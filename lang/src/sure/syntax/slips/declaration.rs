@@ -64,10 +64,6 @@ pub(super) fn function(draft: &Draft<'_>) -> Option<Slip> {
 
 /// `int[0, 5] x;`, `bool b = true;`, `double x;`
 pub(super) fn type_first(draft: &Draft<'_>) -> Option<Slip> {
-    if draft.has(0, "typedef") || draft.has(0, "enum") || draft.has(0, "struct") {
-        let message = "a type has no name; each variable has its range or its members, as in `var s: {up, down} = up;`";
-        return Some(draft.advice(0..1, message));
-    }
     let ty = usize::from(draft.kind(0) == Kind::Var);
     let first = draft.type_end(ty).filter(|first| draft.is_name(*first) && draft.declares())?;
     let (message, domain, zero) = match (draft.word(ty), &draft.parts(ty + 2..first - 1)[..]) {

@@ -16,6 +16,7 @@ mod mending;
 mod operand;
 mod property;
 mod range;
+mod reuse;
 mod sequence;
 pub(super) mod sign;
 mod word;
@@ -32,6 +33,10 @@ const RULES: &[fn(&Draft<'_>) -> Option<Slip>] = &[
     block::prism_block,
     block::system,
     property::foreign,
+    reuse::import,
+    reuse::named_type,
+    reuse::instance,
+    reuse::parameter,
     declaration::directive,
     declaration::function,
     declaration::type_first,
