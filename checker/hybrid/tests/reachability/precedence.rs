@@ -1,9 +1,12 @@
 //! Urgent edges and priorities.
 
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
 use surely_engine::{Finding, Settings};
 
 use crate::timelock::fate;
-use crate::{PATIENCE, answers, expect, expect_by, read, summary, usual};
+use crate::{PATIENCE, ROUTES, answers, expect, expect_by, read, seeded, summary, usual, without};
 
 #[test]
 fn time_stops_where_an_urgent_transition_is_enabled() {
@@ -172,4 +175,58 @@ fn other_questions_heed_both() {
         check never x < 1 / 4 or A in b and x <= 1 / 2; // => holds
         check never A in b and x < 0.6; // => violated",
     );
+}
+
+/// A family of three with priorities, and the same with the rivals of each edge negated in its guard.
+fn ranked_families() -> impl Strategy<Value = [String; 2]> {
+    let one_of = |options: &'static str| select(options.split(" | ").collect::<Vec<_>>());
+    let guard = one_of(
+        "true | t <= 1 | t >= 1 | t > 2 | t == 1 | n == 0 | n > 0 and t < 2 | shared - t >= 1 | shared < 1 or t > 1",
+    );
+    // Each with where the invariant of `b`, which is `t <= 2`, holds after it.
+    let effect = select(vec![
+        ("goto b", "t <= 2"),
+        ("do t := 0 goto b", "true"),
+        ("do t := shared, n := 1 goto b", "shared <= 2"),
+        ("do n := 1 - n goto c", "true"),
+        ("goto d", "true"),
+    ]);
+    let edges = vec((one_of("0 | 1 | 2 | 2 * n | (if i == 1 then 3 else 0)"), guard, effect), 2..=4);
+    edges.prop_map(|edges| {
+        [true, false].map(|is_ranked| {
+            let each = edges.iter().map(|(priority, guard, (effect, _))| {
+                let rivals = edges.iter().map(|(rival, guard, (_, after))| {
+                    format!(" and not ({rival} > {priority} and ({guard}) and {after})")
+                });
+                match is_ranked {
+                    true => format!("priority {priority} when {guard} {effect};\n"),
+                    false => format!("when ({guard}){} {effect};\n", rivals.collect::<String>()),
+                }
+            });
+            format!(
+                "clock shared; var n: 0..1 = 0;
+                automaton A[i in 1..3] {{
+                  clock t; initial mode a {{ {} }} mode b {{ invariant t <= 2; goto d; }} mode c {{}} mode d {{}}
+                }}
+                check never exists(i in 1..3: A[i] in c); check never count(i in 1..3: A[i] in b) > 1;
+                check never forall(i in 1..3: A[i] in d) and shared < 1; check range(shared when A[2] in b);",
+                each.collect::<String>()
+            )
+        })
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(32, 8, 100))]
+
+    #[test]
+    fn priorities_mean_the_guards_that_one_would_write([ranked, by_hand] in ranked_families()) {
+        let verdicts = |text: &str, settings: &Settings| Vec::from_iter(answers(&read(text), settings, PATIENCE).iter().map(summary));
+        let expected = verdicts(&by_hand, &without(ROUTES[1]));
+        for off in ROUTES {
+            let mut settings = without(off);
+            settings.techniques.entry("symmetry".into()).or_insert(true);
+            prop_assert_eq!(&verdicts(&ranked, &settings), &expected, "without {:?}:\n{}", off, ranked);
+        }
+    }
 }

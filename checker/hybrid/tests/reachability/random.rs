@@ -9,13 +9,11 @@ use surely_engine::{Answer, Event, Finding, State, Trace};
 use surely_hybrid::TECHNIQUES;
 use surely_model::{Model, Rational};
 
-use crate::{HEADER, answers, read, without};
+use crate::{answers, read, without};
 
 const REALS: usize = 3;
 const MODES: usize = 3;
 const LARGEST_CONSTANT: i64 = 4;
-/// Only PHAVer and SpaceEx can say that an edge is urgent, so a comment marks it.
-const URGENT: &str = " // urgent";
 
 /// `x[real] + factor * x[other]` compared with a constant.
 #[derive(Clone, Debug)]
@@ -169,9 +167,9 @@ impl Network {
                         .reset
                         .map(|(factor, other, constant)| format!("do x{own} := {factor} * x{other} + {constant}"));
                     let guard = text_of(&edge.guard, " and ");
-                    let mark = if edge.urgent { URGENT } else { "" };
+                    let mark = if edge.urgent { "urgent " } else { "" };
                     text += &format!(
-                        "    {action}when {guard} {} goto m{};{mark}\n",
+                        "    {mark}{action}when {guard} {} goto m{};\n",
                         reset.unwrap_or_default(),
                         edge.target
                     );
@@ -304,20 +302,11 @@ impl Network {
     }
 }
 
-fn model_of(text: &str) -> Model {
-    let mut model = read(text);
-    for edge in model.networks[0].automata.iter_mut().flat_map(|automaton| &mut automaton.edges) {
-        edge.urgent =
-            text[edge.span.start as usize - HEADER.len()..].lines().next().is_some_and(|line| line.ends_with(URGENT));
-    }
-    model
-}
-
 /// A violation must come with a legal trace, so a wrong verdict either way is caught when any run disagrees with it.
 fn examine(network: &Network, timed: bool, switches: &[Vec<bool>]) -> Result<(), TestCaseError> {
     prop_assume!(network.allows(&[0; 2], &vec![whole(0); REALS]));
     let (text, found) = (network.text(), network.reaches_bad_on_whole_numbers(timed));
-    let model = model_of(&text);
+    let model = read(&text);
     let mut verdicts = HashSet::new();
     verdicts.extend((timed || found).then_some(found));
     for switches in switches {
@@ -345,10 +334,10 @@ fn examine(network: &Network, timed: bool, switches: &[Vec<bool>]) -> Result<(),
 fn examine_as_affine(network: &Network) -> Result<(), TestCaseError> {
     prop_assume!(network.allows(&[0; 2], &vec![whole(0); REALS]));
     let answer = |model: &Model| answers(model, &without(&[]), Duration::from_millis(200)).remove(0);
-    let exact = answer(&model_of(&network.text())).finding;
+    let exact = answer(&read(&network.text())).finding;
     for (rate, is_straight) in [("z - z", true), ("x0 - x1", false)] {
         let text = format!("{}\nreal z = 0; automaton Z {{ flow z' == {rate}; }}", network.text());
-        let model = model_of(&text);
+        let model = read(&text);
         let Answer { finding, trace, .. } = answer(&model);
         let is_right = match (&finding, &exact) {
             (Finding::Holds, Finding::Violated) | (Finding::Violated, Finding::Holds) => false,
