@@ -8,3 +8,4 @@ import "./views.tour.mjs";
 import "./workspace.tour.mjs";
 import "./explaining.tour.mjs";
 import "./checks.tour.mjs";
+import "./parts.tour.mjs";

@@ -1,0 +1,45 @@
+// A model that is built from parts.
+
+import { STATUS, TEXT, tour } from "./tour.mjs";
+import { example } from "./workbench.mjs";
+
+const files = {
+  "relief_valve.sure": await example("relief_valve"),
+  "parts/channel.sure": await example("parts/channel"),
+  "parts/timer.sure": await example("parts/timer"),
+};
+
+const { editor, step, run, shows, counts, lineOf } = tour("parts", files, { user: { "surely.checkOnType": false } });
+const RINGS = "on ring when";
+
+step("a model with imports is checked on save", async () => {
+  await editor.open("relief_valve.sure");
+  await editor.save();
+  await shows(STATUS, /Surely: 4 as expected/);
+});
+
+step("a template's name leads into its part, which has no error and shows the model's state", async () => {
+  await editor.goTo(lineOf("relief_valve.sure", "automaton Retry"), 20);
+  await editor.page.keyboard.press("F12");
+  await shows(TEXT, /template\sTimer/);
+  await counts(".squiggly-error", 0);
+  await shows(STATUS, /Surely: 4 as expected/);
+});
+
+step("an edit to the part makes the model's verdicts stale, and its save checks the model", async () => {
+  await editor.replaceLine(lineOf("parts/timer.sure", RINGS), "on ring when elapsed == limit goto idle; on ring goto idle;");
+  await shows(STATUS, /stale/);
+  await editor.save();
+  await shows(STATUS, /Surely: 1 not as expected, 3 as expected/);
+});
+
+step("a mistake in the part shows in the model too", async () => {
+  await editor.replaceLine(lineOf("parts/timer.sure", RINGS), "on ring when limit goto idle;");
+  await counts(".squiggly-error", 1);
+  await editor.open("relief_valve.sure");
+  await editor.goTo(lineOf("relief_valve.sure", "automaton Retry"));
+  await editor.command("View: Focus Problems");
+  await shows(".markers-panel", /in timer\.sure: expected a bool/);
+});
+
+run();
