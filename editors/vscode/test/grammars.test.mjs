@@ -35,6 +35,8 @@ const cases = {
     ["check c: probability(down at 3) expect [0, 1];", "at", "keyword.other"],
     ["check c: probability(down at 3) expect [0, 1];", "expect", "keyword.control"],
     ["check c: always up expect violated;", "violated", "constant.language"],
+    ["check c: range(x) expect (1, 25];", "]", "punctuation.definition.range"],
+    ["check c: range(x) expect (1, 25];", "25", "constant.numeric"],
     ["/// when", "when", "comment.line.documentation"],
     ["skip; /* when */", "when", "comment.block"],
   ],
