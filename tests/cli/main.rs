@@ -11,6 +11,7 @@ mod limits;
 mod outputs;
 mod prism_readings;
 mod projects;
+mod searches;
 mod status;
 #[path = "../support/mod.rs"]
 mod support;

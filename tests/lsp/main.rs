@@ -16,6 +16,7 @@ mod mistakes;
 mod projects;
 mod protocol;
 mod reading;
+mod searches;
 mod typing;
 mod verdicts;
 mod views;

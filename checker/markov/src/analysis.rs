@@ -1,6 +1,6 @@
 //! What can be seen from the form of an expression.
 
-use surely_model::{Comparison, Expr, ExprKind, Function, Network, Type, VarId};
+use surely_model::{Comparison, Expr, ExprKind, Function, Network, Type, Value, VarId};
 
 use crate::layout::Layout;
 
@@ -21,6 +21,32 @@ pub(crate) fn mentions_deadlock(expr: &Expr) -> bool {
 pub(crate) fn mentions_irrational(expr: &Expr) -> bool {
     use Function::{Exp, Ln, Log, Sqrt};
     expr.as_const().is_none() && mentions(expr, |kind| matches!(kind, ExprKind::Call(Exp | Ln | Log | Sqrt, _)))
+}
+
+/// About how many bits the numerator and the denominator of a rational number may have, before they are reduced. What
+/// is picked from several numbers counts as small.
+pub(crate) fn fraction_bits(layout: &Layout, expr: &Expr) -> (f64, f64) {
+    let of = |operand| fraction_bits(layout, operand);
+    match &*expr.kind {
+        ExprKind::Const(Value::Ratio(number)) => (number.numer().bits() as f64, number.denom().bits() as f64),
+        ExprKind::Const(whole) => (whole.to_f64().abs().max(1.0).log2(), 0.0),
+        ExprKind::Var(id) => {
+            let field = layout.field(*id);
+            ((field.low.unsigned_abs().max(field.high.unsigned_abs()).max(1) as f64).log2(), 0.0)
+        }
+        ExprKind::Neg(operand) => of(operand),
+        ExprKind::Sum(terms) => terms.iter().map(of).fold((0.0, 0.0), |(a, b), (c, d)| ((a + d).max(b + c), b + d)),
+        ExprKind::Product(factors) => factors.iter().map(of).fold((0.0, 0.0), |(a, b), (c, d)| (a + c, b + d)),
+        ExprKind::Divide(above, below) => {
+            let ((a, b), (c, d)) = (of(above), of(below));
+            (a + d, b + c)
+        }
+        ExprKind::Call(Function::Pow, arguments) => {
+            let ((above, below), times) = (of(&arguments[0]), of(&arguments[1]).0.exp2());
+            (above * times, below * times)
+        }
+        _ => (0.0, 0.0),
+    }
 }
 
 pub(crate) fn depends_on_state(expr: &Expr) -> bool {

@@ -74,6 +74,11 @@ impl<'a> Chain<'a> {
         self.network().arithmetic == Arithmetic::Exact && mentions_irrational(expr)
     }
 
+    /// Whether a rate, a probability or a reward may be off by `IRRATIONAL_ERROR`, although the model computes exactly.
+    pub fn may_approximate(&self, amount: &Expr) -> bool {
+        self.interpreter.is_approximated(amount) && depends_on_state(amount)
+    }
+
     /// A constant bound on time or steps.
     pub(crate) fn bound(&self, expr: &Expr) -> Result<f64, Fault> {
         match self.constant(expr)?.to_f64() {

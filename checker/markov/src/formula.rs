@@ -93,7 +93,7 @@ impl Items {
             if !here.truth(&item.guard)? {
                 return Ok(sum);
             }
-            let value = here.weight(&item.value)?;
+            let value = here.amount(&item.value)?;
             let flaw = match value.to_f64() {
                 _ if value.compare(Comparison::Lt, &Scalar::int(0)) => "negative",
                 // An exact reward too small for a double still counts.

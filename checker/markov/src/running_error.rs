@@ -1,4 +1,4 @@
-//! A number with `exp`, `log` or `sqrt` in it, in doubles, with a bound on its error.
+//! An irrational number or a long fraction, in doubles, with a bound on its error.
 //!
 //! The method is running error analysis (Higham, "Accuracy and Stability of Numerical Algorithms"). Each value carries
 //! its relative error, counted in roundings. The work is given up as soon as one has too many, or is so large or small
@@ -6,7 +6,7 @@
 //! within `IRRATIONAL_ERROR` of it. The interpreter and the compiler both run this, and so give the same bits.
 
 use surely_jit::{Binary, Callee};
-use surely_model::{Expr, ExprKind, Function, Value};
+use surely_model::{Expr, ExprKind, Function, Type, Value};
 use surely_numbers::ROUNDING;
 use surely_numbers::elementary::{self, ELEMENTARY_ERROR};
 
@@ -70,6 +70,14 @@ pub(crate) trait Doubles: Sized {
             ExprKind::Divide(above, below) => {
                 let (above, below) = (self.approximate(above)?, self.approximate(below)?);
                 combine(self, Binary::Divide, above, below)
+            }
+            ExprKind::Call(Function::Pow, _) if let Some(power) = as_exponential(expr) => self.approximate(&power)?,
+            ExprKind::Call(Function::Pow, arguments) if let Some(times) = few_factors(&arguments[1]) => {
+                let base = self.approximate(&arguments[0])?;
+                (1..times).try_fold(base, |so_far, _| {
+                    let power = combine(self, Binary::Multiply, so_far, base);
+                    checked(self, power)
+                })?
             }
             _ if !mentions_irrational(expr) => {
                 Approximation { value: self.rational(expr)?, roundings: self.constant(1.0) }
@@ -156,6 +164,22 @@ fn exponent_of_complement(terms: &[Expr]) -> Option<&Expr> {
     }
 }
 
+fn few_factors(exponent: &Expr) -> Option<i64> {
+    exponent.as_const()?.to_int().filter(|times| (1..=MOST_FACTORS).contains(times))
+}
+
+/// A whole power of a positive constant, as `exp(n * log(base))`.
+fn as_exponential(power: &Expr) -> Option<Expr> {
+    let ExprKind::Call(_, arguments) = &*power.kind else { return None };
+    let [base, times] = &arguments[..] else { return None };
+    let real = |kind| Expr::new(kind, Type::Real, power.span);
+    (times.ty == Type::Int && base.as_const()?.compare(&Value::Int(0)).is_gt()).then(|| {
+        let exponent =
+            real(ExprKind::Product(vec![times.clone(), real(ExprKind::Call(Function::Ln, vec![base.clone()]))]));
+        real(ExprKind::Call(Function::Exp, vec![exponent]))
+    })
+}
+
 /// A function that magnifies the relative error of its argument by at most `condition`.
 fn applied<M: Doubles>(
     machine: &mut M,
@@ -203,14 +227,6 @@ fn call<M: Doubles>(machine: &mut M, function: Function, arguments: &[Expr]) -> 
             let square = machine.approximate(&arguments[0])?;
             applied(machine, &SQRT, square, |machine, _| machine.constant(0.5))
         }
-        Function::Pow => {
-            let times = arguments[1].as_const()?.to_int().filter(|times| (1..=MOST_FACTORS).contains(times))?;
-            let base = machine.approximate(&arguments[0])?;
-            (1..times).try_fold(base, |so_far, _| {
-                let power = combine(machine, Binary::Multiply, so_far, base);
-                checked(machine, power)
-            })?
-        }
-        Function::Floor | Function::Ceil | Function::Round | Function::Mod => return None,
+        Function::Pow | Function::Floor | Function::Ceil | Function::Round | Function::Mod => return None,
     })
 }

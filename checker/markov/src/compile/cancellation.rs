@@ -12,7 +12,7 @@ use crate::running_error::Doubles;
 impl Lowering<'_> {
     /// As `Evaluator::value`.
     pub(super) fn value(&mut self, expr: &Expr) -> Option<Number> {
-        if self.interpreter.in_edge(&[]).is_irrational(expr) {
+        if self.interpreter.is_irrational(expr) {
             return Some(Number::Double(self.approximate(expr)?.value));
         }
         Some(self.value_and_loss(expr)?.0)

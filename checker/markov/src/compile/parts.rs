@@ -9,6 +9,7 @@ use super::lower::Lowering;
 use super::numbers::Number;
 use crate::analysis::Narrowing;
 use crate::interpret::Interpreter;
+use crate::running_error::Doubles;
 
 impl Lowering<'_> {
     fn done(mut self, output_words: usize) -> Option<Program> {
@@ -16,10 +17,21 @@ impl Lowering<'_> {
         Some(self.finish(nothing, output_words))
     }
 
-    /// A weight or reward, also as a double. Bails out unless it is finite and not negative.
+    /// A rate or a reward, as `Evaluator::amount`.
     fn amount(&mut self, expr: Option<&Expr>) -> Option<(Number, Reg)> {
+        let Some(expr) = expr.filter(|expr| self.interpreter.is_approximated(expr)) else { return self.weight(expr) };
+        let number = Number::Double(self.approximate(expr)?.value);
+        Some(self.sound(number))
+    }
+
+    fn weight(&mut self, expr: Option<&Expr>) -> Option<(Number, Reg)> {
         let one = self.code.constant(1);
         let number = expr.map_or(Some(self.code.whole_number(one)), |expr| self.value(expr))?;
+        Some(self.sound(number))
+    }
+
+    /// The number, also as a double. Bails out unless it is finite and not negative.
+    fn sound(&mut self, number: Number) -> (Number, Reg) {
         let double = self.code.as_double(number);
         let mut sound = self.code.compare_with(Comparison::Ge, number, 0);
         if matches!(number, Number::Double(_)) {
@@ -28,7 +40,7 @@ impl Lowering<'_> {
         }
         let unsound = self.code.not(sound);
         self.code.bail_if(unsound);
-        Some((number, double))
+        (number, double)
     }
 
     /// The number of the variable that is written.
@@ -81,7 +93,7 @@ pub(crate) fn weights(interpreter: &Interpreter, edge: &Edge, narrowings: &[Narr
     lowering.only_if(exists, |lowering| {
         let mut sum = None;
         for (index, branch) in edge.branches.iter().enumerate() {
-            let (weight, double) = lowering.amount(branch.weight.as_ref())?;
+            let (weight, double) = lowering.weight(branch.weight.as_ref())?;
             sum = Some(sum.map_or(weight, |sum| lowering.code.combine(Binary::Add, sum, weight)));
             let (product, zero) =
                 (lowering.code.binary(Binary::Multiply, rate_double, double), lowering.code.double(0.0));

@@ -21,8 +21,8 @@ impl Evaluator<'_> {
     /// The value, with each real sum mended that cancels. A condition that guards a division sees the plain doubles, so
     /// those stand where the mended divisor is 0.
     pub(crate) fn value(&self, expr: &Expr) -> Result<Scalar, Fault> {
-        if self.is_irrational(expr) {
-            return self.irrational_value(expr).map(Scalar::Double);
+        if self.interpreter.is_irrational(expr) {
+            return self.approximated(expr).map(Scalar::Double);
         }
         match self.value_and_loss(expr)?.0 {
             Scalar::Double(number) if !number.is_finite() => self.rounded(expr),

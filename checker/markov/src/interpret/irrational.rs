@@ -6,12 +6,14 @@
 use std::cmp::Ordering;
 
 use surely_jit::Binary;
-use surely_model::{ArithmeticError, Expr, ExprKind, Function, Rational, Type, Value};
+use surely_model::{
+    Arithmetic, ArithmeticError, Expr, ExprKind, Function, MAX_NUMBER_BITS, Network, Rational, Type, Value,
+};
 use surely_numbers::Real;
 
 use super::Interpreter;
 use super::expression::{Evaluator, IRRATIONAL, arithmetic};
-use crate::analysis::mentions_irrational;
+use crate::analysis::{fraction_bits, mentions_irrational};
 use crate::fault::{Fault, fault};
 use crate::running_error::{Approximation, Doubles};
 use crate::scalar::Scalar;
@@ -31,12 +33,44 @@ impl From<Fault> for Obstacle {
     }
 }
 
-impl Evaluator<'_> {
-    pub(crate) fn is_irrational(&self, expr: &Expr) -> bool {
-        expr.ty == Type::Real && self.is_exact() && mentions_irrational(expr)
+impl Interpreter<'_> {
+    /// Whether a rate or a reward is computed in doubles although the arithmetic is exact: it may be irrational, or a
+    /// fraction that machine words do not hold. A probability of that kind stays exact, as its sum must be.
+    pub(crate) fn is_approximated(&self, amount: &Expr) -> bool {
+        let is_long = || {
+            let (above, below) = fraction_bits(&self.layout, amount);
+            (f64::from(f64::MANTISSA_DIGITS)..=MAX_NUMBER_BITS as f64).contains(&above.max(below))
+        };
+        self.network.arithmetic == Arithmetic::Exact
+            && amount.ty == Type::Real
+            && amount.as_const().is_none()
+            && (self.is_irrational(amount) || is_long())
     }
 
-    pub(super) fn irrational_value(&self, expr: &Expr) -> Result<f64, Fault> {
+    pub(crate) fn is_irrational(&self, expr: &Expr) -> bool {
+        self.has_irrational_numbers && expr.ty == Type::Real && mentions_irrational(expr)
+    }
+}
+
+/// Whether a model with exact arithmetic has one in a rate, a probability or a reward.
+pub(super) fn has_irrational_numbers(network: &Network) -> bool {
+    let edges = network.automata.iter().flat_map(|automaton| &automaton.edges);
+    let weights = edges.flat_map(|edge| edge.rate.iter().chain(edge.branches.iter().flat_map(|it| &it.weight)));
+    let rewards = network.rewards.iter().flat_map(|reward| &reward.items).map(|item| &item.value);
+    network.arithmetic == Arithmetic::Exact && weights.chain(rewards).any(mentions_irrational)
+}
+
+impl Evaluator<'_> {
+    /// A rate or a reward.
+    pub(crate) fn amount(&self, expr: &Expr) -> Result<Scalar, Fault> {
+        if self.interpreter.is_approximated(expr) {
+            self.approximated(expr).map(Scalar::Double)
+        } else {
+            self.weight(expr)
+        }
+    }
+
+    pub(super) fn approximated(&self, expr: &Expr) -> Result<f64, Fault> {
         { *self }.approximate(expr).map_or_else(|| self.closely(expr), |approximation| Ok(approximation.value))
     }
 

@@ -30,6 +30,7 @@ pub(crate) struct Interpreter<'a> {
     pub(crate) has_rates: bool,
     /// How often a part of the model is interpreted before it is compiled.
     pub(crate) uses_before_compiling: u32,
+    has_irrational_numbers: bool,
     initial_condition: OnceLock<Expr>,
 }
 
@@ -41,7 +42,16 @@ impl<'a> Interpreter<'a> {
             Timing::Flows => panic!("a {} model has flows, and is no Markov chain", network.kind.name()),
         };
         let (layout, initial_condition) = (Layout::new(network), OnceLock::new());
-        Self { network, layout, guards: RankedGuards::of(network), has_rates, uses_before_compiling, initial_condition }
+        let has_irrational_numbers = irrational::has_irrational_numbers(network);
+        Self {
+            network,
+            has_irrational_numbers,
+            layout,
+            guards: RankedGuards::of(network),
+            has_rates,
+            uses_before_compiling,
+            initial_condition,
+        }
     }
 
     /// What `ExprKind::Initial` stands for.

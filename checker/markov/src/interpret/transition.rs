@@ -184,7 +184,7 @@ impl Evaluator<'_> {
     pub(crate) fn weights(&self, edge: &Edge) -> Result<Vec<f64>, Fault> {
         let is_ctmc = self.interpreter.has_rates;
         let checked = |expr, noun| {
-            let value = self.weight(expr)?;
+            let value = if noun == "rate" { self.amount(expr) } else { self.weight(expr) }?;
             let flaw = match value.to_f64() {
                 _ if value.compare(Comparison::Lt, &Scalar::int(0)) => "negative",
                 number if number.is_nan() => "not a number (NaN)",

@@ -68,3 +68,21 @@ fn compiled_code_has_the_interpreters_bits_and_those_are_within_the_stated_error
     }
     assert!(sound > 500 && answered * 10 > sound * 8 && faulty > 20, "{answered} of {sound}, and {faulty} faulty");
 }
+
+#[test]
+fn a_long_fraction_in_a_rate_is_compiled_and_keeps_its_exact_value() {
+    for rate in ["0.7312345678 * x * y / (1234.56789 + x) * 0.00123456789", "pow(0.999, x) * y", "1e-30 * pow(x, 3)"] {
+        let model = super::read(&format!(
+            "model ctmc; var x: 1..600 = 500; var y: 1..600 = 7; automaton A {{ rate {rate} do x := 1; }}"
+        ));
+        let chain = Chain::new(&model.networks[0]);
+        let (state, mut compiled) = (&super::starts(&chain)[0], [0]);
+        let program = crate::compile::weights(&chain.interpreter, chain.plan.edges[0].edge, &[]).unwrap();
+        assert_eq!(Code::compile(program).unwrap().run(state, &mut compiled), Some(0), "{rate}");
+        let outcome = chain.transitions(state).unwrap().remove(0).outcomes.remove(0);
+        let exact = surely_model::Value::from(outcome.exact_weight.unwrap()).to_f64();
+        assert!(
+            f64::from_bits(compiled[0]) == outcome.weight && (outcome.weight / exact - 1.0).abs() <= IRRATIONAL_ERROR
+        );
+    }
+}

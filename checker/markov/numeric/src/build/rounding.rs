@@ -57,7 +57,7 @@ impl<'a> Roundings<'a> {
     /// every state.
     fn of(&mut self, expr: &Expr) -> f64 {
         match &*expr.kind {
-            _ if self.chain.has_irrational_part(expr) && self.chain.constant(expr).is_err() => IRRATIONAL_ERROR,
+            _ if self.chain.may_approximate(expr) => IRRATIONAL_ERROR,
             _ if self.is_exact() => CONVERSION,
             _ if expr.ty != Type::Real => 0.0,
             ExprKind::Const(_) => ROUNDING,
