@@ -73,9 +73,8 @@ impl Engine for Numeric<'_> {
     }
 
     fn dead_parts(&mut self, id: NetworkId, modes: &FxHashSet<Span>, budget: &Budget) -> Option<DeadParts> {
-        let network = &self.model.networks[id.index()];
-        let is_dead = |mode: &Span| self.is_never_met(id, &network.in_mode_at(*mode), budget);
-        Some(DeadParts { modes: modes.iter().copied().filter(is_dead).collect(), warnings: Vec::new() })
+        let dead = self.solver(id).unreached_modes(modes, &budget.with_memory(SIDE_BYTES));
+        Some(DeadParts { modes: dead.unwrap_or_default(), warnings: Vec::new() })
     }
 
     fn survey(&mut self, network: NetworkId, budget: &Budget) -> Option<Survey> {

@@ -1,9 +1,10 @@
 //! Keeps the state space of one network, and answers its checks.
 
+use rustc_hash::FxHashSet;
 use surely_engine::{Answer, Budget, Refusal, Stop, Survey, Task, meter};
 use surely_equations::Environment;
 use surely_markov::{Chain, Monitor};
-use surely_model::{Check, Expr, ExprKind, Measure, Network, Operator, Property};
+use surely_model::{Check, Expr, ExprKind, Measure, Network, Operator, Property, Span};
 
 use crate::build::{MemoryLimit, Needs, Space, WORDS_PER_STATE, is_plain};
 use crate::error::{Error, Result, TooLarge, in_state};
@@ -102,6 +103,38 @@ impl<'a> Solver<'a> {
             survey::survey(&self.chain, self.space.insert(space))
         };
         budget.run(survey).ok()?
+    }
+
+    /// Those of the `modes` that no run reaches. With none, the states have a fault or do not fit the budget.
+    pub(crate) fn unreached_modes(&mut self, modes: &FxHashSet<Span>, budget: &Budget) -> Option<FxHashSet<Span>> {
+        let (chain, kind) = (&self.chain, Kind::of(self.chain.network().kind)?);
+        let memory = MemoryLimit { bytes: usable(budget.memory_bytes_or(usize::MAX)), extrapolates: false };
+        let (known, mut left) = (&mut self.space, modes.clone());
+        let search = || {
+            // The states that the checks have found mostly have every mode.
+            known.iter().for_each(|space| survey::cross_off_modes(chain, space, 0, &mut left));
+            let is_whole = |space: &Space| space.needs.covers(&Needs::everything());
+            if left.is_empty() || known.as_ref().is_some_and(|space| is_whole(space) && space.complete) {
+                return Some(left);
+            }
+            if known.as_ref().is_some_and(|space| space.bytes() > memory.bytes) {
+                return None;
+            }
+            let mut space = Space::new(chain, kind, Needs::everything());
+            while !left.is_empty() && !space.complete {
+                let seen = space.len();
+                let grown = space.grow(chain, seen + seen / 4 + 64, memory, 1, budget);
+                survey::cross_off_modes(chain, &space, seen, &mut left);
+                match grown {
+                    Ok(()) => {}
+                    // What keeps numbers from being sound does not touch the graph.
+                    Err(Error::Refused(_)) => break,
+                    Err(_) => return None,
+                }
+            }
+            Some(left)
+        };
+        budget.run(search).ok()?
     }
 
     fn space_for(&mut self, kind: Kind, needs: &Needs) -> Space {

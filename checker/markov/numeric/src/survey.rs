@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use surely_engine::{ModeSurvey, Survey, VariableRange, meter};
 use surely_markov::{Chain, Formula, Successors};
-use surely_model::{AutomatonId, Domain, Edge, EdgeId, ModeId, VarId};
+use surely_model::{AutomatonId, Domain, Edge, EdgeId, ModeId, Span, VarId};
 
 use crate::build::Space;
 
@@ -48,6 +48,22 @@ pub(crate) fn survey(chain: &Chain, space: &Space) -> Option<Survey> {
         }
     }
     Some(Survey { exact: true, ranges: shown(&whole), modes, edges: fired_edges(chain, space)?, warnings: Vec::new() })
+}
+
+/// Takes from `modes` those that some instance is in, in the states from the `first` on.
+pub(crate) fn cross_off_modes(chain: &Chain, space: &Space, first: usize, modes: &mut FxHashSet<Span>) {
+    for automaton in &chain.network().automata {
+        let mut sought: Vec<bool> = automaton.modes.iter().map(|mode| modes.contains(&mode.span)).collect();
+        let (mut count, mut states) = (sought.iter().filter(|is_sought| **is_sought).count(), first..space.len());
+        while let Some(state) = states.next().filter(|_| count > 0) {
+            meter::spend_words(1, 0);
+            let mode = chain.layout().get(space.state(state), automaton.mode_variable) as usize;
+            if std::mem::take(&mut sought[mode]) {
+                modes.remove(&automaton.modes[mode].span);
+                count -= 1;
+            }
+        }
+    }
 }
 
 /// Only the interpreter tells which edges fire, so it is asked just where one that has not fired yet might.
