@@ -212,6 +212,14 @@ fn truth_at_start(evaluator: &mut Evaluator, expr: &Expr, starts: &[usize]) -> R
     let is_settled = !matches!(answer.finding, Finding::Unknown(_));
     let shown = failing.or((starts.len() == 1).then_some(0));
     answer.estimate = shown.and_then(|state| evaluator.tables.compared(expr, state)).map(|number| number.estimate());
+    // With bounds this close to show, nobody will try a sample.
+    if let (false, None, Some(state), ExprKind::Compare(_, left, right)) =
+        (is_settled, &answer.estimate, shown, &*expr.kind)
+        && let [Ok(left), Ok(right)] = [left, right].map(|side| evaluator.tables.value(side, state))
+    {
+        answer.estimate = Some(left.plus(&right.negated()).estimate());
+        answer.notes.push("The number is the left side minus the right.".into());
+    }
     if is_settled {
         illustrate(evaluator, &mut answer, expr, failing)?;
     }
