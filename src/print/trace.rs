@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::ops::Range;
+use std::path::Path;
 
 use surely_checker::narrate::{Bystanders, Fold, folds, narrate, readable};
 use surely_checker::{Outcome, TraceStep};
@@ -10,6 +11,7 @@ use surely_model::{Check, Span, Value};
 
 use super::{FAINT, printable};
 use crate::check::Input;
+use crate::texts::Place;
 
 /// Of a longer trace, the start and the end are shown.
 const MOST_LINES: usize = 60;
@@ -106,7 +108,12 @@ fn lines(trace: &Trace, total: usize) -> Vec<Line> {
 }
 
 fn place(input: &Input, edges: &[Span]) -> String {
-    let lines: Vec<_> = edges.iter().map(|edge| input.texts.start(*edge).line.to_string()).collect();
+    let line = |edge: &Span| {
+        let Place { file, line, .. } = input.texts.start(*edge);
+        let name = Path::new(file).file_name().filter(|_| edge.file.0 > 0);
+        name.map_or(line.to_string(), |name| format!("{}:{line}", name.display()))
+    };
+    let lines: Vec<_> = edges.iter().map(line).collect();
     match lines.as_slice() {
         [] => String::new(),
         [only] => format!("  {FAINT}(line {only}){FAINT:#}"),

@@ -46,6 +46,13 @@ fn one_entry_of_a_table_can_be_set_or_swept() {
 }
 
 #[test]
+fn a_trace_names_the_part_that_has_an_edge() {
+    let folder = project();
+    folder.write("m.sure", format!("{MODEL}check tails: never C[0].heads;"));
+    assert!(folder.run("check m.sure").stdout.contains("(line coin.sure:4)"));
+}
+
+#[test]
 fn a_part_is_no_model() {
     let folder = Folder::with(&[("part.sure", "const N = 1;")]);
     for (arguments, words) in [("check part.sure", "it is a part"), ("check", "there is no model")] {

@@ -19,16 +19,6 @@ pub(super) struct Bound<'a> {
     constant: Rational,
 }
 
-fn mirrored(comparison: Comparison) -> Comparison {
-    match comparison {
-        Comparison::Lt => Comparison::Gt,
-        Comparison::Le => Comparison::Ge,
-        Comparison::Ge => Comparison::Le,
-        Comparison::Gt => Comparison::Lt,
-        Comparison::Eq | Comparison::Ne => comparison,
-    }
-}
-
 impl<'a> Bound<'a> {
     /// For the parameter that gives the shortest numbers, or else has the least factor, so that the two sides of a border
     /// read alike. `names` is sorted, and has all that are compared.
@@ -42,7 +32,7 @@ impl<'a> Bound<'a> {
             Self {
                 names,
                 subject: *subject,
-                comparison: if own.is_negative() { mirrored(inequality.comparison) } else { inequality.comparison },
+                comparison: if own.is_negative() { inequality.comparison.mirrored() } else { inequality.comparison },
                 terms: others.map(|(other, factor)| (*other, -factor / own)).collect(),
                 constant: inequality.constant.to_rational() / own,
             }

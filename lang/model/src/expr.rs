@@ -119,6 +119,17 @@ impl Comparison {
         }
     }
 
+    /// The one that says the same with its sides swapped.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Lt => Self::Gt,
+            Self::Le => Self::Ge,
+            Self::Ge => Self::Le,
+            Self::Gt => Self::Lt,
+            Self::Eq | Self::Ne => self,
+        }
+    }
+
     pub fn symbol(self) -> &'static str {
         match self {
             Self::Lt => "<",

@@ -140,7 +140,7 @@ impl<'a> Lowering<'a, '_> {
     /// A measure that is compared with a constant takes it as its threshold, which an engine can settle sooner.
     pub(super) fn threshold(&mut self, comparison: Comparison, left: &Term, right: &Term, span: Span) -> Option<Term> {
         let (measured, comparison, bound) =
-            if right.value().is_some() { (left, comparison, right) } else { (right, mirrored(comparison), left) };
+            if right.value().is_some() { (left, comparison, right) } else { (right, comparison.mirrored(), left) };
         let (ExprKind::Operator(Operator::Measure { measure, optimum, threshold: None }), Some(value)) =
             (&*measured.expr.kind, bound.value())
         else {
@@ -174,17 +174,6 @@ fn compact(text: &str) -> String {
         let space = if is_word(&line) && is_word(spelling) { " " } else { "" };
         line + space + spelling
     })
-}
-
-/// The comparison with its sides swapped.
-fn mirrored(comparison: Comparison) -> Comparison {
-    match comparison {
-        Comparison::Lt => Comparison::Gt,
-        Comparison::Le => Comparison::Ge,
-        Comparison::Ge => Comparison::Le,
-        Comparison::Gt => Comparison::Lt,
-        Comparison::Eq | Comparison::Ne => comparison,
-    }
 }
 
 fn are_same(left: &Expr, right: &Expr) -> bool {
