@@ -30,7 +30,7 @@ fn project(open: &[&str]) -> Editor {
 
 #[test]
 fn an_edit_to_a_part_makes_its_models_stale_and_a_save_checks_them() {
-    let mut editor = Editor::start(crate::editor::everything(), json!({ "checkOnType": false }));
+    let editor = Editor::start(crate::editor::everything(), json!({ "checkOnType": false }));
     editor.write("counter.sure", PART);
     let mut editor = editor.opening(&[("one.sure", &model("first")), ("counter.sure", PART)]);
     editor.save("one.sure");

@@ -123,32 +123,24 @@ pub(super) fn automaton(remains: Remains<'_>) -> Option<ItemKind<'_>> {
 /// Its one index, with no name, marks it as broken.
 pub(super) fn template(remains: Remains<'_>) -> Option<ItemKind<'_>> {
     let tokens = remains.declared()?;
-    let mut seen = FxHashSet::default();
-    let is_mark = |word: &Token<'_>| {
-        matches!(word.text, "action" | "var" | "real" | "clock" | "const" | "int" | "bool" | "double" | "chan")
-    };
-    let is_name = |three: &&[Token<'_>]| {
-        three[1].kind().is_name()
-            && !(is_mark(&three[1]) && !matches!(three[2].text, "," | ")"))
-            && three[0].kind() != Kind::Colon
-    };
-    let names = tokens.windows(3).enumerate().filter(|(_, three)| is_name(three) && seen.insert(three[1].text));
-    let parameters = names.enumerate().map(|(position, (start, three))| {
-        let taken = match three[0].kind() {
-            Kind::Action => Taken::Action,
-            _ if tokens[start.saturating_sub(1)..=start].iter().any(|token| token.text == "chan")
-                && three[0].text != "," =>
-            {
-                Taken::Action
+    let (mut parameters, mut seen, mut taken) = (Vec::new(), FxHashSet::default(), Taken::Value);
+    for around in tokens.windows(3) {
+        let is_last = matches!(around[2].kind(), Kind::Comma | Kind::CloseParen);
+        match around[1].text {
+            _ if around[0].kind() == Kind::Colon => {}
+            "action" | "chan" if !is_last => taken = Taken::Action,
+            "var" | "real" | "clock" | "&" if !is_last && taken == Taken::Value => taken = Taken::Variable,
+            "const" | "int" | "bool" | "double" if !is_last => {}
+            name if around[1].kind().is_name() && seen.insert(name) => {
+                let form = Form::Takes(std::mem::replace(&mut taken, Taken::Value), parameters.len());
+                parameters.push(declaration(&around[1..2], Vec::new(), form));
             }
-            Kind::Var | Kind::Real | Kind::Clock | Kind::And => Taken::Variable,
-            _ => Taken::Value,
-        };
-        declaration(&three[1..2], Vec::new(), Form::Takes(taken, position))
-    });
-    let unknown =
-        Binder { name: None, range: Interval { low: nothing(tokens[0].span), high: nothing(tokens[0].span) } };
-    Some(ItemKind::Declarations(vec![declaration(tokens, vec![unknown], Form::Template(parameters.collect()))]))
+            _ => {}
+        }
+    }
+    let range = Interval { low: nothing(tokens[0].span), high: nothing(tokens[0].span) };
+    let indices = vec![Binder { name: None, range }];
+    Some(ItemKind::Declarations(vec![declaration(tokens, indices, Form::Template(parameters))]))
 }
 
 pub(super) fn reward(remains: Remains<'_>) -> Option<ItemKind<'_>> {
