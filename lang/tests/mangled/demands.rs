@@ -1,14 +1,15 @@
 //! What must hold for any text. A breach is a panic. The fuzzer runs this too.
 
-use surely_lang::{Language, Reading, Request, Source, TokenClass};
-use surely_model::Span;
+use surely_lang::{Conversion, Language, Reading, Request, Source, TokenClass};
+use surely_model::{Diagnostic, Span};
 
 /// Reads a model and its companions. Needs a stack of `surely_model::STACK_BYTES`.
 pub(crate) fn read(language: Language, texts: &[&str], as_editor: bool) {
     let source = |text: &&str| Source { name: String::new(), language, text: (*text).to_owned() };
     let sources: Vec<_> = texts.iter().map(source).collect();
     let constants = if as_editor { Vec::new() } else { vec![("N".to_owned(), "2".to_owned())] };
-    let reading = surely_lang::read(Request { sources: &sources, constants: &constants, full_index: as_editor });
+    let request = Request { sources: &sources, constants: &constants, full_index: as_editor };
+    let reading = surely_lang::read(request);
 
     let has_errors = reading.diagnostics.iter().any(|diagnostic| diagnostic.is_error());
     assert_eq!(reading.model.is_none(), has_errors, "a text gives either a model or an error");
@@ -21,6 +22,21 @@ pub(crate) fn read(language: Language, texts: &[&str], as_editor: bool) {
     let parents = symbols.iter().filter_map(|symbol| symbol.parent);
     assert!(used.chain(parents).all(|id| (id.0 as usize) < symbols.len()), "the index names a symbol that it lacks");
     texts.iter().for_each(|text| tokens_are_in_order(language, text));
+    if let Some(converter) = language.descriptor().converter {
+        conversion_is_sound(&converter(request), texts);
+    }
+}
+
+fn conversion_is_sound(conversion: &Conversion, originals: &[&str]) {
+    let has_errors = conversion.diagnostics.iter().any(|diagnostic| diagnostic.is_error());
+    assert_eq!(conversion.text.is_none(), has_errors, "a conversion gives either a text or an error");
+    for Diagnostic { span, .. } in &conversion.diagnostics {
+        assert!(originals[span.file.0 as usize].get(span.range()).is_some(), "{span:?} is no part of the text");
+    }
+    let Some(text) = &conversion.text else { return };
+    let sources = [Source { name: String::new(), language: Language::Sure, text: text.clone() }];
+    assert!(surely_lang::read(Request { sources: &sources, constants: &[], full_index: false }).model.is_some());
+    assert_eq!(surely_lang::format(text).as_ref(), Ok(text));
 }
 
 fn spans(reading: &Reading) -> impl Iterator<Item = Span> {

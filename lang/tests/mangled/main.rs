@@ -54,6 +54,7 @@ macro_rules! readers {
 readers! {
     sure: Language::Sure, models!["gate.sure"];
     prism: Language::Prism, models!["coin.prism", "coin.props"];
+    prism_with_copies: Language::Prism, &[include_str!("../../../tests/convert/models/link.prism")];
     phaver: Language::Phaver, models!["pump.pha", "pump.cfg"];
     spaceex: Language::SpaceEx, models!["ramp.xml", "ramp.cfg"];
 }
