@@ -169,6 +169,13 @@ fn modes_are_tested_from_anywhere() {
 }
 
 #[test]
+fn a_mode_behind_the_goal_is_not_taken_for_dead() {
+    let text =
+        "dtmc module m s:[0..3]; [] s=0 -> (s'=1); [] s=1 -> (s'=2); [] s=0 & s=2 -> (s'=3); endmodule P=? [F s=1];";
+    assert_eq!(compared(text, "", "").1, ["unreachable"]);
+}
+
+#[test]
 fn constants_can_still_be_set() {
     let text = "dtmc const N; const double p; const bool fast; const LAST = 2;
         module m s:[0..2]; n:[0..N]; [] s=0 & n<N -> p:(n'=n+1) + 1-p:(s'=1); [] s=1 -> (s'=fast ? LAST : 0); endmodule

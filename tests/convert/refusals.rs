@@ -29,6 +29,10 @@ fn an_error_that_only_prism_has_is_pointed_out() {
     assert_eq!(run.status, 0);
     assert_has(&run.stderr, &["warning[lost-error]", "where x=0", "negative exponent"]);
     assert_eq!(convert(&model("x>0")).stderr, "");
+
+    let model = |guard| format!("ctmc const r=0; module m x:[0..3]; [] {guard} -> r:(x'=1); endmodule");
+    assert_has(&convert(&model("x=0")).stderr, &["warning[lost-error]", "its rates are all 0"]);
+    assert_eq!(convert(&model("x=0 & r>0")).stderr, "");
 }
 
 #[test]

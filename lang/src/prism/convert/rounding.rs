@@ -130,6 +130,14 @@ impl<'a> Audit<'a> {
             let mut nodes = update.weight.iter().chain(update.assignments.iter().map(|(_, value)| value));
             nodes.try_for_each(|node| self.expression(node, renaming))?;
         }
+        let value = |node| self.original.calculation(node, renaming).constant();
+        let is_zero = |update: &'a Update<'a>| update.weight.as_ref().and_then(value) == Some(Value::Int(0));
+        let may_fire =
+            || self.conditions.iter().all(|(it, truth)| it.constant().is_none_or(|it| it.is_true() == *truth));
+        if self.original.network.kind.has_rates() && command.updates.iter().all(is_zero) && may_fire() {
+            let message = "PRISM stops where this command is enabled, since its rates are all 0; `.sure` goes on";
+            self.findings.warnings.push(Diagnostic::warning("lost-error", command.span, message));
+        }
         if let Some(sum) = self.sum_of_probabilities(command, renaming) {
             let is_close = |state: &State| missed_sum(&sum, state).filter(|total| is_close_to_one(*total));
             if let Search::Found(..) = self.search(&sum, MOST_SUMS.saturating_mul(sum.size), is_close) {
