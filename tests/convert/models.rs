@@ -100,6 +100,15 @@ fn probabilities_that_come_close_to_one_are_divided_by_their_sum() {
 }
 
 #[test]
+fn irrational_rates() {
+    let text = converted(
+        "ctmc const double h = 2.5; module m x:[0..3];
+        [] x<3 -> 1+pow(x,h):(x'=x+1); [] x>0 -> pow(2,x/3)+pow(x,0.5)+log(x+1,3):(x'=x-1); endmodule S=? [x=1];",
+    );
+    assert_has(&text, &["exp(h * log(x))", "exp(x / 3 * log(2))", "sqrt(x)", "log(x + 1, 3)"]);
+}
+
+#[test]
 fn several_starts_globals_and_unbounded_ints() {
     let text = converted(
         "mdp global g:[0..3]; module m x:[0..2]; b:bool; [] g<3 -> 0.5:(g'=g+1) + 0.5:(x'=2)&(g'=3); endmodule
