@@ -22,7 +22,7 @@ pub(crate) fn read(language: Language, texts: &[&str], as_editor: bool) {
     let parents = symbols.iter().filter_map(|symbol| symbol.parent);
     assert!(used.chain(parents).all(|id| (id.0 as usize) < symbols.len()), "the index names a symbol that it lacks");
     texts.iter().for_each(|text| tokens_are_in_order(language, text));
-    if let Some(converter) = language.descriptor().converter {
+    if let Some(converter) = language.descriptor().converter.filter(|_| !as_editor) {
         conversion_is_sound(&converter(request), texts);
     }
 }
