@@ -81,14 +81,7 @@ impl<'a> Original<'a> {
                 fixed: self.fixed(value, renaming)?,
             })
         };
-        let mirrored = match comparison {
-            Comparison::Lt => Comparison::Gt,
-            Comparison::Le => Comparison::Ge,
-            Comparison::Ge => Comparison::Le,
-            Comparison::Gt => Comparison::Lt,
-            symmetric => *symmetric,
-        };
-        read(&sides[0], *comparison, &sides[1]).or_else(|| read(&sides[1], mirrored, &sides[0]))
+        read(&sides[0], *comparison, &sides[1]).or_else(|| read(&sides[1], comparison.mirrored(), &sides[0]))
     }
 
     /// The conjunct of a guard that gives the variable one value, by its position, and that value.

@@ -52,7 +52,10 @@ impl<'t> Scope<'t> {
 
     /// Whether the statement that these tokens are the rest of may have a quantity, also by way of a definition.
     pub(super) fn may_measure(&self, tokens: &[Token<'_>]) -> bool {
-        let length = tokens.iter().position(|token| matches!(token.kind(), Kind::Semicolon | Kind::Check));
+        let ends = |two: &[Token<'_>]| {
+            two[0].kind() == Kind::Semicolon || two[0].kind() == Kind::Check && two[1].kind().is_name()
+        };
+        let length = tokens.windows(2).position(ends);
         let rest = &tokens[..length.unwrap_or(tokens.len())];
         let is_defined = |token: &Token<'_>| self.sees_other_files || self.declares(token.text, Kind::Def);
         (0..rest.len()).any(|position| quantity::starts(&rest[position..]))
