@@ -124,8 +124,12 @@ impl<'a> System<'a> {
             0 | 1 => self.universe.meet(&offer.jump.guard).into_iter().collect(),
             _ => self.enabled(offer),
         };
-        let sets = if self.is_contested(id, offer) { self.precedence(id).allowed(offer, sets) } else { sets };
-        sets.iter().map(Polyhedron::constraints).collect()
+        self.allowed(id, offer, sets).iter().map(Polyhedron::constraints).collect()
+    }
+
+    /// The part of `sets` from which the priorities let the offer fire.
+    pub(crate) fn allowed(&self, id: LocationId, offer: &Transition, sets: Vec<Polyhedron>) -> Vec<Polyhedron> {
+        if self.is_contested(id, offer) { self.precedence(id).allowed(offer, sets) } else { sets }
     }
 
     pub(crate) fn precedence(&self, id: LocationId) -> &Precedence {

@@ -66,11 +66,12 @@ fn dead_ends(layouts: &mut Layouts, id: LocationId, set: &Polyhedron, around: &P
     if closed(&derivatives.constraints())?.meet(&staying).is_some() {
         return None;
     }
-    let (readings, fixed) = (&system.offers(id).readings, system.fixed_transitions(id));
-    let enabled = fixed.iter().chain(readings).flat_map(|offer| {
-        let Unfolded { found, beyond } = system.where_enabled(id, offer);
-        found.into_iter().chain(beyond.into_iter().filter_map(|fault| system.universe().meet(&fault.region)))
+    let by_readings = system.offers(id).readings.iter().flat_map(|offer| {
+        let Unfolded { mut found, beyond } = system.where_enabled(id, offer);
+        found.extend(beyond.iter().filter_map(|fault| system.universe().meet(&fault.region)));
+        system.allowed(id, offer, found)
     });
+    let enabled = system.fixed_transitions(id).iter().flat_map(|fixed| system.enabled(fixed)).chain(by_readings);
     let exits = enabled.flat_map(|set| system.clip(id, &[set.constraints()]));
     let ends = layout.ends.iter().filter_map(|end| system.universe().meet(&[end.as_slice(), &space].concat()));
     let backwards = Rates::new(&derivatives).reversed();

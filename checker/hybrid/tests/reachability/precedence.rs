@@ -142,6 +142,19 @@ fn partners_with_opposite_priorities_are_stuck() {
 }
 
 #[test]
+fn an_outranked_reading_is_no_way_out() {
+    for value in ["0", "floor(t)"] {
+        let (message, _) = stop(&format!(
+            "clock t; var n: 0..200 = 0; action a, b;
+            automaton P {{ invariant t < 1; priority 1 on a do t := 0; on b do t := 0; do n := {value}, t := 0; }}
+            automaton Q {{ on a skip; priority 1 on b skip; }}
+            check never n > 1;"
+        ));
+        assert!(message.contains("no edge can fire on the way"), "{message}");
+    }
+}
+
+#[test]
 fn priorities_tell_like_automata_apart() {
     let model = read(
         "automaton A[i in 1..3] { initial mode a { priority (if i == 3 then -1 else 1) goto b; goto c; } mode b {} mode c {} }
