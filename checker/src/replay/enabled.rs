@@ -33,8 +33,7 @@ impl<'a> Moment<'a> {
         if !self.truth(&edge.guard)? || !self.is_positive(edge.rate.as_ref())? {
             return Ok(false);
         }
-        // In a hybrid model, such an edge still answers a broadcast, and so blocks it.
-        for branch in edge.branches.iter().filter(|_| !self.network.kind.has_flows()) {
+        for branch in &edge.branches {
             if self.is_positive(branch.weight.as_ref())? && self.has_empty_range(branch)? {
                 return Ok(false);
             }

@@ -30,6 +30,20 @@ impl Edge {
     pub fn rank(&self) -> Expr {
         self.priority.clone().unwrap_or_else(|| Expr::int(0, self.span))
     }
+
+    /// That no `any` of a branch that can be drawn has an empty range. None if it has no `any`.
+    pub fn has_values(&self) -> Option<Expr> {
+        let mut conditions = Vec::new();
+        for branch in &self.branches {
+            for assignment in &branch.assignments {
+                let NewValue::Any(low, high) = &assignment.value else { continue };
+                let has_values = Expr::compare(Comparison::Le, low.clone(), high.clone(), assignment.span);
+                let is_never_drawn = branch.weight.as_ref().map(|weight| is_not_zero(weight).negated());
+                conditions.push(Expr::or(is_never_drawn.into_iter().chain([has_values]).collect(), assignment.span));
+            }
+        }
+        (!conditions.is_empty()).then(|| Expr::and(conditions, self.span))
+    }
 }
 
 impl RankedGuards {
@@ -105,16 +119,7 @@ fn is_ready(automaton: &Automaton, edge: &Edge) -> Expr {
 
 /// An edge of rate 0 does not exist, nor does one that may offer `any` value of an empty range.
 fn exists(edge: &Edge) -> Expr {
-    let mut conditions = Vec::from_iter(edge.rate.as_ref().map(is_not_zero));
-    for branch in &edge.branches {
-        for assignment in &branch.assignments {
-            let NewValue::Any(low, high) = &assignment.value else { continue };
-            let has_values = Expr::compare(Comparison::Le, low.clone(), high.clone(), assignment.span);
-            let is_never_drawn = branch.weight.as_ref().map(|weight| is_not_zero(weight).negated());
-            conditions.push(Expr::or(is_never_drawn.into_iter().chain([has_values]).collect(), assignment.span));
-        }
-    }
-    Expr::and(conditions, edge.span)
+    Expr::and(edge.rate.iter().map(is_not_zero).chain(edge.has_values()).collect(), edge.span)
 }
 
 /// Where it can, it compares no number that may be irrational.

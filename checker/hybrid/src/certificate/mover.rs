@@ -46,7 +46,9 @@ impl<'a> Mover<'a> {
             let source = edge.source.map(|source| symbols.has(mode, source.0.into(), moment));
             let outranked = (priorities == Priorities::Heeded).then(|| is_outranked(symbols, self.id, edge, moment));
             let is_free = outranked.transpose()?.map(|outranked| not(&outranked));
-            let guard = all(source.into_iter().chain([symbols.render(&edge.guard, moment)?]).chain(is_free));
+            let has_values = edge.has_values().map(|it| symbols.render(&it, moment)).transpose()?;
+            let guard =
+                all(source.into_iter().chain([symbols.render(&edge.guard, moment)?]).chain(has_values).chain(is_free));
             options.push(all([is_picked, guard.clone()]));
             guards.push(guard);
         }

@@ -95,6 +95,11 @@ impl Linearizer<'_> {
             abstentions.extend(unheard.map(|guard| EdgeCase { priority: None, ..idle(guard) }));
             deferrals.extend(guards.iter().filter(|_| firing.priority.is_some()).cloned().map(idle));
             self.failures.clear();
+            if !guards.is_empty() && edge.has_values().is_some() {
+                let like = EdgeCase { priority: None, ..idle(Vec::new()) };
+                let lapses = self.firings(&like, &guards, self.no_samples(edge));
+                abstentions.extend(self.split_at_once(&lapses).unwrap_or(lapses));
+            }
         }
         let cases = if guards.is_empty() { Vec::new() } else { self.firings(&firing, &guards, self.no_samples(edge)) };
         let mut cases = self.split_at_once(&cases).unwrap_or(cases);
@@ -102,12 +107,26 @@ impl Linearizer<'_> {
         EdgeMeaning { cases, abstentions, deferrals, guard_failures }
     }
 
-    /// The cases in which the edge of `like` fires under one of `guards`.
+    /// The cases in which the edge of `like` fires under one of `guards`. If `like` lets a broadcast go by, those in
+    /// which an empty range makes it do so.
     pub(crate) fn firings(&mut self, like: &EdgeCase, guards: &[Vec<Atom>], samples: Samples) -> Vec<EdgeCase> {
         let edge = &self.space.network.automaton(like.automaton).edges[like.edge.index()];
         self.roundings = Some(Roundings::with(samples.clone()));
         let (mut cases, mut awaiting) = (Vec::new(), Vec::new());
-        for (condition, outcomes) in self.choices(edge) {
+        let choices = match (edge.has_values(), like.fires) {
+            (None, _) => self.choices(edge),
+            // Where the edge is disabled, its other assignments make no error.
+            (Some(has_values), true) => {
+                let enabled = self.cases(&has_values, true);
+                self.under(&enabled, |this| this.choices(edge))
+            }
+            (Some(has_values), false) => {
+                let disabled = self.cases(&has_values, false);
+                self.failures.retain(|failure| failure.awaits.is_some());
+                disabled.into_iter().map(|condition| (condition, Vec::new())).collect()
+            }
+        };
+        for (condition, outcomes) in choices {
             for (guard, outcomes) in guards.iter().zip(std::iter::repeat_n(outcomes, guards.len())) {
                 cases.push(EdgeCase { outcomes, ..like.under(joined(guard, &condition)) });
             }

@@ -98,6 +98,37 @@ fn a_choose_needs_the_invariant_of_every_branch() {
 }
 
 #[test]
+fn a_broadcast_goes_by_a_listener_with_an_empty_range() {
+    for (effect, heard, unheard) in [
+        ("do n := any in 1..n goto heard;", "empty", "[0, 4]"),
+        ("do x := any in [1, t] goto heard;", "[1, 4]", "[0, 1)"),
+        ("do n := any in 2..floor(t) goto heard;", "[2, 4]", "[0, 2)"),
+        ("do n := any in ceil(t)..floor(t + 1 / 2) goto heard;", "[0, 4]", "(0, 7/2)"),
+        ("choose { 1/2: goto heard; 1/2: do x := any in [t, 3] goto heard; }", "[0, 3]", "(3, 4]"),
+        ("choose { 1 - n: goto heard; n: do x := any in [t, 3] goto heard; }", "[0, 4]", "empty"),
+    ] {
+        expect(&format!(
+            "clock t; real x = 0; var n: 0..200 = 0; broadcast action ring;
+            automaton Bell {{ initial mode a {{ invariant t <= 4; emit ring goto b; }} urgent mode b {{}} }}
+            automaton Ear {{ initial mode a {{ on ring {effect} }} mode heard {{}} }}
+            check range(t when Ear in heard); // => {heard}
+            check range(t when Bell in b and Ear in a); // => {unheard}"
+        ));
+    }
+}
+
+#[test]
+fn an_edge_with_an_empty_range_makes_no_error() {
+    for (bound, range) in [("t < 1", "[0, 0]"), ("t <= 1", "out-of-range")] {
+        expect(&format!(
+            "clock t; real x = 0; var n: 0..1 = 1;
+            automaton A {{ invariant {bound}; do t := 0; do n := n + 1, x := any in [1, t]; }}
+            check range(x); // => {range}"
+        ));
+    }
+}
+
+#[test]
 fn a_broadcast_takes_along_exactly_the_enabled_edges() {
     expect(
         "clock t; broadcast action go;

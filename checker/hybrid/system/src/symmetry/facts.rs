@@ -112,7 +112,8 @@ impl Facts {
             for (edge, statement) in (0..).map(EdgeId).zip(&automaton.edges) {
                 for source in statement.source.map_or(0..automaton.modes.len(), |mode| mode.index()..mode.index() + 1) {
                     edge_meanings(space, composer, id, edge, source, |meaning, valuation| {
-                        awaits_rounding |= meaning.cases.iter().any(|case| case.awaits.is_some());
+                        awaits_rounding |=
+                            meaning.cases.iter().chain(&meaning.abstentions).any(|case| case.awaits.is_some());
                         list.extend(
                             writer
                                 .edge(id, statement, meaning)
