@@ -182,6 +182,27 @@ fn z3_accepts_the_invariant_of_every_route() {
     assert!(both.contains("for: low") && both.contains("for: high") && z3_accepts(&folder, &both));
 }
 
+/// In each, the urgent edge is enabled only in a window that no comparison of the model's text marks out.
+#[test]
+fn z3_accepts_urgency_that_rests_on_effects() {
+    let models = [
+        "automaton A { initial mode a { urgent do n := floor(t) goto b; } urgent mode b { invariant n == 2; } }",
+        "automaton A { initial mode a { urgent do n := any in 2..floor(t) - 5 * floor(t / 3) goto b; } urgent mode b {} }",
+        "action go; real x = 0, y = 0;
+        automaton A { initial mode a { urgent on go do x := t goto b; } urgent mode b { invariant 4 <= x + y <= 5; } }
+        automaton B { on go do y := t; }",
+    ];
+    for automata in models {
+        let bounded = "automaton Horizon { invariant 0 <= t <= 20; }";
+        let model = format!("model hybrid; clock t; var n: 0..99 = 0; {automata} {bounded} check c: never t > 2;");
+        let folder = Folder::with(&[("m.sure", &model)]);
+        let proof = certificate(&folder, &format!("m.sure {EXACT}"));
+        assert!(z3_accepts(&folder, &proof), "{model}");
+        let [before, claim, after] = around_claim(&proof);
+        assert!(!z3_accepts(&folder, &format!("{before}(and {claim} (< |t@0| 2.0)){after}")), "{model}");
+    }
+}
+
 /// An obligation that left out some step would let an invariant pass that lacks the step's target.
 #[test]
 fn z3_refutes_an_invariant_that_lacks_any_reachable_location() {
@@ -223,7 +244,17 @@ fn z3_refutes_an_invariant_that_a_delay_leaves() {
 fn what_is_not_proved_gets_no_certificate() {
     let (thermostat, die) = (example("thermostat.sure"), example("die.sure"));
     let folder = Folder::with(&[("ramp.sure", RAMP), ("thermostat.sure", &thermostat), ("die.sure", &die)]);
+    folder.write(
+        "outranked.sure",
+        "model hybrid; clock t; var n: 0..1 = 1;
+        automaton A {
+          initial mode a { urgent when t >= 1 do n := n + 1 goto b; priority 1 goto c; }
+          mode b { invariant n == 0; } mode c {}
+        }
+        check c: never A in a and t > 1;",
+    );
     let cases = [
+        ("outranked.sure", 2, "if it were not outranked, would be an error"),
         ("ramp.sure --const TOP=4", 1, "is not proved safe"),
         ("ramp.sure --const TOP=1,2", 2, "one value for each constant"),
         ("thermostat.sure --property 2", 2, "needs piecewise-constant flows"),

@@ -2,17 +2,21 @@
 //!
 //! Any delay can be cut into finitely many segments along which no comparison of the model changes sides, and on such
 //! a segment the middle speaks for all inner points. So a statement about three points covers every instant.
+//!
+//! Where an urgent edge is enabled also depends on its effects, so the search names the borders of those states. A cut at
+//! any plane leaves out no delay, so they need no trust.
 
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
-use surely_model::{
-    Branch, Comparison, DefaultRate, Domain, Edge, Expr, ExprKind, Function, Network, NewValue, Target, Type, VarId,
-};
+use surely_linear::Linear;
+use surely_model::{Comparison, DefaultRate, Domain, Expr, ExprKind, Function, Network, Type, VarId};
+use surely_polyhedra::Polyhedron;
 
 use super::jump;
 use super::obligation::Obligation;
 use super::term::{DURATION, Moment, Smt, Symbols, all, any, has_derivative, implies, not, select};
+use crate::polyhedral::{StateSet, System};
 
 /// One for each mode of the automaton that has the most.
 pub(super) fn obligations(symbols: &Symbols<'_>) -> Result<Vec<Obligation>, String> {
@@ -113,8 +117,7 @@ fn inner_points(symbols: &Symbols<'_>) -> Result<Vec<Smt>, String> {
     let network = symbols.network;
     let modes = network.automata.iter().flat_map(|automaton| &automaton.modes);
     let invariants: Vec<&Expr> = modes.flat_map(|mode| &mode.invariants).collect();
-    let edges = || network.automata.iter().flat_map(|automaton| &automaton.edges);
-    let has_urgent_edges = edges().any(|edge| edge.urgent);
+    let has_urgent_edges = network.automata.iter().flat_map(|automaton| &automaton.edges).any(|edge| edge.urgent);
     if !has_urgent_edges && invariants.iter().all(|invariant| is_convex(invariant, network)) {
         return Ok(Vec::new());
     }
@@ -122,29 +125,26 @@ fn inner_points(symbols: &Symbols<'_>) -> Result<Vec<Smt>, String> {
     for moment in [Moment::Now, Moment::Middle].into_iter().filter(|_| has_urgent_edges) {
         conditions.push(not(&jump::some_step(symbols, moment, |edge| edge.urgent)?));
     }
-    let hurried: Vec<&Edge> = edges().filter(|edge| may_be_urgent(network, edge)).collect();
-    let formulas = edges().filter(|_| has_urgent_edges).map(|edge| &edge.guard);
-    let mut crossed =
-        crossings(symbols, invariants.iter().copied().chain(formulas), &|expr| network.reads_reals(expr))?;
-    for branch in hurried.iter().flat_map(|edge| &edge.branches) {
-        crossed.extend(crossings_after(symbols, branch, &invariants)?);
-    }
+    let crossed = crossings(symbols, &invariants)?;
     let mut seen = FxHashSet::default();
     conditions.extend(crossed.into_iter().filter(|crossing| seen.insert(crossing.clone())).map(|it| not(&it)));
     Ok(conditions)
 }
 
-fn may_be_urgent(network: &Network, edge: &Edge) -> bool {
-    let mut partners = network.participants(edge).iter().flat_map(|partner| &network.automaton(*partner).edges);
-    edge.urgent || partners.any(|other| other.urgent && other.trigger.action() == edge.trigger.action())
+/// That a segment crosses no border of the states in which an urgent edge is enabled, in the locations of `sets`.
+pub(super) fn cuts(symbols: &Symbols<'_>, system: &System, sets: &StateSet) -> Vec<Smt> {
+    let borders = sets.keys().flat_map(|id| system.urgent_states(*id)).flat_map(Polyhedron::constraints);
+    let cut = |form: &Linear| {
+        let [now, next] = [Moment::Now, Moment::Next].map(|end| symbols.linear(&system.space.reals, form, end));
+        format!("(not (< {now} 0.0 {next}))")
+    };
+    let cuts: BTreeSet<Smt> = borders.flat_map(|border| [cut(border.form()), cut(&border.form().negated())]).collect();
+    cuts.into_iter().collect()
 }
 
-/// The ways in which a segment can change sides of a comparison whose operands `matter`.
-fn crossings<'e>(
-    symbols: &Symbols<'_>,
-    formulas: impl Iterator<Item = &'e Expr>,
-    matter: &dyn Fn(&Expr) -> bool,
-) -> Result<Vec<Smt>, String> {
+/// The ways in which a segment can change sides of a comparison of reals.
+fn crossings(symbols: &Symbols<'_>, formulas: &[&Expr]) -> Result<Vec<Smt>, String> {
+    let matter = |expr: &Expr| symbols.network.reads_reals(expr);
     let mut borders = Vec::new();
     for formula in formulas {
         formula.walk(|expr| match &*expr.kind {
@@ -164,37 +164,6 @@ fn crossings<'e>(
         for (from, to) in [(Comparison::Lt, Comparison::Gt), (Comparison::Gt, Comparison::Lt)] {
             found.push(all([side(from, Moment::Now)?, side(to, Moment::Next)?]));
         }
-    }
-    Ok(found)
-}
-
-/// Those of the branch's assignments, and of the invariants after them. A rounded value may leap at the very end of a
-/// segment, where no cut helps, so it gives none.
-fn crossings_after(symbols: &Symbols<'_>, branch: &Branch, invariants: &[&Expr]) -> Result<Vec<Smt>, String> {
-    let network = symbols.network;
-    let (mut found, mut written, mut bindings) = (Vec::new(), Vec::new(), [String::new(), String::new()]);
-    for assignment in branch.assignments.iter().filter(|assignment| !assignment.rounds_reals(network)) {
-        let (ends, formula) = match &assignment.value {
-            NewValue::Exactly(value) => ([value, value], value.clone()),
-            NewValue::Any(low, high) | NewValue::Uniform(low, high) => {
-                ([low, high], Expr::compare(Comparison::Le, low.clone(), high.clone(), low.span))
-            }
-        };
-        found.extend(crossings(symbols, [&formula].into_iter(), &|expr| network.reads_reals(expr))?);
-        let Target::Var(variable) = assignment.target else { continue };
-        if ends[0].ty == Type::Bool || written.contains(&variable) {
-            continue;
-        }
-        written.push(variable);
-        for (bindings, end) in bindings.iter_mut().zip(ends) {
-            for moment in [Moment::Now, Moment::Next] {
-                *bindings += &format!("({} {})", symbols.name(variable, moment), symbols.render_limit(end, moment)?);
-            }
-        }
-    }
-    let is_written = |expr: &Expr| expr.variables().iter().any(|variable| written.contains(variable));
-    for crossing in crossings(symbols, invariants.iter().copied(), &is_written)? {
-        found.extend(bindings.iter().map(|bindings| format!("(let ({bindings}) {crossing})")));
     }
     Ok(found)
 }

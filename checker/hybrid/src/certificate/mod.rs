@@ -1,6 +1,6 @@
 //! The proof of a safety check as SMT-LIB, for a solver to confirm.
 //!
-//! Only the invariant comes from the search. The initial states, delays, jumps and the property are written straight
+//! Only the invariant, and some planes at which delays are cut, come from the search. The initial states, delays, jumps and the property are written straight
 //! from the model's expressions, so a solver that answers `unsat` to each obligation needs no trust in the polyhedra.
 
 mod delay;
@@ -17,7 +17,7 @@ use surely_model::{Check, Expr, Model, Network, Property, VarId};
 use surely_polyhedra::Polyhedron;
 
 use self::obligation::Obligation;
-use self::term::{Moment, Smt, Symbols, all, any, not, number};
+use self::term::{Moment, Smt, Symbols, all, any, not};
 use crate::job::Job;
 use crate::polyhedral::{States, System};
 use crate::safety::Question;
@@ -45,17 +45,21 @@ pub(crate) fn certificate(model: &Model, job: Job) -> Result<String, String> {
         return Err("a certificate needs piecewise-constant flows, and this model has an affine one".into());
     }
     let symbols = Symbols::new(system.network());
-    let delays = delay::obligations(&symbols)?;
+    let mut delays = delay::obligations(&symbols)?;
     let question = Question { needs_invariant: true, ..Question::new(States::Initial, States::Where(&bad)) };
     let prove = || match job.decide(question).verdict {
         Verdict::Unreachable(invariant) => {
-            Ok(claim(&symbols, system, &invariant.ok_or("the proof kept no invariant")?))
+            let invariant = invariant.ok_or("the proof kept no invariant")?;
+            priority::refuse_outranked_errors(system, &invariant)?;
+            let (Invariant::Inside(sets) | Invariant::Outside(sets)) = &invariant;
+            Ok((claim(&symbols, system, &invariant), delay::cuts(&symbols, system, sets)))
         }
         Verdict::Reached(_) => Err("the bad states are reachable, so there is nothing to certify".to_owned()),
         Verdict::Fault(_, fault) => Err(format!("a run meets an error: {}", fault.message)),
         Verdict::Unknown(refusal) => Err(refusal.text),
     };
-    let claim = budget.run(prove).map_err(|stop| stop.to_string())??;
+    let (claim, cuts) = budget.run(prove).map_err(|stop| stop.to_string())??;
+    delays.iter_mut().for_each(|delay| delay.assertions.extend_from_slice(&cuts));
     script(&symbols, check, &bad, &claim, delays)
 }
 
@@ -183,14 +187,10 @@ fn claim(symbols: &Symbols<'_>, system: &System, invariant: &Invariant) -> Smt {
 }
 
 fn comparison(symbols: &Symbols<'_>, reals: &[VarId], constraint: &Constraint) -> Smt {
-    let terms = constraint
-        .form()
-        .terms()
-        .map(|(real, factor)| format!("(* {} {})", number(&factor), symbols.name(reals[real], Moment::Now)));
     let sign = match constraint.relation() {
         Relation::Equal => "=",
         Relation::AtLeast => ">=",
         Relation::Above => ">",
     };
-    format!("({sign} {} {})", term::apply("+", terms, "0.0"), number(&-constraint.form().offset()))
+    format!("({sign} {} 0.0)", symbols.linear(reals, constraint.form(), Moment::Now))
 }

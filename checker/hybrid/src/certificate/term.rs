@@ -2,6 +2,7 @@
 
 use num_traits::Signed;
 use rustc_hash::{FxHashMap, FxHashSet};
+use surely_linear::Linear;
 use surely_model::{Comparison, Domain, Expr, ExprKind, Function, Network, Rational, Type, Value, VarId};
 
 pub(super) type Smt = String;
@@ -140,6 +141,13 @@ impl<'a> Symbols<'a> {
     /// A discrete variable has the value for which engines store `number`.
     pub(super) fn has(&self, variable: VarId, number: i64, moment: Moment) -> Smt {
         format!("(= {} {})", self.name(variable, moment), constant(&self.network.discrete_value(variable, number)))
+    }
+
+    /// `reals` are the variables of the form.
+    pub(super) fn linear(&self, reals: &[VarId], form: &Linear, moment: Moment) -> Smt {
+        let terms =
+            form.terms().map(|(real, factor)| format!("(* {} {})", number(&factor), self.name(reals[real], moment)));
+        apply("+", terms.chain([number(&form.offset())]), "0.0")
     }
 
     pub(super) fn render(&self, expr: &Expr, moment: Moment) -> Result<Smt, String> {
