@@ -278,3 +278,24 @@ fn probabilities_of_a_hybrid_model_take_part_in_arithmetic() {
     let never = "max probability(eventually A in heads within 1/2)";
     assert_says(&ask(coin, &format!("{heads} / {never}")), "error: division by zero");
 }
+
+#[test]
+fn unless_needs_its_left_side_before_a_window_too() {
+    let is = |path: &str, truth| assert_encloses(&ask(WALK, &format!("probability({path})")), truth, 1e-6);
+    for window in ["from 1", "within [1, 2]"] {
+        is(&format!("false unless false {window}"), 0.0);
+        is(&format!("x != 0 unless true {window}"), 0.0);
+        is(&format!("x == 0 unless x == 1 {window}"), 0.5);
+    }
+    // The goal holds at the start, which is too early.
+    is("x >= 0 unless x == 0 within [1, 3]", 0.5);
+    is("x >= 0 unless x == 0 within [3, 3]", 0.375);
+    is("x >= 0 unless x == 0 from 3", 0.375);
+    let sampled = ask(MACHINE, "probability(not down unless down within [1, 2]) with { engine: sample }");
+    assert_encloses(&sampled, (-1.0_f64).exp(), 0.1);
+}
+
+#[test]
+fn an_index_that_is_called_time_is_a_number() {
+    assert_encloses(&ask(WALK, "sum(time in 5..5: expected(time within 2))"), 10.0, 1e-6);
+}

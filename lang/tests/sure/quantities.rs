@@ -23,6 +23,10 @@ cases! {
         reward n { when true: 2; } reward up { when up: 1; }
         check expected(n within 2); check longrun(up); check longrun((n));
         check longrun(«n»); //~ ambiguous: a reward as well as a number";
+    a_reward_does_not_take_the_place_of_an_index_or_an_argument: "model dtmc; reward r { when true: 2; }
+        def total(r) = expected(«r» within 2); //~ ambiguous: a reward as well as a number
+        check total(1);
+        check each[r in 1..2]: expected(«r»); //~ ambiguous: a reward as well as a number";
     an_empty_window: "model ctmc; check probability(eventually true within [«2, 1»]); //~ empty-range: is empty";
     a_window_counts_steps: "model dtmc; check probability(true at «0.5»); //~ not-whole: counts steps";
     irrational_where_it_must_be_exact: "model ctmc; const R = sqrt(2); var n: 0..sqrt(4) = 0;

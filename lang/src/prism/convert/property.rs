@@ -279,6 +279,13 @@ impl<'a> Writer<'a, '_> {
             (Temporal::Eventually, _) => format!("eventually {}{window}", operand(0)?),
             (Temporal::Always, _) => format!("always {}{window}", operand(0)?),
             (Temporal::Until, _) => format!("{} until {}{window}", operand(0)?, operand(1)?),
+            // Before its window PRISM's `W` asks less than `unless` does.
+            (Temporal::WeakUntil, _) if bounds.from.is_some() || bounds.point => {
+                let (kept, goal) = (self.path(&operands[0], asked)?, self.path(&operands[1], asked)?);
+                let [waits, fails] = [kept.clone(), kept.negated()]
+                    .map(|first| Phrase::joined(Level::And, vec![first, goal.clone().negated()]).at(Level::Implies));
+                return Ok(Phrase::new(Level::Path, format!("{waits} until {fails}{window}")).negated());
+            }
             (Temporal::WeakUntil, _) => format!("{} unless {}{window}", operand(0)?, operand(1)?),
             (Temporal::Release, _) => {
                 return Ok(

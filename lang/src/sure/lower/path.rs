@@ -1,6 +1,6 @@
 //! Path formulas and their windows.
 
-use surely_model::{Diagnostic, Expr, Path, PathKind, Timing, Value, Window, WindowEnd};
+use surely_model::{Diagnostic, Expr, Path, PathKind, Span, Timing, Value, Window, WindowEnd};
 
 use super::admit::not_whole;
 use super::{Lowered, Lowering, Reported};
@@ -79,7 +79,7 @@ impl<'a> Lowering<'a, '_> {
                     Temporal::Eventually => PathKind::Eventually(self.path(operand)?, window),
                     Temporal::Always => PathKind::Always(self.path(operand)?, window),
                     Temporal::Until(left) => PathKind::Until(self.path(left)?, self.path(operand)?, window),
-                    Temporal::Unless(left) => PathKind::WeakUntil(self.path(left)?, self.path(operand)?, window),
+                    Temporal::Unless(left) => self.unless(left, operand, window, formula.span)?,
                     Temporal::At(time) => {
                         PathKind::Eventually(self.path(operand)?, self.window(Some(time), Some(time))?)
                     }
@@ -88,6 +88,29 @@ impl<'a> Lowering<'a, '_> {
             _ => return Err(Reported),
         };
         Ok(Path { kind: Box::new(kind), span: formula.span })
+    }
+
+    /// `kept` must hold before the window too, as with `until`. The model's weak until is PRISM's, which asks nothing
+    /// more of a run once `kept` has failed or `goal` has held there.
+    fn unless(
+        &mut self,
+        kept: &'a tree::Expr<'a>,
+        goal: &'a tree::Expr<'a>,
+        window: Window,
+        span: Span,
+    ) -> Lowered<PathKind> {
+        let (left, right) = (self.path(kept)?, self.path(goal)?);
+        let Some(start) = window.from.clone() else { return Ok(PathKind::WeakUntil(left, right, window)) };
+        let (kept, path) = (self.path(kept)?, |kind| Path { kind: Box::new(kind), span });
+        let throughout = |to| path(PathKind::Always(kept, Window { from: None, to }));
+        if window.to.is_some() {
+            let lasts = throughout(window.to.clone());
+            return Ok(PathKind::Or(vec![path(PathKind::Until(left, right, window)), lasts]));
+        }
+        // An open `until` beside an open `always` would be general LTL.
+        let rest = path(PathKind::WeakUntil(left, right, Window { from: None, to: None }));
+        let then = PathKind::Eventually(rest, Window { from: Some(start.clone()), to: Some(start.clone()) });
+        Ok(PathKind::And(vec![throughout(Some(WindowEnd { strict: true, ..start })), path(then)]))
     }
 
     /// The operands of an `and` or an `or`, up to a constant one that settles it.

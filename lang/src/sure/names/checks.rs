@@ -50,12 +50,14 @@ impl<'a> Resolver<'a, '_> {
     }
 
     /// What adds up is a reward before it is a value, and what is seen at an instant or in the long run is a value first.
+    /// So is an index or an argument, whose meaning no reward that is declared elsewhere may change.
     fn earned(&mut self, of: &'a Expr<'a>, horizon: &Horizon<'_>) {
         let Some(name) = of.as_name() else { return self.expr(of) };
         let adds_up = !matches!(horizon, Horizon::At(_) | Horizon::LongRun);
         let is_value = self.value(name.text).is_some();
+        let is_bound = self.bound.iter().any(|(text, _)| *text == name.text);
         match self.names.reward(name.text) {
-            _ if is_value && !adds_up => self.expr(of),
+            _ if is_bound || is_value && !adds_up => self.expr(of),
             Some(reward) => self.refer(name, reward, false),
             None if BUILT_IN_REWARDS.contains(&name.text) => {}
             None if adds_up && !is_value => self.unknown_in(name, None, Space::Reward),
