@@ -193,6 +193,11 @@ impl Real {
         (low == high).then_some(low)
     }
 
+    /// Whether it is not 0, and would reach fewer than half the bits of a sum with the other.
+    pub fn is_faint_beside(&self, other: &Self) -> bool {
+        !self.is_zero() && !other.is_zero() && self.top() < other.top() - self.bits / 2
+    }
+
     /// Whether the ends have so many of their first bits in common.
     pub fn is_precise_to(&self, bits: u32) -> bool {
         self.sign().is_some() && (&self.high - &self.low) << bits <= self.low.abs()

@@ -40,6 +40,18 @@ fn what_cancels_exactly_is_no_transition() {
 }
 
 #[test]
+fn what_is_only_too_small_to_be_seen_is_not_taken_for_zero() {
+    for rate in ["1 - 1 / (1 + exp(-1500 - n))", "1 - exp(-exp(-1500 - n))", "sqrt(2 + pow(0.1, 700 + n)) - sqrt(2)"] {
+        let outcome = ask(&stages("ctmc", 3, &format!("rate {rate} do lost := true;")), "never lost");
+        assert_says(&outcome, "too ill-conditioned");
+    }
+    let visible = stages("ctmc", 3, "rate 1 - 1 / (1 + exp(-600 - n)) do lost := true;");
+    assert_eq!(ask(&visible, "never lost").verdict(), Verdict::Violated);
+    let equal = stages("ctmc", 3, "rate exp(-1500 - n) - exp(-1500) * exp(-n) do lost := true;");
+    assert_eq!(ask(&equal, "never lost").verdict(), Verdict::Holds);
+}
+
+#[test]
 fn the_sampler_and_the_simulator_take_them() {
     let model = stages("dtmc", 9, "choose { exp(-n / 50): do n := n + 1; 1 - exp(-n / 50): do lost := true; }");
     let truth = (-0.9_f64).exp();

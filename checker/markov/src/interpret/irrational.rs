@@ -3,6 +3,7 @@
 //! It is a double within `IRRATIONAL_ERROR` of the true number, with the same sign. Plain doubles mostly give one, with
 //! a bound on their error. Where they cannot, it is enclosed with more and more bits.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 
 use surely_jit::Binary;
@@ -18,7 +19,8 @@ use crate::fault::{Fault, fault};
 use crate::running_error::{Approximation, Doubles};
 use crate::scalar::Scalar;
 
-/// No number of bits shows that `exp(x) - exp(y)` is 0 where `x == y`. What cancels in all of the last counts as 0.
+/// No number of bits shows that `exp(x) - exp(y)` is 0 where `x == y`. What cancels in all of the last counts as 0,
+/// unless a part of it was too fine for them, as in `1 - (1 - exp(-1500))`.
 const PRECISIONS: [u32; 3] = [128, 512, 2_048];
 
 /// Why an enclosure was not found.
@@ -77,7 +79,7 @@ impl Evaluator<'_> {
     /// Off by at most two roundings or, if it is not 0 and too small for that, the least normal double.
     pub(crate) fn closely(&self, expr: &Expr) -> Result<f64, Fault> {
         for bits in PRECISIONS {
-            match self.enclosed(expr, bits) {
+            match self.enclosed(expr, bits, &Cell::new(false)) {
                 Ok(real) if real.is_precise_to(60) => {
                     let sign = f64::from(real.sign().unwrap_or(Ordering::Equal) as i8);
                     return Ok(sign * real.to_f64().abs().max(f64::MIN_POSITIVE));
@@ -89,20 +91,32 @@ impl Evaluator<'_> {
         Err(fault("limit", expr.span, "this number is too large, too small or too ill-conditioned to be computed"))
     }
 
-    fn enclosed(&self, expr: &Expr, bits: u32) -> Result<Real, Obstacle> {
+    /// Sets `is_blurred` once a part that is not 0 may have been lost to rounding.
+    fn enclosed(&self, expr: &Expr, bits: u32, is_blurred: &Cell<bool>) -> Result<Real, Obstacle> {
         match self.rounded(expr) {
-            Ok(Scalar::Exact(value)) => return Ok(Real::new(&value.to_rational(), bits)),
+            Ok(Scalar::Exact(value)) => {
+                let value = value.to_rational();
+                is_blurred.set(is_blurred.get() || value.numer().bits().min(value.denom().bits()) > bits.into());
+                return Ok(Real::new(&value, bits));
+            }
             Err(fault) if fault.code != IRRATIONAL => return Err(fault.into()),
             Ok(Scalar::Double(_)) | Err(_) => {}
         }
-        let real = self.enclosed_operation(expr, bits)?;
+        let real = self.enclosed_operation(expr, bits, is_blurred)?;
         let has_cancelled = real.sign().is_none() && PRECISIONS.last() == Some(&bits);
-        Ok(if has_cancelled { Real::new(&Rational::default(), bits) } else { real })
+        match has_cancelled {
+            true if is_blurred.get() => Err(Obstacle::TooFewBits),
+            true => Ok(Real::new(&Rational::default(), bits)),
+            false => Ok(real),
+        }
     }
 
-    fn enclosed_operation(&self, expr: &Expr, bits: u32) -> Result<Real, Obstacle> {
-        let of = |operand: &Expr| self.enclosed(operand, bits);
-        let fold = |operands: &[Expr], join: fn(&Real, &Real) -> Real| {
+    fn enclosed_operation(&self, expr: &Expr, bits: u32, is_blurred: &Cell<bool>) -> Result<Real, Obstacle> {
+        let of = |operand: &Expr| self.enclosed(operand, bits, is_blurred);
+        let meet = |left: &Real, right: &Real| {
+            is_blurred.set(is_blurred.get() || left.is_faint_beside(right) || right.is_faint_beside(left));
+        };
+        let fold = |operands: &[Expr], join: &dyn Fn(&Real, &Real) -> Real| {
             operands[1..].iter().try_fold(of(&operands[0])?, |so_far, next| Ok(join(&so_far, &of(next)?)))
         };
         // The operand of a function that has a value only for some signs.
@@ -116,15 +130,24 @@ impl Evaluator<'_> {
         };
         let found = match &*expr.kind {
             ExprKind::Neg(operand) => Some(of(operand)?.negated()),
-            ExprKind::Sum(terms) => return fold(terms, Real::plus),
-            ExprKind::Product(factors) => return fold(factors, Real::times),
+            ExprKind::Sum(terms) => {
+                return fold(terms, &|left, right| {
+                    meet(left, right);
+                    left.plus(right)
+                });
+            }
+            ExprKind::Product(factors) => return fold(factors, &Real::times),
             ExprKind::Divide(above, below) => {
                 of(above)?.over(&admitted(of(below)?, Ordering::is_ne, ArithmeticError::DivisionByZero)?)
             }
-            ExprKind::Call(Function::Min, arguments) => return fold(arguments, Real::least),
-            ExprKind::Call(Function::Max, arguments) => return fold(arguments, Real::greatest),
+            ExprKind::Call(Function::Min, arguments) => return fold(arguments, &Real::least),
+            ExprKind::Call(Function::Max, arguments) => return fold(arguments, &Real::greatest),
             ExprKind::Call(Function::Abs, arguments) => of(&arguments[0]).map(|it| Some(it.greatest(&it.negated())))?,
-            ExprKind::Call(Function::Exp, arguments) => of(&arguments[0])?.exp(),
+            ExprKind::Call(Function::Exp, arguments) => {
+                let exponent = of(&arguments[0])?;
+                meet(&exponent, &Real::new(&Value::Int(1).to_rational(), bits));
+                exponent.exp()
+            }
             ExprKind::Call(Function::Ln, arguments) => return ln(&arguments[0]),
             ExprKind::Call(Function::Log, arguments) => {
                 ln(&arguments[0])?.over(&admitted(ln(&arguments[1])?, Ordering::is_ne, ArithmeticError::OutOfDomain)?)
