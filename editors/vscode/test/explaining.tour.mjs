@@ -82,7 +82,11 @@ step("a slip is one error, whose fix keeps the intent", async () => {
 
 step("completion after goto lists the modes alone", async () => {
   await editor.replaceLine(lineOf("heater.sure", "=>"), "when x >= 5 goto ");
-  await editor.page.keyboard.press("Control+Space");
+  // The editor may drop a request that comes hard on an edit, and then shows no list, not even an empty one.
+  await eventually(async () => {
+    await editor.page.keyboard.press("Control+Space");
+    await editor.page.locator(".suggest-widget.visible").waitFor({ timeout: 10_000 });
+  });
   await shows(".suggest-widget .monaco-list-row .label-name", /^warm\noff$/);
   await editor.page.keyboard.press("Escape");
   await editor.page.keyboard.insertText("off;");

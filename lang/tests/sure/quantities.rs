@@ -27,6 +27,7 @@ cases! {
         def total(r) = expected(«r» within 2); //~ ambiguous: a reward as well as a number
         check total(1);
         check each[r in 1..2]: expected(«r»); //~ ambiguous: a reward as well as a number";
+    time_at_an_instant: "model ctmc; check expected(«time» at 5); //~ type: no value at an instant";
     an_empty_window: "model ctmc; check probability(eventually true within [«2, 1»]); //~ empty-range: is empty";
     a_window_counts_steps: "model dtmc; check probability(true at «0.5»); //~ not-whole: counts steps";
     irrational_where_it_must_be_exact: "model ctmc; const R = sqrt(2); var n: 0..sqrt(4) = 0;

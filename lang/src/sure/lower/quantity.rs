@@ -90,6 +90,9 @@ impl<'a> Lowering<'a, '_> {
             tree::Measure::Probability(path) => return self.path(path).map(Measure::Probability),
             tree::Measure::Mean(of, horizon) => (of, horizon),
         };
+        if of.faulty.get() {
+            return Err(Reported);
+        }
         let source = match of.as_name().map(|name| (name.symbol.get(), name.text)) {
             Some((Some(symbol), _)) if self.rewards.contains_key(&symbol) => {
                 RewardSource::Declared(self.rewards[&symbol])

@@ -6,6 +6,7 @@ use surely_model::{Diagnostic, Fix, Optimum, Reduction, Span};
 use super::statement::with_article;
 use super::{Checker, Type};
 use crate::SymbolKind;
+use crate::sure::names::BUILT_IN_REWARDS;
 use crate::sure::syntax::tree::*;
 use crate::sure::{end_of, start_of};
 
@@ -115,6 +116,12 @@ impl<'a> Checker<'a, '_> {
     fn earned(&mut self, of: &'a Expr<'a>, horizon: &Horizon<'_>) {
         let name = of.as_name();
         if name.is_some_and(|name| self.is(name, SymbolKind::Reward)) {
+            return;
+        }
+        let built_in = name.filter(|name| name.symbol.get().is_none() && BUILT_IN_REWARDS.contains(&name.text));
+        if let (Some(name), Horizon::At(_)) = (built_in, horizon) {
+            let message = format!("`{}` adds up over a run, and has no value at an instant", name.text);
+            self.fail(of, Diagnostic::error("type", of.span, message).with_help("ask for it `within` that time"));
             return;
         }
         let ty = match horizon {
