@@ -14,6 +14,7 @@ const RINGS = "on ring when";
 
 step("a model with imports is checked on save", async () => {
   await editor.open("relief_valve.sure");
+  await shows(STATUS, /Surely: not checked/);
   await editor.save();
   await shows(STATUS, /Surely: 4 as expected/);
 });
