@@ -1,12 +1,14 @@
-// A model that is built from parts.
+// A model that is built from parts, and one that is converted from PRISM.
 
 import { STATUS, TEXT, tour } from "./tour.mjs";
-import { example } from "./workbench.mjs";
+import { eventually, example } from "./workbench.mjs";
 
 const files = {
   "relief_valve.sure": await example("relief_valve"),
   "parts/channel.sure": await example("parts/channel"),
   "parts/timer.sure": await example("parts/timer"),
+  "coin.prism": "dtmc\nmodule coin\n  heads : bool;\n  [] !heads -> 0.25:(heads'=true) + 0.75:true;\nendmodule\n",
+  "coin.props": '"soon": P=? [ F<=1 heads ];\n',
 };
 
 const { editor, step, run, shows, counts, lineOf } = tour("parts", files, { user: { "surely.checkOnType": false } });
@@ -41,6 +43,21 @@ step("a mistake in the part shows in the model too", async () => {
   await editor.goTo(lineOf("relief_valve.sure", "automaton Retry"));
   await editor.command("View: Focus Problems");
   await shows(".markers-panel", /in timer\.sure: expected a bool/);
+});
+
+step("a source action converts a PRISM model, and opens the new file", async () => {
+  await editor.open("coin.prism");
+  await shows(STATUS, /Surely: not checked/);
+  const action = editor.page.locator(".action-widget .monaco-list-row", { hasText: "Convert coin.prism" });
+  await eventually(async () => {
+    await editor.command("Source Action...");
+    await action.waitFor({ timeout: 10_000 });
+  });
+  await editor.page.keyboard.press("Enter");
+  await shows(".tab.active", /coin\.sure/);
+  await shows(TEXT, /check\ssoon/);
+  await editor.save();
+  await shows(TEXT, /check\ssoon.*0\.25/);
 });
 
 run();
