@@ -174,8 +174,11 @@ export class Workbench {
 
   /** One click in the Explorer, which opens the file in the preview tab and so closes the one that was there. */
   async preview(name) {
-    await this.page.locator(".explorer-folders-view .label-name").getByText(name, { exact: true }).click();
-    await this.page.locator(".tab.active:has(.italic)", { hasText: name }).waitFor();
+    // The rows may move under the click, which then opens a neighbour.
+    await eventually(async () => {
+      await this.page.locator(".explorer-folders-view .label-name").getByText(name, { exact: true }).click();
+      await this.page.locator(".tab.active:has(.italic)", { hasText: name }).waitFor({ timeout: 15_000 });
+    });
   }
 
   async reload() {
