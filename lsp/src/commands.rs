@@ -149,7 +149,7 @@ impl Server {
         self.update(|workspace| {
             workspace.wake(model.unwrap_or(uri));
             let (mut ids, file) = (workspace.ids_of(model.unwrap_or(uri)), Key::new(uri));
-            ids.retain(|id| workspace.groups[id].plan().files.contains(&file) || workspace.groups[id].has(&file));
+            ids.retain(|id| workspace.groups[id].reads(&file));
             ids
         })
     }

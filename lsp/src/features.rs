@@ -114,14 +114,14 @@ impl Reader {
         while let Some((key, position)) = places.pop() {
             for snapshot in self.snapshots(&key, language) {
                 let Some(file) = snapshot.position(&key) else { continue };
-                // Its errors may hide a use, and no other of its files is looked at for one.
-                if file.0 as usize >= snapshot.plan.files.len() && snapshot.plan.model() != &origin {
+                let found = snapshot.occurrence_at(snapshot.point(file, position));
+                // An importer's errors may hide a use, and no other of its files is looked at for one.
+                let is_other_importer =
+                    file.0 as usize >= snapshot.plan.files.len() && snapshot.plan.model() != &origin;
+                if found.is_none() || is_other_importer {
                     trail.obscured_by = trail.obscured_by.or_else(|| snapshot.broken_file());
                 }
-                let Some(found) = snapshot.occurrence_at(snapshot.point(file, position)) else {
-                    trail.obscured_by = trail.obscured_by.or_else(|| snapshot.broken_file());
-                    continue;
-                };
+                let Some(found) = found else { continue };
                 if covered.contains(&(Arc::as_ptr(&snapshot), key.clone(), snapshot.range(found.span).start)) {
                     continue;
                 }

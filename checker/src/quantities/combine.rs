@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use surely_engine::arithmetic::{NoValue, Number, compute};
 use surely_engine::{Answer, Budget, Coverage, Estimate, Finding, Refusal, Settings};
 use surely_model::{Arithmetic, Diagnostic, Expr, ExprKind, Options, Type};
-use surely_sample::{DEFAULT_DELTA, DEFAULT_EPSILON};
+use surely_sample::{DEFAULT_DELTA, DEFAULT_EPSILON, confidence};
 
 use super::parts;
 
@@ -70,7 +70,7 @@ fn shortfall(estimate: &Estimate, asked: &Options) -> f64 {
     }
 }
 
-fn is_sampled(answer: &Answer) -> bool {
+pub(super) fn is_sampled(answer: &Answer) -> bool {
     answer.estimate.as_ref().is_some_and(|estimate| estimate.coverage != Coverage::Certain)
 }
 
@@ -131,7 +131,7 @@ impl<E> Round<'_, E> {
         let mut answer = self.with_remarks(finding);
         let number = number.or_else(|| self.compared(expr, &mut answer, is_sampled));
         let coverage = match is_sampled {
-            true => Coverage::Confidence((1.0 - asked.delta.unwrap_or(DEFAULT_DELTA)).min(1f64.next_down())),
+            true => Coverage::Confidence(confidence(asked.delta.unwrap_or(DEFAULT_DELTA))),
             false => Coverage::Certain,
         };
         answer.estimate = number.map(|number| {

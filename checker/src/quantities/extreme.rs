@@ -11,9 +11,9 @@ use surely_engine::{Answer, Budget, Cause, Coverage, Estimate, Finding, Profile,
 use surely_hybrid::MARGIN;
 use surely_model::{Check, Diagnostic, Expr, ExprKind, Model, Operator, Optimum, Property, Rational, Span};
 use surely_numbers::Interval;
-use surely_sample::DEFAULT_DELTA;
+use surely_sample::{DEFAULT_DELTA, confidence};
 
-use super::combine::count_in;
+use super::combine::{count_in, is_sampled};
 use super::{asking, combine, parts};
 use crate::outcome::Outcome;
 use crate::session::Session;
@@ -148,8 +148,7 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     fn credit(&mut self, engine: Option<&'static Profile>, answer: &Answer) {
-        let is_sampled = answer.estimate.as_ref().is_some_and(|it| it.coverage != Coverage::Certain);
-        self.engine = if is_sampled { engine } else { self.engine.or(engine) };
+        self.engine = if is_sampled(answer) { engine } else { self.engine.or(engine) };
     }
 
     fn try_value(
@@ -230,7 +229,7 @@ impl<'t> Tally<'t> {
     fn is_settled_by(&mut self, trial: Trial) -> bool {
         count_in(&mut self.spent, &trial.answer);
         *self.spent.stats.entry("values").or_default() += 1;
-        self.is_sampled |= trial.answer.estimate.as_ref().is_some_and(|it| it.coverage != Coverage::Certain);
+        self.is_sampled |= is_sampled(&trial.answer);
         // Any other obstacle is likely to stand in the way of the next value too.
         let is_chance = match &trial.answer.finding {
             Finding::Holds => {
@@ -257,7 +256,7 @@ impl<'t> Tally<'t> {
         };
         let last_violated = violated.as_ref().map(|(_, last)| last);
         let notes = holding.iter().chain(last_violated).map(note).collect();
-        let level = (1.0 - self.delta).min(1f64.next_down());
+        let level = confidence(self.delta);
         let finding = match (&open, &holding) {
             (None, Some(_)) => Finding::Number,
             (None, None) => Finding::Range(None),

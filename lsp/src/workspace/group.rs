@@ -76,6 +76,11 @@ impl Group {
             || self.current.has_import(key)
     }
 
+    /// The same, and also a companion that it has to share.
+    pub(crate) fn reads(&self, key: &Key) -> bool {
+        self.plan().files.contains(key) || self.current.has_import(key)
+    }
+
     pub(super) fn is_part(&self) -> bool {
         self.shown.as_ref().is_some_and(|shown| shown.reading.is_part)
     }

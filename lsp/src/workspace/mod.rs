@@ -99,8 +99,7 @@ impl Workspace {
         let key = Key::new(&id.uri);
         let Some(document) = self.documents.get_mut(&key) else { return };
         *document = Arc::new(document.edited(id.version, changes));
-        let reads_it = |group: &&mut Group| group.plan().position(&key).is_some() || group.current.has_import(&key);
-        for group in self.groups.values_mut().filter(reads_it) {
+        for group in self.groups.values_mut().filter(|group| group.reads(&key)) {
             group.current = group.current.renewed(group.current.plan.clone(), &self.documents);
             group.is_being_typed = true;
         }

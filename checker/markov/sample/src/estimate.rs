@@ -11,7 +11,7 @@ use crate::tally::{Group, Tally};
 const PAST_ROUNDING: f64 = 1.0 + 1e-12;
 
 pub(crate) fn within(question: &Question, value: f64, (low, high): (f64, f64)) -> Estimate {
-    let coverage = Coverage::Confidence((1.0 - question.delta).min(1f64.next_down()));
+    let coverage = Coverage::Confidence(confidence(question.delta));
     Estimate { value: value.max(low).min(high), low, high, complement: None, coverage, exact: None }
 }
 
@@ -78,4 +78,9 @@ fn earned_bounds(tally: &Tally, ceiling: Option<f64>, delta: f64) -> (f64, f64) 
             ((least.mean() - radius(least)).max(0.0), (most.mean() + radius(most)).min(ceiling * PAST_ROUNDING))
         }
     }
+}
+
+/// It stays below 1, however small `delta` is.
+pub fn confidence(delta: f64) -> f64 {
+    (1.0 - delta).min(1f64.next_down())
 }

@@ -21,5 +21,6 @@ mod tests;
 mod workers;
 
 pub use engine::{PROFILE, check};
+pub use estimate::confidence;
 pub use question::{DEFAULT_DELTA, DEFAULT_EPSILON};
 pub use shard::{Part, Shard, merge, run_shard};

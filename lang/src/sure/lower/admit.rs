@@ -53,8 +53,7 @@ impl<'a> Lowering<'a, '_> {
             error.message = format!("this must be a constant, but it depends on `{}`", variable.name);
             error = error.with_label(variable.span, "declared here");
         }
-        self.report.add(error);
-        Err(Reported)
+        self.reject(error)
     }
 
     pub(super) fn constant(&mut self, expr: &'a tree::Expr<'a>) -> Lowered<Value> {
@@ -68,15 +67,13 @@ impl<'a> Lowering<'a, '_> {
 
     fn certain(&mut self, term: &Term) -> Lowered<()> {
         let Some(fault) = &term.fault else { return Ok(()) };
-        self.report.add(Diagnostic::clone(fault));
-        Err(Reported)
+        self.reject(Diagnostic::clone(fault))
     }
 
     /// An error that a statement is sure to meet when it takes effect.
     pub(super) fn fault(&mut self, fault: Diagnostic, reach: Reach) -> Lowered<()> {
         if reach == Reach::Certain {
-            self.report.add(fault);
-            return Err(Reported);
+            return self.reject(fault);
         }
         // In a family or a loop, a guard commonly keeps runs away from the instances at the ends.
         if self.frame.bound.is_empty() {
@@ -140,8 +137,7 @@ impl<'a> Lowering<'a, '_> {
             _ if traits.irrational && !traits.measures => return self.not_exact(span),
             _ => return Ok(term.expr),
         };
-        self.report.add(if span.covers(error.span) { error } else { error.with_label(span, "it is used here") });
-        Err(Reported)
+        self.reject(if span.covers(error.span) { error } else { error.with_label(span, "it is used here") })
     }
 
     fn rounded_real(&self, expr: &Expr) -> Option<Span> {
@@ -157,17 +153,11 @@ impl<'a> Lowering<'a, '_> {
         let error =
             Diagnostic::error("not-exact", span, "this must be exact, but it has an `exp`, a `log` or a `sqrt`");
         let help = "those can stand in the rates, probabilities and rewards of a Markov model, and beside a quantity";
-        self.report.add(error.with_help(help));
-        Err(Reported)
+        self.reject(error.with_help(help))
     }
 
     pub(super) fn not_discrete<T>(&mut self, what: &str, span: Span) -> Lowered<T> {
-        self.report.add(Diagnostic::error(
-            "not-discrete",
-            span,
-            format!("{what} cannot depend on a real or a parameter"),
-        ));
-        Err(Reported)
+        self.reject(Diagnostic::error("not-discrete", span, format!("{what} cannot depend on a real or a parameter")))
     }
 }
 

@@ -58,13 +58,13 @@ impl<'a> Lowering<'a, '_> {
         for (divides, operand) in operands(first, rest) {
             let term = self.term(operand)?;
             if term.traits.varying && divides {
-                return self.nonlinear(nonlinear(operand.span, "a division by a real or a parameter"));
+                return self.reject(nonlinear(operand.span, "a division by a real or a parameter"));
             }
             if term.traits.varying
                 && let Some(other) = varying.replace(operand.span)
             {
                 let error = nonlinear(operand.span, "a product of two reals or parameters");
-                return self.nonlinear(error.with_label(other, "the other factor"));
+                return self.reject(error.with_label(other, "the other factor"));
             }
             if divides && term.value().is_some_and(|value| !value.is_true()) {
                 zero = zero.or(Some(operand.span));
@@ -82,11 +82,6 @@ impl<'a> Lowering<'a, '_> {
         Ok(Term::node([above, below], 2, Type::Real, span, divide).fallible(Some(fault)))
     }
 
-    fn nonlinear(&mut self, error: Diagnostic) -> Lowered {
-        self.report.add(error);
-        Err(Reported)
-    }
-
     pub(super) fn call(&mut self, function: Function, segment: &'a tree::Segment<'a>) -> Lowered {
         let span = segment.span;
         let arguments = segment.arguments.iter().flatten().map(|argument| self.term(argument));
@@ -96,7 +91,7 @@ impl<'a> Lowering<'a, '_> {
         let splits_into_cases = rounds || matches!(function, Function::Min | Function::Max | Function::Abs);
         let varies = arguments.iter().any(|argument| argument.traits.varying);
         if varies && !splits_into_cases {
-            return self.nonlinear(nonlinear(span, &format!("`{}` of a real or a parameter", segment.name.text)));
+            return self.reject(nonlinear(span, &format!("`{}` of a real or a parameter", segment.name.text)));
         }
         let must_be_exact = match function {
             Function::Floor | Function::Ceil | Function::Mod => &arguments[..],

@@ -96,7 +96,7 @@ impl<'a> Lowering<'a, '_> {
         let ItemKind::Earning { action, guard, value } = &item.kind else { return Err(Reported) };
         let Some(guard) = self.guard(guard.as_ref(), item.head)? else { return Ok(Vec::new()) };
         let actions = action.as_ref().map(|action| self.actions(action)).transpose()?;
-        let actions = actions.transpose().or_else(|error| self.fault(error, Reach::Certain).and(Err(Reported)))?;
+        let actions = actions.transpose().or_else(|error| self.reject(error))?;
         let cases = self.cases(actions, guard)?;
         let reach =
             if cases.iter().all(|(_, guard)| guard.as_const().is_some()) { Reach::Certain } else { Reach::Guarded };

@@ -122,7 +122,6 @@ impl<'a> Lowering<'a, '_> {
             let edits = vec![(start_of(written.span), "range(".into()), (end_of(written.span), ")".into())];
             error.fixes.push(Fix { title: "Ask for its `range`".into(), edits });
         }
-        self.report.add(error);
-        Err(Reported)
+        self.reject(error)
     }
 }

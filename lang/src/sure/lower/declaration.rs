@@ -256,7 +256,7 @@ impl<'a> Lowering<'a, '_> {
         let initial = Some(Value::Int(initial.unwrap_or(0) as i64));
         self.variable(Variable { name: name.clone(), domain: Domain::Mode(id), initial, span })?;
         let frame = super::Frame { instance: Some(id), bound: self.frame.bound.clone() };
-        let in_template = self.names.facts(symbol).template.map(|_| InTemplate::of(self.names, symbol, &name));
+        let in_template = self.names.symbol(symbol).template.map(|_| InTemplate::of(self.names, symbol, &name));
         self.instances.push(Instance { symbol, name: name.into(), frame, mode_variable, in_template });
         Ok(Grid::Instance(id))
     }

@@ -89,7 +89,7 @@ impl<'a> Lowering<'a, '_> {
         }
         let before = self.size;
         let Some(guard) = self.guard(edge.guard.as_ref(), item.head)? else { return Ok(Vec::new()) };
-        let actions = actions.transpose().or_else(|error| self.fault(error, Reach::Certain).and(Err(Reported)))?;
+        let actions = actions.transpose().or_else(|error| self.reject(error))?;
         let is_certain = guard.as_const().is_some() && actions.is_none() && edge.priority.is_none();
         let mut reach = if is_certain { Reach::Certain } else { Reach::Guarded };
         let priority =
@@ -260,8 +260,7 @@ impl<'a> Lowering<'a, '_> {
             let edits = vec![(start_of(span), format!("{function}(")), (end_of(span), ")".into())];
             error.fixes.push(Fix { title: format!("Round with `{function}`"), edits });
         }
-        self.report.add(error.with_help("round it with `floor` or `ceil`, or compare it with something"));
-        Err(Reported)
+        self.reject(error.with_help("round it with `floor` or `ceil`, or compare it with something"))
     }
 
     /// Refuses a write to a variable of another instance.

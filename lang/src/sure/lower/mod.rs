@@ -175,6 +175,12 @@ impl<'a> Lowering<'a, '_> {
         Err(self.refuse(error))
     }
 
+    /// Like `fail`, for an error that names its indices already, or needs none.
+    fn reject<T>(&mut self, error: Diagnostic) -> Lowered<T> {
+        self.report.add(error);
+        Err(Reported)
+    }
+
     /// Says which instance and which indices a diagnostic is about.
     fn in_context(&self, mut diagnostic: Diagnostic) -> Diagnostic {
         let values =

@@ -65,8 +65,9 @@ impl<'a> Lowering<'a, '_> {
                 let row = self.part(&place.item, holder)?.or_else(|error| self.fail(error))?;
                 let form = place.item.name.symbol.get().and_then(|symbol| self.names.form(symbol));
                 if !matches!(form, Some(Form::Const(_))) {
-                    self.spend(row.terms().len(), expr.span)?;
-                    row.terms().iter().try_for_each(|term| admit(self, term, expr.span))?;
+                    let terms = row.terms();
+                    self.spend(terms.len(), expr.span)?;
+                    terms.iter().try_for_each(|term| admit(self, term, expr.span))?;
                 }
                 Ok(row)
             }

@@ -50,8 +50,6 @@ pub(super) struct Facts<'a> {
     pub(super) item: Option<&'a Item<'a>>,
     /// The automaton or the template that has a copy of it in each instance.
     pub(super) owner: Option<SymbolId>,
-    /// That of an automaton which has no body of its own.
-    pub(super) template: Option<SymbolId>,
     /// Of a mode among those of its automaton, or of a member in `Names::members`.
     pub(super) position: u32,
     is_used: bool,
@@ -147,7 +145,7 @@ impl<'a> Names<'a> {
 
     /// What holds the modes and declarations of an automaton: its template, or itself.
     pub(super) fn body_of(&self, automaton: SymbolId) -> SymbolId {
-        self.facts(automaton).template.unwrap_or(automaton)
+        self.symbol(automaton).template.unwrap_or(automaton)
     }
 
     /// In a template, its own name counts as one.
@@ -162,7 +160,7 @@ impl<'a> Names<'a> {
     /// What an automaton gives for the parameter of its template at this position.
     pub(super) fn argument(&self, automaton: SymbolId, position: usize) -> Option<&'a Expr<'a>> {
         let Form::Instance(_, Some(arguments)) = self.form(automaton)? else { return None };
-        let Form::Template(parameters) = self.form(self.facts(automaton).template?)? else { return None };
+        let Form::Template(parameters) = self.form(self.symbol(automaton).template?)? else { return None };
         arguments.get(position).filter(|_| arguments.len() == parameters.len())
     }
 

@@ -10,7 +10,6 @@ impl<'a> Resolver<'a, '_> {
         for id in self.names.ids() {
             let Some(Form::Instance(name, _)) = self.names.form(id) else { continue };
             self.look_up(name, None, Space::Template);
-            self.names.facts[id.0 as usize].template = name.symbol.get();
             self.names.index.symbols[id.0 as usize].template = name.symbol.get();
         }
     }
@@ -58,14 +57,13 @@ impl<'a> Resolver<'a, '_> {
 
     /// What declares the members and modes of the automaton with this name. None if its template is unknown.
     pub(super) fn body_named(&self, name: &Name<'_>) -> Option<SymbolId> {
-        let automaton = name.symbol.get()?;
-        self.body_of(automaton)
+        self.known_body(name.symbol.get()?)
     }
 
-    pub(super) fn body_of(&self, automaton: SymbolId) -> Option<SymbolId> {
+    pub(super) fn known_body(&self, automaton: SymbolId) -> Option<SymbolId> {
         match self.names.form(automaton)? {
             Form::Automaton | Form::Template(_) => Some(automaton),
-            _ => self.names.facts(automaton).template,
+            _ => self.names.symbol(automaton).template,
         }
     }
 }

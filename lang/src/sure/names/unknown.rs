@@ -111,7 +111,7 @@ impl Resolver<'_, '_> {
             error.message = format!("`{text}` is {}, not a value", self.names.role(namesake));
             return if symbol.kind == SymbolKind::Template { self.with_instance(error, text) } else { error };
         };
-        let automata: Vec<_> = self.names.ids().filter(|id| self.body_of(*id) == Some(body)).take(2).collect();
+        let automata: Vec<_> = self.names.ids().filter(|id| self.known_body(*id) == Some(body)).take(2).collect();
         let automaton = automata.first().copied().unwrap_or(body);
         let owner = self.instance_text(automaton);
         let prefix = if symbol.kind == SymbolKind::Mode {

@@ -11,11 +11,11 @@ use crate::{SymbolId, SymbolKind};
 impl<'a> Checker<'a, '_> {
     pub(super) fn scoped(&self, symbol: SymbolId) -> Scoped {
         let owner = self.names.facts(symbol).owner;
-        (symbol, self.instance.filter(|instance| owner.is_some() && self.names.facts(*instance).template == owner))
+        (symbol, self.instance.filter(|instance| owner.is_some() && self.names.symbol(*instance).template == owner))
     }
 
     pub(super) fn in_instance<T>(&mut self, automaton: Option<SymbolId>, check: impl FnOnce(&mut Self) -> T) -> T {
-        let instance = automaton.filter(|automaton| self.names.facts(*automaton).template.is_some());
+        let instance = automaton.filter(|automaton| self.names.symbol(*automaton).template.is_some());
         if instance == self.instance {
             return check(self);
         }
