@@ -189,6 +189,8 @@ impl Writer<'_> {
                 write!(self, "{}'", self.scope.name(*variable))
             }
             ExprKind::Deadlock => self.write_str("deadlock"),
+            ExprKind::Timelock => self.write_str("timelock"),
+            ExprKind::Computed(_) => self.write_str("…"),
             ExprKind::Initial => self.write_str("initial"),
             ExprKind::Operator(_) => self.write_str("…"),
             ExprKind::And(operands) if operands.is_empty() => self.write_str("true"),

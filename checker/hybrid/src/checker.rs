@@ -6,7 +6,7 @@ use surely_engine::{
     Ability, Aim, Answer, Budget, DeadParts, Engine, Horizons, Profile, Projection, Refusal, Scrutiny, Settings,
     Survey, Task, Verb, Workload,
 };
-use surely_model::{Check, Diagnostic, Expr, ModelKind, NetworkId, Output, Property, Span, VarId};
+use surely_model::{Check, Diagnostic, EngineChoice, Expr, ModelKind, NetworkId, Output, Property, Span, VarId};
 
 use crate::job::Job;
 use crate::margin::{Proof, margin};
@@ -21,7 +21,7 @@ const START_WORK: u64 = 10_000;
 
 pub const PROFILE: Profile = Profile {
     name: "polyhedra",
-    choice: None,
+    choice: Some(EngineChoice::Polyhedra),
     models: "hybrid models",
     verb: Verb { plain: "search", ongoing: "searching", done: "searched" },
     techniques: TECHNIQUES,

@@ -75,7 +75,7 @@ impl<'a> Moves<'a> {
         let chain = self.chain;
         let plan = &chain.plan.edges[leader];
         let action = plan.edge.trigger.action();
-        let optional = action.is_some_and(|action| chain.network().actions[action.index()].broadcast);
+        let optional = action.is_some_and(|action| chain.network().actions[action.index()].is_broadcast());
         let participants = action.map_or(&[][..], |action| &chain.plan.participants[action.index()]);
         let others =
             participants.iter().filter(|participant| participant.0 != plan.automaton).map(|participant| &participant.1);

@@ -140,7 +140,7 @@ impl<'a> Plan<'a> {
         let Trigger::On(action) = trigger else { return self.leaders[word] |= bit };
         let participants = &mut self.participants[action.index()];
         let Ok(position) = participants.binary_search_by_key(&automaton, |participant| participant.0) else { return };
-        if position == 0 && !interpreter.network.actions[action.index()].broadcast {
+        if position == 0 && !interpreter.network.actions[action.index()].is_broadcast() {
             self.leaders[word] |= bit;
         }
         match participants[position].1.last_mut() {

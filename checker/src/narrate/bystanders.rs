@@ -74,7 +74,11 @@ fn settling(network: &Network, claim: &Expr, state: &State) -> Option<Vec<VarId>
         }
         let first = |operands: &[Expr], wanted| operands.iter().position(|operand| truth(operand) == Some(wanted));
         match &*part.kind {
-            ExprKind::Deadlock | ExprKind::Initial | ExprKind::Operator(_) => return None,
+            ExprKind::Deadlock
+            | ExprKind::Timelock
+            | ExprKind::Computed(_)
+            | ExprKind::Initial
+            | ExprKind::Operator(_) => return None,
             ExprKind::Var(variable) => found.push(*variable),
             ExprKind::And(operands) if let Some(position) = first(operands, false) => pending.push(&operands[position]),
             ExprKind::Or(operands) if let Some(position) = first(operands, true) => pending.push(&operands[position]),
@@ -181,7 +185,7 @@ impl<'a> Slice<'a> {
             return;
         }
         // A broadcast waits for none of those who hear it.
-        let only_hears = |firing: &Firing| matches!(edge(firing).trigger, Trigger::On(action) if network.actions[action.index()].broadcast);
+        let only_hears = |firing: &Firing| matches!(edge(firing).trigger, Trigger::On(action) if network.actions[action.index()].is_broadcast());
         let kept: Vec<_> = firings.iter().filter(|firing| matters(firing) || !only_hears(firing)).collect();
         let branches = kept.iter().filter_map(|firing| edge(firing).branches.get(firing.branch as usize));
         for assignment in branches.flat_map(|branch| &branch.assignments) {

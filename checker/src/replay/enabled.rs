@@ -64,7 +64,7 @@ impl<'a> Moment<'a> {
         for (id, action) in (0..).map(ActionId).zip(&self.network.actions) {
             let listening = action.participants.iter().map(|automaton| offers(*automaton, Trigger::On(id)));
             let listening: Vec<Team> = listening.collect::<Checked<_>>()?;
-            if !action.broadcast {
+            if !action.is_broadcast() {
                 ways.push(listening);
                 continue;
             }

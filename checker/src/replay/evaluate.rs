@@ -176,7 +176,10 @@ impl<'a> Moment<'a> {
                 self.call(*function, &arguments, self.is_double(expr))?
             }
             ExprKind::Select { index, first, items } => self.rounded(self.select(index, *first, items)?)?,
-            ExprKind::Operator(_) => return Err(Mismatch::undefined("an operator has no value on a single run")),
+            ExprKind::Computed(_) => return Err(Mismatch::undefined("a program cannot be replayed")),
+            ExprKind::Operator(_) | ExprKind::Timelock => {
+                return Err(Mismatch::undefined("this has no value on a single run"));
+            }
         })
     }
 

@@ -50,13 +50,13 @@ impl<'a> Moment<'a> {
         listeners.sort();
         let mut expected = Vec::new();
         for &automaton in action.participants.iter().filter(|automaton| !senders.contains(automaton)) {
-            let mut must_join = !action.broadcast || listeners.contains(&automaton);
+            let mut must_join = !action.is_broadcast() || listeners.contains(&automaton);
             for (_, edge) in if must_join { Team::new() } else { self.enabled_edges(automaton, Trigger::On(id))? } {
                 must_join |= self.is_outranked(automaton, edge)? == Some(false);
             }
             expected.extend(must_join.then_some(automaton));
         }
-        Ok(senders.len() == usize::from(action.broadcast)
+        Ok(senders.len() == usize::from(action.is_broadcast())
             && listeners == expected
             && team.len() == senders.len() + listeners.len())
     }

@@ -46,7 +46,9 @@ impl Edge {
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         let of_branches = self.branches.iter().flat_map(|branch| {
             let of_assignments = branch.assignments.iter().flat_map(Assignment::expressions);
-            of_assignments.chain(&branch.weight).chain(branch.relation.iter().map(|relation| &relation.formula))
+            let of_program = branch.program.iter().flat_map(|program| &program.reads);
+            let of_relation = branch.relation.iter().map(|relation| &relation.formula);
+            of_assignments.chain(&branch.weight).chain(of_relation).chain(of_program)
         });
         of_branches.chain(&self.rate).chain(&self.priority).chain([&self.guard])
     }
@@ -59,6 +61,7 @@ impl Automaton {
         for branch in &edge.branches {
             written.extend(branch.assignments.iter().flat_map(|assignment| assignment.target.variables()));
             written.extend((branch.target.is_some() && branch.target != edge.source).then_some(self.mode_variable));
+            written.extend(branch.program.iter().flat_map(|program| &program.writes));
             let Some(relation) = &branch.relation else { continue };
             written.extend(&relation.releases);
             relation.formula.walk(|part| {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ModeId, Operator, Span, Value, VarId};
+use crate::{ModeId, Operator, Program, Span, Value, VarId};
 
 /// Readers refuse deeper expressions, so a recursive walk is safe on a stack of `STACK_BYTES`.
 pub const MAX_EXPR_DEPTH: usize = 2_000;
@@ -37,8 +37,10 @@ pub enum ExprKind {
     Derivative(VarId),
     /// `x'` in a jump relation: the value after the jump.
     Next(VarId),
-    /// No transition is enabled.
+    /// No transition is enabled. In a hybrid model, none can fire now or after any delay.
     Deadlock,
+    /// No run from the state of a hybrid model lets time grow without bound.
+    Timelock,
     /// The state is an initial one.
     Initial,
     Not(Expr),
@@ -61,6 +63,8 @@ pub enum ExprKind {
         first: i64,
         items: Vec<Expr>,
     },
+    /// What a program returns: a whole number or, for a bool, whether that is not 0. Its operands are all that it reads.
+    Computed(Arc<Program>),
     /// Only in properties.
     Operator(Operator),
 }
@@ -202,7 +206,8 @@ impl Expr {
     pub fn for_each_operand<'a>(&'a self, mut visit: impl FnMut(&'a Self)) {
         use ExprKind::*;
         match &*self.kind {
-            Const(_) | Var(_) | Derivative(_) | Next(_) | Deadlock | Initial | Operator(_) => {}
+            Const(_) | Var(_) | Derivative(_) | Next(_) | Deadlock | Timelock | Initial | Operator(_) => {}
+            Computed(program) => program.reads.iter().for_each(visit),
             Not(operand) | Neg(operand) => visit(operand),
             And(operands) | Or(operands) | Sum(operands) | Product(operands) | Call(_, operands) => {
                 operands.iter().for_each(visit);

@@ -2,23 +2,29 @@
 
 mod diagnostic;
 mod effects;
+mod execute;
 mod expr;
 mod kind;
 mod network;
 mod partial;
 mod priority;
+mod program;
 mod property;
+mod response;
 mod script;
 mod span;
 mod strictness;
 mod value;
 
 pub use diagnostic::*;
+pub use execute::*;
 pub use expr::*;
 pub use kind::*;
 pub use network::*;
 pub use priority::*;
+pub use program::*;
 pub use property::*;
+pub use response::*;
 pub use script::*;
 pub use span::*;
 pub use strictness::*;

@@ -1,10 +1,11 @@
 //! Automata that run in parallel over shared variables.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Expr, ModelKind, Span, Strictness, Type, Value};
+use crate::{Expr, ModelKind, Program, Span, Strictness, Type, Value};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
@@ -56,6 +57,25 @@ pub struct Network {
     /// False when a PHAVer program turns time off and leaves only jumps.
     pub time_passes: bool,
     pub strictness: Strictness,
+    pub levels: Option<Levels>,
+}
+
+/// Priorities across automata. A transition cannot fire while one with a greater `Levels::of` is enabled: it could fire
+/// if there were no levels. A network with levels has no `Edge::priority`.
+#[derive(Clone, Debug)]
+pub struct Levels {
+    pub actions: Vec<u32>,
+    /// Of an edge with no action.
+    pub alone: u32,
+    pub automata: Vec<u32>,
+}
+
+impl Levels {
+    /// That of the action decides, and then the greatest among the automata that take part.
+    pub fn of(&self, action: Option<ActionId>, movers: impl IntoIterator<Item = AutomatonId>) -> (u32, u32) {
+        let of_movers = movers.into_iter().map(|automaton| self.automata[automaton.index()]).max();
+        (action.map_or(self.alone, |action| self.actions[action.index()]), of_movers.unwrap_or_default())
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -117,12 +137,35 @@ pub enum Consent {
 #[derive(Clone, Debug)]
 pub struct Action {
     pub name: String,
-    /// A broadcast needs one `Trigger::Emit` edge, and takes along one enabled `Trigger::On` edge of each other
-    /// participant that has one. Any other action needs one `Trigger::On` edge of every participant.
-    pub broadcast: bool,
-    /// In increasing order. A participant with no edge on the action blocks it, unless it is a broadcast.
+    pub synchrony: Synchrony,
+    /// Time stops where the guards of a transition on it hold, whatever the invariants after it and the priorities.
+    /// Those guards read no real.
+    pub urgent: bool,
+    /// Those that take part by `Trigger::On`, in increasing order.
     pub participants: Vec<AutomatonId>,
     pub span: Span,
+}
+
+/// Which edges fire together on an action.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Synchrony {
+    /// One `Trigger::On` edge of every participant. One with no edge on the action blocks it.
+    Joint,
+    /// One `Trigger::Emit` edge, and one enabled `Trigger::On` edge of each other participant that has one.
+    Broadcast,
+    /// One `Trigger::Emit` edge, and one `Trigger::On` edge of one other automaton. Only in a hybrid model.
+    Binary,
+}
+
+impl Action {
+    /// With no participant yet.
+    pub fn new(name: String, synchrony: Synchrony, span: Span) -> Self {
+        Self { name, synchrony, urgent: false, participants: Vec::new(), span }
+    }
+
+    pub fn is_broadcast(&self) -> bool {
+        self.synchrony == Synchrony::Broadcast
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -140,6 +183,8 @@ pub struct Automaton {
 pub struct Mode {
     pub name: String,
     pub urgent: bool,
+    /// While some automaton is in such a mode, one that is must take part in each transition. The mode is urgent too.
+    pub committed: bool,
     /// All must hold. Those that were written outside any mode are repeated in each.
     pub invariants: Vec<Expr>,
     /// Each is a conjunction of comparisons once the discrete variables are known. A flow mentions a real when its
@@ -182,6 +227,9 @@ pub struct Branch {
     /// Simultaneous: all read the old state.
     pub assignments: Vec<Assignment>,
     pub relation: Option<Relation>,
+    /// Only in a hybrid model. It runs after all assignments of the transition, and sees what they and earlier programs
+    /// have stored. That of the `Trigger::Emit` edge runs first, then the others in the order of their automata.
+    pub program: Option<Arc<Program>>,
     /// With none, the mode stays.
     pub target: Option<ModeId>,
     pub span: Span,

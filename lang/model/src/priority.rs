@@ -97,7 +97,7 @@ fn is_enabled(network: &Network, id: AutomatonId, edge: &Edge) -> Expr {
         others.map(|other| some_edge(*other, trigger, test)).collect()
     };
     let are = |test| match edge.trigger {
-        Trigger::On(action) if network.actions[action.index()].broadcast => {
+        Trigger::On(action) if network.actions[action.index()].is_broadcast() => {
             Expr::or(partners(Trigger::Emit(action), test), edge.span)
         }
         Trigger::On(_) => Expr::and(partners(edge.trigger, test), edge.span),

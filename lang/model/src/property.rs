@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Comparison, Diagnostic, Expr, NetworkId, Query, RewardId, Span, Value};
+use crate::{Comparison, Diagnostic, Expr, NetworkId, Query, Response, RewardId, Runs, Span, Value};
 
 #[derive(Clone, Debug)]
 pub struct Check {
@@ -113,6 +113,24 @@ pub enum Property {
     SynthesizeReachable {
         goal: Expr,
     },
+    /// The parameter values for which the response comes within the time, which may read them.
+    SynthesizeResponse {
+        response: Response,
+        within: Expr,
+    },
+    /// Of a hybrid model. The time is constant.
+    LeadsTo {
+        response: Response,
+        within: Option<Expr>,
+    },
+    /// On some run from the start that counts, this holds throughout.
+    Persists(Expr, Runs),
+    /// One end of a range.
+    Extremum {
+        optimum: Optimum,
+        value: Expr,
+        when: Expr,
+    },
     /// An expression, usually with operators in it, read in the initial states: a bool must hold in all of them.
     Value(Expr),
     /// A yes/no query of a PHAVer script.
@@ -153,9 +171,12 @@ impl Property {
             | Self::Reachable(expr)
             | Self::Synthesize { bad: expr }
             | Self::SynthesizeReachable { goal: expr }
+            | Self::Persists(expr, _)
             | Self::Value(expr) => vec![expr],
+            Self::SynthesizeResponse { response, within } => response.expressions().chain([within]).collect(),
+            Self::LeadsTo { response, within } => response.expressions().chain(within).collect(),
             Self::ComparedRange { value, when, bound, .. } => vec![value, when, bound],
-            Self::Range { value, when } => vec![value, when],
+            Self::Range { value, when } | Self::Extremum { value, when, .. } => vec![value, when],
             Self::Query(_) | Self::Invalid(_) => Vec::new(),
         }
     }
@@ -169,6 +190,8 @@ pub enum Operator {
         optimum: Option<Optimum>,
         threshold: Option<(Comparison, Expr)>,
     },
+    /// The least time within which the response of a hybrid model always comes. It may be infinite.
+    Delay(Response),
     /// Some path from the state satisfies the formula.
     Exists(Path),
     ForAll(Path),
@@ -210,6 +233,7 @@ impl Operator {
                 }
                 found.extend(threshold.iter().map(|(_, threshold)| threshold));
             }
+            Self::Delay(response) => found.extend(response.expressions()),
             Self::Exists(path) | Self::ForAll(path) => path.operands(&mut found),
             Self::Filter { value, states, .. } => found.extend([value, states]),
             Self::Extreme { holds, .. } => found.extend(holds.expressions()),
@@ -337,10 +361,18 @@ pub enum EngineChoice {
     Auto,
     Numeric,
     Sample,
+    Zones,
+    Polyhedra,
 }
 
 impl EngineChoice {
-    pub const NAMES: [(&str, Self); 3] = [("auto", Self::Auto), ("numeric", Self::Numeric), ("sample", Self::Sample)];
+    pub const NAMES: [(&str, Self); 5] = [
+        ("auto", Self::Auto),
+        ("numeric", Self::Numeric),
+        ("sample", Self::Sample),
+        ("zones", Self::Zones),
+        ("polyhedra", Self::Polyhedra),
+    ];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::NAMES.into_iter().find(|(own, _)| *own == name).map(|(_, choice)| choice)

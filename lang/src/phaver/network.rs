@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use surely_model::{
     Action, ActionId, Arithmetic, Automaton, AutomatonId, Branch, Consent, DefaultRate, Diagnostic, Domain, Edge, Expr,
-    ExprKind, Frame, Mode, ModelKind, Network, NetworkId, Relation, Trigger, Value, VarId, Variable,
+    ExprKind, Frame, Mode, ModelKind, Network, NetworkId, Relation, Synchrony, Trigger, Value, VarId, Variable,
 };
 
 use super::Reader;
@@ -158,7 +158,7 @@ impl Reader<'_> {
         let labels: Vec<ActionId> = participants.keys().copied().collect();
         let actions = participants.into_iter().map(|(label, participants)| {
             let symbol = self.names.label(label);
-            Action { name: symbol.name.clone(), broadcast: false, participants, span: symbol.span }
+            Action { participants, ..Action::new(symbol.name.clone(), Synchrony::Joint, symbol.span) }
         });
         let mut translate = numbering.translator();
         let mut automata: Vec<_> =
@@ -181,6 +181,7 @@ impl Reader<'_> {
             rewards: Vec::new(),
             time_passes: self.options.time_passes,
             strictness: surely_model::Strictness::Lenient,
+            levels: None,
         }
     }
 
@@ -221,6 +222,7 @@ impl Reader<'_> {
                     relation,
                     target: Some(transition.target),
                     span,
+                    program: None,
                 }],
                 weights_are_rates: false,
                 span,

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use surely_model::{
     Action, ActionId, Arithmetic, Assignment, Automaton, AutomatonId, Branch, Diagnostic, Domain, Earned, Edge, Expr,
-    Mode, Network, NewValue, Reward, RewardItem, Span, Target, Trigger, Type, Value, VarId, Variable,
+    Mode, Network, NewValue, Reward, RewardItem, Span, Synchrony, Target, Trigger, Type, Value, VarId, Variable,
 };
 
 use super::lower::Lowering;
@@ -42,7 +42,14 @@ impl<'a> Lowering<'a> {
             let mode_variable = VarId(variables.len() as u32);
             let domain = Domain::Mode(AutomatonId(position as u32));
             variables.push(Variable { name: name.clone(), domain, initial: Some(Value::Int(0)), span });
-            let mode = Mode { name: String::new(), urgent: false, invariants: Vec::new(), flows: Vec::new(), span };
+            let mode = Mode {
+                name: String::new(),
+                urgent: false,
+                invariants: Vec::new(),
+                flows: Vec::new(),
+                span,
+                committed: false,
+            };
             automata.push(Automaton {
                 name,
                 mode_variable,
@@ -70,6 +77,7 @@ impl<'a> Lowering<'a> {
             rewards,
             time_passes: true,
             strictness: surely_model::Strictness::Lenient,
+            levels: None,
         }
     }
 
@@ -140,7 +148,7 @@ impl<'a> Lowering<'a> {
                 let name = label.unwrap_or(group[0].1.text);
                 let symbol = self.names.get(Space::Action, name).map(|entry| entry.symbol.0 as usize);
                 let span = symbol.map_or(group[0].1.span, |symbol| self.names.index.symbols[symbol].span);
-                actions.list.push(Action { name: name.to_owned(), broadcast: false, participants, span });
+                actions.list.push(Action { participants, ..Action::new(name.to_owned(), Synchrony::Joint, span) });
             }
         }
         actions
@@ -206,7 +214,7 @@ impl<'a> Lowering<'a> {
                 span: name.span.to(node.span),
             }));
         }
-        (Branch { weight, assignments, relation: None, target: None, span: update.span }, constant)
+        (Branch { weight, assignments, relation: None, target: None, span: update.span, program: None }, constant)
     }
 
     fn target(&self, module: usize, command: &Command<'a>, written: Name<'a>) -> Lowered<(VarId, Type)> {

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use surely_model::{
-    Action, ActionId, AutomatonId, Consent, DefaultRate, Diagnostic, Domain, ExprKind, Frame, Value, VarId, Variable,
+    Action, ActionId, AutomatonId, Consent, DefaultRate, Diagnostic, Domain, ExprKind, Frame, Synchrony, Value, VarId,
+    Variable,
 };
 
 use super::Text;
@@ -99,7 +100,7 @@ impl<'t> Flattener<'_, 't> {
     fn fresh(&mut self, param: &Param, prefix: &str) -> Binding {
         let (name, span) = (format!("{prefix}{}", param.name.text), param.name.span);
         if param.kind == SymbolKind::Action {
-            self.flat.actions.push(Action { name, broadcast: false, participants: Vec::new(), span });
+            self.flat.actions.push(Action::new(name, Synchrony::Joint, span));
             return Binding::Label(ActionId(self.flat.actions.len() as u32 - 1));
         }
         let frame = Frame::Controlled { controllers: Vec::new(), consent: Consent::Moving };

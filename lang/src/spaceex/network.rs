@@ -58,6 +58,7 @@ pub(super) fn build<'t>(
         rewards: Vec::new(),
         time_passes: true,
         strictness: surely_model::Strictness::Lenient,
+        levels: None,
     };
     if cursor.errors == errors {
         warn_of_held_variables(&network, cursor);
@@ -129,6 +130,7 @@ impl<'t> Builder<'_, 't> {
             invariants: Vec::from_iter(self.formula(location.invariant.as_ref(), Place::Condition)),
             flows: Vec::from_iter(self.formula(location.flow.as_ref(), Place::Flow)),
             span: location.name.span,
+            committed: false,
         });
         let modes = modes.collect();
         let edges = instance.component.transitions.iter().map(|transition| self.edge(transition)).collect();
@@ -204,6 +206,7 @@ impl<'t> Builder<'_, 't> {
                 relation,
                 target: Some(transition.target),
                 span,
+                program: None,
             }],
             weights_are_rates: false,
             span,

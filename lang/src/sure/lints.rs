@@ -40,13 +40,13 @@ fn lonely_actions(network: &Network, report: &mut Report) {
     for (id, action) in (0..).map(ActionId).zip(&network.actions) {
         let Some(first) = action.participants.first() else { continue };
         let (name, user) = (&action.name, &network.automaton(*first).name);
-        let complaint = if action.broadcast && !emitters.contains_key(&id) {
+        let complaint = if action.is_broadcast() && !emitters.contains_key(&id) {
             Some(format!("no edge emits `{name}`, so the edges on it never fire"))
-        } else if action.broadcast && action.participants.len() == 1 && listeners.contains_key(&id) {
+        } else if action.is_broadcast() && action.participants.len() == 1 && listeners.contains_key(&id) {
             Some(format!("only `{user}` uses `{name}`, and an automaton does not hear its own broadcast"))
         } else if rewarded.contains(&id) {
             None
-        } else if action.broadcast && !listeners.contains_key(&id) {
+        } else if action.is_broadcast() && !listeners.contains_key(&id) {
             Some(format!("no edge listens for `{name}`"))
         } else {
             (action.participants.len() == 1).then(|| format!("only `{user}` uses `{name}`, so it never synchronises"))

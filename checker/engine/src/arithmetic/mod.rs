@@ -86,6 +86,8 @@ pub fn compute<E>(expr: &Expr, arithmetic: Arithmetic, value_of: Operands<E>) ->
         | ExprKind::Derivative(_)
         | ExprKind::Next(_)
         | ExprKind::Deadlock
+        | ExprKind::Timelock
+        | ExprKind::Computed(_)
         | ExprKind::Initial
         | ExprKind::Operator(_) => return Err(meaningless("is read in no state").at(expr)),
     };

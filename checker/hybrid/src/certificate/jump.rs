@@ -22,7 +22,7 @@ fn leading_edges<'a>(symbols: &Symbols<'a>) -> Vec<(String, Vec<Mover<'a>>)> {
             let mut title = format!("Edge {} of {}", position + 1, automaton.name);
             if let Some(label) = edge.trigger.action() {
                 let action = &network.actions[label.index()];
-                let leads = if action.broadcast {
+                let leads = if action.is_broadcast() {
                     edge.trigger == Trigger::Emit(label)
                 } else {
                     action.participants.first() == Some(&id)
@@ -34,7 +34,7 @@ fn leading_edges<'a>(symbols: &Symbols<'a>) -> Vec<(String, Vec<Mover<'a>>)> {
                 movers.extend(action.participants.iter().filter(|partner| **partner != id).map(|partner| {
                     let edges =
                         network.automaton(*partner).edges.iter().filter(|edge| edge.trigger == Trigger::On(label));
-                    Mover { id: *partner, edges: edges.collect(), is_optional: action.broadcast }
+                    Mover { id: *partner, edges: edges.collect(), is_optional: action.is_broadcast() }
                 }));
             }
             found.push((title, movers));

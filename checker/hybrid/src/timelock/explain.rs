@@ -216,7 +216,7 @@ impl<'a> Scene<'a> {
     fn missing_partner(&self, owner: AutomatonId, edge: &Edge) -> Option<String> {
         let Trigger::On(id) = edge.trigger else { return None };
         let action = &self.system.network().actions[id.index()];
-        if action.broadcast {
+        if action.is_broadcast() {
             return Some(format!("no automaton can emit `{}`", action.name));
         }
         action.participants.iter().filter(|partner| **partner != owner).find_map(|&partner| {

@@ -171,6 +171,7 @@ impl Slicer<'_> {
                 invariants: Vec::new(),
                 flows: Vec::new(),
                 span: automaton.span,
+                committed: false,
             };
             let is_own = |edge: &&Edge| self.concerned(id, edge).into_iter().all(is_member);
             let (modes, edges) = match is_member(id) {
@@ -180,6 +181,7 @@ impl Slicer<'_> {
             Automaton { name: String::new(), modes, edges, ..*automaton }
         };
         Network {
+            levels: None,
             name: String::new(),
             variables: network.variables.clone(),
             actions: network.actions.clone(),

@@ -133,7 +133,7 @@ impl Composer {
                     rivals.extend(meaning.cases.first().and_then(|case| Some((trigger, case.priority.clone()?))));
                     let is_joint = |action: &ActionId| {
                         let action = &space.network.actions[action.index()];
-                        action.broadcast || action.participants != [automaton]
+                        action.is_broadcast() || action.participants != [automaton]
                     };
                     match trigger.action().filter(is_joint) {
                         Some(action) => {
@@ -196,7 +196,7 @@ impl Composer {
         let id = offers[0].action;
         let action = &space.network.actions[id.index()];
         let by_automaton = || offers.chunk_by(|left, right| left.automaton == right.automaton);
-        if !action.broadcast {
+        if !action.is_broadcast() {
             if by_automaton().count() == action.participants.len() {
                 let parts: SmallVec<[Parts; 2]> = by_automaton().map(|offers| firing(offers.iter())).collect();
                 self.combine(space, Some(id), &parts, jumps);

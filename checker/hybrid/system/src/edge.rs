@@ -89,7 +89,7 @@ impl Linearizer<'_> {
         let (guard, outcomes, failure, awaits) = Default::default();
         let firing = EdgeCase { key: 0, automaton, edge: id, guard, outcomes, failure, awaits, fires: true, priority };
         let (mut abstentions, mut deferrals) = (Vec::new(), Vec::new());
-        if matches!(edge.trigger, Trigger::On(action) if network.actions[action.index()].broadcast) {
+        if matches!(edge.trigger, Trigger::On(action) if network.actions[action.index()].is_broadcast()) {
             let idle = |guard| EdgeCase { fires: false, ..firing.under(guard) };
             let unheard = self.cases(&edge.guard, false).into_iter();
             abstentions.extend(unheard.map(|guard| EdgeCase { priority: None, ..idle(guard) }));

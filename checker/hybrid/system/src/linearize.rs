@@ -351,7 +351,11 @@ impl<'a> Linearizer<'a> {
             ExprKind::Product(operands) => self.fold(operands, |left, right| multiply(left, right, expr.span)),
             ExprKind::Divide(left, right) => self.fold([left, right], |left, right| divide(left, right, expr.span)),
             ExprKind::Call(function, arguments) => self.call(*function, arguments, expr.span),
-            ExprKind::Deadlock | ExprKind::Initial | ExprKind::Operator(_) => {
+            ExprKind::Deadlock
+            | ExprKind::Timelock
+            | ExprKind::Computed(_)
+            | ExprKind::Initial
+            | ExprKind::Operator(_) => {
                 self.fail(&[], "unsupported", expr.span, "this has no meaning in a hybrid model");
                 Pieces::new()
             }

@@ -93,6 +93,7 @@ impl<'a> Evaluator<'a> {
             (_, Operator::Extreme { .. }) => {
                 return Err(Error::Unsupported("`least` and `greatest` cannot stand inside a condition".into()));
             }
+            (_, Operator::Delay(_)) => return Err(Error::Unsupported("`delay` is for hybrid models".into())),
             (_, Operator::Exists(path)) => self.some_path(path, true, wanted)?,
             (_, Operator::ForAll(path)) => self.some_path(path, false, wanted)?,
             (_, Operator::Filter { reduction, value, states }) => {

@@ -196,6 +196,7 @@ fn name(chain: &Chain, operator: &Operator) -> &'static str {
         Operator::Measure { measure: Measure::Expected(_, Horizon::LongRun), .. } => ("`longrun`", "the operator `R`"),
         Operator::Measure { measure: Measure::Expected(..), .. } => ("`expected`", "the operator `R`"),
         Operator::Exists(_) => ("`possibly`", "the operator `E`"),
+        Operator::Delay(_) => ("`delay`", "`delay`"),
         Operator::ForAll(_) => ("`necessarily`", "the operator `A`"),
         Operator::Filter { .. } => ("a question about all `states`", "a `filter`"),
         Operator::Extreme { .. } => return "a search over a constant",

@@ -173,7 +173,12 @@ impl<'a> Lowering<'a> {
                     None => self.choose(position, items, Self::rounded)?,
                 }
             }
-            ExprKind::Deadlock | ExprKind::Operator(_) | ExprKind::Derivative(_) | ExprKind::Next(_) => return None,
+            ExprKind::Deadlock
+            | ExprKind::Operator(_)
+            | ExprKind::Timelock
+            | ExprKind::Computed(_)
+            | ExprKind::Derivative(_)
+            | ExprKind::Next(_) => return None,
         })
     }
 

@@ -40,7 +40,7 @@ impl<'a> UniqueSync<'a> {
         let role = |edge: &EdgePlan| {
             let action = edge.edge.trigger.action();
             let is_broadcast = matches!(edge.edge.trigger, Trigger::Emit(_))
-                || action.is_some_and(|action| chain.network().actions[action.index()].broadcast);
+                || action.is_some_and(|action| chain.network().actions[action.index()].is_broadcast());
             let is_static = chain.plan.branches[edge.branches.clone()].iter().all(|branch| branch.dynamic.is_empty());
             let others = action.filter(|_| !is_broadcast).and_then(|id| chain.plan.participants[id.index()].get(1..));
             Role { action, others: others.unwrap_or_default(), is_plain: is_static && !is_broadcast }

@@ -107,7 +107,12 @@ impl<'a> Evaluator<'a> {
             ExprKind::Call(function, arguments) => self.call(*function, arguments, expr, value_of)?,
             ExprKind::Select { index, first, items } => value_of(self.select(index, *first, items)?)?,
             ExprKind::Operator(_) if let Some(operators) = self.operators => operators(expr),
-            ExprKind::Operator(_) | ExprKind::Deadlock | ExprKind::Derivative(_) | ExprKind::Next(_) => {
+            ExprKind::Operator(_)
+            | ExprKind::Deadlock
+            | ExprKind::Timelock
+            | ExprKind::Computed(_)
+            | ExprKind::Derivative(_)
+            | ExprKind::Next(_) => {
                 return Err(fault("unsupported", expr.span, "this has no value here"));
             }
         };

@@ -149,10 +149,10 @@ impl<'a> Interpreter<'a> {
             let mut optional = false;
             if let Some(id) = leader.edge.trigger.action() {
                 let action = &network.actions[id.index()];
-                optional = action.broadcast;
+                optional = action.is_broadcast();
                 let leads = match leader.edge.trigger {
                     Trigger::Emit(_) => true,
-                    _ => !action.broadcast && action.participants.first() == Some(&leader.automaton),
+                    _ => !action.is_broadcast() && action.participants.first() == Some(&leader.automaton),
                 };
                 if !leads {
                     continue;

@@ -33,7 +33,14 @@ impl<'t> Reader<'t> {
             self.names.mention(symbol, span, false);
             symbol
         } else {
-            modes.push(Mode { name: name.to_owned(), urgent: false, invariants: Vec::new(), flows: Vec::new(), span });
+            modes.push(Mode {
+                name: name.to_owned(),
+                urgent: false,
+                invariants: Vec::new(),
+                flows: Vec::new(),
+                span,
+                committed: false,
+            });
             let symbol = self.names.declare(name, SymbolKind::Mode, span, format!("loc {name}"));
             let declared = self.names.symbol_mut(symbol);
             (declared.parent, declared.doc, declared.extent) = (Some(draft.symbol), doc, first.to(span));

@@ -287,6 +287,7 @@ impl<'t> Reader<'t> {
                     invariants: Vec::new(),
                     flows: Vec::new(),
                     span,
+                    committed: false,
                 });
                 ModeId(modes.len() as u32 - 1)
             });

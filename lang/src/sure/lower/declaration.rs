@@ -1,8 +1,8 @@
 //! Constants, variables, actions and instances. Each is built when it is first needed, since order is free.
 
 use surely_model::{
-    Action, ActionId, AutomatonId, Comparison, DefaultRate, Diagnostic, Domain, Expr, ExprKind, Frame, Span, Value,
-    VarId, Variable,
+    Action, ActionId, AutomatonId, Comparison, DefaultRate, Diagnostic, Domain, Expr, ExprKind, Frame, Span, Synchrony,
+    Value, VarId, Variable,
 };
 
 use super::admit::not_whole;
@@ -135,7 +135,8 @@ impl<'a> Lowering<'a, '_> {
             (Form::Real { clock, start }, _) => self.real(name, *clock, start, span).map(Grid::Value),
             (Form::Action { broadcast }, _) => {
                 self.grow(PART_COST, span)?;
-                self.network.actions.push(Action { name, broadcast: *broadcast, participants: Vec::new(), span });
+                let synchrony = if *broadcast { Synchrony::Broadcast } else { Synchrony::Joint };
+                self.network.actions.push(Action::new(name, synchrony, span));
                 Ok(Grid::Action(ActionId(self.network.actions.len() as u32 - 1)))
             }
             (Form::Instance(template, _), _) if template.symbol.get().is_none() => Err(Reported),

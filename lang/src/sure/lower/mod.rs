@@ -119,6 +119,7 @@ pub(super) fn model<'a>(
         rewards: Vec::new(),
         time_passes: true,
         strictness: Strictness::Lenient,
+        levels: None,
     };
     let mut lowering = Lowering {
         texts,

@@ -171,7 +171,7 @@ impl Writer<'_> {
         let automata =
             |list: &[AutomatonId]| self.group("automata", list.iter().map(|id| self.point("automaton", id.index())));
         let actions = network.actions.iter().enumerate().map(|(index, action)| {
-            let kind = if action.broadcast { "broadcast" } else { "action" };
+            let kind = if action.is_broadcast() { "broadcast" } else { "action" };
             self.group(kind, [self.point("action", self.points.first_action + index), automata(&action.participants)])
         });
         let variables = network.variable_ids().map(|id| match (&network.variable(id).domain, self.space.slot(id)) {
