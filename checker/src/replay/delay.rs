@@ -13,6 +13,7 @@ impl Moment<'_> {
             return require(self.network.kind.has_rates() && self.state == next, "time changes a discrete state");
         }
         require(self.network.time_passes && self.modes().all(|mode| !mode.urgent), "time passes in an urgent mode")?;
+        require(!self.enables_urgent_action()?, "time passes while an urgent channel is ready")?;
         let mut rates = Vec::new();
         for (from, to) in self.state.iter().zip(next).filter_map(|(from, to)| from.fixed().zip(to.fixed())) {
             rates.push(to.minus(from).over(delay)?);

@@ -1,24 +1,42 @@
 //! Which edges and transitions a state enables.
 
+use std::collections::BTreeMap;
+
 use surely_model::{
-    ActionId, AutomatonId, Branch, Comparison, Edge, Expr, ExprKind, NewValue, Target, Trigger, Value, VarId,
+    ActionId, AutomatonId, Branch, Comparison, Edge, Expr, ExprKind, NewValue, Synchrony, Target, Trigger, Value, VarId,
 };
 
 use super::evaluate::Moment;
 use super::number::Number;
 use super::{Cause, Checked, Mismatch};
 
-/// The edges of one transition.
+/// The edges of one transition: the one that emits, and then the others in the order of their automata.
 pub(super) type Team<'a> = Vec<(AutomatonId, &'a Edge)>;
 
+/// The most ways to answer one broadcast that are tried.
+pub(super) const MAX_TEAMS: usize = 100_000;
+
 /// Every way to take one item from each list.
-pub(super) fn combinations<T: Clone>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<Vec<T>> {
-    lists.into_iter().fold(vec![Vec::new()], |so_far, list| {
-        let extended = |start: &Vec<T>| {
-            list.iter().map(|item| [&start[..], std::slice::from_ref(item)].concat()).collect::<Vec<_>>()
-        };
-        so_far.iter().flat_map(extended).collect()
-    })
+pub(super) fn combinations<T: Clone>(lists: &[Vec<T>]) -> impl Iterator<Item = Vec<T>> {
+    let first = lists.iter().all(|list| !list.is_empty()).then(|| vec![0; lists.len()]);
+    let picks = std::iter::successors(first, |picks| {
+        let turning = (0..lists.len()).rfind(|at| picks[*at] + 1 < lists[*at].len())?;
+        Some([&picks[..turning], &[picks[turning] + 1], &vec![0; lists.len() - turning - 1]].concat())
+    });
+    picks.map(|picks| lists.iter().zip(picks).map(|(list, pick)| list[pick].clone()).collect())
+}
+
+/// Whether one of the verdicts is true. None if none is, and one is open.
+pub(super) fn is_any(verdicts: impl IntoIterator<Item = Checked<Option<bool>>>) -> Checked<Option<bool>> {
+    let mut so_far = Some(false);
+    for verdict in verdicts {
+        match verdict? {
+            Some(true) => return Ok(Some(true)),
+            Some(false) => {}
+            None => so_far = None,
+        }
+    }
+    Ok(so_far)
 }
 
 impl<'a> Moment<'a> {
@@ -51,56 +69,78 @@ impl<'a> Moment<'a> {
         Ok(enabled)
     }
 
-    /// Each way to move, as lists of edges from each of which one fires. `offers` gives the edges that an automaton
-    /// has for a trigger.
-    pub(super) fn parties(
-        &self,
-        offers: impl Fn(AutomatonId, Trigger) -> Checked<Team<'a>>,
-    ) -> Checked<Vec<Vec<Team<'a>>>> {
+    /// Each way to move, as lists of edges from each of which one fires, in the order of a `Team`. Of the edges that
+    /// leave the current modes, it uses those that `offers` accepts.
+    pub(super) fn parties(&self, offers: impl Fn(AutomatonId, &Edge) -> Checked<bool>) -> Checked<Vec<Vec<Team<'a>>>> {
         let mut ways = Vec::new();
+        let mut by_action = BTreeMap::<ActionId, [Team; 2]>::new();
         for automaton in self.network.automaton_ids() {
-            ways.push(vec![offers(automaton, Trigger::Alone)?]);
-        }
-        for (id, action) in (0..).map(ActionId).zip(&self.network.actions) {
-            let listening = action.participants.iter().map(|automaton| offers(*automaton, Trigger::On(id)));
-            let listening: Vec<Team> = listening.collect::<Checked<_>>()?;
-            if !action.is_broadcast() {
-                ways.push(listening);
-                continue;
-            }
-            for sender in self.network.automaton_ids() {
-                let others = listening.iter().filter(|edges| edges.first().is_some_and(|(own, _)| *own != sender));
-                ways.push([offers(sender, Trigger::Emit(id))?].into_iter().chain(others.cloned()).collect());
+            for edge in self.leaving(automaton) {
+                match edge.trigger {
+                    _ if !offers(automaton, edge)? => {}
+                    Trigger::Alone => ways.push(vec![vec![(automaton, edge)]]),
+                    Trigger::Emit(id) => by_action.entry(id).or_default()[0].push((automaton, edge)),
+                    Trigger::On(id) => by_action.entry(id).or_default()[1].push((automaton, edge)),
+                }
             }
         }
-        ways.retain(|parties| !parties.is_empty() && parties.iter().all(|party| !party.is_empty()));
+        for (id, sides) in by_action {
+            let action = &self.network.actions[id.index()];
+            let [senders, listeners]: [Vec<Team>; 2] =
+                sides.map(|edges| edges.chunk_by(|left, right| left.0 == right.0).map(<[_]>::to_vec).collect());
+            let others = |sender: AutomatonId| listeners.iter().filter(move |edges| edges[0].0 != sender).cloned();
+            match action.synchrony {
+                Synchrony::Joint => ways.extend((listeners.len() == action.participants.len()).then_some(listeners)),
+                Synchrony::Broadcast => {
+                    ways.extend(senders.iter().map(|own| [own.clone()].into_iter().chain(others(own[0].0)).collect()));
+                }
+                Synchrony::Binary => {
+                    ways.extend(senders.iter().flat_map(|own| others(own[0].0).map(|other| vec![own.clone(), other])));
+                }
+            }
+        }
+        let committed = self.committed();
+        ways.retain(|parties: &Vec<Team>| {
+            let has_committed = parties.iter().any(|party| committed.contains(&party[0].0));
+            !parties.is_empty() && (committed.is_empty() || has_committed)
+        });
         Ok(ways)
     }
 
-    /// The transitions whose guards hold.
-    fn teams(&self) -> Checked<Vec<Team<'a>>> {
-        let ways = self.parties(|automaton, trigger| self.enabled_edges(automaton, trigger))?;
-        Ok(ways.into_iter().flat_map(combinations).collect())
+    /// The automata in a committed mode.
+    pub(super) fn committed(&self) -> Vec<AutomatonId> {
+        self.network.automaton_ids().zip(self.modes()).filter(|(_, mode)| mode.committed).map(|(id, _)| id).collect()
     }
 
+    /// No transition can fire now. Levels only choose among those that can.
     pub(super) fn is_deadlocked(&self) -> Checked<bool> {
-        let ways = self.parties(|automaton, trigger| self.edges_that_may_fire(automaton, trigger))?;
-        for team in ways.into_iter().flat_map(combinations) {
-            if self.branches_lead_somewhere(&team)? == Some(true) {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        let ways = self.parties(|automaton, edge| {
+            Ok(self.is_enabled(automaton, edge)? && self.is_outranked(automaton, edge)? != Some(true))
+        })?;
+        Ok(is_any(ways.iter().map(|parties| self.some_team_leads_somewhere(parties)))? != Some(true))
     }
 
     /// A transition counts where one successor can be written down that shows it enabled.
     pub(super) fn enables_urgent_transition(&self) -> Checked<bool> {
-        for team in self.teams()? {
-            if team.iter().any(|(_, edge)| edge.urgent) && self.branches_lead_somewhere(&team)? == Some(true) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let mut ways = self.parties(|automaton, edge| self.is_enabled(automaton, edge))?;
+        ways.retain(|parties| parties.iter().flatten().any(|(_, edge)| edge.urgent));
+        let teams = ways.iter().flat_map(|parties| combinations(parties));
+        let urgent = teams.filter(|team| team.iter().any(|(_, edge)| edge.urgent));
+        Ok(is_any(urgent.map(|team| self.branches_lead_somewhere(&team)))? == Some(true))
+    }
+
+    /// The guards alone decide, and they stay as they are while time passes.
+    pub(super) fn enables_urgent_action(&self) -> Checked<bool> {
+        let is_urgent = |edge: &Edge| edge.trigger.action().is_some_and(|id| self.network.actions[id.index()].urgent);
+        let ways = self.parties(|_, edge| Ok(is_urgent(edge) && self.truth(&edge.guard)?));
+        Ok(!ways.map_err(Mismatch::in_restriction)?.is_empty())
+    }
+
+    pub(super) fn some_team_leads_somewhere(&self, parties: &[Team<'a>]) -> Checked<Option<bool>> {
+        let teams = combinations(parties).take(MAX_TEAMS + 1).enumerate();
+        is_any(
+            teams.map(|(tried, team)| if tried < MAX_TEAMS { self.branches_lead_somewhere(&team) } else { Ok(None) }),
+        )
     }
 
     /// Whether there is a branch, and each has a successor. None if a branch leaves a choice, and the first try fails.
@@ -120,8 +160,9 @@ impl<'a> Moment<'a> {
             // Nothing joins the branches of a Markov model, so they need not be multiplied out.
             return Ok(verdict);
         }
-        for branches in combinations(lists) {
-            let next = self.likely_successor(&branches)?;
+        for branches in combinations(&lists) {
+            let mut next = self.likely_assigned(&branches)?;
+            self.run_programs(&branches, &mut next)?;
             let flaw = match self.flaw_of_effects(&branches, &next) {
                 Err(Mismatch { cause: Cause::UndefinedRestriction, .. }) => None,
                 checked => checked?,
@@ -151,8 +192,8 @@ impl<'a> Moment<'a> {
         Ok(false)
     }
 
-    /// Takes the low end of each range, and from a relation each `x' == e`.
-    fn likely_successor(&self, branches: &[(AutomatonId, &Branch)]) -> Checked<Vec<Number>> {
+    /// The state before the programs run. Takes the low end of each range, and from a relation each `x' == e`.
+    pub(super) fn likely_assigned(&self, branches: &[(AutomatonId, &Branch)]) -> Checked<Vec<Number>> {
         let mut next = self.state.to_vec();
         for (automaton, branch) in branches {
             if let Some(target) = branch.target {

@@ -176,7 +176,8 @@ impl<'a> Moment<'a> {
                 self.call(*function, &arguments, self.is_double(expr))?
             }
             ExprKind::Select { index, first, items } => self.rounded(self.select(index, *first, items)?)?,
-            ExprKind::Computed(_) => return Err(Mismatch::undefined("a program cannot be replayed")),
+            ExprKind::Computed(program) if expr.ty == Type::Bool => truth(self.result_of(program)? != 0),
+            ExprKind::Computed(program) => Number::int(self.result_of(program)?.into()),
             ExprKind::Operator(_) | ExprKind::Timelock => {
                 return Err(Mismatch::undefined("this has no value on a single run"));
             }

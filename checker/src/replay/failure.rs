@@ -9,10 +9,10 @@ use std::cell::RefCell;
 use surely_engine::State;
 use surely_model::{
     Arithmetic, Assignment, AutomatonId, Branch, Earned, Edge, Expr, ExprKind, Network, NewValue, Property, Span,
-    Target, Trigger, Value, VarId,
+    Target, Value, VarId,
 };
 
-use super::enabled::Team;
+use super::enabled::{MAX_TEAMS, Team, combinations};
 use super::evaluate::Moment;
 use super::number::Number;
 use super::numbers;
@@ -85,11 +85,9 @@ impl<'a> Moment<'a> {
 
     /// Among the edges that `counts` accepts. One whose guard has no value does not fire.
     fn ways_to_move(&self, counts: impl Fn(&Edge) -> bool) -> Vec<Vec<Team<'a>>> {
-        let offers = |automaton, trigger: Trigger| {
-            let offered = |edge: &&Edge| edge.trigger == trigger && matches!(self.truth(&edge.guard), Ok(true));
-            let edges = self.leaving(automaton).filter(offered).filter(|edge| counts(edge));
-            let edges = edges.filter(|edge| !matches!(self.is_outranked(automaton, edge), Ok(Some(true))));
-            Ok(edges.map(|edge| (automaton, edge)).collect())
+        let offers = |automaton, edge: &Edge| {
+            let is_offered = matches!(self.truth(&edge.guard), Ok(true)) && counts(edge);
+            Ok(is_offered && !matches!(self.is_outranked(automaton, edge), Ok(Some(true))))
         };
         self.parties(offers).unwrap_or_default()
     }
@@ -111,15 +109,35 @@ impl<'a> Moment<'a> {
         ways.iter().flatten().flatten().for_each(|(_, edge)| self.check_weights(edge, &mut found));
         let is_positive = |weight: &Option<Expr>| matches!(self.is_positive(weight.as_ref()), Ok(true));
         for parties in self.ways_to_move(|edge| is_positive(&edge.rate)) {
-            let mut written_by_others: Vec<VarId> = Vec::new();
-            for party in parties {
+            let (known, mut written_by_others) = (found.len(), Vec::<VarId>::new());
+            for party in &parties {
                 let branches = party.iter().flat_map(|(_, edge)| &edge.branches).filter(|it| is_positive(&it.weight));
                 let written: Vec<_> = branches.flat_map(|branch| self.check_branch(branch, &mut found)).collect();
                 found.extend(written.iter().any(|id| written_by_others.contains(id)).then_some(Failure::WrittenTwice));
                 written_by_others.extend(written);
             }
+            found.extend(self.failures_of_programs(&parties));
+            if found.len() > known && self.is_below_a_level(&parties.iter().map(|party| party[0]).collect()) {
+                found.truncate(known);
+            }
         }
         found
+    }
+
+    /// A program sees what the others have stored, so each combination of branches is run.
+    fn failures_of_programs(&self, parties: &[Team<'a>]) -> Vec<Failure> {
+        let branches = |party: &Team<'a>| -> Vec<(AutomatonId, &Branch)> {
+            let all = party.iter().flat_map(|(id, edge)| edge.branches.iter().map(move |branch| (*id, branch)));
+            all.filter(|(_, branch)| matches!(self.is_positive(branch.weight.as_ref()), Ok(true))).collect()
+        };
+        let lists: Vec<_> = parties.iter().map(branches).collect();
+        if lists.iter().flatten().all(|(_, branch)| branch.program.is_none()) {
+            return Vec::new();
+        }
+        let failure = |branches: Vec<_>| {
+            Failure::of_trap(&*self.run_programs(&branches, &mut self.likely_assigned(&branches).ok()?).err()?)
+        };
+        combinations(&lists).take(MAX_TEAMS).filter_map(failure).collect()
     }
 
     /// The value of a rate, a probability or a reward, which is `flaw` if it is negative or not finite.
@@ -196,7 +214,7 @@ impl<'a> Moment<'a> {
     }
 
     fn failures_of_property(&self, property: &Property, ways: &[Vec<Team<'a>>]) -> Vec<Failure> {
-        if let Property::Range { when, .. } = property
+        if let Property::Range { when, .. } | Property::Extremum { when, .. } = property
             && matches!(self.truth(when), Ok(false))
         {
             return self.failures_of(when);

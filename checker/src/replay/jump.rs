@@ -2,7 +2,7 @@
 
 use surely_engine::Firing;
 use surely_model::{
-    ActionId, AutomatonId, Branch, Comparison, Consent, Domain, Frame, NewValue, Trigger, Value, VarId,
+    ActionId, AutomatonId, Branch, Comparison, Consent, Domain, Frame, NewValue, Synchrony, Trigger, Value, VarId,
 };
 
 use super::enabled::Team;
@@ -16,7 +16,7 @@ impl<'a> Moment<'a> {
         if firings.is_empty() {
             return require(!is_hybrid && self.state == next && self.is_deadlocked()?, "no edge fires");
         }
-        let (mut team, mut branches) = (Team::new(), Vec::new());
+        let mut parts = Vec::new();
         for firing in firings {
             let automaton = self.network.automata.get(firing.automaton.index());
             let edge = automaton.and_then(|automaton| automaton.edges.get(firing.edge.index()));
@@ -27,10 +27,15 @@ impl<'a> Moment<'a> {
             require(self.is_enabled(firing.automaton, edge)?, "an edge is not enabled")?;
             require(self.is_outranked(firing.automaton, edge)? != Some(true), "an edge is outranked")?;
             require(self.is_positive(branch.weight.as_ref())?, "a branch has weight 0")?;
-            team.push((firing.automaton, edge));
-            branches.push((firing.automaton, branch));
+            parts.push(((firing.automaton, edge), (firing.automaton, branch)));
         }
+        parts.sort_by_key(|((automaton, edge), _)| (!matches!(edge.trigger, Trigger::Emit(_)), *automaton));
+        let (team, branches): (Team, Vec<_>) = parts.into_iter().unzip();
         require(self.synchronises(action, &team)?, "the edges do not fire together")?;
+        let committed = self.committed();
+        let has_committed = team.iter().any(|(automaton, _)| committed.contains(automaton));
+        require(committed.is_empty() || has_committed, "no automaton in a committed mode takes part")?;
+        require(!self.is_below_a_level(&team), "a transition of a higher priority is enabled")?;
         if let Some(flaw) = self.flaw_of_effects(&branches, next)? {
             return require(false, flaw);
         }
@@ -46,8 +51,10 @@ impl<'a> Moment<'a> {
         let having =
             |trigger| team.iter().filter(move |(_, edge)| edge.trigger == trigger).map(|(automaton, _)| *automaton);
         let senders: Vec<_> = having(Trigger::Emit(id)).collect();
-        let mut listeners: Vec<_> = having(Trigger::On(id)).collect();
-        listeners.sort();
+        let listeners: Vec<_> = having(Trigger::On(id)).collect();
+        if action.synchrony == Synchrony::Binary {
+            return Ok(team.len() == 2 && matches!((&senders[..], &listeners[..]), ([own], [other]) if own != other));
+        }
         let mut expected = Vec::new();
         for &automaton in action.participants.iter().filter(|automaton| !senders.contains(automaton)) {
             let mut must_join = !action.is_broadcast() || listeners.contains(&automaton);
@@ -63,6 +70,26 @@ impl<'a> Moment<'a> {
 
     /// Why these branches do not lead to `next`.
     pub(super) fn flaw_of_effects(
+        &self,
+        branches: &[(AutomatonId, &Branch)],
+        next: &[Number],
+    ) -> Checked<Option<&'static str>> {
+        let flaw = if branches.iter().any(|(_, branch)| branch.program.is_some()) {
+            let mut state = self.likely_assigned(branches)?;
+            let flaw = self.flaw_of_assignments(branches, &state)?;
+            self.run_programs(branches, &mut state)?;
+            let differs = state.iter().zip(next).any(|(own, claimed)| self.compare(own, Comparison::Ne, claimed));
+            flaw.or(differs.then_some("an update gives another value"))
+        } else {
+            self.flaw_of_assignments(branches, next)?
+        };
+        if flaw.is_some() {
+            return Ok(flaw);
+        }
+        Ok((!self.in_state(next).invariants_hold()?).then_some("an invariant fails after the jump"))
+    }
+
+    fn flaw_of_assignments(
         &self,
         branches: &[(AutomatonId, &Branch)],
         next: &[Number],
@@ -96,7 +123,7 @@ impl<'a> Moment<'a> {
         if !self.network.variable_ids().all(|id| written[id.index()] || self.is_released(id, branches) || is_kept(id)) {
             return Ok(Some("a variable changes that no edge writes"));
         }
-        Ok((!self.in_state(next).invariants_hold()?).then_some("an invariant fails after the jump"))
+        Ok(None)
     }
 
     fn is_released(&self, id: VarId, branches: &[(AutomatonId, &Branch)]) -> bool {

@@ -48,6 +48,7 @@ impl Moment<'_> {
         let is_exact = self.network.arithmetic == Arithmetic::Exact;
         match &*expr.kind {
             ExprKind::Select { index, first, items } => self.failure_of_index(index, *first, items),
+            ExprKind::Computed(program) => Failure::of_trap(&*self.result_of(program).err()?),
             ExprKind::Divide(_, divisor) if is_exact => {
                 (!self.value(divisor).ok()?.fixed()?.is_true()).then_some(Failure::DivisionByZero)
             }

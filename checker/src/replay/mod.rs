@@ -8,6 +8,7 @@ mod jump;
 mod meaningless;
 mod number;
 mod priority;
+mod program;
 mod property;
 
 use std::cell::RefCell;

@@ -1,9 +1,9 @@
-//! Which edges a state outranks.
+//! Which edges and transitions a state outranks.
 
 use surely_model::{AutomatonId, Comparison, Edge, Trigger};
 
 use super::Checked;
-use super::enabled::{Team, combinations};
+use super::enabled::{Team, is_any};
 use super::evaluate::Moment;
 use super::number::Number;
 
@@ -31,36 +31,30 @@ impl<'a> Moment<'a> {
         Ok(verdict)
     }
 
-    /// The enabled edges, but those that are known to be outranked.
-    pub(super) fn edges_that_may_fire(&self, automaton: AutomatonId, trigger: Trigger) -> Checked<Team<'a>> {
-        let mut found = Team::new();
-        for (_, edge) in self.enabled_edges(automaton, trigger)? {
-            found.extend((self.is_outranked(automaton, edge)? != Some(true)).then_some((automaton, edge)));
-        }
-        Ok(found)
-    }
-
     fn could_fire(&self, automaton: AutomatonId, edge: &'a Edge) -> Checked<Option<bool>> {
-        let offers = |owner, trigger: Trigger| match owner == automaton {
-            true if trigger == edge.trigger && self.is_enabled(owner, edge)? => Ok(vec![(owner, edge)]),
-            false if trigger != Trigger::Alone && trigger.action() == edge.trigger.action() => {
-                self.enabled_edges(owner, trigger)
-            }
-            _ => Ok(Team::new()),
-        };
-        let mut ways = self.parties(offers)?;
+        let mut ways = self.parties(|owner, other| {
+            let is_partner = edge.trigger != Trigger::Alone && other.trigger.action() == edge.trigger.action();
+            let takes_part = if owner == automaton { std::ptr::eq(other, edge) } else { is_partner };
+            Ok(takes_part && self.is_enabled(owner, other)?)
+        })?;
         ways.retain(|parties| parties.iter().any(|party| party[0].0 == automaton));
         if !self.network.kind.has_flows() {
             return Ok(Some(!ways.is_empty()));
         }
-        let mut verdict = Some(false);
-        for team in ways.into_iter().flat_map(combinations) {
-            match self.branches_lead_somewhere(&team)? {
-                Some(true) => return Ok(Some(true)),
-                Some(false) => {}
-                None => verdict = None,
-            }
-        }
-        Ok(verdict)
+        is_any(ways.iter().map(|parties| self.some_team_leads_somewhere(parties)))
+    }
+
+    /// Whether a transition of a greater level than that of `team` is known to be enabled.
+    pub(super) fn is_below_a_level(&self, team: &Team<'a>) -> bool {
+        let Some(levels) = &self.network.levels else { return false };
+        let level = |team: &Team| levels.of(team[0].1.trigger.action(), team.iter().map(|(automaton, _)| *automaton));
+        let own = level(team);
+        let ways = self.parties(|automaton, edge| {
+            Ok(levels.of(edge.trigger.action(), []).0 >= own.0 && self.is_enabled(automaton, edge)?)
+        });
+        ways.unwrap_or_default().iter().any(|parties| {
+            level(&parties.iter().map(|party| party[0]).collect()) > own
+                && matches!(self.some_team_leads_somewhere(parties), Ok(Some(true)))
+        })
     }
 }
