@@ -21,7 +21,10 @@ pub(crate) fn confirm(answer: &mut Answer, workload: &Workload, check: &Check) -
 
 /// A run to an end must replay, and have a value of the range in its last state: the end itself, if that is closed.
 fn confirm_ends(answer: &mut Answer, network: &Network, property: &Property) {
-    let (Property::Range { value, when } | Property::ComparedRange { value, when, .. }) = property else { return };
+    use Property::{ComparedRange, Extremum, Range};
+    let (Range { value, when } | ComparedRange { value, when, .. } | Extremum { value, when, .. }) = property else {
+        return;
+    };
     let range = if let Finding::Range(range) = &answer.finding { range } else { &answer.compared };
     let Some(range) = range else { return answer.ends.clear() };
     answer.ends.retain(|EndTrace { side, trace, value: claimed }| {

@@ -52,7 +52,7 @@ pub struct Outcome {
     pub steps: Vec<TraceStep>,
     /// The part of the property that the last state of the trace breaks, if that is less than the whole.
     pub failing: Option<Span>,
-    /// The values that a compared range has found.
+    /// The values that a compared range has found. For an extremum, all numbers that do not lie past it.
     pub compared: Option<surely_engine::Interval>,
     /// For the ends of a range, the low one first. They have passed `confirm`.
     pub ends: Vec<EndTrace>,
@@ -197,10 +197,16 @@ impl Outcome {
 
     /// They contain the number or the range.
     pub fn bounds(&self) -> Option<(f64, f64)> {
-        match self.range() {
+        match self.range().filter(|_| !matches!(self.finding, Finding::Number)) {
             Some(range) => Some((around(&range.low).low, around(&range.high).high)),
             None => self.estimate.as_ref().map(|estimate| (estimate.low, estimate.high)),
         }
+    }
+
+    /// Whether some state has the value of a finite extremum.
+    pub fn is_attained(&self) -> Option<bool> {
+        let range = self.compared.as_ref().filter(|_| matches!(self.finding, Finding::Number))?;
+        Some(!range.low.as_ref().or(range.high.as_ref())?.open)
     }
 
     /// For a probability near 1, they contain one minus it.
@@ -218,7 +224,7 @@ impl Outcome {
             _ if self.end_bounds.is_some() => None,
             Finding::Range(range) => Some(range.as_ref().map_or_else(|| "empty".into(), ToString::to_string)),
             Finding::Region(Region { safe, undecided: None, .. }) => Some(safe.to_string()),
-            _ if let Some(range) = &self.compared => Some(range.to_string()),
+            Finding::Holds | Finding::Violated if let Some(range) = &self.compared => Some(range.to_string()),
             _ => Some(self.estimate.as_ref()?.exact.as_ref()?.to_string()),
         }
     }

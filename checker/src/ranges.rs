@@ -33,6 +33,7 @@ pub(crate) fn complete(answer: &mut Answer, network: &Network, engine: &mut dyn 
         // No state is known to have the value at an end that is only bounded.
         _ if answer.end_bounds.is_some() => return,
         (Property::Range { value, when }, Finding::Range(range)) => (value, when, range.clone()),
+        (Property::Extremum { value, when, .. }, Finding::Number) => (value, when, answer.compared.clone()),
         (Property::ComparedRange { value, when, .. }, Finding::Holds | Finding::Violated) => {
             add_range(answer, ask(Property::Range { value: value.clone(), when: when.clone() }), when);
             let last = answer.trace.as_ref().and_then(|trace| value_in(network, value, trace.last_state()));
@@ -53,7 +54,11 @@ pub(crate) fn complete(answer: &mut Answer, network: &Network, engine: &mut dyn 
         };
         answer.ends = Side::BOTH.into_iter().filter_map(trace).collect();
     }
-    let lacking = Side::BOTH.into_iter().filter(|side| answer.ends.iter().all(|end| end.side != *side));
+    let sides = match task.check.property {
+        Property::Extremum { optimum, .. } => vec![optimum.into()],
+        _ => Side::BOTH.to_vec(),
+    };
+    let lacking = sides.into_iter().filter(|side| answer.ends.iter().all(|end| end.side != *side));
     answer.notes.extend(lacking.map(|side| format!("A trace to the {} end would take too long to find.", side.name())));
 }
 

@@ -48,6 +48,9 @@ impl Outcome {
             (Finding::Range(_), ..) => self.exact().unwrap_or_default(),
             (Finding::Region(region), ..) => readable(&region.safe),
             (Finding::Front(front), ..) => size_of(front),
+            (.., Some(number)) if let Some(is_attained) = self.is_attained() => {
+                format!("{number}, {}", if is_attained { "attained" } else { "approached but not attained" })
+            }
             (Finding::Number, _, number) => number.unwrap_or_default(),
             (.., Some(number)) => format!("{verdict}: {number}"),
             _ if let Some(range) = &self.compared => format!("{verdict}: the range is {range}"),

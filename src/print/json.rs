@@ -151,6 +151,7 @@ fn answer(input: &Input, check: &Check, outcome: &Outcome) -> Answer {
             ("bounds", json!(outcome.bounds().map(|(low, high)| [Float(low), Float(high)]))),
             ("complement", json!(outcome.complement().map(|(low, high)| [Float(low), Float(high)]))),
             ("exact", json!(outcome.exact())),
+            ("attained", json!(outcome.is_attained())),
             ("confidence", json!(outcome.confidence())),
             ("margin", json!(outcome.margin.as_ref().map(margin))),
             ("region", json!(region)),

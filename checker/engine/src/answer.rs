@@ -23,7 +23,7 @@ pub struct Answer {
     pub trace: Option<Trace>,
     /// A run to the fault was followed, but is too long to keep.
     pub is_trace_too_long: bool,
-    /// The values that a compared range has found.
+    /// The values that a compared range has found. For an extremum, all numbers that do not lie past it.
     pub compared: Option<Interval>,
     /// For the ends of a range, the low one first.
     pub ends: Vec<EndTrace>,

@@ -4,6 +4,7 @@ mod answer;
 pub mod arithmetic;
 mod contract;
 mod estimate;
+mod extremum;
 mod features;
 mod horizons;
 mod margin;

@@ -97,6 +97,9 @@ pub fn vacuity(
     if let (Property::Range { when, .. }, Finding::Range(None)) = (property, &answer.finding) {
         return vec![Diagnostic::warning("vacuous", when.span, "this is never met, so the range is empty")];
     }
+    if let (Property::Extremum { when, .. }, Finding::Range(None)) = (property, &answer.finding) {
+        return vec![Diagnostic::warning("vacuous", when.span, "this is never met, so there is no value")];
+    }
     let mut void: Vec<&Premise> = Vec::new();
     for premise in premises {
         if !void.iter().any(|outer| outer.scope.covers(premise.span)) && is_never_met(&premise.predicate()) {

@@ -71,11 +71,12 @@ impl<'a> Checker<'a> {
             (Property::Reachable(target), false) => job.reachable(target),
             (Property::Reachable(target), true) => job.reachable_under_affine_flows(target),
             (Property::Range { value, when }, false) => job.range(value, when),
+            (Property::Extremum { optimum, value, when }, false) => job.extremum(*optimum, value, when),
             (Property::Synthesize { bad }, false) => job.synthesize(bad, Aim::Safety),
             (Property::SynthesizeReachable { goal }, false) => job.synthesize(goal, Aim::Reachability),
             (Property::Value(query), false) => job.probability(query),
             // Even a look at the initial states can take long, and a SpaceEx configuration asks for many ranges.
-            (Property::Range { .. }, true) => {
+            (Property::Range { .. } | Property::Extremum { .. }, true) => {
                 meter::limited(START_WORK, || job.bad_start()).flatten().unwrap_or_else(|| {
                     Answer::unknown(Refusal::unsupported(
                         "a range needs the exact reachable states, which affine flows do not have; \
@@ -101,6 +102,7 @@ impl Engine for Checker<'_> {
         match check.property {
             Property::Never(_) | Property::Always(_) | Property::Reachable(_) | Property::Query(_) => Ability::Full,
             Property::Range { .. }
+            | Property::Extremum { .. }
             | Property::Synthesize { .. }
             | Property::SynthesizeReachable { .. }
             | Property::Value(_)

@@ -46,7 +46,14 @@ impl Extremes {
         }
     }
 
-    pub(super) fn traces(self, job: Job, search: &Search, range: &Interval, own_work: u64) -> Vec<EndTrace> {
+    pub(super) fn traces(
+        self,
+        job: Job,
+        search: &Search,
+        range: &Interval,
+        sides: &[Side],
+        own_work: u64,
+    ) -> Vec<EndTrace> {
         let work = match job.settings.end_traces {
             EndTraces::Omitted => return Vec::new(),
             EndTraces::IfQuick => own_work.saturating_add(LEAST_WORK),
@@ -69,7 +76,7 @@ impl Extremes {
             let value = form.terms().fold(form.offset(), |sum, (variable, factor)| sum + factor * real(variable));
             Some(EndTrace { side, trace, value: Some(value.into()) })
         };
-        Side::BOTH.into_iter().zip(self.0).filter_map(trace).collect()
+        Side::BOTH.into_iter().zip(self.0).filter(|(side, _)| sides.contains(side)).filter_map(trace).collect()
     }
 }
 

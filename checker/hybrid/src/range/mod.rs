@@ -1,4 +1,4 @@
-//! `range`: the least and greatest reachable value of an expression.
+//! `range`: the least and greatest reachable value of an expression. An extremum is one of the two.
 //!
 //! An exact forward search gives values that are reached. Between its rounds, cycles that shift the value are followed to
 //! infinity, and the safety checker is asked whether any value lies beyond those found. So the range is exact also where
@@ -7,9 +7,9 @@
 mod ends;
 
 use surely_budget::meter;
-use surely_engine::{Answer, End, Finding, Interval};
+use surely_engine::{Answer, End, Finding, Side};
 use surely_linear::{Constraint, Relation};
-use surely_model::{Comparison, Expr};
+use surely_model::{Comparison, Expr, Optimum};
 
 use self::ends::{Extremes, Place};
 use crate::bounds::Bounds;
@@ -27,6 +27,8 @@ struct Measurement<'a> {
     job: Job<'a>,
     value: &'a Expr,
     when: &'a Expr,
+    /// The ends that must be right.
+    sides: &'a [Side],
     search: Search<'a>,
     cursor: usize,
     found: Bounds,
@@ -39,8 +41,16 @@ fn probe(value: &Expr) -> Expr {
 }
 
 impl Job<'_> {
-    /// Searches forwards in ever longer rounds. Between them, it tries to prove that the values found are all.
     pub(crate) fn range(&self, value: &Expr, when: &Expr) -> Answer {
+        self.measure(value, when, &Side::BOTH)
+    }
+
+    pub(crate) fn extremum(&self, optimum: Optimum, value: &Expr, when: &Expr) -> Answer {
+        self.measure(value, when, &[optimum.into()]).into_extremum(optimum.into())
+    }
+
+    /// Searches forwards in ever longer rounds. Between them, it tries to prove that no value lies past those found.
+    fn measure(&self, value: &Expr, when: &Expr, sides: &[Side]) -> Answer {
         if let Some(error) = self.bad_start() {
             return error;
         }
@@ -54,14 +64,14 @@ impl Job<'_> {
             Plan { goal: Some(goal), seeks_faults: true, kept, translations, ..Plan::exact(techniques) },
         );
         let (found, extremes, before) = (Bounds::default(), Extremes::default(), meter::spent());
-        let mut measurement = Measurement { job: *self, value, when, search, cursor: 0, found, extremes };
+        let mut measurement = Measurement { job: *self, value, when, sides, search, cursor: 0, found, extremes };
         let outcome = self.budget.run(|| measurement.run());
         let Measurement { search, found, extremes, .. } = measurement;
         let stats = search.tally().to_stats();
         match outcome {
             Ok(None) => {
                 let own_work = meter::spent() - before;
-                let ends = found.0.as_ref().map(|range| extremes.traces(*self, &search, range, own_work));
+                let ends = found.0.as_ref().map(|range| extremes.traces(*self, &search, range, sides, own_work));
                 Answer { stats, ends: ends.unwrap_or_default(), ..Answer::new(Finding::Range(found.0)) }
             }
             Ok(Some(error)) => Decision::at(&search, error).into_error(self.system, self.budget, "value"),
@@ -143,15 +153,15 @@ impl Measurement<'_> {
 
     /// The states whose value has not been seen, or is an error.
     fn beyond(&self) -> Expr {
-        let Some(Interval { low, high }) = &self.found.0 else { return self.when.clone() };
+        let Some(found) = &self.found.0 else { return self.when.clone() };
         let span = self.value.span;
-        let past = |end: &Option<End>, closed, open| {
-            let End { at, open: is_open } = end.as_ref()?;
-            let limit = Expr::constant(at.clone().into(), span);
-            Some(Expr::compare(if *is_open { open } else { closed }, self.value.clone(), limit, span))
+        let past = |side: &Side| {
+            let End { at, open } = found.end(*side)?;
+            let above = if *open { Comparison::Ge } else { Comparison::Gt };
+            let comparison = if *side == Side::High { above } else { above.mirrored() };
+            Some(Expr::compare(comparison, self.value.clone(), Expr::constant(at.clone().into(), span), span))
         };
-        let sides = [past(low, Comparison::Lt, Comparison::Le), past(high, Comparison::Gt, Comparison::Ge)];
-        let news = sides.into_iter().flatten().chain([probe(self.value)]);
+        let news = self.sides.iter().filter_map(past).chain([probe(self.value)]);
         Expr::and(vec![self.when.clone(), Expr::or(news.collect(), span)], span)
     }
 }
