@@ -102,12 +102,7 @@ fn spelling<'t>(token: &Token<'t>) -> &'t str {
 fn is_two_faced(kind: Kind) -> bool {
     use Kind::*;
     matches!(kind, Assume | Invariant | Flow | Rate | Never | Always | Reachable | Eventually | Next | Until | Within)
-        || matches!(kind, Priority | From | At | Unless | Along | Expect)
-}
-
-fn ends_operand(kind: Kind) -> bool {
-    use Kind::*;
-    kind.is_name() || matches!(kind, Number | True | False | CloseParen | CloseBracket | Prime)
+        || matches!(kind, Priority | From | At | Unless | Along | Expect | Leadsto | Synthesize)
 }
 
 fn is_spaced(tokens: &[Token<'_>], position: usize) -> bool {
@@ -128,10 +123,10 @@ fn is_spaced(tokens: &[Token<'_>], position: usize) -> bool {
         (OpenBrace, _) => !matches!(earlier, Colon | Equals | In),
         (_, CloseBrace) => !in_members(),
         (Minus, _) if is_two_faced(earlier) => as_written,
-        (Minus, _) => ends_operand(earlier),
+        (Minus, _) => earlier.ends_operand(),
         (Assume | Invariant | Flow, OpenParen) if matches!(earlier, Semicolon | OpenBrace | CloseBrace) => true,
         (_, OpenParen | OpenBracket) if is_two_faced(left) => as_written,
-        (_, OpenParen | OpenBracket) => !ends_operand(left),
+        (_, OpenParen | OpenBracket) => !left.ends_operand(),
         // A fraction such as `1/3` may stay as it is.
         (Number, Slash) if kind_at(position + 1) == Number => !is_tight(&tokens[position - 1..=position + 1]),
         (Slash, Number) if earlier == Number => !is_tight(&tokens[position - 2..=position]),

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_model::{
-    ActionId, AutomatonId, DefaultRate, Diagnostic, Domain, Earned, Mode, Network, Span, Trigger, VarId,
+    ActionId, AutomatonId, Check, DefaultRate, Diagnostic, Domain, Earned, Expr, ExprKind, Mode, Network, Occurrence,
+    Operator, Property, Response, Span, Trigger, VarId,
 };
 
 use super::end_of;
@@ -12,13 +13,13 @@ use super::files::File;
 use super::report::Report;
 use super::syntax::token::{Kind, Token};
 
-pub(super) fn check(network: &Network, files: &[File<'_>], report: &mut Report) {
-    lonely_actions(network, report);
+pub(super) fn check(network: &Network, checks: &[Check], files: &[File<'_>], report: &mut Report) {
+    lonely_actions(network, checks, report);
     missing_flows(network, files, report);
 }
 
 /// An array of actions gets a warning only if none of those in use has a partner.
-fn lonely_actions(network: &Network, report: &mut Report) {
+fn lonely_actions(network: &Network, checks: &[Check], report: &mut Report) {
     let mut emitters: FxHashMap<ActionId, FxHashSet<AutomatonId>> = FxHashMap::default();
     let mut listeners = emitters.clone();
     for automaton in network.automaton_ids() {
@@ -34,7 +35,8 @@ fn lonely_actions(network: &Network, report: &mut Report) {
         Earned::OnFiring(action) => action,
         Earned::InState => None,
     });
-    let rewarded: FxHashSet<_> = rewarded.collect();
+    let mut watched: FxHashSet<_> = rewarded.collect();
+    checks.iter().for_each(|check| add_watched(&check.property, &mut watched));
 
     let mut complaints: BTreeMap<Span, Option<String>> = BTreeMap::new();
     for (id, action) in (0..).map(ActionId).zip(&network.actions) {
@@ -44,7 +46,7 @@ fn lonely_actions(network: &Network, report: &mut Report) {
             Some(format!("no edge emits `{name}`, so the edges on it never fire"))
         } else if action.is_broadcast() && action.participants.len() == 1 && listeners.contains_key(&id) {
             Some(format!("only `{user}` uses `{name}`, and an automaton does not hear its own broadcast"))
-        } else if rewarded.contains(&id) {
+        } else if watched.contains(&id) {
             None
         } else if action.is_broadcast() && !listeners.contains_key(&id) {
             Some(format!("no edge listens for `{name}`"))
@@ -56,6 +58,26 @@ fn lonely_actions(network: &Network, report: &mut Report) {
     }
     for (span, message) in complaints {
         message.into_iter().for_each(|message| report.add(Diagnostic::warning("never-synchronises", span, message)));
+    }
+}
+
+/// Adds the actions that a `leadsto` in the property asks about.
+fn add_watched(property: &Property, watched: &mut FxHashSet<ActionId>) {
+    let add = |response: &Response, watched: &mut FxHashSet<_>| {
+        for side in [&response.cause, &response.effect] {
+            if let Occurrence::Firing(actions, _) = side {
+                watched.extend(actions);
+            }
+        }
+    };
+    match property {
+        Property::LeadsTo { response, .. } | Property::SynthesizeResponse { response, .. } => add(response, watched),
+        Property::Value(value) => value.walk(|node: &Expr| match &*node.kind {
+            ExprKind::Operator(Operator::Delay(response)) => add(response, watched),
+            ExprKind::Operator(Operator::Extreme { holds, .. }) => add_watched(holds, watched),
+            _ => {}
+        }),
+        _ => {}
     }
 }
 

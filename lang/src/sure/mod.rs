@@ -55,7 +55,7 @@ fn read(request: Request<'_>, imports: &Imports<'_>) -> Reading {
     let model = model.filter(|_| !report.has_errors());
     if let Some(model) = &model {
         names.warn_of_unused(&mut report);
-        model.networks.iter().for_each(|network| lints::check(network, &files, &mut report));
+        model.networks.iter().for_each(|network| lints::check(network, &model.checks, &files, &mut report));
     }
     for description in descriptions {
         description.apply(&mut names.index);

@@ -14,6 +14,7 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary {
         CLAUSES,
         PROPERTIES,
         QUANTITIES,
+        RESPONSES,
         PATHS,
         ENDINGS,
         ANSWERS,
@@ -30,6 +31,7 @@ const RANGES: &[SymbolKind] = &[Type, Constant, Parameter, Variable, Real, Bound
 const EARNED: &[SymbolKind] = &[Reward, Constant, Variable, Bound, Definition, Automaton];
 const ARGUMENTS: &[SymbolKind] =
     &[Constant, Parameter, Variable, Real, EnumMember, Bound, Definition, Automaton, Action];
+const CAUSES: &[SymbolKind] = &[Definition, Variable, Real, Automaton, Action];
 const MEMBERS: &[SymbolKind] = &[Constant, Variable, Real, Definition];
 
 fn offer_at(place: &Place<'_>) -> Offer {
@@ -73,9 +75,11 @@ fn offer_at(place: &Place<'_>) -> Offer {
         "in" => offer(Names::Visible(RANGES), &[OPERANDS]),
         "(" if matches!(second, "expected" | "longrun") => offer(Names::Visible(EARNED), &[REWARDS]),
         ":" if behind.past(1).past_indices().word(1) == "check" => {
-            offer(Names::Visible(&[Definition]), &[PROPERTIES, QUANTITIES])
+            offer(Names::Visible(CAUSES), &[PROPERTIES, QUANTITIES])
         }
-        "synthesize" if in_check && second == ":" => offer(Names::None, &[PROPERTIES]),
+        "synthesize" if in_check && second == ":" => offer(Names::Visible(CAUSES), &[PROPERTIES]),
+        "leadsto" if in_check => offer(Names::Visible(ARGUMENTS), &[OPERANDS, TRUTHS]),
+        "(" if in_check && second == "delay" => offer(Names::Visible(ARGUMENTS), &[OPERANDS, TRUTHS]),
         "max" | "min" if in_check => offer(Names::None, &[QUANTITIES]),
         ":=" => offer(Names::Visible(VALUES), &[DRAWS, OPERANDS]),
         "initial" if !in_check => offer(Names::None, &[MODES]),
@@ -83,7 +87,7 @@ fn offer_at(place: &Place<'_>) -> Offer {
         "" => offer(Names::None, &[TOP, WHOLE_MODELS, DECLARATIONS]),
         ";" | "{" | "}" if statement.is_none() => statement_start(block),
         ":" if block.is_some_and(|head| head.word(0) == "choose") => offer(Names::None, &[CLAUSES]),
-        _ if ends_operand(last) && in_check => offer(Names::None, &[OPERATORS, PATHS, ENDINGS]),
+        _ if ends_operand(last) && in_check => offer(Names::None, &[OPERATORS, RESPONSES, PATHS, ENDINGS]),
         _ if ends_operand(last) => offer(Names::None, &[CLAUSES, OPERATORS]),
         _ if in_check => offer(Names::Visible(VALUES), &[OPERANDS, TRUTHS, PATHS, QUANTITIES]),
         _ => offer(Names::Visible(VALUES), &[OPERANDS, TRUTHS]),
@@ -175,7 +179,7 @@ const DECLARATIONS: &[Word] = &[
 #[rustfmt::skip]
 const MODES: &[Word] = &[
     snippet("mode", "mode name { … }", "A control state, with its invariants, flows and edges.", "mode ${1:name} {\n\t$0\n}"),
-    snippet("initial", "initial mode name { … }", "The mode in which the automaton starts. In a check: the state is a start.", "initial mode ${1:name} {\n\t$0\n}"),
+    snippet("initial", "initial mode name { … }", "The mode in which the automaton starts. In a check: the state is a start, as in `initial leadsto done`.", "initial mode ${1:name} {\n\t$0\n}"),
     snippet("urgent", "urgent mode name { … }", "A mode in which no time passes. Before an edge: no time passes while that edge can fire.", "urgent mode ${1:name} {\n\t$0\n}"),
 ];
 
@@ -233,7 +237,7 @@ const PROPERTIES: &[Word] = &[
     word("always", "always condition", "Every state, or every state of the path, satisfies the condition."),
     word("reachable", "reachable condition", "Some reachable state satisfies the condition."),
     snippet("range", "range(value when condition)", "The least and greatest reachable value. `when` is optional. With a comparison after it, each value must pass that.", "range($0)"),
-    snippet("synthesize", "synthesize never condition", "The parameter values for which a `never`, an `always` or a `reachable` holds.", "synthesize never $0"),
+    snippet("synthesize", "synthesize never condition", "The parameter values for which a `never`, an `always`, a `reachable` or a `leadsto … within` holds.", "synthesize never $0"),
 ];
 
 #[rustfmt::skip]
@@ -241,6 +245,7 @@ const QUANTITIES: &[Word] = &[
     snippet("probability", "probability(path)", "How likely a run is to satisfy the path formula.", "probability(eventually $0)"),
     snippet("expected", "expected(reward until condition)", "The mean of a reward or a number: added up `until` a condition, `within` a time, `along` a path or in all, or seen `at` an instant.", "expected(${1:steps} until $0)"),
     snippet("longrun", "longrun(value)", "In the long run: the share of time in which a condition holds, the mean of a number, or what a reward earns per unit of time.", "longrun($0)"),
+    snippet("delay", "delay(cause leadsto effect)", "In a hybrid model, the longest time that the effect can take to follow the cause. It may be infinite.", "delay($1 leadsto $0)"),
     snippet("least", "least(C in 1..100: check)", "The least whole value of the constant `C` with which the check holds.", "least(${1:C} in ${2:1}..${3:100}: $0)"),
     snippet("greatest", "greatest(C in 1..100: check)", "The greatest whole value of the constant `C` with which the check holds.", "greatest(${1:C} in ${2:1}..${3:100}: $0)"),
     snippet("possibly", "possibly(path)", "Some run from this state satisfies the path formula.", "possibly(eventually $0)"),
@@ -249,6 +254,11 @@ const QUANTITIES: &[Word] = &[
     word("states", "max(states where condition: value)", "The reachable states, for `min`, `max`, `sum`, `mean`, `count`, `forall` and `exists` to range over."),
     word("max", "max probability(…)", "The greatest value over all schedulers or, as a function, of its arguments."),
     word("min", "min probability(…)", "The least value over all schedulers or, as a function, of its arguments."),
+];
+
+#[rustfmt::skip]
+const RESPONSES: &[Word] = &[
+    word("leadsto", "cause leadsto effect within T", "In a hybrid model, each cause has or is followed by the effect. Each is a condition or an action. `within` is optional."),
 ];
 
 #[rustfmt::skip]
@@ -296,7 +306,8 @@ const OPERANDS: &[Word] = &[
     snippet("sum", "sum(i in 1..N: value)", "The sum over all indices.", "sum(${1:i} in ${2:1}..${3:N}: $0)"),
     snippet("if", "if condition then a else b", "One of two values.", "if $1 then $2 else $0"),
     word("not", "not condition", "The opposite."),
-    word("deadlock", "deadlock", "No transition is enabled. Not in a hybrid model."),
+    word("deadlock", "deadlock", "No transition can fire from this state, now or after any delay."),
+    word("timelock", "timelock", "In a hybrid model, no run from this state lets time grow without bound."),
 ];
 
 const TRUTHS: &[Word] = &[word("true", "true", "Always holds."), word("false", "false", "Never holds.")];
@@ -324,7 +335,7 @@ const KINDS: &[Word] = &[
 
 #[rustfmt::skip]
 const OPTIONS: &[Word] = &[
-    snippet("engine", "engine: sample", "Whether to solve numerically or to sample.", "engine: ${1|auto,numeric,sample|}"),
+    snippet("engine", "engine: sample", "The method that answers the check.", "engine: ${1|auto,numeric,sample,zones,polyhedra|}"),
     snippet("epsilon", "epsilon: 0.001", "The error: additive when sampling, and otherwise relative.", "epsilon: ${1:0.001}"),
     snippet("delta", "delta: 0.01", "One minus the confidence, when sampling.", "delta: ${1:0.01}"),
     snippet("depth", "depth: 10000", "The most steps of a run.", "depth: ${1:10000}"),
@@ -335,7 +346,9 @@ const OPTIONS: &[Word] = &[
 ];
 
 const ENGINES: &[Word] = &[
-    word("auto", "engine: auto", "Solves numerically, and samples if the state space is too large."),
+    word("auto", "engine: auto", "Picks by the model and the check. It samples only if the state space is too large."),
     word("numeric", "engine: numeric", "Builds the state space and gives certain bounds."),
     word("sample", "engine: sample", "Draws runs and gives bounds with a confidence."),
+    word("zones", "engine: zones", "For a hybrid model whose reals are clocks."),
+    word("polyhedra", "engine: polyhedra", "For any hybrid model."),
 ];

@@ -17,13 +17,15 @@ crate::cases! {
     false_assumption: "model hybrid; const N = 1; assume «N > 1»; //~ no-initial-state: this assumption is false";
     assume_is_also_a_name: "model hybrid; real assume in [0, 1]; assume assume > 0;";
     markov_parts_in_a_hybrid_model: "model hybrid;
-        reward «r» {} //~ model-kind: a reward needs a dtmc, a ctmc or an mdp
+        reward r {}
         automaton A { rate «1» skip; } //~ model-kind: a rate needs a ctmc
-        check a: never «deadlock»; //~ model-kind: `deadlock`
+        check a: never «initial»; //~ model-kind: alone before `leadsto`
         check b: «longrun(true)»; //~ model-kind: `longrun`
-        check c: «max expected(r until true)»; //~ model-kind: `expected`
-        check d: «probability(eventually true)»; //~ model-kind: `max probability`
-        check e: «min» probability(eventually true); //~ model-kind: `max probability`";
+        check c: «max expected(r within 1)»; //~ model-kind: `expected` with no `until`
+        check d: «probability(eventually true)»; //~ model-kind: `max` or `min`";
+    schedulers_of_a_hybrid_model: "model hybrid; var n: 0..1 = 0; reward r { when n == 0: 2; }
+        check a: min probability(eventually n == 1 within 3);
+        check b: max expected(r until n == 1) - min expected(time until n == 1);";
     any_in_a_dtmc: "model dtmc; var n: 0..1 = 0; automaton A { do «n := any in 0..1»; } //~ model-kind: `any` needs";
     optimum_in_a_dtmc: "model dtmc; check c: «max» probability(next true); //~ model-kind: has no scheduler";
     no_optimum_in_an_mdp: "model mdp; check c: «probability(next true)»; //~ model-kind: `max` or `min`";

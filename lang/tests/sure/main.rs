@@ -12,6 +12,7 @@ mod limits;
 mod meaning;
 mod names;
 mod overrides;
+mod progress;
 mod quantities;
 mod robustness;
 mod slips;

@@ -5,7 +5,7 @@ use surely_model::{Diagnostic, Expr, ExprKind, Function, Operator, Severity, Spa
 use super::arithmetic::nonlinear;
 use super::{Lowered, Lowering, Reported};
 use crate::fold::Term;
-use crate::sure::names::{DEADLOCK, INITIAL};
+use crate::sure::names::{DEADLOCK, INITIAL, TIMELOCK};
 use crate::sure::syntax::tree;
 
 /// Where an expression stands, which decides what it may mention.
@@ -112,9 +112,12 @@ impl<'a> Lowering<'a, '_> {
                 Diagnostic::error("misplaced", find(is_operator), "a quantity belongs in a check")
             }
             _ if traits.observes && !is_in_check => {
-                let found = first_node(&term.expr, |kind| matches!(kind, ExprKind::Deadlock | ExprKind::Initial));
-                let word =
-                    if found.is_some_and(|it| matches!(*it.kind, ExprKind::Initial)) { INITIAL } else { DEADLOCK };
+                let found = first_node(&term.expr, is_observation);
+                let word = match found.map(|it| &*it.kind) {
+                    Some(ExprKind::Initial) => INITIAL,
+                    Some(ExprKind::Timelock) => TIMELOCK,
+                    _ => DEADLOCK,
+                };
                 Diagnostic::error("misplaced", found.map_or(span, |it| it.span), format!("`{word}` belongs in a check"))
             }
             Use::Property if traits.searches => {
@@ -167,6 +170,10 @@ pub(super) fn not_whole(value: &Value, span: Span) -> Diagnostic {
     }
     let error = Diagnostic::error("not-whole", span, format!("expected a whole number, but this is {value}"));
     error.with_help("`/` divides exactly; round with `floor` or `ceil`")
+}
+
+pub(super) fn is_observation(kind: &ExprKind) -> bool {
+    matches!(kind, ExprKind::Deadlock | ExprKind::Timelock | ExprKind::Initial)
 }
 
 fn is_operator(kind: &ExprKind) -> bool {

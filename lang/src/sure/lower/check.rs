@@ -2,7 +2,7 @@
 
 use surely_model::{Check, Diagnostic, Expr, ExprKind, Fix, Member, Property, Span, Type};
 
-use super::admit::{Reach, Use, first_node};
+use super::admit::{Reach, Use, first_node, is_observation};
 use super::declaration::indexed;
 use super::{Lowered, Lowering, PART_COST, Reported};
 use crate::limits::MAX_FAMILY;
@@ -89,10 +89,21 @@ impl<'a> Lowering<'a, '_> {
                 let bound = Expr::constant(self.constant(bound)?, bound.span);
                 Property::ComparedRange { value, when, comparison: *comparison, bound }
             }
+            tree::Property::LeadsTo { response, within } => {
+                let (response, within) = (self.response(response), within.as_ref().map(|time| self.deadline(time)));
+                Property::LeadsTo { response: response?, within: within.transpose()? }
+            }
             tree::Property::Synthesize(inner) => match self.property(inner, span)? {
                 Property::Never(bad) => Property::Synthesize { bad },
                 Property::Always(good) => Property::Synthesize { bad: good.negated() },
                 Property::Reachable(goal) => Property::SynthesizeReachable { goal },
+                Property::LeadsTo { response, within: Some(within) } => {
+                    Property::SynthesizeResponse { response, within }
+                }
+                Property::LeadsTo { .. } => {
+                    let error = Diagnostic::error("type", span, "`synthesize` needs a time limit on `leadsto`");
+                    return self.fail(error.with_help("add one, as in `within 10`; it may be a parameter"));
+                }
                 _ => return Err(Reported),
             },
             tree::Property::Value(value) => Property::Value(self.answer(value)?),
@@ -104,7 +115,7 @@ impl<'a> Lowering<'a, '_> {
     fn answer(&mut self, written: &'a tree::Expr<'a>) -> Lowered<Expr> {
         self.void_premise = None;
         let value = self.expr(written, Use::Answer, Reach::Certain)?;
-        let of_state = |kind: &ExprKind| matches!(kind, ExprKind::Var(_) | ExprKind::Deadlock | ExprKind::Initial);
+        let of_state = |kind: &ExprKind| matches!(kind, ExprKind::Var(_)) || is_observation(kind);
         let Some(part) = first_node(&value, of_state) else {
             let is_void = value.ty == Type::Bool && value.as_const().is_some_and(|value| value.is_true());
             self.void_premise.take().filter(|_| is_void).into_iter().for_each(|warning| self.report.add(warning));

@@ -26,7 +26,9 @@ impl Answer {
         match property {
             _ if has_verdict(property) => Self::Verdict,
             Property::Range { .. } => Self::Range,
-            Property::Synthesize { .. } | Property::SynthesizeReachable { .. } => Self::Region,
+            Property::Synthesize { .. }
+            | Property::SynthesizeReachable { .. }
+            | Property::SynthesizeResponse { .. } => Self::Region,
             Property::Value(value) if matches!(*value.kind, ExprKind::Operator(Operator::Extreme { .. })) => {
                 Self::Extreme
             }

@@ -14,6 +14,7 @@ mod options;
 mod path;
 mod place;
 mod quantity;
+mod response;
 mod start;
 mod table;
 

@@ -7,7 +7,7 @@ use surely_model::{ActionId, AutomatonId, Diagnostic, Expr, ExprKind, ModeId, Sp
 use super::admit::not_whole;
 use super::{Lowered, Lowering, Reported};
 use crate::fold::{Coding, Extent, Term, Traits};
-use crate::sure::names::{DEADLOCK, INITIAL, function};
+use crate::sure::names::{DEADLOCK, OBSERVATIONS, TIMELOCK, function};
 use crate::sure::syntax::tree::{self, Form, Name, Place, Segment};
 use crate::{SymbolId, SymbolKind};
 
@@ -34,6 +34,14 @@ impl Grid {
             Self::Value(term) => vec![term],
             Self::Row { items, .. } => items.iter().flat_map(Self::terms).collect(),
             Self::Action(_) | Self::Instance(_) => Vec::new(),
+        }
+    }
+
+    pub(super) fn actions(&self) -> Vec<ActionId> {
+        match self {
+            Self::Action(action) => vec![*action],
+            Self::Row { items, .. } => items.iter().flat_map(Self::actions).collect(),
+            Self::Value(_) | Self::Instance(_) => Vec::new(),
         }
     }
 }
@@ -71,8 +79,12 @@ impl<'a> Lowering<'a, '_> {
         match function(segment.name.text) {
             _ if place.owner.is_some() => Err(Reported),
             Some(function) if segment.arguments.is_some() => self.call(function, segment),
-            None if [DEADLOCK, INITIAL].contains(&segment.name.text) => {
-                let kind = if segment.name.text == DEADLOCK { ExprKind::Deadlock } else { ExprKind::Initial };
+            None if OBSERVATIONS.contains(&segment.name.text) => {
+                let kind = match segment.name.text {
+                    DEADLOCK => ExprKind::Deadlock,
+                    TIMELOCK => ExprKind::Timelock,
+                    _ => ExprKind::Initial,
+                };
                 Ok(Term::leaf(
                     Expr::new(kind, Type::Bool, segment.span),
                     Traits { observes: true, ..Traits::default() },

@@ -51,6 +51,7 @@ impl<'a> Lowering<'a, '_> {
                 let (measure, optimum) = (self.measure(measure)?, optimum.map(|(optimum, _)| optimum));
                 (Operator::Measure { measure, optimum, threshold: None }, Type::Real)
             }
+            Quantity::Delay(response) => (Operator::Delay(self.response(response)?), Type::Real),
             Quantity::Runs { all: true, path } => (Operator::ForAll(self.path(path)?), Type::Bool),
             Quantity::Runs { all: false, path } => (Operator::Exists(self.path(path)?), Type::Bool),
             Quantity::Filter { reduction, states, value } => {
@@ -164,6 +165,7 @@ impl<'a> Lowering<'a, '_> {
 pub(super) fn has_verdict(property: &Property) -> bool {
     match property {
         Property::Never(_) | Property::Always(_) | Property::Reachable(_) | Property::ComparedRange { .. } => true,
+        Property::LeadsTo { .. } => true,
         Property::Value(value) => value.ty == Type::Bool,
         _ => false,
     }

@@ -1,6 +1,9 @@
 //! The names in a check, and in the quantities that it asks for.
 
+use surely_model::Diagnostic;
+
 use super::{Resolver, Space};
+use crate::SymbolKind;
 use crate::sure::syntax::tree::*;
 
 pub(in crate::sure) const BUILT_IN_REWARDS: [&str; 2] = ["steps", "time"];
@@ -27,7 +30,38 @@ impl<'a> Resolver<'a, '_> {
                 let bound = limit.iter().map(|(_, bound)| bound);
                 when.iter().chain([value]).chain(bound).for_each(|expr| self.expr(expr));
             }
+            Property::LeadsTo { response, within } => {
+                self.response(response);
+                within.iter().for_each(|within| self.expr(within));
+            }
             Property::Synthesize(property) => self.property(property),
+        }
+    }
+
+    fn response(&mut self, response: &'a Response<'a>) {
+        for side in [&response.cause, &response.effect] {
+            self.node(side.span);
+            side.alternatives().into_iter().for_each(|alternative| self.action_or_condition(alternative));
+        }
+    }
+
+    fn action_or_condition(&mut self, expr: &'a Expr<'a>) {
+        use SymbolKind::{Bound, Constant, Definition, Variable};
+        let named = expr.as_segment().and_then(|segment| Some((segment, self.action_named(segment.name.text)?)));
+        let Some((segment, action)) = named else { return self.expr(expr) };
+        let name = &segment.name;
+        match self.value(name.text).map(|value| self.names.symbol(value)) {
+            Some(value) if value.kind == Bound => self.expr(expr),
+            Some(value) if matches!(value.kind, Constant | Variable | Definition) => {
+                let error =
+                    Diagnostic::error("ambiguous", name.span, format!("`{}` is an action and a value", name.text));
+                let error =
+                    error.with_label(self.names.symbol(action).span, "the action").with_label(value.span, "the value");
+                self.report
+                    .add(error.with_help("in parentheses it is the value; for the action, rename one of the two"));
+                expr.faulty.set(true);
+            }
+            _ => self.action(segment),
         }
     }
 
@@ -40,6 +74,7 @@ impl<'a> Resolver<'a, '_> {
                 self.earned(of, horizon);
                 horizon.end().into_iter().for_each(|end| self.expr(end));
             }
+            Quantity::Delay(response) => self.response(response),
             Quantity::Filter { states, value, .. } => states.iter().chain([value]).for_each(|expr| self.expr(expr)),
             Quantity::Extreme { constant, range, property, .. } => {
                 self.look_up(constant, None, Space::Value);

@@ -124,7 +124,10 @@ pub(super) const FUNCTIONS: [(&str, Function); 10] = [
 ];
 
 pub(super) const DEADLOCK: &str = "deadlock";
+pub(super) const TIMELOCK: &str = "timelock";
 pub(super) const INITIAL: &str = "initial";
+/// What a check can ask of a state, unless something is declared under that name.
+pub(super) const OBSERVATIONS: [&str; 3] = [DEADLOCK, TIMELOCK, INITIAL];
 
 pub(super) fn function(name: &str) -> Option<Function> {
     FUNCTIONS.iter().find(|(spelling, _)| *spelling == name).map(|(_, function)| *function)

@@ -2,7 +2,7 @@
 
 use surely_model::{Diagnostic, ModelKind, Span};
 
-use super::{BUILT_IN_REWARDS, DEADLOCK, FUNCTIONS, Resolver, Space};
+use super::{BUILT_IN_REWARDS, DEADLOCK, FUNCTIONS, Resolver, Space, TIMELOCK};
 use crate::suggest::did_you_mean;
 use crate::sure::files::MAIN;
 use crate::sure::syntax::tree::{Name, Place, Segment};
@@ -85,7 +85,7 @@ impl Resolver<'_, '_> {
                 }
                 return did_you_mean(error, name.text, declared.chain(FUNCTIONS.map(|(name, _)| name)));
             }
-            let mut error = did_you_mean(error, name.text, declared.chain([DEADLOCK, "true", "false"]));
+            let mut error = did_you_mean(error, name.text, declared.chain([DEADLOCK, TIMELOCK, "true", "false"]));
             if segment.indices.is_empty() {
                 let is_derived =
                     this.texts.file(name.span.file)[name.span.end as usize..].starts_with(['\'', '’', '′']);

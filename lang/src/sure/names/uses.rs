@@ -3,7 +3,7 @@
 use surely_model::{Comparison, Diagnostic, Span};
 
 use super::declare::duplicate;
-use super::{DEADLOCK, INITIAL, Resolver, Space, function};
+use super::{OBSERVATIONS, Resolver, Space, function};
 use crate::limits::MAX_NESTING;
 use crate::sure::one_line;
 use crate::sure::syntax::token::Kind;
@@ -305,7 +305,7 @@ impl<'a> Resolver<'a, '_> {
         match found {
             _ if is_function => {}
             Some(symbol) => self.refer(name, symbol, writes),
-            None if [DEADLOCK, INITIAL].contains(&name.text) && !writes => {}
+            None if OBSERVATIONS.contains(&name.text) && !writes => {}
             None => self.unknown_value(&place.item, writes),
         }
     }

@@ -37,7 +37,7 @@ pub(super) fn check<'t>(rules: &Expressions<'t>, indices: &Rule<'t, Vec<Binder<'
         .rule()
 }
 
-/// `value` reads one that is an expression.
+/// `value` reads one that is an expression, or the cause of a `leadsto`.
 pub(super) fn property<'t>(rules: &Expressions<'t>, value: Rule<'t, Expr<'t>>) -> Rule<'t, Property<'t>> {
     use Kind::{Always, Never, Range, Reachable, Synthesize};
     let expr = &rules.expr;
@@ -46,14 +46,26 @@ pub(super) fn property<'t>(rules: &Expressions<'t>, value: Rule<'t, Expr<'t>>) -
     let of_states = choice(Vec::from(forms.map(|(keyword, make)| predicate(keyword, make)))).rule();
     let limit = Terminal::COMPARISON.parser().map(comparison).then(rules.arithmetic());
     let range = call(Range, expr.clone().then(optional(Kind::When, expr)).rule()).then(limit.or_not());
+    let within = optional(Kind::Within, &rules.arithmetic());
+    let deadline = response(expr).then(within.clone()).map(|(response, within)| Property::LeadsTo { response, within });
+    let deadline = any_of(&[Never, Always, Reachable]).not().ignore_then(deadline);
+    let synthesis = after(Synthesize, &of_states.clone().or(deadline).rule());
     let value = any_of(&[Never, Always, Reachable, Range, Synthesize]).not().ignore_then(value);
+    let value = value.then(optional(Kind::Leadsto, &expr.clone().then(within).rule())).map(|read| match read {
+        (cause, Some((effect, within))) => Property::LeadsTo { response: Response { cause, effect }, within },
+        (value, None) => Property::Value(value),
+    });
     choice(vec![
-        of_states.clone(),
+        of_states,
         range.map(|((value, when), limit)| Property::Range { value, when, limit }).rule(),
-        after(Synthesize, &of_states).map(|property| Property::Synthesize(Box::new(property))).rule(),
-        value.map(Property::Value).rule(),
+        synthesis.map(|property| Property::Synthesize(Box::new(property))).rule(),
+        value.rule(),
     ])
     .rule()
+}
+
+pub(super) fn response<'t>(expr: &Rule<'t, Expr<'t>>) -> Rule<'t, Response<'t>> {
+    expr.clone().then(after(Kind::Leadsto, expr)).map(|(cause, effect)| Response { cause, effect }).rule()
 }
 
 fn expectation<'t>(rules: &Expressions<'t>) -> Rule<'t, Option<Expectation<'t>>> {

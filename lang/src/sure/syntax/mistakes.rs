@@ -144,6 +144,9 @@ fn likely_cause(read: &[Token<'_>], found: &Token<'_>, expected: KindSet) -> Opt
         Kind::Name if last == Some(Kind::Number) && read.last()?.span.end == found.span.start => {
             "a product needs its sign, as in `2 * x`"
         }
+        Kind::Leadsto => {
+            "`leadsto` is a whole check, or stands in `delay(…)`; for each index, ask `check name[i in 1..N]: P leadsto Q;`"
+        }
         Kind::Urgent | Kind::Priority if is_edge(first) && !expected.contains(Kind::Name) => {
             "`urgent` and then `priority` come first in an edge"
         }

@@ -1,14 +1,15 @@
-//! The grammar of what a check measures: probabilities, means, filters, and searches over a constant.
+//! The grammar of what a check measures: probabilities, means, delays, filters, and searches over a constant.
 
 use chumsky::prelude::*;
 use surely_model::{Optimum, Reduction};
 
-use super::check::property;
+use super::check::{property, response};
 use super::combinators::*;
 use super::expression::Expressions;
 use super::rule::{IntoRule, Rule};
 use super::token::{Kind, Token};
 use super::tree::*;
+use crate::limits::MAX_NESTING;
 
 const REDUCTIONS: [(Kind, Reduction); 7] = [
     (Kind::Min, Reduction::Min),
@@ -27,12 +28,30 @@ pub(super) fn starts(tokens: &[Token<'_>]) -> bool {
     match (kind(0), kind(1)) {
         (Min | Max, Probability | Expected | Longrun) => true,
         (Least | Greatest, OpenParen) => kind(3) == In,
+        (Delay, OpenParen) => holds_response(&tokens[2..]),
         (Min | Max | Sum | Mean | Count | Forall | Exists, OpenParen) => {
             kind(2) == States && matches!(kind(3), Where | Colon)
         }
         (word, OpenParen) => Kind::QUANTITIES.contains(&word),
         _ => false,
     }
+}
+
+/// Whether `leadsto` follows an operand before the bracket closes. Otherwise `delay(…)` calls a definition.
+fn holds_response(inside: &[Token<'_>]) -> bool {
+    let mut depth = 0;
+    for pair in inside.windows(2) {
+        match (pair[0].kind(), pair[1].kind()) {
+            (Kind::OpenParen, _) if depth < MAX_NESTING => depth += 1,
+            (Kind::CloseParen, _) if depth > 0 => depth -= 1,
+            (Kind::OpenParen | Kind::CloseParen | Kind::Semicolon, _) => return false,
+            _ => {}
+        }
+        if depth == 0 && pair[1].kind() == Kind::Leadsto && pair[0].kind().ends_operand() {
+            return true;
+        }
+    }
+    false
 }
 
 pub(super) fn quantity<'t>(rules: &Expressions<'t>) -> Rule<'t, Quantity<'t>> {
@@ -60,6 +79,7 @@ pub(super) fn quantity<'t>(rules: &Expressions<'t>) -> Rule<'t, Quantity<'t>> {
         measure.map(|(optimum, measure)| Quantity::Measure { optimum, measure }).rule(),
         runs(Kind::Possibly, false),
         runs(Kind::Necessarily, true),
+        call(Kind::Delay, response(&rules.expr)).map(Quantity::Delay).rule(),
         extreme.rule(),
     ];
     forms.extend(filters);

@@ -50,7 +50,8 @@ impl<'t> Scope<'t> {
             || self.sees_other_files && !self.declares(name, Kind::Const) && !FOREIGN_TYPES.contains(&name)
     }
 
-    /// Whether the statement that these tokens are the rest of may have a quantity, also by way of a definition.
+    /// Whether the statement that these tokens are the rest of may have a `leadsto` or a quantity, also by way of a
+    /// definition.
     pub(super) fn may_measure(&self, tokens: &[Token<'_>]) -> bool {
         let ends = |two: &[Token<'_>]| {
             two[0].kind() == Kind::Semicolon || two[0].kind() == Kind::Check && two[1].kind().is_name()
@@ -58,7 +59,7 @@ impl<'t> Scope<'t> {
         let length = tokens.windows(2).position(ends);
         let rest = &tokens[..length.unwrap_or(tokens.len())];
         let is_defined = |token: &Token<'_>| self.sees_other_files || self.declares(token.text, Kind::Def);
-        (0..rest.len()).any(|position| quantity::starts(&rest[position..]))
+        (0..rest.len()).any(|position| rest[position].kind() == Kind::Leadsto || quantity::starts(&rest[position..]))
             || rest.iter().any(is_defined) && !rest.iter().any(is_foreign)
     }
 }

@@ -86,6 +86,7 @@ kinds! {
         Eventually "eventually" Next "next" Until "until" Within "within" From "from" At "at" Unless "unless"
         Along "along" Possibly "possibly" Necessarily "necessarily" Least "least" Greatest "greatest" States "states"
         Mean "mean" Expect "expect" Import "import" Template "template" Type "type" Priority "priority"
+        Leadsto "leadsto" Delay "delay"
     }
     signs {
         Semicolon ";" Comma "," Colon ":" Dot "." Dots ".." | "…" Assign ":=" | "≔" Equals "="
@@ -100,6 +101,11 @@ impl Kind {
     /// The words that start a quantity when a `(` follows.
     pub(super) const QUANTITIES: &[Self] =
         &[Self::Probability, Self::Expected, Self::Longrun, Self::Possibly, Self::Necessarily];
+
+    pub(crate) fn ends_operand(self) -> bool {
+        use Kind::*;
+        self.is_name() || matches!(self, Number | True | False | CloseParen | CloseBracket | Prime)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -181,10 +181,21 @@ pub(crate) enum Property<'s> {
         when: Option<Expr<'s>>,
         limit: Option<(Comparison, Expr<'s>)>,
     },
-    /// Of a `never`, an `always` or a `reachable`.
+    LeadsTo {
+        response: Response<'s>,
+        within: Option<Expr<'s>>,
+    },
+    /// Of a `never`, an `always`, a `reachable` or a `leadsto`.
     Synthesize(Box<Property<'s>>),
     Value(Expr<'s>),
     Broken(Expr<'s>),
+}
+
+/// `cause leadsto effect`. Each is a condition, or actions joined by `or`.
+#[derive(Debug)]
+pub(crate) struct Response<'s> {
+    pub(crate) cause: Expr<'s>,
+    pub(crate) effect: Expr<'s>,
 }
 
 #[derive(Debug)]
@@ -207,6 +218,7 @@ pub(crate) enum Quantity<'s> {
         optimum: Option<(Optimum, Span)>,
         measure: Measure<'s>,
     },
+    Delay(Response<'s>),
     /// `necessarily` or `possibly`.
     Runs {
         all: bool,
@@ -363,6 +375,15 @@ impl<'s> Expr<'s> {
         match &*self.kind {
             ExprKind::Neg(operand) => operand.as_name().filter(|name| name.text == "inf").map(|_| "-inf"),
             _ => self.as_name().map(|name| name.text).filter(|word| ANSWER_WORDS.contains(word)),
+        }
+    }
+
+    /// The operands of its `or`s, or else itself.
+    pub(crate) fn alternatives(&self) -> Vec<&Self> {
+        match &*self.kind {
+            ExprKind::Or(operands) => operands.iter().flat_map(Self::alternatives).collect(),
+            ExprKind::Paren(inner) if matches!(*inner.kind, ExprKind::Or(_)) => inner.alternatives(),
+            _ => vec![self],
         }
     }
 

@@ -6,7 +6,7 @@ use surely_model::{Diagnostic, Fix, Optimum, Reduction, Span};
 use super::statement::with_article;
 use super::{Checker, Type};
 use crate::SymbolKind;
-use crate::sure::names::BUILT_IN_REWARDS;
+use crate::sure::names::{BUILT_IN_REWARDS, INITIAL};
 use crate::sure::syntax::tree::*;
 use crate::sure::{end_of, start_of};
 
@@ -37,8 +37,15 @@ impl<'a> Checker<'a, '_> {
                 self.expect(predicate, &Type::Bool);
             }
             Property::Synthesize(property) => {
-                self.only_in(&[Hybrid], span, "`synthesize`");
+                if !self.only_in(&[Hybrid], span, "`synthesize`") && matches!(**property, Property::LeadsTo { .. }) {
+                    return;
+                }
                 self.property(property, span);
+            }
+            Property::LeadsTo { response, within } => {
+                self.has_responses(span);
+                self.response(response);
+                self.numbers(within);
             }
             Property::Range { value, when, limit } => {
                 self.numbers([value].into_iter().chain(limit.iter().map(|(_, bound)| bound)));
@@ -46,6 +53,41 @@ impl<'a> Checker<'a, '_> {
             }
             Property::Value(value) => _ = self.truth_or_number(value),
             Property::Broken(_) => {}
+        }
+    }
+
+    fn has_responses(&mut self, span: Span) -> bool {
+        let Some(kind) = self.names.kind.filter(|kind| !kind.has_flows()) else { return true };
+        let message = format!("`leadsto` needs a hybrid model, and this is {}", with_article(kind));
+        let help = "ask `always P implies necessarily(eventually Q)`, or for the `probability` of `eventually Q`";
+        self.add(Diagnostic::error("model-kind", span, message).with_help(help));
+        false
+    }
+
+    fn response(&mut self, response: &'a Response<'a>) {
+        if !response.cause.as_name().is_some_and(|name| name.text == INITIAL && name.symbol.get().is_none()) {
+            self.occurrence(&response.cause);
+        }
+        self.occurrence(&response.effect);
+    }
+
+    fn occurrence(&mut self, whole: &'a Expr<'a>) {
+        let action = |expr: &'a Expr<'a>| expr.as_segment().filter(|it| self.is(&it.name, SymbolKind::Action));
+        let alternatives = whole.alternatives();
+        let actions: Vec<_> = alternatives.iter().filter_map(|alternative| action(alternative)).collect();
+        if actions.is_empty() {
+            self.expect(whole, &Type::Bool);
+        } else if let Some(condition) = alternatives.iter().find(|alternative| action(alternative).is_none()) {
+            let error = Diagnostic::error("type", condition.span, "this is no action, so `or` cannot join it to one");
+            let help = "let the edge on the action set a variable or enter a mode, and ask about that";
+            self.fail(whole, error.with_label(actions[0].span, "the action").with_help(help));
+            return;
+        }
+        for action in actions {
+            self.numbers(&action.indices);
+            if let Some(needed) = self.indices_of(&action.name).filter(|needed| action.indices.len() > *needed) {
+                self.fail(whole, self.wrong_indices(action, needed));
+            }
         }
     }
 
@@ -64,6 +106,7 @@ impl<'a> Checker<'a, '_> {
         let outer = std::mem::replace(&mut self.kind, self.names.kind);
         let suits_kind = match quantity {
             Quantity::Measure { optimum, measure } => self.measure_suits_kind(measure, *optimum, whole.span),
+            Quantity::Delay(_) => self.has_responses(whole.span),
             Quantity::Runs { all: true, .. } => self.only_in(&[Dtmc, Ctmc, Mdp], whole.span, "`necessarily`"),
             Quantity::Runs { all: false, .. } => self.only_in(&[Dtmc, Ctmc, Mdp], whole.span, "`possibly`"),
             Quantity::Filter { .. } => self.only_in(&[Dtmc, Ctmc, Mdp], whole.span, "ranging over `states`"),
@@ -86,6 +129,7 @@ impl<'a> Checker<'a, '_> {
                     _ => _ = self.numbers(horizon.end()),
                 }
             }
+            Quantity::Delay(response) => self.response(response),
             Quantity::Runs { path, .. } => {
                 self.logical([path]);
                 return Type::Bool;
@@ -142,20 +186,17 @@ impl<'a> Checker<'a, '_> {
 
     fn measure_suits_kind(&mut self, measure: &Measure<'_>, optimum: Option<(Optimum, Span)>, span: Span) -> bool {
         let is_allowed = match measure {
-            Measure::Probability(_) => true,
+            Measure::Probability(_) | Measure::Mean(_, Horizon::Until(_)) => true,
             Measure::Mean(_, Horizon::LongRun) => self.only_in(&[Dtmc, Ctmc, Mdp], span, "`longrun`"),
-            Measure::Mean(..) => self.only_in(&[Dtmc, Ctmc, Mdp], span, "`expected`"),
+            Measure::Mean(..) => self.only_in(&[Dtmc, Ctmc, Mdp], span, "`expected` with no `until`"),
         };
         let error = |span, message: &str| Diagnostic::error("model-kind", span, message);
         let add = |error: Diagnostic, word| error.with_fix(format!("Add `{word}`"), start_of(span), format!("{word} "));
         let error = match (self.names.kind.filter(|_| is_allowed), optimum) {
-            (Some(Mdp), None) => add(
-                add(error(span, "in an mdp this depends on the scheduler, so ask for its `max` or `min`"), "max"),
-                "min",
-            ),
-            (Some(Hybrid), None) => add(error(span, "in a hybrid model, ask for the `max probability`"), "max"),
-            (Some(Hybrid), Some((Optimum::Min, word))) => {
-                error(word, "in a hybrid model, ask for the `max probability`")
+            (Some(kind @ (Mdp | Hybrid)), None) => {
+                let message =
+                    format!("in {} this depends on the scheduler, so ask for its `max` or `min`", with_article(kind));
+                add(add(error(span, &message), "max"), "min")
             }
             (Some(kind @ (Dtmc | Ctmc)), Some((_, word))) => {
                 let message = format!("{} has no scheduler, so there is only one value", with_article(kind));

@@ -4,7 +4,7 @@ use surely_model::{Diagnostic, Function, ModelKind};
 
 use super::{Checker, Type};
 use crate::sure::between;
-use crate::sure::names::{DEADLOCK, INITIAL, function};
+use crate::sure::names::{INITIAL, OBSERVATIONS, TIMELOCK, function};
 use crate::sure::report::cycle;
 use crate::sure::syntax::tree::*;
 use crate::{SymbolId, SymbolKind};
@@ -142,7 +142,7 @@ impl<'a> Checker<'a, '_> {
             }
             return Ok(self.numbers(arguments));
         }
-        if ![DEADLOCK, INITIAL].contains(&name.text) || place.owner.is_some() {
+        if !OBSERVATIONS.contains(&name.text) || place.owner.is_some() {
             return Ok(Type::Unknown);
         }
         if !indices.is_empty() || arguments.is_some() {
@@ -150,15 +150,12 @@ impl<'a> Checker<'a, '_> {
                 Diagnostic::error("arity", *span, format!("`{}` takes no index and no arguments", name.text)).into()
             );
         }
-        if self.names.kind.is_some_and(ModelKind::has_flows) {
-            return Err(Diagnostic::error(
-                "model-kind",
-                *span,
-                format!("`{}` has no meaning in a hybrid model", name.text),
-            )
-            .into());
-        }
-        Ok(Type::Bool)
+        let message = match self.names.kind.map(ModelKind::has_flows) {
+            Some(true) if name.text == INITIAL => "in a hybrid model, `initial` can only stand alone before `leadsto`",
+            Some(false) if name.text == TIMELOCK => "`timelock` needs a hybrid model, since only there can time stop",
+            _ => return Ok(Type::Bool),
+        };
+        Err(Diagnostic::error("model-kind", *span, message).into())
     }
 
     /// The type of anything but a definition. That of an array is a table.

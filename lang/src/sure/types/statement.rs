@@ -128,7 +128,7 @@ impl<'a> Checker<'a, '_> {
                     Start::Within(interval) => self.numbers([&interval.low, &interval.high]),
                 };
             }
-            Form::Reward => _ = self.only_in(&[Dtmc, Ctmc, Mdp], name.span, "a reward"),
+            Form::Reward => {}
             Form::Automaton => self.initial_mode(name, &item.body),
             Form::Const(_) | Form::Def(..) | Form::Action { .. } | Form::Broken { .. } => {}
         }

@@ -55,6 +55,24 @@ fn foreign_operators() {
 }
 
 #[test]
+fn progress() {
+    let rows = [
+        ("A[] not deadlock", "always not deadlock"),
+        ("Pump.idle --> Pump.off", "Pump in idle leadsto Pump in off"),
+        ("b && t > 1 --> c", "b and t > 1 leadsto c"),
+        ("b-->c", "b leadsto c"),
+        ("b ~> c", "b leadsto c"),
+        ("b leads to c within 3", "b leadsto c within 3"),
+        ("delay(b --> c)", "delay(b leadsto c)"),
+        ("A<> Pump.off", "initial leadsto Pump in off"),
+        ("A [ F b ]", "initial leadsto b"),
+        ("eventually b within 5", "initial leadsto b within 5"),
+    ];
+    in_each_place("hybrid", &rows);
+    mended(Frame::of("hybrid", "LAST"), &[("b leadsto c;", "check b leadsto c;")]);
+}
+
+#[test]
 fn parts_of_a_check() {
     let rows = [
         ("never x > 5;", "check never x > 5;"),

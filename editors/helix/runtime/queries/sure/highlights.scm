@@ -19,7 +19,7 @@
 ((identifier) @special
   (#any-of? @special
     "never" "always" "reachable" "range" "synthesize" "probability" "expected" "longrun" "eventually" "next"
-    "until" "unless" "within" "from" "at" "along" "least" "greatest" "possibly" "necessarily" "states"))
+    "until" "unless" "within" "from" "at" "along" "least" "greatest" "possibly" "necessarily" "states" "leadsto"))
 
 ((identifier) @function.builtin
   (#any-of? @function.builtin
@@ -31,4 +31,4 @@
 
 ((identifier) @constant.builtin
   (#any-of? @constant.builtin
-    "true" "false" "deadlock"))
+    "true" "false" "deadlock" "timelock"))

@@ -43,7 +43,19 @@ impl Draft<'_> {
         use Kind::*;
         matches!(
             self.kind(position),
-            Never | Always | Reachable | Invariant | Flow | Assume | Rate | Eventually | Next | Until | Within | Check
+            Never
+                | Always
+                | Reachable
+                | Invariant
+                | Flow
+                | Assume
+                | Rate
+                | Eventually
+                | Next
+                | Until
+                | Within
+                | Check
+                | Leadsto
         )
     }
 

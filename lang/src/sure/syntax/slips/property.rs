@@ -10,6 +10,9 @@ use crate::sure::syntax::token::Kind;
 
 const PROBABILITY: &str = "a probability is asked for as in `check probability(eventually P within 10);`";
 const PROPERTIES: &str = "a check asks `always P`, `never P` or `reachable P`, or for a `probability(eventually P)`";
+const TIMED_PROPERTIES: &str = "a check asks `always P`, `never P`, `reachable P` or `P leadsto Q`";
+/// What UPPAAL's `A<> p` says.
+const INEVITABLY: &str = "initial leadsto";
 
 impl Draft<'_> {
     /// Whether a property of this language starts here.
@@ -19,8 +22,16 @@ impl Draft<'_> {
             Never | Always | Reachable | Synthesize => true,
             Range | Probability | Expected | Longrun => self.kind(position + 1) == OpenParen,
             Min | Max => matches!(self.kind(position + 1), Probability | Expected),
-            _ => false,
+            _ => self.find(position + 1..self.end(position), Leadsto).is_some(),
         }
+    }
+
+    fn is_hybrid(&self) -> bool {
+        self.glossary.model_kind().is_some_and(ModelKind::has_flows)
+    }
+
+    fn properties(&self) -> &'static str {
+        if self.is_hybrid() { TIMED_PROPERTIES } else { PROPERTIES }
     }
 }
 
@@ -47,7 +58,7 @@ pub(super) fn foreign(draft: &Draft<'_>) -> Option<Slip> {
     Some(slip.reaching(end))
 }
 
-/// `A[] p`, `E<> p`, `A [ G p ]`, `E [ F p ]`, `AG p`, `EF p` and `assert p`.
+/// `A[] p`, `E<> p`, `A [ G p ]`, `E [ F p ]`, `AG p`, `EF p`, `A<> p` and `assert p`.
 fn quantified(draft: &Draft<'_>, start: usize) -> Option<Slip> {
     const FORMS: [(&str, &str); 19] = [
         ("A [ ]", "always"),
@@ -58,17 +69,17 @@ fn quantified(draft: &Draft<'_>, start: usize) -> Option<Slip> {
         ("E <>", "reachable"),
         ("E [ F", "reachable"),
         ("EF", "reachable"),
-        ("A <>", ""),
-        ("A [ F", ""),
-        ("AF", ""),
+        ("A <>", INEVITABLY),
+        ("A [ F", INEVITABLY),
+        ("AF", INEVITABLY),
         ("E [ ]", ""),
         ("E [ G", ""),
         ("EG", ""),
         ("[ ]", "always"),
         ("G", "always"),
-        ("<>", ""),
-        ("F", ""),
-        ("eventually", ""),
+        ("<>", INEVITABLY),
+        ("F", INEVITABLY),
+        ("eventually", INEVITABLY),
     ];
     let (form, meant) = FORMS.into_iter().find(|(form, _)| draft.has(start, form))?;
     let words = start..start + form.split(' ').count();
@@ -76,8 +87,8 @@ fn quantified(draft: &Draft<'_>, start: usize) -> Option<Slip> {
     if needs_check && start == 0 || matches!(draft.word(words.end), "=" | ":=" | ":" | ";") {
         return None;
     }
-    if meant.is_empty() {
-        return Some(Slip::new(words, PROPERTIES, []));
+    if meant.is_empty() || meant == INEVITABLY && !draft.is_hybrid() {
+        return Some(Slip::new(words, draft.properties(), []));
     }
     let mut edits = vec![draft.replace(words.clone(), meant)];
     edits.extend(
@@ -92,13 +103,22 @@ fn quantified(draft: &Draft<'_>, start: usize) -> Option<Slip> {
 /// `check x > 0;` may ask for `always` as well as for `reachable`.
 fn bare_condition(draft: &Draft<'_>, start: usize) -> Option<Slip> {
     let is_condition = draft.binding(draft.place_end(start)?).is_some() && draft.kind(start) == Kind::Name;
-    (draft.kind(0) == Kind::Check && is_condition).then(|| Slip::at(start, PROPERTIES, []))
+    let is_bare = is_condition && !draft.starts_property(start);
+    (draft.kind(0) == Kind::Check && is_bare).then(|| Slip::at(start, draft.properties(), []))
 }
 
+/// `p --> q`, `p ~> q` and `p leads to q`.
 fn leads_to(draft: &Draft<'_>, start: usize) -> Option<Slip> {
-    let end = draft.end(start);
-    let arrow = draft.outer(start..end).find(|position| draft.has(*position, "- - >"))?;
-    Some(Slip::new(arrow..arrow + 3, PROPERTIES, []))
+    let arrow_at = |position| {
+        let sign = ["- - >", "~ >", "leads to", "leads_to"].into_iter().find(|sign| draft.has(position, sign))?;
+        Some(position..position + sign.split(' ').count())
+    };
+    let is_delay = draft.has(start, "delay (");
+    let arrow = draft.outer(start + if is_delay { 2 } else { 0 }..draft.end(start)).find_map(arrow_at)?;
+    if !draft.is_hybrid() {
+        return Some(Slip::new(arrow, PROPERTIES, []));
+    }
+    Some(Slip::new(arrow.clone(), "this property is written `check P leadsto Q;`", [draft.replace(arrow, "leadsto")]))
 }
 
 /// PRISM's `P`, `R` and `S`.
