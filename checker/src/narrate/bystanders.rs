@@ -28,6 +28,8 @@ impl Bystanders {
     /// There are none unless the trace leads to states that the check names, and some automaton has a part in that.
     pub fn of(network: &Network, check: &Check, outcome: &Outcome) -> Self {
         let trace = outcome.trace.as_ref().filter(|trace| outcome.truth().is_some() && trace.loops_to.is_none());
+        // Under levels, each jump is owed to all that the others could not do.
+        let trace = trace.filter(|_| network.levels.is_none());
         let Some((trace, claim)) = trace.zip(claim_of(check)) else { return Self::default() };
         let Some(settling) = settling(network, claim, trace.last_state()) else { return Self::default() };
         let mut slice = Slice::new(network);
@@ -74,11 +76,7 @@ fn settling(network: &Network, claim: &Expr, state: &State) -> Option<Vec<VarId>
         }
         let first = |operands: &[Expr], wanted| operands.iter().position(|operand| truth(operand) == Some(wanted));
         match &*part.kind {
-            ExprKind::Deadlock
-            | ExprKind::Timelock
-            | ExprKind::Computed(_)
-            | ExprKind::Initial
-            | ExprKind::Operator(_) => return None,
+            ExprKind::Deadlock | ExprKind::Timelock | ExprKind::Initial | ExprKind::Operator(_) => return None,
             ExprKind::Var(variable) => found.push(*variable),
             ExprKind::And(operands) if let Some(position) = first(operands, false) => pending.push(&operands[position]),
             ExprKind::Or(operands) if let Some(position) = first(operands, true) => pending.push(&operands[position]),
@@ -124,9 +122,11 @@ struct Stay {
 }
 
 impl Stay {
-    fn of(automaton: &Automaton, id: ModeId) -> Self {
+    fn of(network: &Network, automaton: &Automaton, id: ModeId) -> Self {
         let mode = &automaton.modes[id.index()];
-        let urgent = automaton.edges.iter().filter(|edge| edge.urgent && edge.source.is_none_or(|it| it == id));
+        let is_urgent =
+            |edge: &Edge| edge.urgent || edge.trigger.action().is_some_and(|it| network.actions[it.index()].urgent);
+        let urgent = automaton.edges.iter().filter(|edge| is_urgent(edge) && edge.source.is_none_or(|it| it == id));
         let statements = mode.invariants.iter().chain(&mode.flows).chain(urgent.map(|edge| &edge.guard));
         let reads = statements.flat_map(Expr::variables).collect();
         Self { reads, drives: mode.flows.iter().flat_map(Expr::derivatives).collect() }
@@ -136,7 +136,7 @@ impl Stay {
 impl<'a> Slice<'a> {
     fn new(network: &'a Network) -> Self {
         let stays = |automaton: &Automaton| {
-            (0..automaton.modes.len() as u32).map(|id| Stay::of(automaton, ModeId(id))).collect()
+            (0..automaton.modes.len() as u32).map(|id| Stay::of(network, automaton, ModeId(id))).collect()
         };
         let stays = network.automata.iter().map(stays);
         let (needed, idle) = (vec![false; network.variables.len()], network.automaton_ids().collect());
@@ -186,7 +186,10 @@ impl<'a> Slice<'a> {
         }
         // A broadcast waits for none of those who hear it.
         let only_hears = |firing: &Firing| matches!(edge(firing).trigger, Trigger::On(action) if network.actions[action.index()].is_broadcast());
-        let kept: Vec<_> = firings.iter().filter(|firing| matters(firing) || !only_hears(firing)).collect();
+        // A program may read what any of the others has just stored.
+        let has_programs = firings.iter().flat_map(|firing| &edge(firing).branches).any(|it| it.program.is_some());
+        let kept: Vec<_> =
+            firings.iter().filter(|firing| has_programs || matters(firing) || !only_hears(firing)).collect();
         let branches = kept.iter().filter_map(|firing| edge(firing).branches.get(firing.branch as usize));
         for assignment in branches.flat_map(|branch| &branch.assignments) {
             if let Target::Var(variable) = assignment.target {

@@ -24,7 +24,7 @@ pub(super) fn obligations(symbols: &Symbols<'_>) -> Result<Vec<Obligation>, Stri
     if !network.time_passes {
         return Ok(Vec::new());
     }
-    let mut segment = vec![format!("(> {DURATION} 0.0)")];
+    let mut segment = vec![format!("(> {DURATION} 0.0)"), not(&jump::is_urgent_action_ready(symbols)?)];
     segment.extend(inner_points(symbols)?);
     let mut mentions = vec![Vec::new(); network.variables.len()];
     let mut flows = Vec::new();

@@ -5,39 +5,42 @@
 //! the reals. The picks are allowed only if every draw has a successor within the invariants, so a jump with chance in
 //! it says: for all draws, there is such a successor.
 
-use surely_model::{Edge, Trigger};
+use surely_model::{AutomatonId, Edge, Synchrony, Trigger};
 
 use super::draw::Draw;
 use super::mover::{Mover, Priorities};
 use super::obligation::Obligation;
 use super::term::{Moment, Smt, Symbols, all, any, implies, quantified};
 
-/// Every jump includes exactly one of these edges: each with its title, and its partners after it.
+/// Every jump is of exactly one of these kinds: each with its title, its leading edge, and its partners after that.
 fn leading_edges<'a>(symbols: &Symbols<'a>) -> Vec<(String, Vec<Mover<'a>>)> {
     let network = symbols.network;
     let mut found = Vec::new();
     for (id, automaton) in network.automaton_ids().zip(&network.automata) {
         for (position, edge) in automaton.edges.iter().enumerate() {
-            let mut movers = vec![Mover { id, edges: vec![edge], is_optional: false }];
-            let mut title = format!("Edge {} of {}", position + 1, automaton.name);
-            if let Some(label) = edge.trigger.action() {
-                let action = &network.actions[label.index()];
-                let leads = if action.is_broadcast() {
-                    edge.trigger == Trigger::Emit(label)
-                } else {
-                    action.participants.first() == Some(&id)
-                };
-                if !leads {
-                    continue;
+            let leader = Mover { id, edges: vec![edge], is_optional: false };
+            let title = format!("Edge {} of {}", position + 1, automaton.name);
+            let Some(label) = edge.trigger.action() else {
+                found.push((title, vec![leader]));
+                continue;
+            };
+            let action = &network.actions[label.index()];
+            let partners = action.participants.iter().filter(|partner| **partner != id).map(|partner| {
+                let edges = network.automaton(*partner).edges.iter().filter(|edge| edge.trigger == Trigger::On(label));
+                Mover { id: *partner, edges: edges.collect(), is_optional: action.is_broadcast() }
+            });
+            match (action.synchrony, edge.trigger) {
+                (Synchrony::Binary, Trigger::Emit(_)) => found.extend(partners.map(|partner| {
+                    let name = &network.automaton(partner.id).name;
+                    (format!("{title}, with {name} on {},", action.name), vec![leader.clone(), partner])
+                })),
+                (Synchrony::Binary | Synchrony::Broadcast, Trigger::On(_)) => {}
+                (Synchrony::Joint, _) if action.participants.first() != Some(&id) => {}
+                _ => {
+                    let title = format!("{title}, with any partners on {},", action.name);
+                    found.push((title, [leader].into_iter().chain(partners).collect()));
                 }
-                title += &format!(", with any partners on {},", action.name);
-                movers.extend(action.participants.iter().filter(|partner| **partner != id).map(|partner| {
-                    let edges =
-                        network.automaton(*partner).edges.iter().filter(|edge| edge.trigger == Trigger::On(label));
-                    Mover { id: *partner, edges: edges.collect(), is_optional: action.is_broadcast() }
-                }));
             }
-            found.push((title, movers));
         }
     }
     found
@@ -84,7 +87,31 @@ fn guards(
     moment: Moment,
     priorities: Priorities,
 ) -> Result<Vec<Smt>, String> {
-    movers.iter().map(|mover| mover.picks_an_enabled_edge(symbols, moment, priorities)).collect()
+    let is_committed = |id: AutomatonId| {
+        let automaton = symbols.network.automaton(id);
+        let modes = (0..).zip(&automaton.modes).filter(|(_, mode)| mode.committed);
+        any(modes.map(|(position, _)| symbols.has(automaton.mode_variable, position, moment)))
+    };
+    let one_moves = any(movers.iter().map(|mover| all([mover.moves(), is_committed(mover.id)])));
+    let commitment = implies(&any(symbols.network.automaton_ids().map(is_committed)), &one_moves);
+    movers
+        .iter()
+        .map(|mover| mover.picks_an_enabled_edge(symbols, moment, priorities))
+        .chain([Ok(commitment)])
+        .collect()
+}
+
+/// That the guards of some jump on an urgent action hold now.
+pub(super) fn is_urgent_action_ready(symbols: &Symbols<'_>) -> Result<Smt, String> {
+    let mut ready = Vec::new();
+    for (_, movers) in leading_edges(symbols) {
+        if movers[0].edges[0].trigger.action().is_some_and(|action| symbols.network.actions[action.index()].urgent) {
+            let needed = movers.iter().filter(|mover| !mover.is_optional);
+            let each = needed.map(|mover| Ok(any(mover.guards(symbols, Moment::Now, Priorities::Ignored)?)));
+            ready.push(all(each.collect::<Result<Vec<_>, String>>()?));
+        }
+    }
+    Ok(any(ready))
 }
 
 /// `draw` leads to `Moment::Other`.

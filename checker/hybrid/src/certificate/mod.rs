@@ -13,7 +13,7 @@ mod term;
 
 use surely_budget::meter;
 use surely_linear::{Constraint, Relation};
-use surely_model::{Check, Expr, Model, Network, Property, VarId};
+use surely_model::{Check, Edge, Expr, ExprKind, Model, Network, Property, VarId};
 use surely_polyhedra::Polyhedron;
 
 use self::obligation::Obligation;
@@ -44,6 +44,9 @@ pub(crate) fn certificate(model: &Model, job: Job) -> Result<String, String> {
     if system.is_affine {
         return Err("a certificate needs piecewise-constant flows, and this model has an affine one".into());
     }
+    if let Some(what) = beyond_certificates(system.network(), &bad) {
+        return Err(format!("a certificate cannot state {what}"));
+    }
     let symbols = Symbols::new(system.network());
     let mut delays = delay::obligations(&symbols)?;
     let question = Question { needs_invariant: true, ..Question::new(States::Initial, States::Where(&bad)) };
@@ -61,6 +64,18 @@ pub(crate) fn certificate(model: &Model, job: Job) -> Result<String, String> {
     let (claim, cuts) = budget.run(prove).map_err(|stop| stop.to_string())??;
     delays.iter_mut().for_each(|delay| delay.assertions.extend_from_slice(&cuts));
     script(&symbols, check, &bad, &claim, delays)
+}
+
+fn beyond_certificates(network: &Network, bad: &Expr) -> Option<&'static str> {
+    let edges = || network.automata.iter().flat_map(|automaton| &automaton.edges);
+    let modes = network.automata.iter().flat_map(|automaton| &automaton.modes);
+    let mut has_programs = edges().flat_map(|edge| &edge.branches).any(|branch| branch.program.is_some());
+    let of_modes = modes.flat_map(|mode| mode.invariants.iter().chain(&mode.flows));
+    for expr in edges().flat_map(Edge::expressions).chain(of_modes).chain([bad]) {
+        expr.walk(|part| has_programs |= matches!(*part.kind, ExprKind::Computed(_)));
+    }
+    let programs = has_programs.then_some("functions, or updates that depend on their order");
+    programs.or(network.levels.as_ref().map(|_| "priorities of channels or processes"))
 }
 
 fn script(

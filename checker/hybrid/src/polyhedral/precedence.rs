@@ -1,9 +1,10 @@
 //! What enabled transitions forbid: an urgent one forbids delays, and one with a priority the lower edges of its automaton.
+//! One with a level forbids all transitions of a lower level.
 //!
 //! A transition is *enabled* where it could fire if no edge had a priority. So nothing here depends on itself.
 
 use surely_budget::meter;
-use surely_model::{AutomatonId, EdgeId, Value};
+use surely_model::{AutomatonId, EdgeId};
 use surely_polyhedra::Polyhedron;
 use surely_system::{Fault, LocationId, Offers, Rank, Transition};
 
@@ -25,7 +26,7 @@ pub(crate) struct Precedence {
 /// Where an edge is enabled that may outrank another.
 struct Claim {
     edge: (AutomatonId, EdgeId),
-    priority: Value,
+    rank: Rank,
     states: Vec<Polyhedron>,
 }
 
@@ -49,12 +50,8 @@ impl Precedence {
             let Unfolded { found: states, beyond } = system.where_enabled(id, offer);
             this.faults.extend(beyond);
             for rank in higher {
-                let edge = offer.edges.iter().find(|(automaton, _)| *automaton == rank.automaton);
-                this.claims.extend(edge.map(|&edge| Claim {
-                    edge,
-                    priority: rank.priority.clone(),
-                    states: states.clone(),
-                }));
+                let edge = offer.edges.iter().find(|(automaton, _)| rank.automaton.is_none_or(|it| it == *automaton));
+                this.claims.extend(edge.map(|&edge| Claim { edge, rank: rank.clone(), states: states.clone() }));
             }
             urgent.extend(offer.jump.urgent.then_some((offer, states)));
         }
@@ -74,9 +71,9 @@ impl Precedence {
 
     fn rivals(&self, rank: &Rank) -> impl Iterator<Item = &Claim> {
         meter::spend(self.claims.len() as u64 / 16);
-        self.claims
-            .iter()
-            .filter(|claim| claim.edge.0 == rank.automaton && claim.priority.compare(&rank.priority).is_gt())
+        self.claims.iter().filter(|claim| {
+            claim.rank.automaton == rank.automaton && claim.rank.priority.compare(&rank.priority).is_gt()
+        })
     }
 
     /// Whether the priorities have a say in where the transition fires.

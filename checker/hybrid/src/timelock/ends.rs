@@ -117,7 +117,13 @@ fn reads_only_reals(network: &Network, expr: &Expr) -> bool {
 
 fn assigned(network: &Network) -> FxHashSet<VarId> {
     let branches = network.automata.iter().flat_map(|automaton| &automaton.edges).flat_map(|edge| &edge.branches);
-    branches.flat_map(|branch| &branch.assignments).map(|it| &it.target).flat_map(Target::variables).collect()
+    let stored = branches.clone().flat_map(|branch| &branch.program).flat_map(|program| program.writes.iter().copied());
+    branches
+        .flat_map(|branch| &branch.assignments)
+        .map(|it| &it.target)
+        .flat_map(Target::variables)
+        .chain(stored)
+        .collect()
 }
 
 fn steered(network: &Network) -> FxHashSet<VarId> {

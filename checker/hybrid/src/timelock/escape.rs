@@ -131,7 +131,8 @@ fn pressing(layouts: &mut Layouts, id: LocationId, set: &Polyhedron) -> Vec<Auto
     let stops = layout.rooms.iter().flat_map(|room| &room.stops);
     let holding = stops.filter(|stop| layouts.region(stop.id).iter().all(|side| set.entails(side)));
     let urgent = layouts.system.active_modes(id).filter(|(_, mode)| mode.urgent).map(|(automaton, _)| automaton);
-    let hurried = layouts.system.urgent_edges_in(id, set).into_iter().map(|(automaton, _)| automaton);
+    let ready = layouts.system.urgent_synchronization(id).iter().copied();
+    let hurried = layouts.system.urgent_edges_in(id, set).into_iter().chain(ready).map(|(automaton, _)| automaton);
     holding.flat_map(|stop| &stop.owners).copied().chain(urgent).chain(hurried).collect()
 }
 

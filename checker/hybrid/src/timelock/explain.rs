@@ -2,7 +2,7 @@
 
 use surely_engine::State;
 use surely_linear::Conjunction;
-use surely_model::{AutomatonId, Diagnostic, Edge, EdgeId, Expr, Rational, Span, Trigger};
+use surely_model::{AutomatonId, Diagnostic, Edge, EdgeId, Expr, Rational, Span, Synchrony, Trigger};
 use surely_polyhedra::{Polyhedron, Rates};
 use surely_system::{LocationId, Transition};
 
@@ -103,7 +103,16 @@ impl<'a> Scene<'a> {
         };
         if let Time::Stands = self.system.time(self.location) {
             let urgent = modes.filter(|(_, mode)| mode.urgent);
-            return urgent.map(|(owner, mode)| Holder { owner, span: mode.span, what: "this urgent mode" }).collect();
+            let urgent = urgent.map(|(owner, mode)| {
+                let what = if mode.committed { "this committed mode" } else { "this urgent mode" };
+                Holder { owner, span: mode.span, what }
+            });
+            let ready = self.system.urgent_synchronization(self.location).iter().map(|&(owner, edge)| Holder {
+                owner,
+                span: self.system.network().automaton(owner).edges[edge.index()].span,
+                what: "this edge on an urgent channel",
+            });
+            return urgent.chain(ready).collect();
         }
         let blocks = layout.rooms.iter().flat_map(|room| &room.blocks).filter(|block| self.satisfies(&block.region));
         let walls: Vec<Wall> = blocks.flat_map(|block| block.walls.iter().cloned()).collect();
@@ -194,7 +203,10 @@ impl<'a> Scene<'a> {
             return (edge.span, self.outranked_by(rival, edge_id, owner));
         }
         let reason = match obstacles.first() {
-            None => self.missing_partner(owner, edge).unwrap_or_else(|| "its assignments have no outcome".into()),
+            None => self
+                .missing_partner(owner, edge)
+                .or_else(|| self.commitment(owner))
+                .unwrap_or_else(|| "its assignments have no outcome".into()),
             Some(Some(found)) if obstacles.iter().all(Option::is_some) => {
                 format!("after it, an invariant of {} would not hold", self.name(found.owner, found.target))
             }
@@ -213,11 +225,27 @@ impl<'a> Scene<'a> {
         }
     }
 
+    fn commitment(&self, owner: AutomatonId) -> Option<String> {
+        let committed = self.system.active_modes(self.location).filter(|(_, mode)| mode.committed);
+        let committed: Vec<_> = committed.map(|(automaton, _)| automaton).collect();
+        let first = committed.first().filter(|_| !committed.contains(&owner))?;
+        Some(format!("{} is committed, and must move first", self.name(*first, self.location)))
+    }
+
     fn missing_partner(&self, owner: AutomatonId, edge: &Edge) -> Option<String> {
-        let Trigger::On(id) = edge.trigger else { return None };
-        let action = &self.system.network().actions[id.index()];
-        if action.is_broadcast() {
-            return Some(format!("no automaton can emit `{}`", action.name));
+        let (network, id) = (self.system.network(), edge.trigger.action()?);
+        let action = &network.actions[id.index()];
+        let lacks = |trigger, verb| {
+            let others = network.automaton_ids().filter(|other| *other != owner);
+            let mut edges = others.flat_map(|other| self.edges_from(other));
+            let is_ready = edges.any(|(_, other)| other.trigger == trigger && self.allows(other));
+            (!is_ready).then(|| format!("no automaton can {verb} `{}`", action.name))
+        };
+        match (action.synchrony, edge.trigger) {
+            (Synchrony::Joint, _) => {}
+            (Synchrony::Broadcast, Trigger::Emit(_)) => return None,
+            (Synchrony::Binary, Trigger::Emit(_)) => return lacks(Trigger::On(id), "receive"),
+            (Synchrony::Broadcast | Synchrony::Binary, _) => return lacks(Trigger::Emit(id), "emit"),
         }
         action.participants.iter().filter(|partner| **partner != owner).find_map(|&partner| {
             let edges: Vec<_> = self.edges_from(partner).filter(|(_, other)| other.trigger == edge.trigger).collect();

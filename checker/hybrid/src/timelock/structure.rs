@@ -3,7 +3,11 @@
 //! A group must get out of each of its stops by itself, from any state that satisfies its invariants and whatever the
 //! other automata have done. It may use only the edges that need no other automaton, and that change nothing which
 //! another's invariants or flows read. Then no group holds up another, and each needs only finitely many escapes in a
-//! bounded time. A group with urgent edges or priorities must be able to use all its edges. That takes a few small polyhedra for each mode, however large the network is.
+//! bounded time. A group with urgent edges, urgent actions or priorities must be able to use all its edges, and levels make
+//! the whole network one group. That takes a few small polyhedra for each mode, however large the network is.
+//!
+//! An automaton in a committed mode holds up the other groups, but not for long: each way out of that mode begins with
+//! jumps that no other group can forbid. So the groups first leave their committed modes in turn, and then their stops.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_budget::meter;
@@ -43,11 +47,13 @@ impl Groups {
 pub(super) fn lets_time_pass(system: &System, ends: &Ends, parameters: &Parameters, values: &Conjunction) -> bool {
     let network = system.network();
     let mut groups = Groups((0..network.automata.len()).collect());
-    let is_hurried = hurried(network);
+    let users = users(network);
+    let is_hurried = hurried(network, &users);
     let (watchers, steered) = watchers(network, &is_hurried);
     for (id, automaton) in network.automaton_ids().zip(&network.automata).filter(|(id, _)| is_hurried[id.index()]) {
-        automaton.edges.iter().for_each(|edge| groups.join(network.participants(edge).iter().copied().chain([id])));
+        automaton.edges.iter().for_each(|edge| groups.join(partners(&users, edge).chain([id])));
     }
+    groups.join(network.automaton_ids().filter(|_| network.levels.is_some()));
     for (variable, automata) in &watchers {
         let is_free =
             matches!(network.variable(*variable).domain, Domain::Real { default_rate: DefaultRate::Free, .. });
@@ -66,12 +72,30 @@ pub(super) fn lets_time_pass(system: &System, ends: &Ends, parameters: &Paramete
     groups.0 != alone && slicer.proves(&groups)
 }
 
-/// For each automaton, whether it may take part in an urgent transition.
-fn hurried(network: &Network) -> Vec<bool> {
-    let mut is_hurried = vec![false; network.automata.len()];
+/// For each action, the automata that take part in it or emit it.
+fn users(network: &Network) -> Vec<Vec<AutomatonId>> {
+    let mut users: Vec<Vec<_>> = network.actions.iter().map(|action| action.participants.clone()).collect();
     for (id, automaton) in network.automaton_ids().zip(&network.automata) {
-        for edge in automaton.edges.iter().filter(|edge| edge.urgent) {
-            network.participants(edge).iter().chain([&id]).for_each(|member| is_hurried[member.index()] = true);
+        for action in automaton.edges.iter().filter_map(|edge| edge.trigger.action()) {
+            let users = &mut users[action.index()];
+            users.extend((!users.contains(&id)).then_some(id));
+        }
+    }
+    users
+}
+
+fn partners<'a>(users: &'a [Vec<AutomatonId>], edge: &Edge) -> impl Iterator<Item = AutomatonId> + use<'a> {
+    edge.trigger.action().into_iter().flat_map(|action| &users[action.index()]).copied()
+}
+
+/// For each automaton, whether it may take part in an urgent transition.
+fn hurried(network: &Network, users: &[Vec<AutomatonId>]) -> Vec<bool> {
+    let mut is_hurried = vec![false; network.automata.len()];
+    let is_urgent =
+        |edge: &&Edge| edge.urgent || edge.trigger.action().is_some_and(|id| network.actions[id.index()].urgent);
+    for (id, automaton) in network.automaton_ids().zip(&network.automata) {
+        for edge in automaton.edges.iter().filter(is_urgent) {
+            partners(users, edge).chain([id]).for_each(|member| is_hurried[member.index()] = true);
         }
     }
     is_hurried
@@ -181,7 +205,7 @@ impl Slicer<'_> {
             Automaton { name: String::new(), modes, edges, ..*automaton }
         };
         Network {
-            levels: None,
+            levels: network.levels.clone(),
             name: String::new(),
             variables: network.variables.clone(),
             actions: network.actions.clone(),

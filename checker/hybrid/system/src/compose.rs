@@ -5,10 +5,10 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use surely_budget::meter;
-use surely_model::{ActionId, AutomatonId, Branch, Edge, EdgeId, Trigger, VarId};
+use surely_model::{ActionId, AutomatonId, Branch, Edge, EdgeId, Synchrony, Trigger, VarId};
 
 use crate::edge::{EdgeCase, EdgeMeaning};
 use crate::jump::{Guards, Jump, advance};
@@ -29,7 +29,7 @@ struct AutomatonMemo {
 
 /// Generated models repeat an edge between many modes. Those edges form a class, and are linearized once.
 pub(crate) type Class = u32;
-/// The edges that fire together.
+/// The edges that fire together: the one that emits, and then the others in the order of their automata.
 pub(crate) type Edges = SmallVec<[(AutomatonId, EdgeId); 2]>;
 
 /// The parts of the network that have been linearized so far.
@@ -118,38 +118,76 @@ impl Composer {
         (memo.get(space, values, |linearizer| linearizer.edge(automaton, edge)), memo.slots_read())
     }
 
+    fn leaving(&self, space: &Space, automaton: AutomatonId, values: &[i64]) -> impl Iterator<Item = EdgeId> + use<'_> {
+        let AutomatonMemo { leaving, modes, .. } = &self.automata[automaton.index()];
+        leaving[space.mode(automaton, values).index()].iter().chain(&leaving[modes.len()]).copied()
+    }
+
+    /// The edges of one transition on an urgent action whose guards hold, but for those that hear a broadcast.
+    pub(crate) fn urgent_synchronization(&mut self, space: &Space, values: &[i64]) -> Option<Edges> {
+        let (network, mut ready) = (space.network, Vec::new());
+        for automaton in network.automaton_ids() {
+            for edge in self.leaving(space, automaton, values).collect::<SmallVec<[_; 8]>>() {
+                let trigger = network.automaton(automaton).edges[edge.index()].trigger;
+                if let Some(action) = trigger.action().filter(|action| network.actions[action.index()].urgent)
+                    && !self.edge(space, automaton, edge, values).0.cases.is_empty()
+                {
+                    ready.push((action, trigger == Trigger::On(action), (automaton, edge)));
+                }
+            }
+        }
+        meter::spend(1 + (network.automata.len() + ready.len()) as u64 / 16);
+        ready.sort_unstable();
+        ready.dedup_by_key(|(action, listens, (automaton, _))| (*action, *listens, *automaton));
+        ready.chunk_by(|left, right| left.0 == right.0).find_map(|ready| {
+            let action = &network.actions[ready[0].0.index()];
+            let (senders, listeners) = ready.split_at(ready.partition_point(|(_, listens, _)| !listens));
+            let (mut senders, listeners) = (senders.iter().map(|it| it.2), listeners.iter().map(|it| it.2));
+            match action.synchrony {
+                Synchrony::Joint => (listeners.len() == action.participants.len()).then(|| listeners.collect()),
+                Synchrony::Broadcast => Some(smallvec::smallvec![senders.next()?]),
+                Synchrony::Binary => senders
+                    .find_map(|own| Some(smallvec::smallvec![own, listeners.clone().find(|other| other.0 != own.0)?])),
+            }
+        })
+    }
+
     pub(crate) fn jumps(&mut self, space: &Space, values: &[i64], faults: &mut Vec<Fault>) -> Jumps {
+        let network = space.network;
+        let is_committed = |id: AutomatonId| network.automaton(id).modes[space.mode(id, values).index()].committed;
+        let committed: SmallVec<[_; 2]> = network.automaton_ids().filter(|id| is_committed(*id)).collect();
+        let actions = |id: &AutomatonId| {
+            let edges = &network.automaton(*id).edges;
+            self.leaving(space, *id, values).filter_map(|edge| edges[edge.index()].trigger.action())
+        };
+        let open_actions: FxHashSet<ActionId> = committed.iter().flat_map(actions).collect();
         let mut jumps = Vec::new();
         let mut offers = Vec::new();
-        for automaton in space.network.automaton_ids() {
-            let edges = &space.network.automaton(automaton).edges;
+        for automaton in network.automaton_ids() {
+            let edges = &network.automaton(automaton).edges;
             let (first_offer, mut rivals) = (offers.len(), Vec::new());
-            for group in [space.mode(automaton, values).index(), self.automata[automaton.index()].modes.len()] {
-                for position in 0..self.automata[automaton.index()].leaving[group].len() {
-                    let edge = self.automata[automaton.index()].leaving[group][position];
-                    let (meaning, _) = self.edge(space, automaton, edge, values);
-                    faults.extend(meaning.guard_failures.iter().map(Fault::from));
-                    let trigger = edges[edge.index()].trigger;
-                    rivals.extend(meaning.cases.first().and_then(|case| Some((trigger, case.priority.clone()?))));
-                    let is_joint = |action: &ActionId| {
-                        let action = &space.network.actions[action.index()];
-                        action.is_broadcast() || action.participants != [automaton]
-                    };
-                    match trigger.action().filter(is_joint) {
-                        Some(action) => {
-                            offers.push(Offer {
-                                action,
-                                automaton,
-                                edge,
-                                emits: trigger == Trigger::Emit(action),
-                                may_defer: false,
-                                meaning,
-                            });
-                        }
-                        None => jumps.extend(
-                            meaning.cases.iter().filter_map(|case| self.join(space, trigger.action(), &[(edge, case)])),
-                        ),
+            let must_wait = !committed.is_empty() && !is_committed(automaton);
+            for edge in self.leaving(space, automaton, values).collect::<SmallVec<[_; 8]>>() {
+                let trigger = edges[edge.index()].trigger;
+                // Its guard is not even read, since it may have no value until the committed modes are left.
+                if must_wait && !trigger.action().is_some_and(|action| open_actions.contains(&action)) {
+                    continue;
+                }
+                let (meaning, _) = self.edge(space, automaton, edge, values);
+                faults.extend(meaning.guard_failures.iter().map(Fault::from));
+                rivals.extend(meaning.cases.first().and_then(|case| Some((trigger, case.priority.clone()?))));
+                let is_shared = |action: &ActionId| {
+                    let action = &network.actions[action.index()];
+                    action.synchrony != Synchrony::Joint || action.participants != [automaton]
+                };
+                match trigger.action().filter(is_shared) {
+                    Some(action) => {
+                        let emits = trigger == Trigger::Emit(action);
+                        offers.push(Offer { action, automaton, edge, emits, may_defer: false, meaning });
                     }
+                    None => jumps.extend(
+                        meaning.cases.iter().filter_map(|case| self.join(space, trigger.action(), &[(edge, case)])),
+                    ),
                 }
             }
             for offer in offers[first_offer..].iter_mut().filter(|_| !rivals.is_empty()) {
@@ -165,6 +203,7 @@ impl Composer {
             self.synchronize(space, offers, &mut jumps);
         }
         meter::spend(1 + (offers.len() / 16 + jumps.len() / 4) as u64);
+        jumps.retain(|(_, edges)| committed.is_empty() || edges.iter().any(|(mover, _)| is_committed(*mover)));
         jumps
     }
 
@@ -196,15 +235,20 @@ impl Composer {
         let id = offers[0].action;
         let action = &space.network.actions[id.index()];
         let by_automaton = || offers.chunk_by(|left, right| left.automaton == right.automaton);
-        if !action.is_broadcast() {
+        if action.synchrony == Synchrony::Joint {
             if by_automaton().count() == action.participants.len() {
                 let parts: SmallVec<[Parts; 2]> = by_automaton().map(|offers| firing(offers.iter())).collect();
                 self.combine(space, Some(id), &parts, jumps);
             }
             return;
         }
-        for emitter in offers.iter().filter(|offer| offer.emits) {
+        for emitter in offers.iter().filter(|offer| offer.emits && !offer.meaning.cases.is_empty()) {
             let mut parts = vec![firing([emitter].into_iter())];
+            if action.synchrony == Synchrony::Binary {
+                parts.push(firing(offers.iter().filter(|offer| !offer.emits && offer.automaton != emitter.automaton)));
+                self.combine(space, Some(id), &parts, jumps);
+                continue;
+            }
             for offers in by_automaton().filter(|offers| offers[0].automaton != emitter.automaton) {
                 let receiving = || offers.iter().filter(|offer| !offer.emits);
                 let mut abstaining: Parts = smallvec::smallvec![SmallVec::new()];
@@ -251,7 +295,8 @@ impl Composer {
 
 fn plain_branch(edge: &Edge) -> Option<&Branch> {
     let [branch] = edge.branches.as_slice() else { return None };
-    (edge.priority.is_none() && branch.weight.is_none() && branch.assignments.is_empty()).then_some(branch)
+    let has_updates = !branch.assignments.is_empty() || branch.program.is_some();
+    (edge.priority.is_none() && branch.weight.is_none() && !has_updates).then_some(branch)
 }
 
 /// What else the edges of a class have in common.

@@ -8,16 +8,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use surely_budget::meter;
 use surely_engine::State;
 use surely_linear::{Conjunction, Simplex};
-use surely_model::{AutomatonId, Expr, Mode, Network, Rational, Value};
+use surely_model::{AutomatonId, Diagnostic, EdgeId, Expr, Mode, Network, Rational, Value};
 
 use crate::compose::{Composer, Edges};
 use crate::jump::Jump;
 use crate::linearize::Fault;
 use crate::location::{LocationId, cached};
 use crate::mode::{ModeMeaning, flow_constraints};
+use crate::program;
 use crate::reading::Sample;
 use crate::relevance::{Needs, Relevance};
 use crate::shifts::Shifts;
@@ -29,6 +31,7 @@ struct Location {
     values: Arc<[i64]>,
     invariant: OnceLock<Vec<Conjunction>>,
     offers: OnceLock<Offers>,
+    urgent_synchronization: OnceLock<Option<Box<Edges>>>,
 }
 
 /// The jumps as their guards allow them. One fires only from a state in which each of its branches can satisfy its
@@ -38,7 +41,7 @@ pub struct Offers {
     pub transitions: Vec<Transition>,
     /// The errors that no priority can keep a run from.
     pub faults: Vec<Fault>,
-    /// The jumps that are errors unless they are outranked.
+    /// The jumps that are errors unless they are outranked. In a network with levels, all that are errors.
     pub failures: Vec<Transition>,
     /// The jumps that await a rounding.
     pub readings: Vec<Transition>,
@@ -65,6 +68,7 @@ impl Offers {
 pub struct Composition<'a> {
     pub space: Space<'a>,
     has_urgent_edges: bool,
+    has_urgent_actions: bool,
     has_priorities: bool,
     has_faults: AtomicBool,
     locations: boxcar::Vec<Location>,
@@ -79,7 +83,8 @@ impl<'a> Composition<'a> {
         let space = Space::new(network);
         Self {
             has_urgent_edges: network.automata.iter().flat_map(|automaton| &automaton.edges).any(|edge| edge.urgent),
-            has_priorities: space.is_ranked.contains(&true),
+            has_urgent_actions: network.actions.iter().any(|action| action.urgent),
+            has_priorities: space.is_ranked.contains(&true) || network.levels.is_some(),
             has_faults: AtomicBool::new(false),
             locations: boxcar::Vec::new(),
             ids: Mutex::default(),
@@ -111,8 +116,9 @@ impl<'a> Composition<'a> {
     fn locate_in(&self, ids: &mut FxHashMap<Arc<[i64]>, LocationId>, values: &[i64]) -> LocationId {
         ids.get(values).copied().unwrap_or_else(|| {
             let values: Arc<[i64]> = values.into();
-            let (invariant, offers) = Default::default();
-            let id = self.locations.push(Location { values: values.clone(), invariant, offers });
+            let (invariant, offers, urgent_synchronization) = Default::default();
+            let id =
+                self.locations.push(Location { values: values.clone(), invariant, offers, urgent_synchronization });
             *ids.entry(values).or_insert(LocationId(id as u32))
         })
     }
@@ -219,9 +225,22 @@ impl<'a> Composition<'a> {
         pairs.filter(|piece| Simplex::feasible(self.dimension(), piece).is_some()).collect()
     }
 
-    /// Whether the location has an urgent mode, or the network no time.
+    /// Whether the location has an urgent mode or is ready for an urgent action, or the network has no time.
     pub fn stands_still(&self, id: LocationId) -> bool {
-        !self.network().time_passes || self.active_modes(id).any(|(_, mode)| mode.urgent)
+        !self.network().time_passes
+            || self.active_modes(id).any(|(_, mode)| mode.urgent)
+            || !self.urgent_synchronization(id).is_empty()
+    }
+
+    /// Edges whose guards hold, and suffice for a transition on an urgent action. Or none.
+    pub fn urgent_synchronization(&self, id: LocationId) -> &[(AutomatonId, EdgeId)] {
+        if !self.has_urgent_actions {
+            return &[];
+        }
+        let find =
+            |composer: &mut Composer| composer.urgent_synchronization(&self.space, self.values(id)).map(Box::new);
+        let found = cached(&self.location(id).urgent_synchronization, || meter::locked(&self.composer, find));
+        found.as_ref().map_or(&[], |edges| edges)
     }
 
     /// The flows on values and derivatives, in the numbering of `Form`. None if they plainly let no time pass.
@@ -259,25 +278,44 @@ impl<'a> Composition<'a> {
         let mut next = values.to_vec();
         meter::locked(&self.ids, |ids| {
             for (jump, edges) in jumps {
-                let targets = jump.branches.iter().map(|branch| {
+                let mut transition = Transition { targets: SmallVec::new(), jump, edges };
+                for branch in 0..transition.jump.branches.len() {
                     next.copy_from_slice(values);
-                    for ((automaton, edge), pick) in edges.iter().zip(&branch.picks) {
-                        let automaton = self.network().automaton(*automaton);
-                        let mode = automaton.edges[edge.index()].branches[*pick as usize].target;
-                        if let (Some(mode), Slot::Discrete(slot)) = (mode, self.space.slot(automaton.mode_variable)) {
-                            next[slot] = mode.0.into();
-                        }
+                    if let Err(error) = self.take(&mut transition, branch, &mut next) {
+                        let jump = Arc::make_mut(&mut transition.jump);
+                        (jump.failure, jump.branches, transition.targets) =
+                            (Some(error), SmallVec::new(), SmallVec::new());
+                        break;
                     }
-                    branch.writes.iter().for_each(|(slot, value)| next[*slot] = *value);
-                    self.locate_in(ids, &next)
-                });
-                offers.add(Transition { targets: targets.collect(), jump, edges });
+                    transition.targets.push(self.locate_in(ids, &next));
+                }
+                offers.add(transition);
             }
         });
         if !offers.faults.is_empty() || !offers.failures.is_empty() {
             self.has_faults.store(true, Ordering::Relaxed);
         }
         offers
+    }
+
+    /// Changes `values` as a branch does. What its programs do to clocks becomes part of the jump.
+    fn take(&self, transition: &mut Transition, branch: usize, values: &mut [i64]) -> Result<(), Box<Diagnostic>> {
+        let (joined, mut programs) = (&transition.jump.branches[branch], SmallVec::<[_; 2]>::new());
+        for ((automaton, edge), pick) in transition.edges.iter().zip(&joined.picks) {
+            let automaton = self.network().automaton(*automaton);
+            let own = &automaton.edges[edge.index()].branches[*pick as usize];
+            if let (Some(mode), Slot::Discrete(slot)) = (own.target, self.space.slot(automaton.mode_variable)) {
+                values[slot] = mode.0.into();
+            }
+            programs.extend(own.program.as_deref());
+        }
+        joined.writes.iter().for_each(|(slot, value)| values[*slot] = *value);
+        if !programs.is_empty() {
+            for (real, value) in program::update(&self.space, programs.into_iter(), values)? {
+                Arc::make_mut(&mut transition.jump).branches[branch].update.then_set(self.dimension(), real, value);
+            }
+        }
+        Ok(())
     }
 
     /// `kept`, and what the automata need in the location.

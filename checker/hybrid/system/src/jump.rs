@@ -22,7 +22,7 @@ pub struct Jump {
     /// Their probabilities are positive and sum to 1. Empty when the jump is an error, or awaits a rounding.
     pub branches: SmallVec<[Branch; 1]>,
     pub failure: Option<Box<Diagnostic>>,
-    /// Those of its edges in automata that have priorities.
+    /// Those of its edges in automata that have priorities, or its level.
     pub ranks: Box<[Rank]>,
     /// Where it awaits a rounding, the cases that it was joined from.
     pub(crate) pending: Box<[EdgeCase]>,
@@ -30,7 +30,8 @@ pub struct Jump {
 
 #[derive(Clone, Debug)]
 pub struct Rank {
-    pub automaton: AutomatonId,
+    /// Among whose edges it ranks. A level has none, and ranks among all transitions.
+    pub automaton: Option<AutomatonId>,
     pub priority: Value,
     /// If so, the jump needs the edge not to be outranked. If not, it is a broadcast that goes by the edge, and needs it
     /// to be.
@@ -68,6 +69,26 @@ impl Update {
         match self {
             Self::Assign(assignments) => assignments.iter().any(|assignment| assignment.0 == real),
             Self::Relate { written, .. } => written.contains(&real),
+        }
+    }
+
+    /// Afterwards sets a real, whatever it has become.
+    pub(crate) fn then_set(&mut self, dimension: usize, real: usize, value: i32) {
+        let value = Form::constant(Value::Int(value.into()));
+        match self {
+            Self::Assign(assignments) => {
+                assignments.retain(|assignment| assignment.0 != real);
+                assignments.insert(assignments.partition_point(|it| it.0 < real), (real, value.to_linear()));
+            }
+            Self::Relate { written, relation } => {
+                debug_assert!(!written.contains(&real), "no reader lets a program set a real that is also chosen");
+                let position = written.partition_point(|other| *other < real);
+                written.insert(position, real);
+                let next = dimension + position;
+                let moved = relation.iter().map(|it| it.renamed(|variable| variable + usize::from(variable >= next)));
+                let equation = Constraint::new(Form::variable(next).minus(&value).to_linear(), Relation::Equal);
+                *relation = moved.chain([equation]).collect();
+            }
         }
     }
 }
@@ -118,10 +139,18 @@ impl Jump {
         let urgent = firing.iter().any(|case| space.network.automaton(case.automaton).edges[case.edge.index()].urgent);
         let (guard, tests) = guard.into_iter().map(|atom| numbered(guards, atom)).unzip();
         let ranks = cases.iter().filter_map(|case| {
-            Some(Rank { automaton: case.automaton, priority: case.priority.clone()?, fires: case.fires })
+            Some(Rank { automaton: Some(case.automaton), priority: case.priority.clone()?, fires: case.fires })
+        });
+        let level = space.network.levels.as_ref().map(|levels| {
+            let (of_action, of_movers) = levels.of(action, firing.iter().map(|case| case.automaton));
+            Rank {
+                automaton: None,
+                priority: Value::Int(i64::from(of_action) << 32 | i64::from(of_movers)),
+                fires: true,
+            }
         });
         let pending = cases.iter().filter(|_| is_pending).copied().cloned().collect();
-        Some(Self { action, urgent, guard, tests, branches, failure, ranks: ranks.collect(), pending })
+        Some(Self { action, urgent, guard, tests, branches, failure, ranks: ranks.chain(level).collect(), pending })
     }
 }
 

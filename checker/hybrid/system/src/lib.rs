@@ -2,6 +2,7 @@
 //!
 //! It knows no representation of sets: all that it gives is constraints. `linearize` reads expressions, `mode`, `edge`
 //! and `jump` give the statements their meaning, `compose` synchronises them, and [`Composition`] keeps the locations.
+//! `program` runs functions and sequential updates, once the discrete variables are known.
 //! `rounding` and `reading` put off the cases of a `floor` until a search asks for them.
 //! `relevance`, `shifts` and `symmetry` find what any search may ignore.
 
@@ -15,6 +16,7 @@ mod location;
 mod memo;
 mod mode;
 mod predicate;
+mod program;
 mod reading;
 mod relevance;
 mod rounding;

@@ -45,9 +45,9 @@ impl From<&Failure> for Fault {
 
 pub(crate) struct Linearizer<'a> {
     pub(crate) space: &'a Space<'a>,
-    values: &'a [i64],
+    pub(crate) values: &'a [i64],
     pub failures: Vec<Failure>,
-    /// The discrete variables that were read, by slot.
+    /// The discrete variables that were read, by slot and in that order.
     pub(crate) slots_read: SmallVec<[usize; 8]>,
     /// The reals whose derivative was met.
     pub derivatives: Vec<usize>,
@@ -200,7 +200,10 @@ impl<'a> Linearizer<'a> {
     }
 
     pub(crate) fn fail(&mut self, region: &[Atom], code: &'static str, span: Span, message: impl Into<String>) {
-        let diagnostic = Diagnostic::error(code, span, message);
+        self.fail_with(region, Diagnostic::error(code, span, message));
+    }
+
+    pub(crate) fn fail_with(&mut self, region: &[Atom], diagnostic: Diagnostic) {
         self.failures.push(Failure { region: region.to_vec(), diagnostic, awaits: None });
     }
 
@@ -351,11 +354,10 @@ impl<'a> Linearizer<'a> {
             ExprKind::Product(operands) => self.fold(operands, |left, right| multiply(left, right, expr.span)),
             ExprKind::Divide(left, right) => self.fold([left, right], |left, right| divide(left, right, expr.span)),
             ExprKind::Call(function, arguments) => self.call(*function, arguments, expr.span),
-            ExprKind::Deadlock
-            | ExprKind::Timelock
-            | ExprKind::Computed(_)
-            | ExprKind::Initial
-            | ExprKind::Operator(_) => {
+            ExprKind::Computed(program) => {
+                self.computed(program, expr.ty).map_or_else(Pieces::new, |value| whole(Form::constant(value)))
+            }
+            ExprKind::Deadlock | ExprKind::Timelock | ExprKind::Initial | ExprKind::Operator(_) => {
                 self.fail(&[], "unsupported", expr.span, "this has no meaning in a hybrid model");
                 Pieces::new()
             }

@@ -15,11 +15,12 @@ use num_traits::Signed;
 use rustc_hash::FxHashMap;
 use surely_budget::meter;
 use surely_linear::{Constraint, Relation};
-use surely_model::{AutomatonId, EdgeId, Expr, ExprKind, Value};
+use surely_model::{AutomatonId, Branch, EdgeId, Expr, ExprKind, Target, Value};
 
 use crate::compose::Composer;
 use crate::edge::{EdgeMeaning, Outcome, Write};
 use crate::form::{Atom, Form};
+use crate::program::surely_written;
 use crate::space::{Slot, Space};
 use crate::valuations::{edge_meanings, mode_meanings};
 
@@ -180,7 +181,7 @@ fn use_of(space: &Space, composer: &mut Composer, id: AutomatonId, edge: EdgeId,
     if is_listed.is_none() || awaits_rounding {
         let statement = &space.network.automaton(id).edges[edge.index()];
         statement.expressions().for_each(|expr| needs.expr(space, expr));
-        overwrites.extend((0..statement.branches.len()).map(|branch| (branch, vec![false; space.dimension()].into())));
+        overwrites.extend(statement.branches.iter().map(|branch| always_overwritten(space, branch).into()).enumerate());
     }
     overwrites.sort_unstable();
     overwrites.dedup();
@@ -204,10 +205,24 @@ fn propagate(mut needs: Vec<Needs>, links: &[Link]) -> Vec<Needs> {
     needs
 }
 
+/// The reals that a branch overwrites by name.
+fn always_overwritten(space: &Space, branch: &Branch) -> Vec<bool> {
+    let assigned =
+        branch.assignments.iter().filter_map(|it| if let Target::Var(id) = it.target { Some(id) } else { None });
+    let mut overwritten = vec![false; space.dimension()];
+    for variable in assigned.chain(branch.program.iter().flat_map(|program| surely_written(program))) {
+        if let Slot::Real(real) = space.slot(variable) {
+            overwritten[real] = true;
+        }
+    }
+    overwritten
+}
+
 /// Adds what the outcome reads to `needs`, and tells which reals it overwrites whatever fires with it.
 fn effect(space: &Space, automaton: AutomatonId, edge: EdgeId, outcome: &Outcome, needs: &mut Needs) -> Vec<bool> {
     let dimension = space.dimension();
-    let mut overwritten = vec![false; dimension];
+    let branch = &space.network.automaton(automaton).edges[edge.index()].branches[outcome.branch as usize];
+    let mut overwritten = always_overwritten(space, branch);
     for (variable, write, _) in &outcome.writes {
         match write {
             Write::Discrete(_) => {}
@@ -218,7 +233,6 @@ fn effect(space: &Space, automaton: AutomatonId, edge: EdgeId, outcome: &Outcome
             overwritten[real] = true;
         }
     }
-    let branch = &space.network.automaton(automaton).edges[edge.index()].branches[outcome.branch as usize];
     let releases = branch.relation.as_ref().map_or(&[][..], |relation| &relation.releases);
     // Under either rule of consent, a second controller may fire too and keep the old value, which then matters.
     let owns = |real: usize| {

@@ -45,6 +45,11 @@ impl Shifts {
                     let formula = branch.relation.as_ref().map(|relation| &relation.formula);
                     branch.weight.iter().chain(formula).for_each(|expr| observer.keep(expr));
                     branch.assignments.iter().for_each(|assignment| observer.assign(&assignment.target, assignment));
+                    for written in branch.program.iter().flat_map(|program| &program.writes) {
+                        if let Slot::Real(real) = space.slot(*written) {
+                            observer.shifts.level(&Form::variable(real));
+                        }
+                    }
                 }
             }
         }

@@ -58,11 +58,19 @@ impl<'a> Space<'a> {
         }
     }
 
+    /// Whether a program may store the value. A real is a clock to it.
+    pub(crate) fn admits(&self, variable: VarId, value: i32) -> bool {
+        let (low, high) = self.network.discrete_range(variable).unwrap_or((0, i64::MAX));
+        (low..=high).contains(&value.into())
+    }
+
     /// Whether the value that it assigns may keep its edge from firing.
     pub(crate) fn may_disable(&self, assignment: &Assignment) -> bool {
         let read = self.read_by_invariants.get_or_init(|| {
             let modes = self.network.automata.iter().flat_map(|automaton| &automaton.modes);
-            modes.flat_map(|mode| &mode.invariants).flat_map(Expr::variables).collect()
+            let branches = self.network.automata.iter().flat_map(|it| &it.edges).flat_map(|edge| &edge.branches);
+            let of_programs = branches.flat_map(|branch| &branch.program).flat_map(|program| &program.reads);
+            modes.flat_map(|mode| &mode.invariants).chain(of_programs).flat_map(Expr::variables).collect()
         });
         matches!(assignment.value, NewValue::Any(..))
             || assignment.target.variables().iter().any(|id| read.contains(id))

@@ -23,6 +23,17 @@ use crate::compose::Composer;
 use crate::space::Space;
 
 pub(crate) fn swaps(space: &Space, composer: &Mutex<Composer>, target: &Expr) -> Option<Vec<Swap>> {
+    let network = space.network;
+    let branches = network.automata.iter().flat_map(|it| &it.edges).flat_map(|edge| &edge.branches);
+    let is_plain =
+        |action: &surely_model::Action| !action.urgent && action.synchrony != surely_model::Synchrony::Binary;
+    if network.levels.is_some()
+        || !network.actions.iter().all(is_plain)
+        || network.automata.iter().flat_map(|it| &it.modes).any(|mode| mode.committed)
+        || branches.into_iter().any(|branch| branch.program.is_some())
+    {
+        return None;
+    }
     let facts = meter::locked(composer, |composer| Facts::of(space, composer))?;
     let mut diagrams = Diagrams::new(space);
     let target = diagrams.of(target)?;
