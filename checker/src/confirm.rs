@@ -1,22 +1,76 @@
 //! No trace reaches the user before it has been replayed, and no verdict stands on one that fails. Only a run of affine
 //! flows, which has no exact values, is left to its engine to validate.
 
-use surely_engine::{Answer, EndTrace, Finding, Flows, Guarantee, Refusal, State, Trace, Workload};
+use surely_engine::{Answer, EndTrace, Finding, Flows, Guarantee, Refusal, State, Trace, Workload, response_of};
 use surely_model::{
-    Check, Diagnostic, Expr, ExprKind, ModelKind, Network, NetworkId, Property, Script, SetId, SetKind, Span,
+    Check, Diagnostic, Expr, ExprKind, ModelKind, Network, NetworkId, Operator, Property, Response, Script, SetId,
+    SetKind, Span,
 };
 
 use crate::ranges::as_safety_check;
-use crate::replay::{Destination, Failure, fails_before_any_run, fails_in, replay, truth_in, value_in};
+use crate::replay::{
+    Claim, Destination, Failure, fails_before_any_run, fails_in, replay, replay_response, truth_in, value_in,
+};
+use crate::wait::Wait;
 
-/// Withdraws what a faulty trace would show. Gives the part of the property that a sound one breaks.
-pub(crate) fn confirm(answer: &mut Answer, workload: &Workload, check: &Check) -> Option<Span> {
-    confirm_ends(answer, workload.network(check.network), &check.property);
-    match as_safety_check(check) {
+/// What the replay of a sound trace has found in it.
+#[derive(Default)]
+pub(crate) struct Shown {
+    /// The part of the property that its last state breaks.
+    pub failing: Option<Span>,
+    pub wait: Option<Wait>,
+}
+
+/// Withdraws what a faulty trace would show.
+pub(crate) fn confirm(answer: &mut Answer, workload: &Workload, check: &Check) -> Shown {
+    let network = workload.network(check.network);
+    confirm_ends(answer, network, &check.property);
+    // No run shows anything about a delay of 0.
+    let is_zero = answer.estimate.as_ref().is_some_and(|delay| delay.high == 0.0);
+    answer.trace.take_if(|_| is_zero && response_of(&check.property).is_some());
+    if let Some((response, claim)) = claim_of(&check.property, answer, network) {
+        let is_rounded = answer.trace.is_some() && workload.features[check.network.index()].flows == Flows::Affine;
+        let wait = if is_rounded { None } else { confirm_wait(answer, network, &response, &claim) };
+        return Shown { failing: None, wait };
+    }
+    let failing = match as_safety_check(check) {
         // The text has no part that stands for the comparison.
         Some(safety) => confirm_trace(answer, workload, &safety).and(None),
         None => confirm_trace(answer, workload, check),
-    }
+    };
+    Shown { failing, wait: None }
+}
+
+/// What the trace must show, if the answer is that an effect takes long or never comes.
+fn claim_of(property: &Property, answer: &Answer, network: &Network) -> Option<(Response, Claim)> {
+    Some(match (property, &answer.finding) {
+        (Property::LeadsTo { response, within }, Finding::Violated) => {
+            let limit = || value_in(network, within.as_ref()?, &answer.trace.as_ref()?.initial);
+            (response.clone(), limit().map_or(Claim::Never, Claim::Later))
+        }
+        (Property::Persists(kept, runs), Finding::Holds) => (Response::inevitable(kept.negated(), *runs), Claim::Never),
+        (Property::Value(quantity), Finding::Number) if answer.trace.is_some() => {
+            let ExprKind::Operator(Operator::Delay(response)) = &*quantity.kind else { return None };
+            (response.clone(), Claim::Longest(answer.estimate.as_ref()?.exact.clone()))
+        }
+        _ => return None,
+    })
+}
+
+fn confirm_wait(answer: &mut Answer, network: &Network, response: &Response, claim: &Claim) -> Option<Wait> {
+    let replayed = match &answer.trace {
+        Some(trace) => replay_response(network, trace, response, claim).map_err(|mismatch| mismatch.reason),
+        None => Err("there is none".into()),
+    };
+    let withdraw = |mismatch| {
+        (answer.finding, answer.trace, answer.estimate) =
+            (Finding::Unknown(Refusal::inconclusive(confession(mismatch))), None, None);
+    };
+    replayed.map_err(withdraw).ok()
+}
+
+fn confession(mismatch: String) -> String {
+    format!("the engine's trace does not replay ({mismatch}); this is a bug in surely")
 }
 
 /// A run to an end must replay, and have a value of the range in its last state: the end itself, if that is closed.
@@ -89,7 +143,7 @@ fn confirm_trace(answer: &mut Answer, workload: &Workload, check: &Check) -> Opt
         let part = culprit(network, predicate, truth, answer.trace.as_ref()?.last_state());
         return (part.span != predicate.span).then_some(part.span);
     };
-    let confession = format!("the engine's trace does not replay ({mismatch}); this is a bug in surely");
+    let confession = confession(mismatch);
     answer.trace = None;
     if target.is_some() || matches!(answer.finding, Finding::Fault(_) | Finding::Truth(_)) {
         answer.finding = Finding::Unknown(Refusal::inconclusive(confession));

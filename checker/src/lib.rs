@@ -22,6 +22,7 @@ pub mod shard;
 mod simulator;
 mod summary;
 mod tally;
+mod wait;
 mod watch;
 
 pub use confirm::culprit;
@@ -36,4 +37,5 @@ pub use session::Session;
 pub use simulator::Simulator;
 pub use surely_hybrid::{MARGIN, is_safety_check};
 pub use tally::{Tally, summary_of_family};
+pub use wait::{Ending, Wait};
 pub use watch::{Limits, Watch};

@@ -12,10 +12,11 @@ use surely_engine::{
 use surely_model::{Check, Diagnostic, EngineChoice, Rational, Span};
 use surely_numbers::Interval;
 
-use crate::confirm::confirm;
+use crate::confirm::{Shown, confirm};
 use crate::engines::ENGINES;
 use crate::expectation::{Fit, Judgement};
 use crate::narrate::{TraceStep, narrate};
+use crate::wait::Wait;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -52,6 +53,8 @@ pub struct Outcome {
     pub steps: Vec<TraceStep>,
     /// The part of the property that the last state of the trace breaks, if that is less than the whole.
     pub failing: Option<Span>,
+    /// What the trace shows, if it is one of a `leadsto` or a `delay`.
+    pub wait: Option<Wait>,
     /// The values that a compared range has found. For an extremum, all numbers that do not lie past it.
     pub compared: Option<surely_engine::Interval>,
     /// For the ends of a range, the low one first. They have passed `confirm`.
@@ -71,10 +74,13 @@ impl Outcome {
 
     /// An engine's answer, once its trace has been replayed.
     pub fn confirmed(mut answer: Answer, engine: Option<&Profile>, workload: &Workload, check: &Check) -> Self {
-        let failing = confirm(&mut answer, workload, check);
-        let steps = answer.trace.as_ref().map(|trace| narrate(workload.network(check.network), trace));
-        let outcome =
-            Self { engine: engine.map(|it| it.name.into()), failing, ..Self::new(answer, steps.unwrap_or_default()) };
+        let Shown { failing, wait } = confirm(&mut answer, workload, check);
+        let steps = answer.trace.as_ref().map_or_else(Vec::new, |trace| {
+            let mut steps = narrate(workload.network(check.network), trace);
+            wait.iter().for_each(|wait| wait.mark(&mut steps, trace.steps.len()));
+            steps
+        });
+        let outcome = Self { engine: engine.map(|it| it.name.into()), failing, wait, ..Self::new(answer, steps) };
         Self {
             expectation: check.expectation.as_ref().and_then(|expected| Judgement::of(&outcome, expected)),
             ..outcome
@@ -99,7 +105,7 @@ impl Outcome {
             stats,
         } = answer;
         let stats = stats.into_iter().map(|(name, count)| (name.to_owned(), count)).collect();
-        let (engine, limit, failing, expectation, seconds) = Default::default();
+        let (engine, limit, failing, wait, expectation, seconds) = Default::default();
         Self {
             finding,
             estimate,
@@ -114,6 +120,7 @@ impl Outcome {
             trace,
             steps,
             failing,
+            wait,
             compared,
             ends,
             end_bounds,
@@ -156,7 +163,7 @@ impl Outcome {
 
     /// For a table of many answers.
     pub fn without_traces(mut self) -> Self {
-        (self.trace, self.steps, self.ends) = Default::default();
+        (self.trace, self.steps, self.ends, self.wait) = Default::default();
         self
     }
 

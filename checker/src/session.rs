@@ -4,15 +4,16 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use surely_engine::{
-    Answer, Budget, DeadParts, Engine, Horizons, Profile, Projection, Refusal, Settings, Survey, Task, Workload, meter,
+    Answer, Budget, DeadParts, Engine, Finding, Horizons, Profile, Projection, Refusal, Settings, Survey, Task,
+    Workload, meter,
 };
-use surely_model::{Check, Diagnostic, Expr, Model, NetworkId, Property, VarId};
+use surely_model::{Check, Diagnostic, Expr, Model, NetworkId, Property, Response, VarId};
 
 use crate::dead_modes::DeadModes;
 use crate::engines::ENGINES;
 use crate::outcome::Outcome;
 use crate::plan::{self, Candidate};
-use crate::quantities::{Failed, Reader, Search, has_extreme};
+use crate::quantities::{Failed, Reader, Search, asking, has_extreme};
 use crate::{expectation, ranges};
 
 /// Keeps what the engines built for later questions. Needs a stack of `surely_model::STACK_BYTES`.
@@ -98,6 +99,17 @@ impl<'a> Session<'a> {
     fn answer(&mut self, check: &Check, settings: &Settings, budget: &Budget) -> (Option<&'static Profile>, Answer) {
         if let Property::Invalid(mistake) = &check.property {
             return (None, Answer::fault(mistake.as_ref().clone(), None));
+        }
+        if let Property::Persists(kept, runs) = &check.property {
+            let response = Response::inevitable(kept.negated(), *runs);
+            let (used, mut answer) =
+                self.answer(&asking(Property::LeadsTo { response, within: None }, check), settings, budget);
+            answer.finding = match answer.finding {
+                Finding::Holds => Finding::Violated,
+                Finding::Violated => Finding::Holds,
+                other => other,
+            };
+            return (used, answer);
         }
         let (safety, before) = (ranges::as_safety_check(check), meter::spent());
         let (used, mut answer) = self.ask_engines(safety.as_ref().unwrap_or(check), settings, budget);

@@ -8,6 +8,7 @@ use crate::digits;
 use crate::narrate::readable;
 use crate::outcome::{Outcome, Verdict};
 use crate::region::Readable;
+use crate::wait::Wait;
 
 /// A longer fraction says less than its digits do.
 const LONGEST_SHOWN_FRACTION: usize = 15;
@@ -40,6 +41,7 @@ impl Outcome {
     fn headline(&self) -> String {
         let (verdict, number) = (self.verdict(), self.number());
         let readable = |values: &ParameterSet| Readable::new(values, Readable::LINE).to_string();
+        let is_endless = self.wait.as_ref().is_some_and(Wait::is_endless);
         match (&self.finding, self.reason_with(readable), number) {
             (_, Some(reason), Some(number)) if verdict == Verdict::Unknown => format!("unknown, {number}: {reason}"),
             (_, Some(reason), _) => format!("{verdict}: {reason}"),
@@ -48,6 +50,10 @@ impl Outcome {
             (Finding::Range(_), ..) => self.exact().unwrap_or_default(),
             (Finding::Region(region), ..) => readable(&region.safe),
             (Finding::Front(front), ..) => size_of(front),
+            (Finding::Number, _, Some(number)) if let Some(run) = self.run().filter(|_| is_endless) => {
+                format!("{number}, by {run}")
+            }
+            (Finding::Holds | Finding::Violated, ..) if let Some(run) = self.run() => format!("{verdict} by {run}"),
             (.., Some(number)) if let Some(is_attained) = self.is_attained() => {
                 format!("{number}, {}", if is_attained { "attained" } else { "approached but not attained" })
             }
@@ -58,6 +64,10 @@ impl Outcome {
             (Finding::Holds, ..) if let Some(margin) = &self.margin => format!("holds, {}", by(margin)),
             _ => verdict.to_string(),
         }
+    }
+
+    fn run(&self) -> Option<String> {
+        Some(self.wait.as_ref()?.run(self.trace.as_ref()?.steps.len()))
     }
 
     /// One that is not certain says so.

@@ -5,7 +5,7 @@ use std::io;
 
 use serde::Serialize;
 use serde_json::{Map, Value as Any, json};
-use surely_checker::{Outcome, Verdict};
+use surely_checker::{Ending, Outcome, Verdict, Wait};
 use surely_engine::float::Float;
 use surely_engine::{EndTrace, Event as Move, Firing, Margin, Pick, Policy, Region, Rule, State, Trace};
 use surely_model::{AutomatonId, Check, Diagnostic, Domain, EdgeId, Network, Severity, Span, VarId};
@@ -132,7 +132,7 @@ fn answer(input: &Input, check: &Check, outcome: &Outcome) -> Answer {
             value == "inf" || outcome.range().and_then(|range| range.end(*side)).is_some_and(|end| !end.open);
         (
             side.name().to_owned(),
-            json!({ "value": value, "attained": is_attained, "trace": steps(input, network, trace) }),
+            json!({ "value": value, "attained": is_attained, "trace": steps(input, network, trace, None) }),
         )
     };
     let indices = check.member.iter().flat_map(|member| &member.indices);
@@ -165,7 +165,7 @@ fn answer(input: &Input, check: &Check, outcome: &Outcome) -> Answer {
             ("constants", constants(input)),
             ("model", json!(input.texts.sources[0].name)),
             ("given", json!(input.constants.iter().cloned().collect::<BTreeMap<_, _>>())),
-            ("trace", json!(outcome.trace.as_ref().map(|trace| steps(input, network, trace)))),
+            ("trace", json!(outcome.trace.as_ref().map(|trace| steps(input, network, trace, outcome.wait.as_ref())))),
             ("ends", Any::Object(outcome.ends.iter().map(end).collect())),
             ("stats", stats),
         ]),
@@ -202,7 +202,7 @@ fn rules(input: &Input, network: &Network, policy: &Policy) -> Vec<Any> {
     policy.rules.iter().map(rule).collect()
 }
 
-fn steps(input: &Input, network: &Network, trace: &Trace) -> Vec<Any> {
+fn steps(input: &Input, network: &Network, trace: &Trace, wait: Option<&Wait>) -> Vec<Any> {
     let edge = |firing: &Firing| edge(input, network, firing.automaton, firing.edge);
     let later = trace.steps.iter().map(|step| match &step.event {
         Move::Delay(delay) => {
@@ -215,9 +215,22 @@ fn steps(input: &Input, network: &Network, trace: &Trace) -> Vec<Any> {
             "state": state(network, &step.state),
         }),
     });
-    let repeat = |stem| json!({ "kind": "loop", "to": stem, "state": state(network, trace.last_state()) });
     let start = json!({ "kind": "start", "state": state(network, &trace.initial) });
-    [start].into_iter().chain(later).chain(trace.loops_to.map(repeat)).collect()
+    let mut steps: Vec<Any> = [start].into_iter().chain(later).collect();
+    if let Some(cause) = wait.and_then(|wait| steps.get_mut(wait.cause?)) {
+        cause["cause"] = json!(true);
+    }
+    let ending = wait.filter(|wait| wait.is_endless()).map(|wait| &wait.ending);
+    let mut last = match (trace.loops_to, ending) {
+        (Some(stem), Some(Ending::Loop { is_zeno: true, .. })) => json!({ "kind": "loop", "to": stem, "zeno": true }),
+        (Some(stem), _) => json!({ "kind": "loop", "to": stem }),
+        (None, Some(_)) => json!({ "kind": "stop" }),
+        (None, None) => return steps,
+    };
+    ending.into_iter().for_each(|ending| last["text"] = json!(ending.to_string()));
+    last["state"] = json!(state(network, trace.last_state()));
+    steps.push(last);
+    steps
 }
 
 /// A real is a string, so that it stays exact.

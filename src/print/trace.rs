@@ -34,6 +34,9 @@ pub(super) fn write_trace(out: &mut impl Write, input: &Input, check: &Check, ou
     let Some(trace) = &outcome.trace else { return Ok(()) };
     let network = &input.model.networks[check.network.index()];
     write_steps(out, input, trace, &outcome.steps)?;
+    if let Some(wait) = &outcome.wait {
+        writeln!(out, "    {}", wait.explanation())?;
+    }
     if let Some(text) = surely_views::failing_text(|span| input.texts.text(span), network, check, outcome) {
         writeln!(out, "    In the last state, the check fails on `{}`.", printable(&text))?;
     }
@@ -80,7 +83,8 @@ fn write_steps(out: &mut impl Write, input: &Input, trace: &Trace, steps: &[Trac
             Line::Step(number) => {
                 let (step, width) = (&steps[*number], event_width.unwrap_or(0));
                 let text = format!("{:width$}  {}", step.event, step.changes.join(", "));
-                let margin = margin(&number.to_string(), &time(*number));
+                let label = if *number < times.len() { number.to_string() } else { String::new() };
+                let margin = margin(&label, &time(*number));
                 writeln!(out, "{margin}  {}{}", printable(text.trim_end()), place(input, &step.edges))?;
             }
         }

@@ -6,11 +6,11 @@
 use std::collections::BTreeSet;
 
 use surely_model::{
-    Comparison, Diagnostic, Expr, ExprKind, Measure, Network, Operator, Path, PathKind, Property, Reduction, Span,
-    Strictness, Value, VarId,
+    Action, ActionId, Automaton, Comparison, Diagnostic, Edge, Expr, ExprKind, Measure, Network, Occurrence, Operator,
+    Path, PathKind, Property, Reduction, Span, Strictness, Synchrony, Trigger, Value, VarId,
 };
 
-use crate::{Answer, Finding};
+use crate::{Answer, Finding, observes_progress, response_of};
 
 const MAX_PREMISES: usize = 16;
 
@@ -20,14 +20,49 @@ pub struct Premise {
     span: Span,
     /// The part of the check that depends on it.
     scope: Span,
-    /// The text at `span` is its opposite, as `A` is in `always A or B`.
-    is_negated: bool,
+    role: Role,
+}
+
+#[derive(Clone, Copy)]
+enum Role {
+    Plain,
+    /// The text at its span is its opposite, as `A` is in `always A or B`.
+    Negated,
+    Cause,
 }
 
 impl Premise {
     pub fn predicate(&self) -> Expr {
         Expr::or(self.instances.clone(), self.span)
     }
+
+    fn of_cause(network: &Network, cause: &Occurrence) -> Option<Self> {
+        let (instances, span) = match cause {
+            Occurrence::State(start) if matches!(*start.kind, ExprKind::Initial) => return None,
+            Occurrence::State(states) => (vec![states.clone()], states.span),
+            Occurrence::Firing(actions, span) => (actions.iter().map(|id| offered(network, *id)).collect(), *span),
+        };
+        Some(Self { instances, span, scope: span, role: Role::Cause })
+    }
+}
+
+/// Holds wherever the action can fire: each automaton that it needs has an edge on it whose guard holds.
+fn offered(network: &Network, id: ActionId) -> Expr {
+    let Action { synchrony, participants, span, .. } = &network.actions[id.index()];
+    let offers = |automaton: &Automaton, trigger| {
+        let offer = |edge: &Edge| {
+            let source = edge.source.map(|mode| Expr::in_mode(automaton.mode_variable, mode, *span));
+            Expr::and(source.into_iter().chain([edge.guard.clone()]).collect(), *span)
+        };
+        Expr::or(automaton.edges.iter().filter(|edge| edge.trigger == trigger).map(offer).collect(), *span)
+    };
+    if *synchrony == Synchrony::Joint && !participants.is_empty() {
+        return Expr::and(
+            participants.iter().map(|it| offers(network.automaton(*it), Trigger::On(id))).collect(),
+            *span,
+        );
+    }
+    Expr::or(network.automata.iter().map(|automaton| offers(automaton, Trigger::Emit(id))).collect(), *span)
 }
 
 /// The states of which a property asks whether, or how likely, they are reached.
@@ -72,7 +107,18 @@ pub fn premises_of(network: &Network, property: &Property, answer: &Answer) -> V
         Finding::Region(_) => true,
         _ => false,
     };
-    states_in_question(property).filter(|_| may_be_vacuous).map(|bad| premises(network, &bad)).unwrap_or_default()
+    let mut found = match response_of(property) {
+        Some(response) if may_be_vacuous && answer.estimate.as_ref().is_none_or(|delay| delay.high <= 0.0) => {
+            Premise::of_cause(network, &response.cause).into_iter().collect()
+        }
+        _ => states_in_question(property)
+            .filter(|_| may_be_vacuous)
+            .map(|bad| premises(network, &bad))
+            .unwrap_or_default(),
+    };
+    // That a deadlock is never met is good news.
+    found.retain(|premise| !premise.instances.iter().any(observes_progress));
+    found
 }
 
 pub fn premises(network: &Network, bad: &Expr) -> Vec<Premise> {
@@ -107,9 +153,10 @@ pub fn vacuity(
         }
     }
     let warning = |premise: &Premise| {
-        let message = match premise.is_negated {
-            true => "this is always true, so what goes with it is never checked",
-            false => "this premise is never met, so what goes with it is never checked",
+        let message = match premise.role {
+            Role::Plain => "this premise is never met, so what goes with it is never checked",
+            Role::Negated => "this is always true, so what goes with it is never checked",
+            Role::Cause => "this cause never occurs, so no effect is ever asked for",
         };
         Diagnostic::warning("vacuous", premise.span, message)
     };
@@ -223,12 +270,12 @@ impl Collector<'_> {
         let span =
             Some(first.expr.span.to(last.expr.span)).filter(|span| scope.covers(*span)).unwrap_or(first.expr.span);
         let instance = Expr::and(context.iter().chain(premise).map(|part| part.to_expr()).collect(), span);
-        let is_negated = premise.iter().all(|part| !part.truth);
+        let role = if premise.iter().all(|part| !part.truth) { Role::Negated } else { Role::Plain };
         let is_full = self.found.len() == MAX_PREMISES;
         match self.found.iter_mut().find(|known| known.span == span) {
             Some(known) => known.instances.push(instance),
             None if is_full => {}
-            None => self.found.push(Premise { instances: vec![instance], span, scope, is_negated }),
+            None => self.found.push(Premise { instances: vec![instance], span, scope, role }),
         }
     }
 }

@@ -10,7 +10,8 @@ pub type State = Vec<Value>;
 pub struct Trace {
     pub initial: State,
     pub steps: Vec<Step>,
-    /// For a lasso: the last state is also the one after so many steps, and the run repeats from there for ever.
+    /// For a lasso: the last state is also the one after so many steps, and the run repeats from there for ever. In a
+    /// hybrid model it may also be that state shifted, or another one of its region.
     pub loops_to: Option<usize>,
 }
 
@@ -44,6 +45,10 @@ impl Trace {
 
     pub fn last_state(&self) -> &State {
         self.steps.last().map_or(&self.initial, |step| &step.state)
+    }
+
+    pub fn state_after(&self, steps: usize) -> &State {
+        steps.checked_sub(1).map_or(&self.initial, |last| &self.steps[last].state)
     }
 
     /// The time since the start, in the initial state and after each step.

@@ -5,7 +5,9 @@
 
 use rustc_hash::FxHashMap;
 use surely_budget::meter;
-use surely_engine::{Answer, Budget, Finding, Premise, Refusal, Timelock, premises, vacuity};
+use surely_engine::{
+    Answer, Budget, Finding, Premise, Refusal, Timelock, mentions_stops, premises, response_of, vacuity,
+};
 use surely_model::{
     Check, Comparison, Diagnostic, ExprKind, Network, NetworkId, Operator, Property, Severity, Strictness,
 };
@@ -63,6 +65,10 @@ impl Effort {
 fn speaks_of_all_runs(check: &Check, answer: &Answer) -> bool {
     let comparison = threshold_comparison(&check.property);
     match answer.finding {
+        // The run of a finite delay only shows that it is no less.
+        Finding::Number if response_of(&check.property).is_some() => {
+            answer.estimate.as_ref().is_some_and(|delay| delay.high.is_finite())
+        }
         _ if answer.trace.is_some() => false,
         Finding::Holds => !matches!(comparison, Some(Comparison::Ge | Comparison::Gt)),
         Finding::Violated => !matches!(comparison, Some(Comparison::Le | Comparison::Lt)),
@@ -109,6 +115,7 @@ impl Scrutinizer<'_, '_> {
         }
         if speaks_of_all_runs(check, answer) {
             let model = self.systems.model;
+            let allow_timelock = if mentions_stops(&check.property) { Some(true) } else { allow_timelock };
             for id in networks.into_iter().filter(|id| model.networks[id.index()].time_passes) {
                 let effort = Effort::for_time(&self.systems.model.networks[id.index()], allow_timelock);
                 if budget.run(|| self.check_divergence(id, answer, effort, own_work, budget)).is_err() {

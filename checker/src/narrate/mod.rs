@@ -54,7 +54,11 @@ pub fn narrate(network: &Network, trace: &Trace) -> Vec<TraceStep> {
         steps.push(TraceStep { event, changes, edges });
         before = &step.state;
     }
-    let repeat = |stem| TraceStep { event: format!("repeat from step {stem}"), changes: Vec::new(), edges: Vec::new() };
+    let repeat = |stem| TraceStep {
+        event: format!("repeats for ever from step {stem}"),
+        changes: Vec::new(),
+        edges: Vec::new(),
+    };
     steps.extend(trace.loops_to.map(repeat));
     steps
 }

@@ -16,6 +16,8 @@ pub(super) struct Observed {
     /// How long every comparison that was made keeps its result. With none, for ever.
     pub steady_for: Option<Value>,
     pub derivatives_read: FxHashSet<VarId>,
+    /// If they are wanted, the comparisons and calls that were made, each with its state.
+    pub tests: Option<Vec<(Expr, Vec<Number>)>>,
 }
 
 pub(super) struct Moment<'a> {
@@ -140,6 +142,11 @@ impl<'a> Moment<'a> {
     fn compute(&self, expr: &Expr) -> Checked<Number> {
         let truth = |truth| Number::from(Value::Bool(truth));
         let nonlinear = || Mismatch::undefined("an expression is not linear");
+        if let (ExprKind::Compare(..) | ExprKind::Call(..), Some(tests)) =
+            (&*expr.kind, &mut self.observed.borrow_mut().tests)
+        {
+            tests.push((expr.clone(), self.state.to_vec()));
+        }
         Ok(match &*expr.kind {
             ExprKind::Const(value) => value.clone().into(),
             ExprKind::Var(id) => self.state[id.index()].clone(),
@@ -147,6 +154,7 @@ impl<'a> Moment<'a> {
                 self.observed.borrow_mut().derivatives_read.insert(*id);
                 self.primed.get(id.index()).cloned().ok_or_else(|| Mismatch::undefined("a prime is out of place"))?
             }
+            ExprKind::Deadlock if self.network.kind.has_flows() => truth(self.stays_deadlocked()?),
             ExprKind::Deadlock => truth(self.is_deadlocked()?),
             ExprKind::Initial => truth(self.is_initial()?),
             ExprKind::Not(operand) => truth(!self.truth(operand)?),

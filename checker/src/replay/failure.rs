@@ -73,7 +73,7 @@ fn is_within(value: &Value, (low, high): (i64, i64)) -> bool {
 fn is_constant(expr: &Expr) -> bool {
     use ExprKind::*;
     let mut reads_a_state = false;
-    expr.walk(|part| reads_a_state |= matches!(*part.kind, Var(_) | Deadlock | Initial | Operator(_)));
+    expr.walk(|part| reads_a_state |= matches!(*part.kind, Var(_) | Deadlock | Timelock | Initial | Operator(_)));
     !reads_a_state
 }
 

@@ -1,7 +1,9 @@
 //! A small interpreter that checks a trace against the model, step by step. It shares no code with any engine.
 
+mod deadlock;
 mod delay;
 mod enabled;
+mod endless;
 mod evaluate;
 mod failure;
 mod jump;
@@ -10,15 +12,18 @@ mod number;
 mod priority;
 mod program;
 mod property;
+mod region;
+mod response;
 
 use std::cell::RefCell;
 
 use surely_engine::{Event, State, Trace};
-use surely_model::{ArithmeticError, AutomatonId, Expr, Mode, ModeId, Network, Value};
+use surely_model::{ArithmeticError, AutomatonId, Branch, Expr, Mode, ModeId, Network, Value};
 
 use self::evaluate::Moment;
 pub(crate) use self::failure::{Failure, fails_before_any_run, fails_in};
 use self::number::Number;
+pub(crate) use self::response::{Claim, replay_response};
 
 /// Why a trace is no run of the model.
 #[derive(Debug)]
@@ -63,10 +68,19 @@ impl From<ArithmeticError> for Mismatch {
 }
 
 fn require(condition: bool, reason: &str) -> Checked<()> {
-    if condition { Ok(()) } else { Err(Mismatch { reason: reason.into(), cause: Cause::BrokenRule }) }
+    if condition { Ok(()) } else { Err(broken(reason)) }
+}
+
+fn broken(reason: &str) -> Mismatch {
+    Mismatch { reason: reason.into(), cause: Cause::BrokenRule }
 }
 
 pub(crate) fn replay(network: &Network, trace: &Trace, destination: Destination) -> Checked<()> {
+    replay_steps(network, trace, destination)?;
+    trace.loops_to.map_or(Ok(()), |stem| check_loop(network, trace, stem))
+}
+
+fn replay_steps(network: &Network, trace: &Trace, destination: Destination) -> Checked<()> {
     let observed = RefCell::default();
     let at_step = |step: usize| move |it: Mismatch| Mismatch { reason: format!("step {step}: {}", it.reason), ..it };
     let excuse = |it: Mismatch| match (it.cause, destination) {
@@ -79,21 +93,16 @@ pub(crate) fn replay(network: &Network, trace: &Trace, destination: Destination)
     checked.or_else(excuse).map_err(at_step(0))?;
     for (number, step) in (1..).zip(&trace.steps) {
         let after = numbers(network, &step.state).map_err(at_step(number))?;
-        let moment = Moment::new(network, &before, &observed);
-        let checked = match &step.event {
-            Event::Delay(delay) => moment.check_delay(&delay.clone().into(), &after),
-            Event::Jump { action, firings } => moment.check_jump(*action, firings, &after),
-        };
+        let checked = Moment::new(network, &before, &observed).check_step(&step.event, &after);
         checked.or_else(excuse).map_err(at_step(number))?;
         before = after;
     }
-    trace.loops_to.map_or(Ok(()), |stem| check_loop(network, trace, stem))
+    Ok(())
 }
 
 fn check_loop(network: &Network, trace: &Trace, stem: usize) -> Checked<()> {
     require(stem < trace.steps.len(), "its loop has no step")?;
-    let start = stem.checked_sub(1).map_or(&trace.initial, |last| &trace.steps[last].state);
-    require(start == trace.last_state(), "its loop does not close")?;
+    require(trace.state_after(stem) == trace.last_state(), "its loop does not close")?;
     let takes_time = trace.steps[stem..].iter().any(|step| matches!(step.event, Event::Delay(_)));
     require(takes_time || !network.kind.has_flows(), "no time passes in its loop")
 }
@@ -108,6 +117,10 @@ pub(crate) fn value_in(network: &Network, number: &Expr, state: &State) -> Optio
     Moment::new(network, &numbers(network, state).ok()?, &RefCell::default()).value(number).ok()?.to_exact()
 }
 
+fn branches(network: &Network) -> impl Iterator<Item = &Branch> {
+    network.automata.iter().flat_map(|automaton| &automaton.edges).flat_map(|edge| &edge.branches)
+}
+
 fn numbers(network: &Network, state: &State) -> Checked<Vec<Number>> {
     require(state.len() == network.variables.len(), "a state has too few or too many values")?;
     for (id, value) in network.variable_ids().zip(state) {
@@ -118,6 +131,13 @@ fn numbers(network: &Network, state: &State) -> Checked<Vec<Number>> {
 }
 
 impl<'a> Moment<'a> {
+    fn check_step(&self, event: &Event, next: &[Number]) -> Checked<()> {
+        match event {
+            Event::Delay(delay) => self.check_delay(&delay.clone().into(), next),
+            Event::Jump { action, firings } => self.check_jump(*action, firings, next),
+        }
+    }
+
     fn mode_of(&self, automaton: AutomatonId) -> ModeId {
         let value = &self.state[self.network.automaton(automaton).mode_variable.index()];
         ModeId(value.fixed().and_then(Value::to_int).unwrap_or_default() as u32)

@@ -60,7 +60,7 @@ fn a_lasso_stands_only_if_its_loop_closes_and_takes_time() {
     let in_steps = lamp("mdp");
     let lasso = in_steps(Some(1));
     assert_eq!(lasso.summary(), "violated by a loop from step 1 to step 3");
-    assert_eq!(lasso.steps.last().unwrap().event, "repeat from step 1");
+    assert_eq!(lasso.steps.last().unwrap().event, "repeats for ever from step 1");
     for (stem, flaw) in [(0, "does not close"), (2, "does not close"), (3, "has no step")] {
         assert!(in_steps(Some(stem)).reason().unwrap().contains(flaw), "{stem}");
     }

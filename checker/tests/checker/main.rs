@@ -10,6 +10,7 @@ mod extremes;
 mod goals;
 mod hollow;
 mod irrational;
+mod lassos;
 mod lints;
 mod margins;
 mod numbers;

@@ -14,6 +14,7 @@ use maud::{Markup, html};
 use rows::{Pages, Row};
 use sequence::Lifelines;
 use surely_checker::narrate::Bystanders;
+use surely_checker::{Ending, Wait};
 use surely_engine::{Event, Firing, Side, State, Trace};
 use surely_model::{Domain, Network, Property, Span, Timing, Value, VarId};
 pub(crate) use table::describe;
@@ -40,6 +41,9 @@ struct Run<'a> {
     /// For each variable of the network, whether one of the steps changes it.
     changing: Vec<bool>,
     bystanders: Bystanders,
+    wait: Option<&'a Wait>,
+    /// The number of the last step of the whole run.
+    length: usize,
     /// From the first row to the last, with the steps that no row shows.
     moments: Vec<Moment<'a>>,
     rows: Vec<Row>,
@@ -65,6 +69,25 @@ impl Run<'_> {
         &self.moments[number - self.moments[0].number]
     }
 
+    fn cause(&self) -> Option<usize> {
+        self.wait?.cause
+    }
+
+    /// The step after which the run repeats itself.
+    fn stem(&self) -> Option<usize> {
+        match self.wait?.ending {
+            Ending::Loop { from, .. } => Some(from),
+            Ending::Idling => self.length.checked_sub(1),
+            Ending::Deadlock { .. } | Ending::Lasts(_) => None,
+        }
+    }
+
+    /// What follows the last step, if that is on this page.
+    fn ending(&self) -> Option<&Ending> {
+        let is_shown = self.moments.last().is_some_and(|last| last.number == self.length);
+        self.wait.filter(|wait| is_shown && wait.is_endless()).map(|wait| &wait.ending)
+    }
+
     fn is_bystanding(&self, variable: VarId) -> bool {
         self.bystanders.variables.contains(&variable)
     }
@@ -81,7 +104,7 @@ impl Moment<'_> {
 }
 
 fn moments<'a>(network: &Network, trace: &'a Trace, steps: Range<usize>) -> Vec<Moment<'a>> {
-    let state = |number: usize| number.checked_sub(1).map_or(&trace.initial, |index| &trace.steps[index].state);
+    let state = |number: usize| trace.state_after(number);
     let moment = |(number, time): (usize, Value)| {
         let last = number.checked_sub(1);
         let event = last.map(|index| &trace.steps[index].event);
@@ -178,7 +201,8 @@ impl<'a> Sheet<'a> {
             }
             @if labels.len() > 1 { (notice(&format!("Showing steps {} of {}.", labels[page], self.trace.steps.len()))) }
             @if network.has_affine_flows() { p .hint { "Between the steps, the plots are only a sketch." } }
-            @if let Some(stem) = self.trace.loops_to { p .hint { "After the last step, the run repeats from step " (stem) "." } }
+            @if let Some(wait) = run.wait { p .hint { (wait.explanation()) } }
+            @else if let Some(stem) = self.trace.loops_to { p .hint { "After the last step, the run repeats from step " (stem) "." } }
             .timelines .scroll { (self.room.fill(|width| timeline::Timeline::new(&run, axis == "step", width).draw())) }
             (table::table(&run, places, &lifelines, can_unfold))
         }
@@ -198,6 +222,8 @@ impl<'a> Sheet<'a> {
             variables: network.variable_ids().filter(is_shown).collect(),
             changing: network.variable_ids().map(|id| moments.iter().any(|moment| moment.changes(id))).collect(),
             bystanders: bystanders.unwrap_or_default(),
+            wait: self.checked.and_then(|it| it.outcome?.wait.as_ref()),
+            length: self.trace.steps.len(),
             moments,
             rows: pages.rows(page),
         }

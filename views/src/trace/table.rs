@@ -48,6 +48,7 @@ pub(super) fn table(run: &Run, places: &Places, lifelines: &Lifelines, can_unfol
                             },
                         }
                     }
+                    @if let Some(ending) = run.ending() { tr .ending { td colspan=(width) { "The run " (ending) "." } } }
                 }
             }
             @if table.columns.len() < run.variables.len() {
@@ -81,11 +82,14 @@ impl Table<'_> {
         let is_idle = |firing: &Firing| run.bystanders.automata.contains(&firing.automaton);
         let is_aside = !is_last && !moment.firings().is_empty() && moment.firings().iter().all(is_idle);
         html! {
-            tr .repeat[is_repeat] .bystander[is_aside] data-item data-step=(moment.number) data-start[is_last]
+            tr .repeat[is_repeat] .bystander[is_aside] .looping[run.stem().is_some_and(|stem| stem < moment.number)] data-item data-step=(moment.number) data-start[is_last]
                 data-lit=(self.lit(moment)) data-at=(self.places.at(spans(run.network, moment))) {
                 td .hint { (moment.number) }
                 @if self.is_timed { td { (number(&moment.time)) } }
-                td .covered[lifelines.cover(moment)] { (describe(run.network, moment.event)) }
+                td .covered[lifelines.cover(moment)] {
+                    (describe(run.network, moment.event))
+                    @if run.cause() == Some(moment.number) { " " span .cause { "cause" } }
+                }
                 (lifelines.cells(moment, moment.number == run.moments[0].number))
                 @for &variable in &self.columns { (self.cell(moment, variable)) }
             }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use maud::{Markup, html};
+use surely_checker::Ending;
 use surely_engine::Event;
 use surely_model::{Domain, VarId};
 
@@ -17,6 +18,7 @@ const LANE_HEIGHT: u32 = 22;
 /// The plots share this height, within the limits for one.
 const PLOTS_HEIGHT: u32 = 200;
 const PLOT_HEIGHTS: (u32, u32) = (56, 100);
+const WAIT_HEIGHT: u32 = 40;
 const AXIS_HEIGHT: u32 = 46;
 /// About, in the page's font.
 const LETTER_WIDTH: u32 = 7;
@@ -93,12 +95,28 @@ impl<'a> Timeline<'a> {
         let ruler = html! { g transform={ "translate(" (self.indent) " -6)" } { (self.ruler().axes()) } };
         html! {
             .timeline data-columns=(serde_json::json!(steps.collect::<BTreeMap<_, _>>())) {
+                @if let Some(wait) = self.wait(&columns) { (picture("wait", self.width, WAIT_HEIGHT, "The wait for the effect", wait)) }
                 @for &variable in &self.lanes { (self.strip("lane", variable, LANE_HEIGHT, self.lane(variable, &columns))) }
                 @for &variable in &self.plots { (self.strip("plot", variable, self.plot_height(), self.plot(variable))) }
                 (picture("ruler", self.width, AXIS_HEIGHT - 6, "The run from left to right", ruler))
                 @if self.left_out > 0 { (notice(&format!("No room to draw {} more variables.", self.left_out))) }
             }
         }
+    }
+
+    /// A bar from the cause to the end of the run, and over it the loop.
+    fn wait(&self, columns: &[i32]) -> Option<Markup> {
+        let (wait, first, last) = (self.run.wait?, self.run.moments[0].number, self.run.moments.len() - 1);
+        let column = |step: usize| Some(columns[Some(step.saturating_sub(first)).filter(|at| *at <= last)?]);
+        let (start, end) = (column(wait.cause.unwrap_or(0))?, columns[last + usize::from(wait.is_endless())]);
+        let stem = self.run.stem().and_then(column);
+        Some(html! {
+            line .waiting x1=(start) x2=(end) y1="30" y2="30" {}
+            @if let Some(stem) = stem { path .again d={ "M" (columns[last].max(stem + 8)) " 30V18H" (stem) "V28m-4 -5l4 5l4 -5" } {} }
+            @if wait.cause.is_some() { circle cx=(start) cy="30" r="4" { title { "the cause" } } }
+            @if let Ending::Deadlock { .. } = wait.ending { rect x=(columns[last] - 1) y="22" width="3" height="16" {} }
+            text x=(columns[last + 1]) y="12" text-anchor="end" { (wait.ending) }
+        })
     }
 
     fn strip(&self, class: &str, variable: VarId, height: u32, drawing: Markup) -> Markup {
