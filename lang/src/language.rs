@@ -30,6 +30,7 @@ languages! {
     Prism in prism,
     Phaver in phaver,
     SpaceEx in spaceex,
+    Uppaal in uppaal,
 }
 
 impl Language {

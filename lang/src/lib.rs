@@ -16,6 +16,8 @@ mod source;
 mod spaceex;
 mod suggest;
 mod sure;
+mod uppaal;
+mod xml;
 
 pub use descriptor::*;
 pub use editing::{Behind, Editing, Names, Offer, Place, Vocabulary, Word};

@@ -4,9 +4,9 @@ use roxmltree::Node;
 use rustc_hash::FxHashMap;
 use surely_model::{Diagnostic, FileId, ModeId, Span};
 
-use super::{Text, xml};
 use crate::SymbolKind;
 use crate::suggest::did_you_mean;
+use crate::xml::{self, Text, children};
 
 /// What only the editor's drawing uses.
 const DRAWING: [&str; 5] = ["note", "labelposition", "middlepoint", "waypoints", "link"];
@@ -75,10 +75,6 @@ pub(super) fn read(text: &str, file: FileId, diagnostics: &mut Vec<Diagnostic>) 
     let components: Vec<_> = children(root, "component").filter_map(|node| elements.component(node)).collect();
     elements.distinct(components.iter().map(|component| &component.id), "component");
     components
-}
-
-fn children<'a, 't>(node: Node<'a, 't>, name: &'static str) -> impl Iterator<Item = Node<'a, 't>> {
-    node.children().filter(move |child| child.has_tag_name(name))
 }
 
 impl Elements<'_> {

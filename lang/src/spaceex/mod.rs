@@ -8,7 +8,6 @@ mod formula;
 mod instance;
 mod network;
 mod question;
-mod xml;
 
 use surely_model::{Check, Diagnostic, FileId, Model, Network, NetworkId, Script, Span};
 
@@ -17,30 +16,8 @@ use self::config::Config;
 use self::question::Question;
 use crate::constraint::{Cursor, Dialect};
 use crate::suggest::did_you_mean;
+use crate::xml::{self, Text, is_xml};
 use crate::{Reading, Request, Symbol, SymbolIndex, SymbolKind, Token};
-
-/// A piece of a file, such as a name or a formula, with entities replaced.
-#[derive(Clone, Debug)]
-struct Text {
-    text: String,
-    span: Span,
-    /// Offsets in `text` with their offsets in the file, wherever the two drift apart.
-    anchors: Vec<(usize, usize)>,
-}
-
-impl Text {
-    fn verbatim(text: &str, span: Span) -> Self {
-        Self { text: text.to_owned(), span, anchors: vec![(0, span.start as usize)] }
-    }
-
-    fn is_blank(&self) -> bool {
-        self.text.trim().is_empty()
-    }
-}
-
-fn is_xml(text: &str) -> bool {
-    text.trim_start().starts_with('<')
-}
 
 fn read(request: Request<'_>) -> Reading {
     let (mut components, mut configs, mut diagnostics) = (Vec::new(), Vec::new(), Vec::new());

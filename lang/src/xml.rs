@@ -6,11 +6,42 @@ use logos::Logos;
 use roxmltree::{Document, Error, Node};
 use surely_model::{Diagnostic, FileId, Span};
 
-use super::Text;
 use crate::limits::MAX_NESTING;
 use crate::{Token, TokenClass};
 
 const MAX_ATTRIBUTES: usize = 500;
+
+/// A piece of a file, such as a name or a formula, with entities replaced.
+#[derive(Clone, Debug)]
+pub(crate) struct Text {
+    pub text: String,
+    pub span: Span,
+    /// Offsets in `text` with their offsets in the file, wherever the two drift apart.
+    pub anchors: Vec<(usize, usize)>,
+}
+
+impl Text {
+    pub(crate) fn verbatim(text: &str, span: Span) -> Self {
+        Self { text: text.to_owned(), span, anchors: vec![(0, span.start as usize)] }
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
+    }
+
+    /// Where some bytes of `text` are in the file.
+    pub(crate) fn locate(&self, bytes: Range<usize>) -> Span {
+        let in_file = |offset: usize| match self.anchors.partition_point(|anchor| anchor.0 <= offset) {
+            0 => self.span.start as usize,
+            after => self.anchors[after - 1].1 + offset - self.anchors[after - 1].0,
+        };
+        Span::new(self.span.file, in_file(bytes.start)..in_file(bytes.end))
+    }
+}
+
+pub(crate) fn is_xml(text: &str) -> bool {
+    text.trim_start().starts_with('<')
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Piece {
@@ -57,7 +88,17 @@ fn pieces(text: &str) -> impl Iterator<Item = (Piece, Range<usize>)> {
     })
 }
 
-pub(super) fn tokens(text: &str) -> Vec<Token> {
+/// The name of the first element, in any text.
+pub(crate) fn root_name(text: &str) -> Option<&str> {
+    let tags = pieces(text).filter(|(piece, _)| *piece == Piece::Open).map(|(_, range)| &text[range]);
+    tags.take(MAX_NESTING).find(|tag| !tag.starts_with("<!"))?[1..].split([' ', '\t', '\r', '\n', '/', '>']).next()
+}
+
+pub(crate) fn children<'a, 't>(node: Node<'a, 't>, name: &'static str) -> impl Iterator<Item = Node<'a, 't>> {
+    node.children().filter(move |child| child.has_tag_name(name))
+}
+
+pub(crate) fn tokens(text: &str) -> Vec<Token> {
     let mut tokens = Vec::new();
     for (piece, range) in pieces(text) {
         let (start, written) = (range.start, &text[range.clone()]);
@@ -108,7 +149,7 @@ fn check_limits(text: &str, file: FileId) -> Result<(), Box<Diagnostic>> {
     Ok(())
 }
 
-pub(super) fn parse(text: &str, file: FileId) -> Result<Document<'_>, Box<Diagnostic>> {
+pub(crate) fn parse(text: &str, file: FileId) -> Result<Document<'_>, Box<Diagnostic>> {
     check_limits(text, file)?;
     let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
     Document::parse_with_options(text, options).map_err(|error| {
@@ -132,19 +173,19 @@ pub(super) fn parse(text: &str, file: FileId) -> Result<Document<'_>, Box<Diagno
     })
 }
 
-pub(super) fn attribute(node: Node<'_, '_>, name: &str, file: FileId) -> Option<Text> {
+pub(crate) fn attribute(node: Node<'_, '_>, name: &str, file: FileId) -> Option<Text> {
     node.attribute_node(name).map(|found| Text::verbatim(found.value(), Span::new(file, found.range_value())))
 }
 
 /// The name in an element's opening tag.
-pub(super) fn tag(node: Node<'_, '_>, file: FileId) -> Span {
+pub(crate) fn tag(node: Node<'_, '_>, file: FileId) -> Span {
     let start = node.range().start + 1;
     let rest = &node.document().input_text()[start..];
     Span::new(file, start..start + rest.find([' ', '\t', '\r', '\n', '/', '>']).unwrap_or(0))
 }
 
 /// The text directly inside an element.
-pub(super) fn content(node: Node<'_, '_>, file: FileId) -> Text {
+pub(crate) fn content(node: Node<'_, '_>, file: FileId) -> Text {
     let written = node.document().input_text();
     let (mut text, mut anchors, mut range) = (String::new(), Vec::new(), None::<Range<usize>>);
     for child in node.children().filter(Node::is_text) {

@@ -1,0 +1,35 @@
+use crate::{Descriptor, Editing, Files, Glance, Grouping, xml};
+
+pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
+    name: "UPPAAL",
+    id: "uppaal",
+    files: Files {
+        models: &["xml"],
+        companions: &["q"],
+        claims: is_model,
+        recognises,
+        grouping: Grouping::WithCompanions,
+        pairs_with_only_model: true,
+        prints_models: false,
+    },
+    reader: |request, _| super::read(request),
+    lexer: super::lexer::tokens,
+    formatter: None,
+    converter: None,
+    editing: Editing { companions_are_read_by_line: true, ..Editing::PLAIN },
+};
+
+fn is_model(text: &str) -> bool {
+    xml::root_name(text) == Some("nta")
+}
+
+fn recognises(glance: &Glance<'_>) -> bool {
+    match glance {
+        Glance::Markup(text) => is_model(text),
+        Glance::Plain(plain) => match plain.words[..] {
+            ["A" | "E", "[", "]", ..] | ["A" | "E", "<", ">", ..] | ["sup" | "inf", ":" | "{", ..] => true,
+            ["Pr" | "simulate", "[", ..] => true,
+            _ => plain.has_run(&["-", "->"]),
+        },
+    }
+}

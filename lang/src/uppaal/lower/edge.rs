@@ -1,0 +1,110 @@
+//! Edges: one for each value of a `select`, and for each channel that a synchronisation may stand for.
+
+use surely_model::{ActionId, AutomatonId, Branch, Comparison, Edge, Expr, ExprKind, Trigger, Type};
+
+use super::declaration::STEPS_PER_ITEM;
+use super::function::Frame;
+use super::{Lowered, Lowering, Operand, fail};
+use crate::uppaal::code::{Code, Sort};
+use crate::uppaal::syntax::{self, Binder, Synchronisation};
+use crate::uppaal::types::Ty;
+
+/// A trigger, and what must hold for the label to stand for it.
+type Case = (Trigger, Vec<Expr>);
+
+impl<'s> Lowering<'s> {
+    /// Adds them to the last automaton. `open` is what is left to select.
+    pub(super) fn edges(&mut self, edge: &'s syntax::Edge, open: &'s [Binder]) -> Lowered<()> {
+        self.frame = Frame::default();
+        let Some((binder, rest)) = open.split_first() else { return self.edge(edge) };
+        let (ty, low, high) = self.domain(binder)?;
+        self.charge(high.abs_diff(low) as usize + rest.len(), binder.ty.span)?;
+        (low..=high).try_for_each(|value| {
+            self.bind(binder.symbol, Operand::Value(Code::constant(value, Sort::of(&ty), binder.ty.span)));
+            self.edges(edge, rest)
+        })
+    }
+
+    fn edge(&mut self, edge: &'s syntax::Edge) -> Lowered<()> {
+        let guard = edge.guard.as_ref().map_or(Ok(Code::truth(true, edge.span)), |guard| self.condition(guard))?;
+        self.expect_pure(&guard)?;
+        let cases = match &edge.synchronisation {
+            Some(synchronisation) => self.channels(synchronisation, &guard)?,
+            None => vec![(Trigger::Alone, Vec::new())],
+        };
+        let span = edge.updates.first().map_or(edge.span, |update| update.span);
+        let update = Code::sequence(self.effects(&edge.updates)?, Sort::Void, span);
+        if guard.value() == Some(0) {
+            return Ok(());
+        }
+        let (conjuncts, span) = (self.conjuncts(&guard)?, guard.span);
+        self.charge(cases.len() * (STEPS_PER_ITEM + conjuncts.len()), edge.span)?;
+        let id = AutomatonId(self.network.automata.len() as u32 - 1);
+        let edges = &mut self.network.automata[id.index()].edges;
+        let first = edges.len();
+        for (trigger, tests) in cases {
+            if let Trigger::On(action) = trigger {
+                let participants = &mut self.network.actions[action.index()].participants;
+                participants.extend((participants.last() != Some(&id)).then_some(id));
+            }
+            let mut parts: Vec<_> = conjuncts.iter().cloned().chain(tests).collect();
+            let guard =
+                if parts.len() > 1 { Expr::and(parts, span) } else { parts.pop().unwrap_or(Expr::truth(true, span)) };
+            let (target, assignments) = (Some(edge.target), Vec::new());
+            let branch =
+                Branch { weight: None, assignments, relation: None, program: None, target, span: edge.arrival };
+            edges.push(Edge {
+                source: Some(edge.source),
+                trigger,
+                guard,
+                urgent: false,
+                priority: None,
+                rate: None,
+                branches: vec![branch],
+                weights_are_rates: false,
+                span: edge.span,
+            });
+        }
+        let added = first..edges.len();
+        self.add_update(id, added, update)
+    }
+
+    /// Where an index may name no channel, one more case has no action, and a test that is false or is that error.
+    fn channels(
+        &mut self,
+        Synchronisation { channel, sends }: &'s Synchronisation,
+        guard: &Code,
+    ) -> Lowered<Vec<Case>> {
+        let place = self.operand(channel)?.place_of(&Ty::Channel { urgent: false, broadcast: false })?;
+        if matches!(place.ty, Ty::Channel { urgent: true, .. }) && guard.sort == Sort::Constraint {
+            return fail("urgent-clock", guard.span, "an edge on an urgent channel cannot have a clock in its guard");
+        }
+        let (mut cases, mut misses) = (vec![(place.offset, Vec::new())], Vec::new());
+        for subscript in &place.subscripts {
+            self.expect_pure(&subscript.index)?;
+            let (index, span) = (self.number(&subscript.index)?, subscript.index.span);
+            self.charge(cases.len().saturating_mul(subscript.hits().size_hint().0), span)?;
+            let test = |value: i32| Expr::compare(Comparison::Eq, index.clone(), Expr::int(value.into(), span), span);
+            let values: Vec<_> = subscript.hits().map(|value| (subscript.offset_of(value), test(value))).collect();
+            let refine = |(offset, tests): &(u32, Vec<Expr>)| -> Vec<_> {
+                values
+                    .iter()
+                    .map(|(more, test)| (offset + more, tests.iter().chain([test]).cloned().collect()))
+                    .collect()
+            };
+            cases = cases.iter().flat_map(refine).collect();
+            if subscript.may_miss() {
+                self.charge(subscript.count as usize, span)?;
+                let items = vec![Expr::truth(false, span); subscript.count as usize];
+                misses.push(Expr::new(
+                    ExprKind::Select { index, first: subscript.first.into(), items },
+                    Type::Bool,
+                    place.span,
+                ));
+            }
+        }
+        let trigger = if *sends { Trigger::Emit } else { Trigger::On };
+        let cases = cases.into_iter().map(|(offset, tests)| (trigger(ActionId(offset)), tests));
+        Ok(cases.chain(misses.into_iter().map(|miss| (Trigger::Alone, vec![miss]))).collect())
+    }
+}
