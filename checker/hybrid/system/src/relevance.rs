@@ -22,7 +22,7 @@ use crate::edge::{EdgeMeaning, Outcome, Write};
 use crate::form::{Atom, Form};
 use crate::program::surely_written;
 use crate::space::{Slot, Space};
-use crate::valuations::{edge_meanings, mode_meanings};
+use crate::valuations::{Ranges, Reading};
 
 const MAX_WORK: u64 = 500_000;
 
@@ -116,7 +116,8 @@ struct Use {
 impl Relevance {
     /// None if that is too much work.
     pub(crate) fn of(space: &Space, composer: &Mutex<Composer>) -> Option<Self> {
-        let analyze = |automaton| meter::locked(composer, |composer| analyze(space, composer, automaton));
+        let ranges = Ranges::declared(space);
+        let analyze = |automaton| meter::locked(composer, |composer| analyze(space, &ranges, composer, automaton));
         meter::limited(MAX_WORK, || Self(space.network.automaton_ids().map(analyze).collect()))
     }
 
@@ -129,15 +130,16 @@ impl Relevance {
     }
 }
 
-fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs> {
+fn analyze(space: &Space, ranges: &Ranges, composer: &mut Composer, id: AutomatonId) -> Vec<Needs> {
     let automaton = space.network.automaton(id);
     let mut needs = vec![Needs::none(space); automaton.modes.len()];
     for (mode, needs) in needs.iter_mut().enumerate() {
-        let is_listed = mode_meanings(space, composer, id, mode, |meaning, _| {
+        let table = ranges.of_mode(space, composer, (id, mode), Reading::Products);
+        for (meaning, _) in table.iter().flatten() {
             let faults = meaning.faults.iter().map(|fault| &fault.region);
             meaning.invariant.iter().chain(faults).for_each(|piece| needs.constraints(piece));
-        });
-        if is_listed.is_none() {
+        }
+        if table.is_none() {
             automaton.modes[mode].invariants.iter().for_each(|invariant| needs.expr(space, invariant));
         }
     }
@@ -150,7 +152,7 @@ fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs
             }
             let class = composer.class(space, id, edge);
             if !uses.get(&class).is_some_and(|known| known.is_fixed) {
-                uses.insert(class, use_of(space, composer, id, edge, source));
+                uses.insert(class, use_of(space, ranges, composer, (id, source), edge));
             }
             let found = &uses[&class];
             needs[source].include(found.needs.0.iter().copied());
@@ -163,11 +165,21 @@ fn analyze(space: &Space, composer: &mut Composer, id: AutomatonId) -> Vec<Needs
     propagate(needs, &links)
 }
 
-fn use_of(space: &Space, composer: &mut Composer, id: AutomatonId, edge: EdgeId, source: usize) -> Use {
+fn use_of(
+    space: &Space,
+    ranges: &Ranges,
+    composer: &mut Composer,
+    (id, source): (AutomatonId, usize),
+    edge: EdgeId,
+) -> Use {
     let (mut needs, mut overwrites, mut is_fixed) = (Needs::none(space), Vec::new(), true);
-    let mut awaits_rounding = false;
-    let is_listed = edge_meanings(space, composer, id, edge, source, |meaning, valuation| {
-        let EdgeMeaning { cases, abstentions, deferrals, guard_failures } = meaning;
+    let (statement, mut awaits_rounding) = (&space.network.automaton(id).edges[edge.index()], false);
+    // The text says all that matters of an edge that reads no real.
+    let reads_reals = statement.branches.iter().any(|branch| branch.relation.is_some())
+        || statement.expressions().any(|expr| space.network.reads_reals(expr));
+    let table = reads_reals.then(|| ranges.of_edge(space, composer, (id, source), edge, Reading::Products)).flatten();
+    for (meaning, valuation) in table.iter().flatten() {
+        let EdgeMeaning { cases, abstentions, deferrals, guard_failures } = &**meaning;
         is_fixed &= valuation.is_empty();
         guard_failures.iter().for_each(|failure| needs.atoms(&failure.region));
         for case in cases.iter().chain(abstentions).chain(deferrals) {
@@ -177,9 +189,8 @@ fn use_of(space: &Space, composer: &mut Composer, id: AutomatonId, edge: EdgeId,
                 overwrites.push((outcome.branch as usize, effect(space, id, edge, outcome, &mut needs).into()));
             }
         }
-    });
-    if is_listed.is_none() || awaits_rounding {
-        let statement = &space.network.automaton(id).edges[edge.index()];
+    }
+    if table.is_none() || awaits_rounding {
         statement.expressions().for_each(|expr| needs.expr(space, expr));
         overwrites.extend(statement.branches.iter().map(|branch| always_overwritten(space, branch).into()).enumerate());
     }

@@ -1,6 +1,7 @@
 //! Predicates as reduced ordered decision diagrams, so that two with one meaning have one number.
 //!
-//! A diagram asks for the discrete variables, and then whether each of some constraints on the reals holds.
+//! A diagram asks for the discrete variables, whether the state is a deadlock or a timelock, which no symmetry changes,
+//! and then whether each of some constraints on the reals holds.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -11,6 +12,10 @@ use surely_model::{Expr, ExprKind, Value};
 use super::swap::Swap;
 use crate::linearize::Linearizer;
 use crate::space::{Slot, Space};
+use crate::valuations::Ranges;
+
+/// The questions whether the state is a deadlock and a timelock.
+const LOCKS: usize = 2;
 
 pub(super) type Id = u32;
 type Children = SmallVec<[Id; 6]>;
@@ -18,12 +23,13 @@ type Children = SmallVec<[Id; 6]>;
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Node {
     Leaf(Value),
-    /// A discrete variable or, past those, a constraint. One child for each answer.
+    /// With one child for each answer.
     Ask(usize, Children),
 }
 
 pub(super) struct Diagrams<'a> {
     space: &'a Space<'a>,
+    ranges: &'a Ranges,
     nodes: Vec<Node>,
     /// Also has the questions that were asked out of order, with the node that they came to.
     ids: FxHashMap<Node, Id>,
@@ -32,9 +38,10 @@ pub(super) struct Diagrams<'a> {
 }
 
 impl<'a> Diagrams<'a> {
-    pub(super) fn new(space: &'a Space<'a>) -> Self {
+    pub(super) fn new(space: &'a Space<'a>, ranges: &'a Ranges) -> Self {
         Self {
             space,
+            ranges,
             nodes: Vec::new(),
             ids: FxHashMap::default(),
             constraints: Vec::new(),
@@ -91,7 +98,7 @@ impl<'a> Diagrams<'a> {
             self.constraints.len() - 1
         });
         meter::spend(position as u64 / 64);
-        self.ask(self.space.discretes.len() + position, children)
+        self.ask(self.space.discretes.len() + LOCKS + position, children)
     }
 
     /// Rebuilds a diagram from its leaves upwards.
@@ -147,7 +154,7 @@ impl<'a> Diagrams<'a> {
             ExprKind::Const(value) => Some(self.leaf(value.clone())),
             ExprKind::Var(variable) => {
                 let Slot::Discrete(slot) = self.space.slot(*variable) else { return None };
-                let (low, high) = self.space.network.discrete_range(*variable)?;
+                let (low, high) = self.ranges.0[slot];
                 let children = (low..=high).map(|value| self.leaf(Value::Int(value))).collect();
                 Some(self.ask(slot, children))
             }
@@ -181,8 +188,23 @@ impl<'a> Diagrams<'a> {
                 }
                 None => self.on_reals(expr, [no, yes]),
             },
+            ExprKind::Deadlock => Some(self.ask(self.space.discretes.len(), smallvec::smallvec![no, yes])),
+            ExprKind::Timelock => Some(self.ask(self.space.discretes.len() + 1, smallvec::smallvec![no, yes])),
+            ExprKind::Computed(_) => self.tabulated(expr),
             _ => None,
         }
+    }
+
+    fn tabulated(&mut self, expr: &Expr) -> Option<Id> {
+        let table = self.ranges.linearized(self.space, |linearizer| linearizer.constants(expr).pop())?;
+        let nothing = self.leaf(Value::Int(0));
+        table.into_iter().try_fold(nothing, |others, (value, path)| {
+            let leaf = self.leaf(value?.1);
+            Some(path.into_iter().rfold(leaf, |then, (slot, wanted)| {
+                let (low, high) = self.ranges.0[slot];
+                self.ask(slot, (low..=high).map(|value| if value == wanted { then } else { others }).collect())
+            }))
+        })
     }
 
     fn on_reals(&mut self, comparison: &Expr, [no, yes]: [Id; 2]) -> Option<Id> {
@@ -202,13 +224,13 @@ impl<'a> Diagrams<'a> {
     pub(super) fn renamed(&mut self, id: Id, swap: &Swap) -> Option<Id> {
         self.fold(id, &mut FxHashMap::default(), &mut |this, node| {
             let Node::Ask(question, children) = node else { return Some(this.intern(node)) };
-            if let Some(position) = question.checked_sub(this.space.discretes.len()) {
+            if let Some(position) = question.checked_sub(this.space.discretes.len() + LOCKS) {
                 return Some(this.test(this.constraints[position].renamed(|real| swap.reals[real]), children));
             }
             let Some(image) = swap.slots.iter().find(|image| image.slot == question) else {
                 return Some(this.ask(question, children));
             };
-            let (low, _) = this.space.network.discrete_range(this.space.discretes[question])?;
+            let (low, _) = this.ranges.0[question];
             Some(this.ask(image.partner, image.values.iter().map(|value| children[(value - low) as usize]).collect()))
         })
     }

@@ -3,19 +3,23 @@
 use rustc_hash::FxHashMap;
 use surely_budget::meter;
 use surely_linear::{Conjunction, Constraint, Linear, Relation};
-use surely_model::{AutomatonId, Consent, DefaultRate, Domain, Edge, EdgeId, Frame, Trigger, Value, VarId};
+use surely_model::{
+    AutomatonId, Consent, DefaultRate, Domain, Edge, EdgeId, Frame, Program, Synchrony, Trigger, Value, VarId,
+};
 
+use super::effect::{Content, effects};
+use super::order::in_fixed_order;
 use super::swap::{SlotImage, Swap};
 use crate::compose::Composer;
 use crate::edge::{EdgeCase, EdgeMeaning, Outcome, Write};
 use crate::form::{Atom, Form};
 use crate::mode::ModeMeaning;
 use crate::space::{Slot, Space};
-use crate::valuations::{edge_meanings, mode_meanings};
+use crate::valuations::{Ranges, Reading};
 
 const MAX_POINTS: i64 = 20_000;
 
-/// Numbers the automata, actions, reals, discrete variables and the values of each, in this order.
+/// Numbers the automata, actions, programs, reals, discrete variables and the values of each, in this order.
 pub(super) struct Points {
     first_action: usize,
     first_real: usize,
@@ -40,18 +44,20 @@ pub(super) struct Facts {
 
 struct Writer<'a> {
     space: &'a Space<'a>,
+    ranges: &'a Ranges,
     points: Points,
+    /// The point of each.
+    programs: FxHashMap<*const Program, usize>,
     labels: std::cell::RefCell<FxHashMap<(&'static str, Value), u32>>,
 }
 
 impl Points {
-    fn new(space: &Space) -> Option<Self> {
+    fn new(space: &Space, ranges: &Ranges, programs: usize) -> Option<Self> {
         let first_action = space.network.automata.len();
-        let first_real = first_action + space.network.actions.len();
+        let first_real = first_action + space.network.actions.len() + programs;
         let first_slot = first_real + space.dimension();
         let (mut first_values, mut count) = (Vec::new(), first_slot + space.discretes.len());
-        for variable in &space.discretes {
-            let (low, high) = space.network.discrete_range(*variable)?;
+        for &(low, high) in &ranges.0 {
             first_values.push((count, low));
             count += high.checked_sub(low).filter(|size| count as i64 <= MAX_POINTS - size)? as usize + 1;
         }
@@ -99,32 +105,47 @@ impl Fact {
 
 impl Facts {
     /// None if some statement depends on too many discrete values, or rounds a real to too many.
-    pub(super) fn of(space: &Space, composer: &mut Composer) -> Option<Self> {
-        let writer = Writer { space, points: Points::new(space)?, labels: Default::default() };
-        let (mut list, mut awaits_rounding) = (writer.declarations(), false);
-        for (id, automaton) in space.network.automaton_ids().zip(&space.network.automata) {
+    pub(super) fn of(space: &Space, ranges: &Ranges, composer: &mut Composer) -> Option<Self> {
+        let network = space.network;
+        let branches = network.automata.iter().flat_map(|it| &it.edges).flat_map(|edge| &edge.branches);
+        let (mut programs, mut distinct) = (FxHashMap::default(), Vec::new());
+        for program in branches.filter_map(|branch| branch.program.as_deref()) {
+            programs.entry(std::ptr::from_ref(program)).or_insert_with(|| {
+                distinct.push(program);
+                network.automata.len() + network.actions.len() + distinct.len() - 1
+            });
+        }
+        let points = Points::new(space, ranges, distinct.len())?;
+        let writer = Writer { space, ranges, points, programs, labels: Default::default() };
+        let mut list = writer.declarations();
+        for program in distinct {
+            writer.program(program, &mut list)?;
+        }
+        for (id, automaton) in network.automaton_ids().zip(&network.automata) {
             for (mode, statement) in automaton.modes.iter().enumerate() {
-                mode_meanings(space, composer, id, mode, |meaning, valuation| {
-                    let kind = if statement.urgent { "urgent mode" } else { "mode" };
-                    list.push(writer.group(kind, [writer.place(id, mode, valuation), writer.mode(meaning)]));
-                })?;
+                let kind = match (statement.committed, statement.urgent) {
+                    (true, _) => "committed mode",
+                    (_, true) => "urgent mode",
+                    _ => "mode",
+                };
+                for (meaning, valuation) in ranges.of_mode(space, composer, (id, mode), Reading::OrPaths)? {
+                    list.push(writer.group(kind, [writer.place(id, mode, &valuation), writer.mode(&meaning)]));
+                }
             }
             for (edge, statement) in (0..).map(EdgeId).zip(&automaton.edges) {
                 for source in statement.source.map_or(0..automaton.modes.len(), |mode| mode.index()..mode.index() + 1) {
-                    edge_meanings(space, composer, id, edge, source, |meaning, valuation| {
-                        awaits_rounding |=
-                            meaning.cases.iter().chain(&meaning.abstentions).any(|case| case.awaits.is_some());
-                        list.extend(
-                            writer
-                                .edge(id, statement, meaning)
-                                .map(|edge| writer.group("edge", [writer.place(id, source, valuation), edge])),
-                        );
-                    })?;
+                    for (meaning, valuation) in ranges.of_edge(space, composer, (id, source), edge, Reading::OrPaths)? {
+                        if meaning.cases.iter().chain(&meaning.abstentions).any(|case| case.awaits.is_some()) {
+                            return None;
+                        }
+                        let placed = |edge| writer.group("edge", [writer.place(id, source, &valuation), edge]);
+                        list.extend(writer.edge(id, statement, &meaning).map(placed));
+                    }
                 }
             }
         }
         list.sort_unstable();
-        (!awaits_rounding).then_some(Self { points: writer.points, list })
+        Some(Self { points: writer.points, list })
     }
 
     /// Whether `renaming` is its own inverse and leaves the facts as they are.
@@ -171,9 +192,19 @@ impl Writer<'_> {
         let automata =
             |list: &[AutomatonId]| self.group("automata", list.iter().map(|id| self.point("automaton", id.index())));
         let actions = network.actions.iter().enumerate().map(|(index, action)| {
-            let kind = if action.is_broadcast() { "broadcast" } else { "action" };
-            self.group(kind, [self.point("action", self.points.first_action + index), automata(&action.participants)])
+            let kind = match action.synchrony {
+                Synchrony::Joint => "joint",
+                Synchrony::Broadcast => "broadcast",
+                Synchrony::Binary => "binary",
+            };
+            let own =
+                self.point(if action.urgent { "urgent action" } else { "action" }, self.points.first_action + index);
+            self.group(kind, [own, automata(&action.participants)])
         });
+        let numbered = |role, number: u32, point| Fact::Point(self.label(role, Value::Int(number.into())), point);
+        let levels = network.levels.iter().flat_map(|levels| levels.automata.iter().chain(&levels.actions).enumerate());
+        let levels = levels.map(|(point, level)| numbered("level", *level, point));
+        let places = in_fixed_order(network).into_iter().map(|id| numbered("runs as number", id.0, id.index()));
         let variables = network.variable_ids().map(|id| match (&network.variable(id).domain, self.space.slot(id)) {
             (Domain::Real { default_rate, frame }, _) => {
                 let kind = match default_rate {
@@ -197,19 +228,53 @@ impl Writer<'_> {
                 self.group("discrete", values.chain(owner).chain([self.variable("variable", id)]))
             }
         });
-        actions.chain(variables).collect()
+        actions.chain(levels).chain(places).chain(variables).collect()
+    }
+
+    fn reads(&self, valuation: &[(usize, i64)]) -> impl Iterator<Item = Fact> {
+        valuation.iter().map(|(slot, value)| self.value("reads", self.space.discretes[*slot], *value))
+    }
+
+    fn runs(&self, program: &Program) -> Fact {
+        self.point("program", self.programs[&std::ptr::from_ref(program)])
+    }
+
+    /// Each value that it may copy is a fact of its own, which ties the names of that value in the two variables.
+    fn program(&self, program: &Program, list: &mut Vec<Fact>) -> Option<()> {
+        for (effect, valuation) in effects(self.space, self.ranges, program)? {
+            let row = |kind, members: Vec<Fact>| {
+                meter::spend(2);
+                self.group(kind, self.reads(&valuation).chain(members).chain([self.runs(program)]))
+            };
+            let mut stores = Vec::new();
+            for (&variable, &content) in effect.iter().flatten() {
+                match (content, self.space.slot(variable)) {
+                    (Content::Number(value), Slot::Discrete(_)) => {
+                        stores.push(self.value("writes", variable, value.into()))
+                    }
+                    (Content::Number(value), Slot::Real(real)) => {
+                        stores.push(Fact::Point(
+                            self.label("sets", Value::Int(value.into())),
+                            self.points.first_real + real,
+                        ));
+                    }
+                    (Content::Old(slot), _) => {
+                        let (source, (low, high)) = (self.space.discretes[slot], self.ranges.0[slot]);
+                        let copy =
+                            |it| row("copies", vec![self.value("from", source, it), self.value("to", variable, it)]);
+                        list.extend((low..=high).map(copy));
+                    }
+                }
+            }
+            list.push(row(if effect.is_some() { "stores" } else { "traps" }, stores));
+        }
+        Some(())
     }
 
     fn place(&self, automaton: AutomatonId, mode: usize, valuation: &[(usize, i64)]) -> Fact {
         meter::spend(2);
         let source = self.value("in", self.space.network.automaton(automaton).mode_variable, mode as i64);
-        self.group(
-            "place",
-            valuation
-                .iter()
-                .map(|(slot, value)| self.value("reads", self.space.discretes[*slot], *value))
-                .chain([source]),
-        )
+        self.group("place", self.reads(valuation).chain([source]))
     }
 
     fn sum(&self, kind: &'static str, terms: impl Iterator<Item = (usize, Value)>, constant: Value) -> Fact {
@@ -299,7 +364,9 @@ impl Writer<'_> {
             .map(|mode| self.value("goto", self.space.network.automaton(automaton).mode_variable, mode.0.into()));
         let releases =
             branch.relation.iter().flat_map(|relation| &relation.releases).map(|real| self.variable("releases", *real));
-        let members = writes.chain(target).chain(releases).chain([self.atoms("relation", &outcome.relation)]);
+        let program = branch.program.as_deref().map(|program| self.runs(program));
+        let members =
+            writes.chain(target).chain(releases).chain(program).chain([self.atoms("relation", &outcome.relation)]);
         Fact::group(self.label("outcome", outcome.probability.clone()), members)
     }
 }

@@ -5,8 +5,11 @@
 //! That is the quotient of Emerson and Sistla, and of Ip and Dill, with the symmetries found and not declared.
 
 mod diagram;
+mod effect;
 mod facts;
 mod guess;
+mod order;
+mod stored;
 mod swap;
 
 use std::sync::Mutex;
@@ -23,19 +26,9 @@ use crate::compose::Composer;
 use crate::space::Space;
 
 pub(crate) fn swaps(space: &Space, composer: &Mutex<Composer>, target: &Expr) -> Option<Vec<Swap>> {
-    let network = space.network;
-    let branches = network.automata.iter().flat_map(|it| &it.edges).flat_map(|edge| &edge.branches);
-    let is_plain =
-        |action: &surely_model::Action| !action.urgent && action.synchrony != surely_model::Synchrony::Binary;
-    if network.levels.is_some()
-        || !network.actions.iter().all(is_plain)
-        || network.automata.iter().flat_map(|it| &it.modes).any(|mode| mode.committed)
-        || branches.into_iter().any(|branch| branch.program.is_some())
-    {
-        return None;
-    }
-    let facts = meter::locked(composer, |composer| Facts::of(space, composer))?;
-    let mut diagrams = Diagrams::new(space);
+    let ranges = meter::locked(composer, |composer| stored::closed_ranges(space, composer))?;
+    let facts = meter::locked(composer, |composer| Facts::of(space, &ranges, composer))?;
+    let mut diagrams = Diagrams::new(space, &ranges);
     let target = diagrams.of(target)?;
     let guesser = Guesser::new(&facts);
     let mut lookalikes: FxHashMap<u64, Vec<usize>> = FxHashMap::default();

@@ -1,6 +1,6 @@
 //! One symmetry, as it acts on locations and reals.
 
-/// A renaming that is its own inverse.
+/// A renaming that is its own inverse. It knows only the values that steps from the initial states can store.
 #[derive(Clone, PartialEq)]
 pub struct Swap {
     /// The new name of each real.
