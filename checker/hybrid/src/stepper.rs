@@ -4,9 +4,9 @@ use num_traits::One;
 use surely_budget::meter;
 use surely_engine::{Budget, Event, Interval, Move, State, Step};
 use surely_linear::{Constraint, Linear, Relation};
-use surely_model::{Network, Rational};
+use surely_model::{Network, Rational, Value};
 use surely_polyhedra::Polyhedron;
-use surely_system::{Direction, LocationId, Transition};
+use surely_system::{Direction, LocationId, Segment, Transition};
 
 use crate::bounds::Bounds;
 use crate::polyhedral::{Exits, Image, States, System, Time};
@@ -40,22 +40,45 @@ impl<'a> Stepper<'a> {
     pub fn moves(&self, state: &State) -> Result<Vec<Move>, String> {
         briefly(|| {
             let here = self.position(state);
-            let point = Polyhedron::from_point(&here.point);
-            if let Some(fault) = self.0.faults_in(here.location, &point).first() {
-                return Err(fault.diagnostic.message.clone());
-            }
             let later = self.later(&here);
-            let exits = self.exits(&here, &later);
-            let transitions = exits.iter().map(|(_, transition)| transition).enumerate();
-            Ok(transitions.flat_map(|(choice, transition)| self.take(choice, transition, &here, &later)).collect())
+            match self.segment(&here, &later) {
+                Some(segment) => Stepper(System::along(self.0.network(), segment)).moves_within(state, &later),
+                None => self.moves_within(state, &later),
+            }
         })?
+    }
+
+    fn moves_within(&self, state: &State, later: &[Polyhedron]) -> Result<Vec<Move>, String> {
+        let here = self.position(state);
+        if let Some(fault) = self.0.faults_in(here.location, &Polyhedron::from_point(&here.point)).first() {
+            return Err(fault.diagnostic.message.clone());
+        }
+        let exits = self.exits(&here, later);
+        let transitions = exits.iter().map(|(_, transition)| transition).enumerate();
+        Ok(transitions.flat_map(|(choice, transition)| self.take(choice, transition, &here, later)).collect())
+    }
+
+    /// One that holds all delays, if they lie on a line and a broadcast may have too many cases elsewhere.
+    fn segment(&self, here: &Position, later: &[Polyhedron]) -> Option<Segment> {
+        self.0.network().actions.iter().find(|action| action.is_broadcast())?;
+        let values = |point: &[Rational]| point.iter().cloned().map(Value::from).collect::<Vec<_>>();
+        let start = values(&here.point);
+        let (Some(flow), Some(lengths)) = (self.0.time(here.location).flow(), self.lengths(later)) else {
+            return Some(Segment { rates: vec![Value::Int(0); start.len()], start, length: None });
+        };
+        let rates =
+            flow.derivatives.point().filter(|rates| Polyhedron::from_point(rates).contains(&flow.derivatives))?;
+        Some(Segment { start, rates: values(&rates), length: lengths.high.map(|end| end.at.into()) })
     }
 
     /// The lengths that one straight delay can have.
     pub fn delays(&self, state: &State) -> Option<Interval> {
+        briefly(|| self.lengths(&self.later(&self.position(state)))).ok()?
+    }
+
+    fn lengths(&self, later: &[Polyhedron]) -> Option<Interval> {
         let mut lengths = Bounds::default();
-        let measure = |ends: &Polyhedron| lengths.include(ends, &Linear::variable(self.0.dimension()));
-        briefly(|| self.later(&self.position(state)).iter().for_each(measure)).ok()?;
+        later.iter().for_each(|ends| lengths.include(ends, &Linear::variable(self.0.dimension())));
         lengths.0
     }
 

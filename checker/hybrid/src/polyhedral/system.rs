@@ -8,7 +8,7 @@ use surely_budget::meter;
 use surely_linear::{Conjunction, Constraint};
 use surely_model::{AutomatonId, DefaultRate, Domain, EdgeId, Frame, Network, Span, Value, Variable};
 use surely_polyhedra::Polyhedron;
-use surely_system::{Composition, Direction, Fault, LocationId, Offers, PerLocation, Transition};
+use surely_system::{Composition, Direction, Fault, LocationId, Offers, PerLocation, Segment, Transition};
 
 use super::image::{Image, Reset};
 use super::precedence::Precedence;
@@ -51,6 +51,13 @@ impl<'a> System<'a> {
         let universe = if factoring { Polyhedron::universe(dimension) } else { Polyhedron::unfactored(dimension) };
         let (narrowed, precedences, readings, times, flows) = Default::default();
         Self { composition, is_affine, universe, narrowed, precedences, readings, times, flows }
+    }
+
+    /// One that knows only the jumps from the states of the segment.
+    pub(crate) fn along(network: &'a Network, segment: Segment) -> Self {
+        let mut system = Self::new(network, false, true);
+        system.composition.confine(segment);
+        system
     }
 
     /// Every value of the reals. Sets made from it are factored if the system is.

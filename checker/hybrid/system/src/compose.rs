@@ -16,6 +16,7 @@ use crate::linearize::Fault;
 use crate::memo::Memo;
 use crate::mode::ModeMeaning;
 use crate::reading::Sample;
+use crate::segment::Segment;
 use crate::space::Space;
 use crate::transition::Transition;
 
@@ -42,6 +43,8 @@ pub(crate) struct Composer {
     guards: Guards,
     /// By the key of a case that awaits a rounding.
     resumed: FxHashMap<(u64, Sample), Memo<Vec<EdgeCase>>>,
+    /// With one, edges are joined only if their guards hold together on it.
+    pub segment: Option<Segment>,
 }
 
 /// An edge on an action that leaves a current mode.
@@ -70,7 +73,7 @@ impl Composer {
             AutomatonMemo { leaving, classes, modes: automaton.modes.iter().map(|_| Memo::default()).collect() }
         });
         let (edges, founders, jumps, guards, resumed) = Default::default();
-        Self { automata: automata.collect(), edges, founders, jumps, guards, resumed }
+        Self { automata: automata.collect(), edges, founders, jumps, guards, resumed, segment: None }
     }
 
     /// Also gives the discrete variables on which the meaning is known to depend.
@@ -268,12 +271,20 @@ impl Composer {
     }
 
     fn combine(&mut self, space: &Space, action: Option<ActionId>, parts: &[Parts], jumps: &mut Jumps) {
+        let picked = |picks: &[usize]| -> SmallVec<[_; 4]> {
+            parts.iter().zip(picks).flat_map(|(options, pick)| &options[*pick]).copied().collect()
+        };
+        if let Some(segment) = &self.segment {
+            let guards = parts.iter().map(|options| {
+                options.iter().map(|cases| cases.iter().flat_map(|(_, case)| &case.guard).collect()).collect()
+            });
+            return jumps
+                .extend(segment.picks(guards).iter().filter_map(|picks| self.join(space, action, &picked(picks))));
+        }
         let mut picks: SmallVec<[usize; 4]> = smallvec::smallvec![0; parts.len()];
         let mut more = parts.iter().all(|options| !options.is_empty());
         while more {
-            let picked = parts.iter().zip(&picks).flat_map(|(options, pick)| &options[*pick]);
-            let cases: SmallVec<[_; 4]> = picked.copied().collect();
-            jumps.extend(self.join(space, action, &cases));
+            jumps.extend(self.join(space, action, &picked(&picks)));
             more = advance(&mut picks, |position| parts[position].len());
         }
     }

@@ -22,6 +22,7 @@ use crate::mode::{ModeMeaning, flow_constraints};
 use crate::program;
 use crate::reading::Sample;
 use crate::relevance::{Needs, Relevance};
+use crate::segment::Segment;
 use crate::shifts::Shifts;
 use crate::space::{Slot, Space};
 use crate::symmetry::{self, Swap};
@@ -93,6 +94,11 @@ impl<'a> Composition<'a> {
             shifts: OnceLock::new(),
             space,
         }
+    }
+
+    /// Lets it leave out the transitions that no state of the segment enables. It comes before any question.
+    pub fn confine(&mut self, segment: Segment) {
+        meter::locked(&self.composer, |composer| composer.segment = Some(segment));
     }
 
     pub fn network(&self) -> &'a Network {
