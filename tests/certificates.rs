@@ -228,6 +228,37 @@ fn balanced(line: &str) -> &str {
     &line[..line.len() - (line.matches(')').count() - line.matches('(').count())]
 }
 
+/// The proof needs each rule: one listener only, no spy on a committed location, and no delay before an urgent channel.
+const CHANNELS: &str = r#"<nta><declaration>chan c; urgent chan u; clock x; int[0,1] v;</declaration>
+    <template><name>S</name><location id="a"/><location id="b"><committed/></location>
+      <location id="c"><name>Ready</name></location><location id="d"/><init ref="a"/>
+      <transition><source ref="a"/><target ref="b"/><label kind="synchronisation">c!</label>
+        <label kind="assignment">v = 1, x = 0</label></transition>
+      <transition><source ref="b"/><target ref="c"/><label kind="assignment">v = 0</label></transition>
+      <transition><source ref="c"/><target ref="d"/><label kind="synchronisation">u!</label></transition></template>
+    <template><name>R</name><parameter>const int[0,1] id</parameter><location id="a"/>
+      <location id="b"><name>Heard</name></location><location id="c"><name>Spied</name></location><init ref="a"/>
+      <transition><source ref="a"/><target ref="b"/><label kind="synchronisation">c?</label></transition>
+      <transition><source ref="b"/><target ref="a"/><label kind="synchronisation">u?</label></transition>
+      <transition><source ref="a"/><target ref="c"/><label kind="guard">v == 1</label></transition></template>
+    <system>system S, R;</system><queries><query>
+      <formula>A[] not (R(0).Heard and R(1).Heard or R(0).Spied or S.Ready and x > 0)</formula>
+    </query></queries></nta>"#;
+
+#[test]
+fn a_certificate_states_channels_and_refuses_programs_and_levels() {
+    let folder = Folder::with(&[("m.xml", CHANNELS)]);
+    let proof = certificate(&folder, &format!("m.xml {EXACT}"));
+    assert!(z3_accepts(&folder, &proof));
+    assert_each_location_is_needed(&folder, &proof, "m.xml");
+    for (old, new, reason) in [("v = 1,", "v = 0, v++,", "depend on their order"), ("S, R;", "S &lt; R;", "priorities")]
+    {
+        folder.write("m.xml", &CHANNELS.replace(old, new));
+        let run = folder.run("check m.xml --certificate other.smt2");
+        assert!(run.status == 2 && run.stderr.contains(reason), "{new}: {}", run.stderr);
+    }
+}
+
 #[test]
 fn z3_refutes_an_invariant_that_a_delay_leaves() {
     let folder = Folder::with(&[("ramp.sure", RAMP), MODELS[2], MODELS[3], MODELS[4]]);
