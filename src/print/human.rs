@@ -51,7 +51,9 @@ impl Human {
         if id.is_none() || id != self.family.id {
             self.family = Family { id, ..Family::default() };
         }
-        let is_wanted = outcome.is_as_expected() != Some(true) && !self.family.has_shown_trace;
+        // The run of a finite delay is like that to an end of a range.
+        let is_example = outcome.truth().is_none() && outcome.wait.as_ref().is_some_and(|wait| !wait.is_endless());
+        let is_wanted = outcome.is_as_expected() != Some(true) && !self.family.has_shown_trace && !is_example;
         let shows_trace = outcome.trace.is_some() && (self.shows_all_traces || is_wanted);
         // A note may be about the trace.
         let tells_notes = shows_trace || outcome.trace.is_none() && outcome.notes != self.family.notes;

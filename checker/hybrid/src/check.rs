@@ -1,6 +1,6 @@
 //! `never`, `always` and `reachable`.
 
-use surely_engine::{Answer, Finding, Refusal};
+use surely_engine::{Answer, Finding, Refusal, observes_progress};
 use surely_model::{Domain, Expr};
 use surely_polyhedra::Polyhedron;
 
@@ -19,7 +19,8 @@ impl Job<'_> {
         if let Some(error) = self.bad_start() {
             return error;
         }
-        let wants_enclosure = Techniques::new(self.settings).margin && has_margin(self.system.network(), bad);
+        let wants_enclosure =
+            Techniques::new(self.settings).margin && !observes_progress(bad) && has_margin(self.system.network(), bad);
         let question = Question { wants_enclosure, ..Question::new(States::Initial, States::Where(bad)) };
         let mut decision = self.decide_under_any_flows(question);
         if wants_enclosure && matches!(decision.verdict, Verdict::Unreachable(_)) {

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use surely_budget::meter;
 use surely_engine::{
     Ability, Aim, Answer, Budget, DeadParts, Engine, Horizons, Profile, Projection, Refusal, Scrutiny, Settings,
-    Survey, Task, Verb, Workload,
+    Survey, Task, Verb, Workload, response_of,
 };
 use surely_model::{Check, Diagnostic, EngineChoice, Expr, ModelKind, NetworkId, Output, Property, Span, VarId};
 
@@ -62,7 +62,18 @@ impl<'a> Checker<'a> {
 
     fn dispatch(&mut self, check: &Check, settings: &Settings, budget: &Budget, proof: &mut Option<Proof>) -> Answer {
         let job = Job { system: self.systems.get(check.network, settings), check, settings, budget };
+        if let Some(answer) = job.observe() {
+            return answer;
+        }
         match (&check.property, job.system.is_affine) {
+            (Property::LeadsTo { response, within: Some(limit) }, _) => job.deadline(response, limit),
+            (Property::LeadsTo { response, within: None }, false) => job.leads_to(response),
+            (Property::LeadsTo { .. }, true) => Answer::unknown(Refusal::unsupported(
+                "`leadsto` with no time limit needs the exact reachable states, which affine flows do not have; \
+                 add a limit, as in `within 10`",
+            )),
+            (Property::SynthesizeResponse { response, within }, false) => job.synthesize_deadline(response, within),
+            (Property::Value(_), false) if let Some(response) = response_of(&check.property) => job.delay(response),
             (Property::Query(query), _) => {
                 script::query(&mut self.systems, &mut self.findings, *query, check, settings, budget)
             }
@@ -84,14 +95,18 @@ impl<'a> Checker<'a> {
                     ))
                 })
             }
-            (Property::Synthesize { .. } | Property::SynthesizeReachable { .. } | Property::Value(_), true) => {
-                job.bad_start().unwrap_or_else(|| {
-                    Answer::unknown(Refusal::unsupported(
-                        "this needs the exact reachable states, which affine flows do not have; \
+            (
+                Property::Synthesize { .. }
+                | Property::SynthesizeReachable { .. }
+                | Property::SynthesizeResponse { .. }
+                | Property::Value(_),
+                true,
+            ) => job.bad_start().unwrap_or_else(|| {
+                Answer::unknown(Refusal::unsupported(
+                    "this needs the exact reachable states, which affine flows do not have; \
                      ask `never`, `always` or `reachable`, or bound the derivatives by constants",
-                    ))
-                })
-            }
+                ))
+            }),
             _ => Answer::unknown(Refusal::unsupported("polyhedra have no method for a question of this form")),
         }
     }
@@ -101,7 +116,10 @@ impl Engine for Checker<'_> {
     fn ability(&mut self, check: &Check) -> Ability {
         match check.property {
             Property::Never(_) | Property::Always(_) | Property::Reachable(_) | Property::Query(_) => Ability::Full,
+            Property::LeadsTo { within: Some(_), .. } => Ability::Full,
             Property::Range { .. }
+            | Property::LeadsTo { .. }
+            | Property::SynthesizeResponse { .. }
             | Property::Extremum { .. }
             | Property::Synthesize { .. }
             | Property::SynthesizeReachable { .. }

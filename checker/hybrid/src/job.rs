@@ -1,11 +1,12 @@
 //! One check, with all that is needed to answer it.
 
-use surely_engine::{Answer, Budget, Settings};
+use surely_engine::{Answer, Budget, Settings, mentions_stops};
 use surely_model::{Check, Expr};
 
 use crate::polyhedral::{States, System};
 use crate::reachability::{self, Witness};
 use crate::safety::{self, Question};
+use crate::scrutiny::Effort;
 use crate::verdict::Decision;
 use crate::{affine, start};
 
@@ -33,6 +34,12 @@ impl Job<'_> {
     /// The flows must be constant.
     pub(crate) fn decide(&self, question: Question) -> Decision {
         safety::decide(self.system, question, self.settings, self.budget)
+    }
+
+    /// What the question whether time stops is worth.
+    pub(crate) fn effort_for_time(&self) -> Effort {
+        let allowed = self.settings.options.or(&self.check.options).allow_timelock;
+        Effort::for_time(self.system.network(), mentions_stops(&self.check.property).then_some(true).or(allowed))
     }
 
     /// The error of a network with no start, or with a declared one that is not real.

@@ -50,7 +50,7 @@ pub(crate) fn shifts(system: &System, before: &Polyhedron, cycle: &[Visit], afte
 }
 
 /// The conditions under which the update, applied to shifted values, gives shifted results.
-fn commuting(update: &Update, dimension: usize) -> Conjunction {
+pub(crate) fn commuting(update: &Update, dimension: usize) -> Conjunction {
     match update {
         Update::Assign(assignments) => {
             let unchanged = |(real, form): &(usize, Linear)| form.slope().minus(&Linear::variable(*real));

@@ -4,7 +4,7 @@
 //! - `polyhedral` gives the composed system its meaning on polyhedra, `path` turns a way into a run, and `search` finds
 //!   fixpoints.
 //! - `safety` decides reachability exactly under constant flows, and `affine` approximates it under others.
-//! - `check`, `range`, `synthesis`, `probability` and `script` answer one form of property each.
+//! - `check`, `range`, `synthesis`, `probability`, `progress` and `script` answer one form of property each.
 //! - `scrutiny` asks, with `timelock`, whether time diverges, and whether a check is vacuous.
 //! - `margin` finds by how much a safety check holds.
 //! - `checker` picks among them.
@@ -25,6 +25,7 @@ mod parameters;
 mod path;
 mod polyhedral;
 mod probability;
+mod progress;
 mod projection;
 mod range;
 mod reachability;

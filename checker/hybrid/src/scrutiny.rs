@@ -211,7 +211,7 @@ pub(crate) fn remark(system: &System, ends: &Ends, fate: &Fate, effort: Effort, 
     }
 }
 
-fn report_stuck(system: &System, ends: &Ends, witness: &Witness, answer: &mut Answer, budget: &Budget) {
+pub(crate) fn report_stuck(system: &System, ends: &Ends, witness: &Witness, answer: &mut Answer, budget: &Budget) {
     let run = witness.answer(system, budget, Finding::Violated);
     let finding = match &run.trace {
         Some(trace) => Finding::Fault(Box::new(meter::overtime(|| explain(system, ends, trace.last_state())))),

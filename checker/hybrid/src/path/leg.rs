@@ -3,22 +3,22 @@
 use surely_budget::meter;
 use surely_linear::{Conjunction, Constraint};
 use surely_polyhedra::Polyhedron;
-use surely_system::{Direction, LocationId};
+use surely_system::Direction;
 
 use crate::graph::Arrow;
-use crate::polyhedral::{Flow, Image, System, Time};
+use crate::polyhedral::{Flow, Image, Passage, System};
 
 #[derive(Clone, Copy)]
-pub(super) enum Leg<'a> {
+pub(crate) enum Leg<'a> {
     Within(&'a [Constraint]),
     Jump(Arrow),
     /// Perhaps of no length, between two points of a convex invariant.
     Wait(&'a Flow, &'a Conjunction),
-    Passage(LocationId, u32),
+    Passage(&'a Flow, &'a Passage),
 }
 
 impl Leg<'_> {
-    pub(super) fn follow(self, system: &System, set: &Polyhedron, direction: Direction) -> Vec<Polyhedron> {
+    pub(crate) fn follow(self, system: &System, set: &Polyhedron, direction: Direction) -> Vec<Polyhedron> {
         meter::spend(5);
         match self {
             Self::Within(limit) => set.meet(limit).into_iter().collect(),
@@ -33,12 +33,7 @@ impl Leg<'_> {
                 let (later, now) = set.elapse(flow.rates(direction));
                 now.into_iter().chain([later]).filter_map(|set| set.meet(limit)).collect()
             }
-            Self::Passage(location, index) => match system.time(location) {
-                Time::Piecewise(flow, passages) => {
-                    passages[index as usize].follow(set, flow, direction).into_iter().collect()
-                }
-                _ => Vec::new(),
-            },
+            Self::Passage(flow, passage) => passage.follow(set, flow, direction).into_iter().collect(),
         }
     }
 }

@@ -13,7 +13,8 @@ use surely_model::Rational;
 use surely_polyhedra::Polyhedron;
 use surely_system::{Direction, LocationId};
 
-use self::leg::Leg;
+pub(crate) use self::leg::Leg;
+pub(crate) use self::program::solve;
 use crate::graph::Arrow;
 use crate::polyhedral::{Flow, System, Time};
 
@@ -54,7 +55,11 @@ impl Path {
             match visit.link {
                 Link::Start => {}
                 Link::Jump(arrow) => legs.push(Leg::Jump(arrow)),
-                Link::Passage(index) => legs.push(Leg::Passage(visit.location, index)),
+                Link::Passage(index) => {
+                    if let Time::Piecewise(flow, passages) = system.time(visit.location) {
+                        legs.push(Leg::Passage(flow, &passages[index as usize]));
+                    }
+                }
             }
             let limit = &system.invariant(visit.location)[visit.piece as usize];
             legs.push(Leg::Within(limit));
@@ -97,9 +102,9 @@ impl Path {
     /// None if no run follows the path.
     pub(crate) fn trace(&self, system: &System) -> Option<Trace> {
         let legs = self.legs(system, Direction::Forward);
-        let solved = (system.dimension() >= PROGRAM_FROM_REALS)
-            .then(|| self.steps(system, &legs, &program::solve(system, &legs)?));
-        solved.flatten().or_else(|| self.steps(system, &legs, &self.points(system)?))
+        let through = |points: Vec<_>| trace_along(system, self.visits[0].location, &legs, &points);
+        let solved = (system.dimension() >= PROGRAM_FROM_REALS).then(|| through(solve(system, &legs, 0, &[])?));
+        solved.flatten().or_else(|| through(self.points(system)?))
     }
 
     /// The state of some run before each leg and after the last, in the order of time.
@@ -123,25 +128,29 @@ impl Path {
         }
         Some(points)
     }
+}
 
-    /// None if a delay breaks its flow.
-    fn steps(&self, system: &System, legs: &[Leg], points: &[Vec<Rational>]) -> Option<Trace> {
-        let mut location = self.visits[0].location;
-        let mut trace = Trace::new(system.state(location, &points[0]), Vec::new());
-        for (leg, ends) in legs.iter().zip(points.windows(2)) {
-            let event = match leg {
-                Leg::Jump(arrow) => {
-                    let transition = system.transition(arrow.source, arrow.transition);
-                    location = transition.targets[arrow.branch as usize];
-                    transition.event(arrow.branch as usize)
-                }
-                _ if ends[0] == ends[1] => continue,
-                _ => Event::Delay(duration(system.time(location).flow()?, &ends[0], &ends[1])?),
-            };
-            trace.steps.push(Step { event, state: system.state(location, &ends[1]) });
-        }
-        Some(trace)
+/// The run through the state before each leg and after the last. None if a delay breaks its flow.
+pub(crate) fn trace_along(
+    system: &System,
+    mut location: LocationId,
+    legs: &[Leg],
+    points: &[Vec<Rational>],
+) -> Option<Trace> {
+    let mut trace = Trace::new(system.state(location, &points[0]), Vec::new());
+    for (leg, ends) in legs.iter().zip(points.windows(2)) {
+        let event = match leg {
+            Leg::Jump(arrow) => {
+                let transition = system.transition(arrow.source, arrow.transition);
+                location = transition.targets[arrow.branch as usize];
+                transition.event(arrow.branch as usize)
+            }
+            _ if ends[0] == ends[1] => continue,
+            _ => Event::Delay(duration(system.time(location).flow()?, &ends[0], &ends[1])?),
+        };
+        trace.steps.push(Step { event, state: system.state(location, &ends[1]) });
     }
+    Some(trace)
 }
 
 /// A simple positive time in which the flow can go straight from one point to the other.

@@ -7,7 +7,7 @@ use surely_model::{Rational, Value};
 use surely_system::{Atom, Form, Update};
 
 use super::leg::Leg;
-use crate::polyhedral::{Flow, System, Time};
+use crate::polyhedral::{Flow, Passage, System};
 
 /// The tableau is dense, so a longer run is quicker to find leg by leg.
 const MAX_UNKNOWNS: usize = 300;
@@ -22,7 +22,9 @@ struct Program {
 }
 
 /// The state before each leg and after the last. Strict and unbounded rates are closed, so each delay must be checked.
-pub(super) fn solve(system: &System, legs: &[Leg]) -> Option<Vec<Vec<Rational>>> {
+///
+/// The last state minus that before the leg `stem` satisfies `shifts`.
+pub(crate) fn solve(system: &System, legs: &[Leg], stem: usize, shifts: &[Constraint]) -> Option<Vec<Vec<Rational>>> {
     let unknowns = system.dimension();
     let state = (0..unknowns).map(Form::variable).collect();
     let mut program = Program { unknowns, state, constraints: Vec::new(), seen: FxHashSet::default() };
@@ -31,6 +33,8 @@ pub(super) fn solve(system: &System, legs: &[Leg]) -> Option<Vec<Vec<Rational>>>
         program.follow(system, *leg);
         states.push((program.unknowns <= MAX_UNKNOWNS).then(|| program.state.clone())?);
     }
+    program.state = program.state.iter().zip(&states[stem]).map(|(last, first)| last.clone().minus(first)).collect();
+    program.restrict(shifts, &[]);
     let solution: Vec<Value> =
         Simplex::feasible(program.unknowns, &program.constraints)?.point()?.into_iter().map(Value::from).collect();
     let value = |form: &Form| {
@@ -66,9 +70,7 @@ impl Program {
         match leg {
             Leg::Within(limit) => self.restrict(limit, &[]),
             Leg::Wait(flow, _) => self.wait(flow, Relation::AtLeast),
-            Leg::Passage(location, index) => {
-                let Time::Piecewise(flow, passages) = system.time(location) else { return };
-                let [start, end] = &passages[index as usize].ends;
+            Leg::Passage(flow, Passage { ends: [start, end], .. }) => {
                 self.restrict(start, &[]);
                 self.wait(flow, Relation::Above);
                 self.restrict(end, &[]);

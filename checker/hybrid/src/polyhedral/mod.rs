@@ -1,18 +1,22 @@
 //! The composed system with polyhedra for its sets: images under jumps, and the passing of time.
 
 mod image;
+mod observed;
 mod precedence;
 mod readings;
 mod states;
+mod stay;
 mod system;
 mod time;
 mod unfold;
 mod union;
 
 pub(crate) use self::image::{Image, Reset};
+pub(crate) use self::observed::{assuming, mentions_timelock};
 pub(crate) use self::readings::Exits;
 pub(crate) use self::states::{StateSet, States};
+pub(crate) use self::stay::Stay;
 pub(crate) use self::system::{System, with_clock};
-pub(crate) use self::time::{Flow, Time};
+pub(crate) use self::time::{Flow, Passage, Time};
 pub(crate) use self::unfold::Unfolded;
 pub(crate) use self::union::subtract;

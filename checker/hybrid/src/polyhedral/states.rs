@@ -7,6 +7,7 @@ use surely_model::Expr;
 use surely_polyhedra::Polyhedron;
 use surely_system::{LocationId, Needs, Section};
 
+use super::observed::mentions_timelock;
 use super::system::System;
 
 /// A union of polyhedra in each location.
@@ -24,7 +25,7 @@ impl System<'_> {
     pub(crate) fn section(&self, states: States, id: LocationId) -> Section {
         match states {
             States::Initial => self.initial_section(id),
-            States::Where(predicate) => self.section_where(predicate, id),
+            States::Where(predicate) => self.observed_section(predicate, id),
             States::Listed(set) => {
                 let pieces = set.get(&id).into_iter().flatten().map(Polyhedron::constraints).collect();
                 Section { pieces, faults: Vec::new() }
@@ -37,7 +38,7 @@ impl System<'_> {
         let initial = &self.network().initial;
         match states {
             States::Initial => Some(Expr::and(self.fixed_values().chain([initial.clone()]).collect(), initial.span)),
-            States::Where(predicate) => Some(predicate.clone()),
+            States::Where(predicate) => (!mentions_timelock(predicate)).then(|| predicate.clone()),
             States::Listed(_) => None,
         }
     }

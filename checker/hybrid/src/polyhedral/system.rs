@@ -11,6 +11,7 @@ use surely_polyhedra::Polyhedron;
 use surely_system::{Composition, Direction, Fault, LocationId, Offers, PerLocation, Segment, Transition};
 
 use super::image::{Image, Reset};
+use super::observed::Observed;
 use super::precedence::Precedence;
 use super::readings::Readings;
 use super::time::{Flow, Time, passages};
@@ -20,6 +21,7 @@ pub(crate) struct System<'a> {
     composition: Composition<'a>,
     /// Whether some flow reads a real. `time` then allows more than the model does, and only `affine` may give verdicts.
     pub is_affine: bool,
+    pub observed: Observed<'a>,
     universe: Polyhedron,
     narrowed: PerLocation<(Vec<Transition>, Vec<Fault>)>,
     precedences: PerLocation<Precedence>,
@@ -49,8 +51,8 @@ impl<'a> System<'a> {
         let composition = Composition::new(network);
         let dimension = composition.dimension();
         let universe = if factoring { Polyhedron::universe(dimension) } else { Polyhedron::unfactored(dimension) };
-        let (narrowed, precedences, readings, times, flows) = Default::default();
-        Self { composition, is_affine, universe, narrowed, precedences, readings, times, flows }
+        let (observed, narrowed, precedences, readings, times, flows) = Default::default();
+        Self { composition, is_affine, observed, universe, narrowed, precedences, readings, times, flows }
     }
 
     /// One that knows only the jumps from the states of the segment.

@@ -18,7 +18,7 @@ mod translation;
 
 use rustc_hash::FxHashSet;
 use surely_budget::meter;
-use surely_engine::{Budget, Progress, Refusal, Stop};
+use surely_engine::{Budget, Progress, Refusal, Stop, observes_progress};
 use surely_linear::Conjunction;
 use surely_polyhedra::{Boxed, Polyhedron};
 use surely_search::NodeId;
@@ -50,7 +50,9 @@ pub(crate) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub(crate) fn new(system: &'a System<'a>, plan: Plan<'a>) -> Self {
+    pub(crate) fn new(system: &'a System<'a>, mut plan: Plan<'a>) -> Self {
+        // A state that can do less than a true one may be a deadlock.
+        plan.is_two_sided |= matches!(plan.goal, Some(States::Where(goal)) if observes_progress(goal));
         let fixpoint = surely_search::Search::new(Polyhedra::new(system, plan));
         Self { system, fixpoint, seeds: Vec::new(), twins: FxHashSet::default(), next_report: 0 }
     }

@@ -3,7 +3,7 @@
 use surely_model::{Expr, Value};
 use surely_polyhedra::{Polyhedron, Rates};
 
-use crate::polyhedral::System;
+use crate::polyhedral::{System, mentions_timelock};
 
 #[derive(Clone)]
 pub(crate) struct Translations(Vec<Rates>);
@@ -14,6 +14,10 @@ impl Translations {
         let line = |shift: &Vec<Value>| {
             Rates::new(&Polyhedron::from_point(&shift.iter().map(Value::to_rational).collect::<Vec<_>>()))
         };
+        // The timelocks are known only among the reachable states.
+        if observed.iter().any(|expr| mentions_timelock(expr)) {
+            return None;
+        }
         let lines: Vec<Rates> = system.shifts(observed).iter().map(line).collect();
         (!lines.is_empty()).then_some(Self(lines))
     }

@@ -23,10 +23,11 @@ use surely_polyhedra::Polyhedron;
 use surely_system::{LocationId, Needs};
 
 use self::parts::Parts;
-use self::predicate::{Predicate, coalesce};
+use self::predicate::Predicate;
+pub(crate) use self::predicate::coalesce;
 use crate::job::Job;
 use crate::parameters::Parameters;
-use crate::polyhedral::{StateSet, States, subtract};
+use crate::polyhedral::{StateSet, States, System, subtract};
 use crate::projection::{Shapes, picture};
 use crate::safety::Question;
 use crate::search::{Plan, Search, Status};
@@ -66,11 +67,16 @@ type Faulty<T = ()> = Result<T, Box<Decision>>;
 
 impl Job<'_> {
     pub(crate) fn synthesize(&self, bad: &Expr, aim: Aim) -> Answer {
+        self.synthesize_beside(self.system, bad, aim)
+    }
+
+    /// Whether time stops is asked of `unwatched`, which has the same reals and no monitor.
+    pub(crate) fn synthesize_beside(&self, unwatched: &System, bad: &Expr, aim: Aim) -> Answer {
         if let Some(error) = start::no_start(self.system, self.check.span) {
             return Answer::fault(error, None);
         }
         let (system, techniques) = (self.system, Techniques::new(self.settings));
-        let parameters = Parameters::new(system);
+        let (parameters, of_unwatched) = (Parameters::new(system), Parameters::new(unwatched));
         let mut kept = system.needs_of(States::Where(bad));
         parameters.reals.iter().for_each(|real| kept.0[*real] = Needs::BOTH);
         let errors = errors_of(bad);
@@ -97,16 +103,20 @@ impl Job<'_> {
         if let Ok(Err(decision)) = outcome {
             return decision.into_error(system, self.budget, "predicate");
         }
-        let mut exclude = |job| match aim {
-            Aim::Safety => stuck::exclude(job, &parameters, &mut synthesis.parts, meter::spent() - before),
-            Aim::Reachability => stuck::mention(job, &parameters, &synthesis.parts, meter::spent() - before),
+        let mut exclude = |budget| {
+            let (job, own_work) = (Job { system: unwatched, budget, ..*self }, meter::spent() - before);
+            match aim {
+                Aim::Safety => stuck::exclude(job, &of_unwatched, &mut synthesis.parts, own_work),
+                Aim::Reachability => stuck::mention(job, &of_unwatched, &synthesis.parts, own_work),
+            }
         };
         // Values that get stuck must not pass for safe just because the search has used up the time.
         let unstopped = Budget::default();
         let remarks = match outcome {
-            Ok(_) => exclude(*self),
-            Err(_) => meter::overtime(|| meter::limited(OVERTIME, || exclude(Job { budget: &unstopped, ..*self })))
-                .unwrap_or_else(stuck::unsettled),
+            Ok(_) => exclude(self.budget),
+            Err(_) => {
+                meter::overtime(|| meter::limited(OVERTIME, || exclude(&unstopped))).unwrap_or_else(stuck::unsettled)
+            }
         };
         let mut answer =
             Answer { finding: meter::overtime(|| synthesis.region()), stats: synthesis.stats(), ..remarks };

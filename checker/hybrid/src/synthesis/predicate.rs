@@ -18,7 +18,7 @@ pub(super) struct Predicate {
 }
 
 /// The same points in fewer sets: those whose union is convex are joined.
-pub(super) fn coalesce(sets: Vec<Polyhedron>) -> Vec<Polyhedron> {
+pub(crate) fn coalesce(sets: Vec<Polyhedron>) -> Vec<Polyhedron> {
     let mut joined: Vec<Polyhedron> = Vec::new();
     for mut set in sets {
         meter::spend(5 * joined.len() as u64);

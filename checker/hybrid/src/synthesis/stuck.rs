@@ -18,8 +18,7 @@ const MAX_EFFORTS: u64 = 8;
 /// Gives an answer with nothing but the remarks on time.
 pub(super) fn exclude(job: Job, parameters: &Parameters, parts: &mut Parts, own_work: u64) -> Answer {
     let mut remarks = Answer::new(Finding::Holds);
-    let allow_timelock = job.settings.options.or(&job.check.options).allow_timelock;
-    let effort = Effort::for_time(job.system.network(), allow_timelock);
+    let effort = job.effort_for_time();
     let (work, before) = (effort.work(job.system, own_work), meter::spent());
     let mut has_stuck = false;
     let outcome = job.budget.run(|| {
@@ -70,7 +69,7 @@ pub(super) fn mention(job: Job, parameters: &Parameters, parts: &Parts, own_work
     if parts.safe.is_empty() {
         return remarks;
     }
-    let effort = Effort::for_time(job.system.network(), job.settings.options.or(&job.check.options).allow_timelock);
+    let effort = job.effort_for_time();
     let found = job.budget.run(|| {
         let (ends, start) = (Ends::of(job.system), parameters.start(&parts.safe));
         (fate(job.system, States::Listed(&start), &ends, effort.work(job.system, own_work), job.budget), ends)

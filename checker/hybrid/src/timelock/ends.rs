@@ -53,7 +53,7 @@ impl Ends {
     }
 
     /// The walls of the horizons that end time in a location. A clock that may stand still there ends nothing.
-    pub(super) fn walls(&self, system: &System, id: LocationId) -> Vec<&Constraint> {
+    pub(crate) fn walls(&self, system: &System, id: LocationId) -> Vec<&Constraint> {
         let runs_into = |wall: &Constraint| {
             let is_driven = |motion: Motion| motion.must_lower(&[wall.form()]).iter().any(Vec::is_empty);
             system.invariant(id).iter().flatten().any(|bound| bound.form() == wall.form())

@@ -1,0 +1,30 @@
+//! `deadlock`, `timelock`, `leadsto` and `delay`, through the session, so that every trace is replayed.
+#![allow(clippy::unwrap_used)]
+
+mod automata;
+mod random;
+mod regions;
+
+use surely_checker::{Outcome, Session};
+use surely_engine::{Budget, Settings};
+use surely_lang::{Language, Request, Source};
+use surely_model::{EngineChoice, Model, Options};
+
+/// A search with no end fails its test, and does not hang it.
+const PATIENCE: f64 = 30.0;
+
+fn sure(text: &str) -> Model {
+    let sources = [Source { name: "test".into(), language: Language::Sure, text: text.into() }];
+    let reading = surely_lang::read(Request { sources: &sources, constants: &[], full_index: false });
+    reading.model.unwrap_or_else(|| panic!("{text}\n{:?}", reading.diagnostics))
+}
+
+fn outcomes(model: &Model, engine: EngineChoice) -> Vec<Outcome> {
+    let mut session = Session::new(model);
+    let outcome = |check: usize| {
+        let options = Options { engine: Some(engine), ..model.checks[check].options.clone() };
+        let (settings, budget) = (Settings { options, threads: Some(1), ..Settings::default() }, Budget::default());
+        budget.stopping_after(Some(PATIENCE), || session.check(check, &settings, &budget))
+    };
+    (0..model.checks.len()).map(outcome).collect()
+}
