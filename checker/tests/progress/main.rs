@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod automata;
+mod hybrid;
 mod random;
 mod regions;
 

@@ -17,6 +17,8 @@ use super::union::subtract;
 /// Gives some states of the location with these values.
 type BySlots<'a> = &'a (dyn Fn(&[i64]) -> Vec<Conjunction> + Sync);
 
+type Cases = Arc<[Case]>;
+
 #[derive(Default)]
 pub(crate) struct Observed<'a> {
     /// What `deadlock` stands for, where a monitor has changed which edges can fire.
@@ -25,7 +27,7 @@ pub(crate) struct Observed<'a> {
     pub timelocks: OnceLock<StateSet>,
     deadlocks: PerLocation<Vec<Polyhedron>>,
     /// By the key of a predicate, which is kept so that no other gets that key.
-    cases: Mutex<FxHashMap<usize, (Expr, Arc<[Case]>)>>,
+    cases: Mutex<FxHashMap<usize, (Expr, Cases)>>,
 }
 
 /// What is left of a predicate in the states that have these truths. One that it does not mention has none.
@@ -76,7 +78,7 @@ pub(crate) fn assuming(expr: &Expr, deadlock: Option<bool>, timelock: Option<boo
 }
 
 /// None for a predicate that mentions neither.
-fn cases_of(predicate: &Expr) -> Arc<[Case]> {
+fn cases_of(predicate: &Expr) -> Cases {
     let truths = |is_mentioned| if is_mentioned { &[Some(true), Some(false)][..] } else { &[None] };
     let deadlocks = truths(mentions(predicate, |kind| matches!(kind, ExprKind::Deadlock)));
     let timelocks = truths(mentions_timelock(predicate));

@@ -47,12 +47,14 @@ impl Job<'_> {
                 match is_open.then(|| fate(system, States::Initial, &Ends::default(), allowance.work * 4, self.budget))
                 {
                     Some(Fate::Diverges) => return Ok(StateSet::new()),
-                    Some(Fate::Stuck(witness)) if let Some(answer) = self.settled_by(&witness) => return Err(answer),
+                    Some(Fate::Stuck(witness)) if let Some(answer) = self.settled_by(&witness) => {
+                        return Err(Box::new(answer));
+                    }
                     Some(fate) => is_open = !fate.is_settled(),
                     None => {}
                 }
                 if let Some(error) = exploration.advance(allowance.work) {
-                    return Err(error);
+                    return Err(Box::new(error));
                 }
                 let within = |cover: &Cover| {
                     meter::limited(allowance.work.saturating_mul(6), || timelocks(system, &timed, cover, allowance))?
@@ -65,7 +67,7 @@ impl Job<'_> {
         });
         match found {
             Ok(Ok(states)) => system.observed.timelocks.set(states).ok().and(None),
-            Ok(Err(answer)) => Some(answer),
+            Ok(Err(answer)) => Some(*answer),
             Err(stop) if exploration.is_complete() => Some(Answer::unknown(Refusal::stopped(
                 stop,
                 "while it was not settled from which states time can go on",
