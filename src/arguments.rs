@@ -21,7 +21,7 @@ Exit status:
   2  nothing is written: there is an error, or the model has no counterpart
   3  the model is converted, but some property is kept only as a comment";
 
-/// Checks hybrid automata and Markov models written in .sure, PRISM, PHAVer or SpaceEx
+/// Checks hybrid automata and Markov models written in .sure, PRISM, PHAVer, SpaceEx or UPPAAL
 #[derive(Parser)]
 #[command(name = "surely", version)]
 pub(crate) struct Arguments {
@@ -95,7 +95,8 @@ pub(crate) enum Format {
 
 #[derive(Args)]
 pub(crate) struct CheckArguments {
-    /// A model and its companions (PRISM property files, PHAVer scripts or a SpaceEx configuration), or folders
+    /// A model and its companions (PRISM property files, PHAVer scripts, a SpaceEx configuration or UPPAAL
+    /// queries), or folders
     #[arg(default_value = ".", value_name = "FILE|FOLDER")]
     pub files: Vec<PathBuf>,
     /// Answer only this check, or this family of checks; an index counts from 1

@@ -1,5 +1,6 @@
 //! The files that were read together, and places in them.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -65,8 +66,8 @@ impl Texts {
         &self.sources[file.0 as usize]
     }
 
-    pub(crate) fn text(&self, span: Span) -> &str {
-        self.source(span.file).text.get(span.range()).unwrap_or_default()
+    pub(crate) fn text(&self, span: Span) -> Cow<'_, str> {
+        surely_lang::spelling(&self.source(span.file).text, span.range())
     }
 
     pub(crate) fn start(&self, span: Span) -> Place<'_> {

@@ -96,3 +96,7 @@ await("the answer to a script's query", hint('false'))
 open('ramp.cfg', 'spaceex', 'ramp', 'CfgValues')
 vim.cmd.write()
 await('a SpaceEx verdict', hint('holds'))
+
+open('lamp.q', 'uppaal', 'forall', 'uppaalKeyword')
+vim.cmd.write()
+await('the verdict of an UPPAAL query', hint('holds'))

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use surely_model::Diagnostic;
+use surely_model::{Diagnostic, FileId};
 
-use crate::{Editing, Glance, Imports, Reading, Request, Token};
+use crate::{Editing, Glance, Imports, Reading, Request, Sketch, Token};
 
 pub struct Descriptor {
     /// As messages spell it.
@@ -19,12 +19,16 @@ pub struct Descriptor {
     pub formatter: Option<Formatter>,
     /// Writes a model and its companions in `.sure`. Needs a stack of `surely_model::STACK_BYTES`.
     pub converter: Option<fn(Request<'_>) -> Conversion>,
+    pub sketcher: Option<Sketcher>,
     pub editing: Editing,
 }
 
 /// Gives a text in the standard layout, or its syntax errors. It keeps every token in its place, and spells a pasted
 /// sign such as `≤` plainly.
 pub type Formatter = fn(&str) -> Result<String, Vec<Diagnostic>>;
+
+/// Gives the pictures that a file holds, in the order of the text.
+pub type Sketcher = fn(&str, FileId) -> Vec<Sketch>;
 
 /// A model and its companions as one `.sure` text.
 #[derive(Debug, Default)]
@@ -50,6 +54,8 @@ pub struct Files {
     pub grouping: Grouping,
     /// Whether a companion that is named after no model goes with the only one in its folder.
     pub pairs_with_only_model: bool,
+    /// Whether a model has checks that a companion would replace. In a folder it is then checked alone too.
+    pub has_own_checks: Option<fn(&str) -> bool>,
     /// Whether its scripts print automata in the language itself, so that their output looks like a model.
     pub prints_models: bool,
 }

@@ -57,4 +57,10 @@ impl Language {
         let glance = Glance::at(text)?;
         Self::ALL.iter().copied().find(|language| (language.descriptor().files.recognises)(&glance))
     }
+
+    /// Whether the start of a text looks like one of the languages with this extension. It may look like others too.
+    pub fn suits_extension(extension: &str, text: &str) -> bool {
+        let fits = |glance| Self::with_extension(extension).any(|it| (it.descriptor().files.recognises)(&glance));
+        Glance::at(text).is_some_and(fits)
+    }
 }

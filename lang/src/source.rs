@@ -1,8 +1,10 @@
 use std::borrow::Cow;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Language;
+use crate::xml::{Text, is_xml};
 
 /// A file's decoded text, with no byte order mark. Lines may end in CRLF.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -11,6 +13,16 @@ pub struct Source {
     pub name: String,
     pub language: Language,
     pub text: String,
+}
+
+/// Some bytes of a text as their author sees them: in XML, with entities replaced.
+pub fn spelling(text: &str, bytes: Range<usize>) -> Cow<'_, str> {
+    match text.get(bytes.clone()) {
+        Some(written) if written.contains('&') && is_xml(text.trim_start_matches('\u{feff}')) => {
+            Text::decoded(text, bytes).text.into()
+        }
+        written => written.unwrap_or_default().into(),
+    }
 }
 
 /// Editors end a line at a lone CR too, so each becomes an LF. No offset moves.

@@ -25,18 +25,64 @@ impl Text {
         Self { text: text.to_owned(), span, anchors: vec![(0, span.start as usize)] }
     }
 
+    /// Some content of any text, which need not be well-formed. An entity that is not known stays as it is.
+    pub(crate) fn decoded(written: &str, bytes: Range<usize>) -> Self {
+        let mut decoded = Self::verbatim("", Span::new(FileId::default(), bytes.clone()));
+        decoded.append(written, bytes);
+        decoded
+    }
+
+    fn append(&mut self, written: &str, bytes: Range<usize>) {
+        let (mut at, mut in_cdata) = (bytes.start, false);
+        while at < bytes.end {
+            let rest = &written[at..bytes.end];
+            let (mark, special) = if in_cdata { ("]]>", &[']'][..]) } else { ("<![CDATA[", &['<', '&'][..]) };
+            self.anchors.push((self.text.len(), at));
+            if rest.starts_with(mark) {
+                (at, in_cdata) = (at + mark.len(), !in_cdata);
+            } else if let Some((letter, width)) = entity(rest).filter(|_| !in_cdata) {
+                self.text.push(letter);
+                at += width;
+            } else {
+                let plain = rest.match_indices(special).map(|found| found.0).find(|end| *end > 0).unwrap_or(rest.len());
+                self.text.push_str(&rest[..plain]);
+                at += plain;
+            }
+        }
+        self.anchors.push((self.text.len(), at));
+    }
+
     pub(crate) fn is_blank(&self) -> bool {
         self.text.trim().is_empty()
     }
 
     /// Where some bytes of `text` are in the file.
     pub(crate) fn locate(&self, bytes: Range<usize>) -> Span {
-        let in_file = |offset: usize| match self.anchors.partition_point(|anchor| anchor.0 <= offset) {
-            0 => self.span.start as usize,
-            after => self.anchors[after - 1].1 + offset - self.anchors[after - 1].0,
+        // Where markup such as `]]>` lies between two letters, a start is behind it and an end before it.
+        let in_file = |offset: usize, anchor: usize| {
+            self.anchors.get(anchor).map_or(self.span.start as usize, |(decoded, raw)| raw + offset - decoded)
         };
-        Span::new(self.span.file, in_file(bytes.start)..in_file(bytes.end))
+        let last_at = |offset| self.anchors.partition_point(|anchor| anchor.0 <= offset).saturating_sub(1);
+        let first_at = self.anchors.partition_point(|anchor| anchor.0 < bytes.end).min(last_at(bytes.end));
+        let start = in_file(bytes.start, last_at(bytes.start));
+        Span::new(self.span.file, start..in_file(bytes.end, first_at).max(start))
     }
+}
+
+/// The letter that an entity at the start of a text stands for, and the entity's length.
+fn entity(text: &str) -> Option<(char, usize)> {
+    let rest = text.strip_prefix('&')?;
+    let name = &rest[..rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'#').count()];
+    let numbered = |digits, radix| char::from_u32(u32::from_str_radix(digits, radix).ok()?);
+    let letter = match name {
+        "lt" => '<',
+        "gt" => '>',
+        "amp" => '&',
+        "apos" => '\'',
+        "quot" => '"',
+        _ => name.strip_prefix("#x").map_or_else(|| numbered(name.strip_prefix('#')?, 10), |hex| numbered(hex, 16))?,
+    };
+    rest[name.len()..].starts_with(';').then_some((letter, name.len() + 2))
 }
 
 pub(crate) fn is_xml(text: &str) -> bool {
@@ -44,7 +90,7 @@ pub(crate) fn is_xml(text: &str) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Piece {
+pub(crate) enum Piece {
     Comment,
     Content,
     Open,
@@ -65,7 +111,7 @@ enum InTag {
 }
 
 /// Cuts any text into tags and what lies between them.
-fn pieces(text: &str) -> impl Iterator<Item = (Piece, Range<usize>)> {
+pub(crate) fn pieces(text: &str) -> impl Iterator<Item = (Piece, Range<usize>)> {
     let mut start = 0;
     std::iter::from_fn(move || {
         let rest = &text[start..];
@@ -101,7 +147,7 @@ pub(crate) fn children<'a, 't>(node: Node<'a, 't>, name: &'static str) -> impl I
 pub(crate) fn tokens(text: &str) -> Vec<Token> {
     let mut tokens = Vec::new();
     for (piece, range) in pieces(text) {
-        let (start, written) = (range.start, &text[range.clone()]);
+        let written = &text[range.clone()];
         match piece {
             Piece::Comment => tokens.push(Token { class: TokenClass::Comment, range }),
             Piece::Content if written.trim().is_empty() => {}
@@ -109,18 +155,23 @@ pub(crate) fn tokens(text: &str) -> Vec<Token> {
                 let start = range.end - written.trim_start().len();
                 tokens.push(Token { class: TokenClass::Name, range: start..start + written.trim().len() });
             }
-            Piece::Open | Piece::Close => tokens.extend(InTag::lexer(written).spanned().map(|(kind, range)| {
-                let class = match kind {
-                    Ok(InTag::Quoted) => TokenClass::String,
-                    Ok(InTag::Word) => TokenClass::Keyword,
-                    Ok(InTag::Sign | InTag::End) => TokenClass::Punctuation,
-                    Err(()) => TokenClass::Invalid,
-                };
-                Token { class, range: start + range.start..start + range.end }
-            })),
+            Piece::Open | Piece::Close => tokens.extend(tag_tokens(text, range)),
         }
     }
     tokens
+}
+
+pub(crate) fn tag_tokens(text: &str, tag: Range<usize>) -> impl Iterator<Item = Token> {
+    let start = tag.start;
+    InTag::lexer(&text[tag]).spanned().map(move |(kind, range)| {
+        let class = match kind {
+            Ok(InTag::Quoted) => TokenClass::String,
+            Ok(InTag::Word) => TokenClass::Keyword,
+            Ok(InTag::Sign | InTag::End) => TokenClass::Punctuation,
+            Err(()) => TokenClass::Invalid,
+        };
+        Token { class, range: start + range.start..start + range.end }
+    })
 }
 
 /// The XML parser recurses on elements and compares attributes in pairs, so both are bounded before it runs.
@@ -186,32 +237,14 @@ pub(crate) fn tag(node: Node<'_, '_>, file: FileId) -> Span {
 
 /// The text directly inside an element.
 pub(crate) fn content(node: Node<'_, '_>, file: FileId) -> Text {
-    let written = node.document().input_text();
-    let (mut text, mut anchors, mut range) = (String::new(), Vec::new(), None::<Range<usize>>);
-    for child in node.children().filter(Node::is_text) {
-        let (mut at, mut in_cdata) = (child.range().start, false);
-        for letter in child.text().unwrap_or_default().chars() {
-            let rest = |at: usize| written.get(at..).unwrap_or_default();
-            while let Some(mark) =
-                Some(if in_cdata { "]]>" } else { "<![CDATA[" }).filter(|mark| rest(at).starts_with(mark))
-            {
-                (at, in_cdata) = (at + mark.len(), !in_cdata);
-            }
-            if anchors.last().is_none_or(|(decoded, raw)| raw + text.len() - decoded != at) {
-                anchors.push((text.len(), at));
-            }
-            let width = match rest(at).as_bytes() {
-                [b'&', ..] if !in_cdata => rest(at).find(';').map_or(1, |end| end + 1),
-                [b'\r', b'\n', ..] => 2,
-                _ => letter.len_utf8(),
-            };
-            if !letter.is_whitespace() {
-                range = Some(range.map_or(at, |range| range.start)..at + width);
-            }
-            at += width;
-            text.push(letter);
-        }
-        anchors.push((text.len(), at));
+    let (written, mut content) = (node.document().input_text(), Text::verbatim("", tag(node, file)));
+    for start in node.children().filter(Node::is_text).map(|child| child.range().start) {
+        let last = pieces(&written[start..]).take_while(|(piece, _)| *piece == Piece::Content).last();
+        content.append(written, start..start + last.map_or(0, |(_, range)| range.end));
     }
-    Text { text, span: range.map_or_else(|| tag(node, file), |range| Span::new(file, range)), anchors }
+    if !content.is_blank() {
+        let text = &content.text;
+        content.span = content.locate(text.len() - text.trim_start().len()..text.trim_end().len());
+    }
+    content
 }

@@ -34,13 +34,20 @@ pub fn language_on_disk(path: &Path) -> Option<Language> {
     Language::of_file(path.extension()?.to_str()?, || crate::load(path).unwrap_or_default())
 }
 
+/// Whether a model has checks that its companions replace.
+pub(crate) fn has_own_checks(model: &Path) -> bool {
+    let test = language_on_disk(model).and_then(|language| language.descriptor().files.has_own_checks);
+    test.is_some_and(|test| crate::load(model).is_ok_and(|text| test(&text)))
+}
+
 /// Whether a file that no one has named is a model or a companion. Where its name leaves a doubt, its text decides.
 pub(crate) fn is_ours(path: &Path) -> bool {
-    let is_common = |own: &OsStr| COMMON_EXTENSIONS.iter().any(|common| own.eq_ignore_ascii_case(common));
+    let Some(extension) = path.extension().and_then(OsStr::to_str) else { return false };
+    let is_common = COMMON_EXTENSIONS.iter().any(|common| extension.eq_ignore_ascii_case(common));
     let looks_like_ours = || match crate::text::head(path, GLANCE_BYTES) {
-        Ok(text) => Language::of_text(&text).is_some_and(|language| language.descriptor().files.includes(path)),
+        Ok(text) => Language::suits_extension(extension, &text),
         // Reading it will say what is wrong.
         Err(_) => true,
     };
-    role(path).is_some() && (!path.extension().is_some_and(is_common) || looks_like_ours())
+    role(path).is_some() && (!is_common || looks_like_ours())
 }

@@ -9,7 +9,7 @@ use surely_lang::Role;
 
 use crate::Group;
 use crate::config::{Config, config_above, identity};
-use crate::files::role;
+use crate::files::{has_own_checks, role};
 use crate::pairing::Pairing;
 
 /// A message names no more models than this.
@@ -47,6 +47,9 @@ impl Finder {
             }
             for companion in self.family(file).iter().filter(|_| is_model(file)) {
                 groups.push(self.loose(file, companion)?);
+            }
+            if !groups.is_empty() && is_model(file) && has_own_checks(file) {
+                groups.insert(0, Group { asks_own_checks: true, ..Group::new(vec![file.to_owned()], None, &config)? });
             }
         }
         if groups.is_empty() {

@@ -24,6 +24,8 @@ pub struct Group {
     pub configured: bool,
     /// Its companion fits other models as well as this one.
     pub is_loose: bool,
+    /// It is a model alone, for the checks of its own that its companions replace.
+    pub asks_own_checks: bool,
 }
 
 impl Group {
@@ -46,6 +48,7 @@ impl Group {
             sweep: entry.map(|entry| entry.sweep.clone()).unwrap_or_default(),
             entry: entry.map(|entry| entry.position),
             is_loose: false,
+            asks_own_checks: false,
             options: entry.map_or(&config.options, |entry| &entry.options).clone(),
             configured: entry.is_some_and(|entry| entry.files.len() == files.len() && entry.lists_all(&files)),
             files,

@@ -16,6 +16,7 @@ mod status;
 #[path = "../support/mod.rs"]
 mod support;
 mod sweeps;
+mod uppaal;
 
 /// `x` rises from 0 to `TOP`.
 const RAMP: &str = "model hybrid;

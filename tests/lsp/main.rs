@@ -18,6 +18,7 @@ mod protocol;
 mod reading;
 mod searches;
 mod typing;
+mod uppaal;
 mod verdicts;
 mod views;
 mod wire;

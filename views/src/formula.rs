@@ -3,7 +3,9 @@
 use std::fmt::{self, Write};
 
 use surely_checker::narrate::exactly;
-use surely_model::{Assignment, Comparison, Domain, Expr, ExprKind, Network, NewValue, Target, Type, Value, VarId};
+use surely_model::{
+    Assignment, Comparison, Domain, Expr, ExprKind, Network, NewValue, Statement, Target, Term, Type, Value, VarId,
+};
 
 use crate::words::shorten;
 
@@ -190,7 +192,12 @@ impl Writer<'_> {
             }
             ExprKind::Deadlock => self.write_str("deadlock"),
             ExprKind::Timelock => self.write_str("timelock"),
-            ExprKind::Computed(_) => self.write_str("…"),
+            ExprKind::Computed(program) => match &program.routine.body[..] {
+                [Statement::Return(Term::Call(function, arguments))] => {
+                    write!(self, "{}({})", function.name, if arguments.is_empty() { "" } else { "…" })
+                }
+                _ => self.write_str("…"),
+            },
             ExprKind::Initial => self.write_str("initial"),
             ExprKind::Operator(_) => self.write_str("…"),
             ExprKind::And(operands) if operands.is_empty() => self.write_str("true"),

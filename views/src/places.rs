@@ -1,7 +1,9 @@
 //! Ties the parts of a picture to the text.
 
+use std::borrow::Cow;
+
 use line_index::{LineIndex, TextSize, WideEncoding};
-use surely_lang::Source;
+use surely_lang::{Source, spelling};
 use surely_model::Span;
 
 use crate::words::shorten;
@@ -21,8 +23,8 @@ impl<'a> Places<'a> {
         format!("{places:?}")
     }
 
-    pub(crate) fn text(&self, span: Span) -> &'a str {
-        self.files.get(span.file.0 as usize).and_then(|(text, _)| text.get(span.range())).unwrap_or_default()
+    pub(crate) fn text(&self, span: Span) -> Cow<'a, str> {
+        self.files.get(span.file.0 as usize).map(|(text, _)| spelling(text, span.range())).unwrap_or_default()
     }
 
     /// The text of a span, on one line.

@@ -28,12 +28,13 @@ vim.filetype.add({
     pctl = 'prism',
     csl = 'prism',
     pha = 'phaver',
+    q = 'uppaal',
   },
   -- Where a pattern gives no type, Neovim goes on to its own rule for the extension.
   pattern = {
     ['.*%.pm'] = by_content({ prism = prism_model }),
     ['.*%.props'] = by_content({ prism = prism_property }),
-    ['.*%.xml'] = by_content({ spaceex = { '<sspaceex' } }),
+    ['.*%.xml'] = by_content({ spaceex = { '<sspaceex' }, uppaal = { '<nta[%s>]' } }),
     ['.*%.cfg'] = by_content({
       spaceex = { '^%s*initially%s*=%s*"', '^%s*forbidden%s*=%s*"' },
       phaver = { '%.%s*reachable', '%.%s*is_reachable', '%.%s*is_empty', '^%s*REACH_' },

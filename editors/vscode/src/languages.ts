@@ -1,7 +1,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 
-export const modelLanguages = ["sure", "prism", "phaver", "spaceex"];
+export const modelLanguages = ["sure", "prism", "phaver", "spaceex", "uppaal"];
 
 export const configName = "surely.toml";
 
@@ -11,6 +11,7 @@ const shared = [
   { extension: ".props", language: "prism", mark: /^(?!\s*<)[^]*\b(P|Pmin|Pmax|R|Rmin|Rmax|S|A|E)\b[^[\n]*\[/y },
   { extension: ".props", language: "prism", mark: /^(?!\s*<)[^]*^(const|label|formula) /my },
   { extension: ".xml", language: "spaceex", mark: /<sspaceex\b/ },
+  { extension: ".xml", language: "uppaal", mark: /<nta[\s>]/ },
   { extension: ".cfg", language: "spaceex", mark: /^\s*(initially|forbidden)\s*=/m },
   { extension: ".cfg", language: "phaver", mark: /\.\s*(reachable|is_reachable|is_empty)\b/ },
 ];

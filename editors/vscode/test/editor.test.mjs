@@ -9,3 +9,4 @@ import "./workspace.tour.mjs";
 import "./explaining.tour.mjs";
 import "./checks.tour.mjs";
 import "./parts.tour.mjs";
+import "./uppaal.tour.mjs";

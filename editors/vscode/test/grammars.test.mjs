@@ -47,6 +47,15 @@ const cases = {
     ['"late": Pmax=? [ F<=T "done" ]', "Pmax", "keyword.control"],
     ['label "P" = true;', "P", "string"],
   ],
+  uppaal: [
+    ["E<> P.done and x < 3 // late", "E<>", "keyword.control"],
+    ["E<> P.done and x < 3 // late", "late", "comment.line"],
+    ["P.asked --> P.answered", "-->", "keyword.control"],
+    ["<nta><declaration>clock x; // time</declaration>", "clock", "support.type"],
+    ["<nta><declaration>clock x; // time</declaration><system>", "system", "entity.name.tag"],
+    ["<nta><formula>A&lt;&gt; true</formula><comment>if so</comment>", "A&lt;&gt;", "keyword.control"],
+    ["<nta><formula>A&lt;&gt; true</formula><comment>if so</comment>", "if so", "comment"],
+  ],
   phaver: [
     ["loc idle: while x <= 5 wait { x' == 1 };", "idle", "variable.other.enummember"],
     ["a := 5 --3", "3", "comment"],

@@ -69,8 +69,14 @@ impl Trap {
 impl Program {
     /// `locals` is only room, which a caller may keep from run to run. After a trap, earlier stores stand.
     pub fn run(&self, memory: &mut impl Memory, locals: &mut Vec<i32>) -> Result<i32, Box<Trap>> {
+        self.run_counting(memory, locals).0
+    }
+
+    /// Also gives the rounds of all loops together.
+    pub fn run_counting(&self, memory: &mut impl Memory, locals: &mut Vec<i32>) -> (Result<i32, Box<Trap>>, u32) {
         locals.clear();
-        Machine { memory, locals, frame: 0, rounds: 0 }.enter(&self.routine, 0)
+        let mut machine = Machine { memory, locals, frame: 0, rounds: 0 };
+        (machine.enter(&self.routine, 0), machine.rounds)
     }
 }
 

@@ -10,12 +10,14 @@ pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
         recognises,
         grouping: Grouping::WithCompanions,
         pairs_with_only_model: false,
+        has_own_checks: None,
         prints_models: false,
     },
     reader: |request, _| super::read(request),
     lexer: super::tokens,
     formatter: None,
     converter: None,
+    sketcher: None,
     editing: Editing { companions_are_read_by_line: true, ..Editing::PLAIN },
 };
 

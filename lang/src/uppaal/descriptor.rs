@@ -10,13 +10,21 @@ pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
         recognises,
         grouping: Grouping::WithCompanions,
         pairs_with_only_model: true,
+        has_own_checks: Some(super::document::has_queries),
         prints_models: false,
     },
     reader: |request, _| super::read(request),
-    lexer: super::lexer::tokens,
+    lexer: super::tokens::tokens,
     formatter: None,
     converter: None,
-    editing: Editing { companions_are_read_by_line: true, ..Editing::PLAIN },
+    sketcher: Some(super::sketch::sketches),
+    editing: Editing {
+        vocabulary: super::vocabulary::VOCABULARY,
+        details_are_code: true,
+        checks_stand_alone: true,
+        companions_are_read_by_line: true,
+        ..Editing::PLAIN
+    },
 };
 
 fn is_model(text: &str) -> bool {

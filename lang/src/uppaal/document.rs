@@ -4,6 +4,7 @@ use roxmltree::Node;
 use rustc_hash::FxHashMap;
 use surely_model::{Diagnostic, FileId, ModeId, Span};
 
+use super::lexer::{Kind, lex};
 use crate::xml::{self, Text, children};
 
 pub(crate) struct Document {
@@ -49,9 +50,7 @@ pub(crate) struct Transition {
     pub guard: Option<Text>,
     pub synchronisation: Option<Text>,
     pub update: Option<Text>,
-    /// The name in its opening tag.
     pub span: Span,
-    pub extent: Span,
 }
 
 /// Labels that no symbolic query depends on.
@@ -80,6 +79,11 @@ pub(super) fn read(text: &str, file: FileId) -> Result<Document, Vec<Diagnostic>
         formulas: queries.flat_map(|query| elements.texts(query, "formula")).collect(),
     };
     if elements.mistakes.is_empty() { Ok(document) } else { Err(elements.mistakes) }
+}
+
+pub(super) fn has_queries(text: &str) -> bool {
+    let asks = |formula: &Text| lex(&formula.text).any(|(kind, _)| !matches!(kind, Kind::Comment | Kind::LineEnd));
+    read(text, FileId::default()).is_ok_and(|document| document.formulas.iter().any(asks))
 }
 
 impl Elements {
@@ -198,7 +202,7 @@ impl Elements {
         });
         let [select, guard, synchronisation, update] =
             self.labels(node, ["select", "guard", "synchronisation", "assignment"]);
-        let (span, extent) = (xml::tag(node, self.file), Span::new(self.file, node.range()));
-        Some(Transition { source: source?, target: target?, select, guard, synchronisation, update, span, extent })
+        let span = Span::new(self.file, node.range());
+        Some(Transition { source: source?, target: target?, select, guard, synchronisation, update, span })
     }
 }

@@ -4,8 +4,6 @@ use std::ops::Range;
 
 use logos::{Lexer, Logos};
 
-use crate::{Token, TokenClass, xml};
-
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\f]+|\\[ \t\r]*\n")]
 pub(super) enum Kind {
@@ -77,24 +75,4 @@ pub(super) fn is_reserved(word: &str) -> bool {
 
 pub(super) fn lex(text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> {
     Kind::lexer(text).spanned().map(|(kind, range)| (kind.unwrap_or(Kind::Invalid), range))
-}
-
-fn class(kind: Kind, text: &str) -> Option<TokenClass> {
-    Some(match kind {
-        Kind::Word if is_reserved(text) => TokenClass::Keyword,
-        Kind::Word => TokenClass::Name,
-        Kind::Whole | Kind::Fraction => TokenClass::Number,
-        Kind::Quoted => TokenClass::String,
-        Kind::Sign => TokenClass::Punctuation,
-        Kind::Comment => TokenClass::Comment,
-        Kind::Invalid => TokenClass::Invalid,
-        Kind::LineEnd | Kind::End => return None,
-    })
-}
-
-pub(super) fn tokens(text: &str) -> Vec<Token> {
-    if xml::is_xml(text) {
-        return xml::tokens(text);
-    }
-    lex(text).filter_map(|(kind, range)| Some(Token { class: class(kind, &text[range.clone()])?, range })).collect()
 }

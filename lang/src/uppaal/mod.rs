@@ -10,8 +10,11 @@ mod document;
 mod lexer;
 mod lower;
 mod parse;
+mod sketch;
 mod syntax;
+mod tokens;
 mod types;
+mod vocabulary;
 
 use surely_model::{Diagnostic, FileId, Model, Script, Span};
 

@@ -18,6 +18,8 @@ fn only_a_shared_extension_makes_the_text_count() {
     assert_eq!(Language::of_file("cfg", || "system = ball"), Some(Language::SpaceEx));
     assert_eq!(Language::of_file("CFG", || "system = a & b;"), Some(Language::Phaver));
     assert_eq!(Language::of_file("cfg", || ""), Some(Language::Phaver));
+    assert_eq!(Language::of_file("xml", || "<!-- <sspaceex> --><nta>"), Some(Language::Uppaal));
+    assert_eq!(Language::of_file("xml", || "<!-- <nta> --><sspaceex>"), Some(Language::SpaceEx));
     let unread = || -> &str { panic!("the name is enough") };
     assert_eq!(Language::of_file("props", unread), Some(Language::Prism));
     assert_eq!(Language::of_file("txt", unread), None);
@@ -25,7 +27,7 @@ fn only_a_shared_extension_makes_the_text_count() {
 
 #[test]
 fn a_model_is_known_by_its_text_and_what_surely_writes_is_not_one() {
-    use Language::{Phaver, Prism, SpaceEx, Sure};
+    use Language::{Phaver, Prism, SpaceEx, Sure, Uppaal};
     for (text, language) in [
         ("/// A tank.\r\nmodel hybrid;\r\n", Some(Sure)),
         ("// A die.\ndtmc\nmodule die x : bool; endmodule", Some(Prism)),
@@ -36,6 +38,10 @@ fn a_model_is_known_by_its_text_and_what_surely_writes_is_not_one() {
         ("r = a.reachable;", Some(Phaver)),
         ("<?xml version=\"1.0\"?>\n<sspaceex>", Some(SpaceEx)),
         ("# Settings.\nsystem = \"ball\"", Some(SpaceEx)),
+        ("<?xml version=\"1.0\"?>\n<!DOCTYPE nta PUBLIC 'a' 'b'>\n<nta>", Some(Uppaal)),
+        ("/* A goal. */\nE<> P.done", Some(Uppaal)),
+        ("P.a --> P.b", Some(Uppaal)),
+        ("select * from trades", None),
         ("", None),
         ("0 1\n2 3\n", None),
         ("P & x >= 0 & x <= 2", None),

@@ -57,4 +57,5 @@ readers! {
     prism_with_copies: Language::Prism, &[include_str!("../../../tests/convert/models/link.prism")];
     phaver: Language::Phaver, models!["pump.pha", "pump.cfg"];
     spaceex: Language::SpaceEx, models!["ramp.xml", "ramp.cfg"];
+    uppaal: Language::Uppaal, models!["lamp.xml", "lamp.q"];
 }

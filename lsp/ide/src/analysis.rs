@@ -1,5 +1,6 @@
 //! A model and its companions as they were read, and the questions that all features ask of them.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use lsp_types::{Location, Position, Range};
@@ -75,6 +76,11 @@ impl Analysis {
 
     pub fn text(&self, span: Span) -> &str {
         self.file(span.file).slice(span.range())
+    }
+
+    /// As its author sees it, which in XML is with entities replaced.
+    pub fn spelling(&self, span: Span) -> Cow<'_, str> {
+        surely_lang::spelling(self.file(span.file).text(), span.range())
     }
 
     pub fn range(&self, span: Span) -> Range {

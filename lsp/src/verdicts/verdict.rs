@@ -97,7 +97,7 @@ impl Verdict {
         let model = self.origin.model()?;
         let check = &model.checks[self.check];
         let network = &model.networks[check.network.index()];
-        surely_views::failing_text(|span| self.origin.text(span), network, check, &self.outcome)
+        surely_views::failing_text(|span| self.origin.spelling(span), network, check, &self.outcome)
     }
 
     /// Each step's number and text, with the edges that it takes.
@@ -177,7 +177,7 @@ impl Entry {
             let conjunct = outcome.failing.and_then(carry);
             let message = |span| match verdict
                 .failing_text()
-                .filter(|text| !shown.text(span).split_whitespace().eq(text.split_whitespace()))
+                .filter(|text| !shown.spelling(span).split_whitespace().eq(text.split_whitespace()))
             {
                 Some(instance) => format!("this fails at the end of the trace, on `{instance}`"),
                 None => "this fails at the end of the trace".to_owned(),

@@ -99,7 +99,7 @@ impl Plan {
     }
 
     /// The plans of each model: each once, and with a name where several read the same files. A model that has a
-    /// companion is not also read alone, unless `surely.toml` says so.
+    /// companion is not also read alone, unless `surely.toml` says so or the companion replaces checks of its own.
     pub(crate) fn by_model(plans: impl IntoIterator<Item = Self>) -> BTreeMap<Key, Vec<Self>> {
         let mut models: BTreeMap<Key, BTreeMap<Vec<Key>, Vec<Self>>> = BTreeMap::new();
         for plan in plans {
@@ -110,7 +110,8 @@ impl Plan {
         }
         let arrange = |(model, mut by_files): (Key, BTreeMap<Vec<Key>, Vec<Self>>)| {
             if by_files.len() > 1 {
-                by_files.retain(|files, variants| files.len() > 1 || variants[0].is_configured());
+                let is_wanted = |plan: &Self| plan.found.as_ref().is_some_and(|it| it.configured || it.asks_own_checks);
+                by_files.retain(|files, variants| files.len() > 1 || is_wanted(&variants[0]));
             }
             let plans: Vec<Self> = by_files.into_values().flatten().collect();
             (model, (0..plans.len()).map(|position| Self::named_among(&plans, position)).collect())

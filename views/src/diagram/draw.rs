@@ -14,10 +14,10 @@ use crate::places::Places;
 use crate::words::shorten;
 
 /// Of the diagram's monospaced font, in pixels.
-const LETTER_WIDTH: f64 = 6.7;
-const LINE_HEIGHT: f64 = 14.0;
-const PADDING: f64 = 8.0;
-const DOT_RADIUS: f64 = 4.0;
+pub(super) const LETTER_WIDTH: f64 = 6.7;
+pub(super) const LINE_HEIGHT: f64 = 14.0;
+pub(super) const PADDING: f64 = 8.0;
+pub(super) const DOT_RADIUS: f64 = 4.0;
 /// How far from a corner an arrow begins to turn.
 const CORNER: f64 = 36.0;
 const LETTERS_IN_A_LINE: usize = 32;
@@ -168,14 +168,21 @@ fn draw_node(node: &Node, placed: &NodeLabel, places: &Places) -> Markup {
     }
 }
 
-fn draw_arrow(item: &Item, placed: &EdgeLabel, places: &Places) -> Markup {
-    let [.., before, tip] = &placed.points[..] else { return html! {} };
-    let angle = (tip.y - before.y).atan2(tip.x - before.x).to_degrees();
-    let (curve, block) = (curve(&placed.points), Block::new(item));
-    let shape = html! {
+/// `corner` is how far from a bend it begins to turn.
+pub(super) fn arrow(points: &[Point], corner: f64) -> Markup {
+    let [.., before, tip] = points else { return html! {} };
+    let (angle, curve) = ((tip.y - before.y).atan2(tip.x - before.x).to_degrees(), curve(points, corner));
+    html! {
         path .grip d=(curve) {}
         path .shaft d=(curve) {}
         path .head d="M0 0L-8 3.5V-3.5Z" transform=(format!("translate({:.1} {:.1}) rotate({angle:.0})", tip.x, tip.y)) {}
+    }
+}
+
+fn draw_arrow(item: &Item, placed: &EdgeLabel, places: &Places) -> Markup {
+    let block = Block::new(item);
+    let shape = html! {
+        (arrow(&placed.points, CORNER))
         @if let Some((x, y)) = placed.x.zip(placed.y).filter(|_| !block.0.is_empty()) {
             @let top = (y - block.height() / 2.0).round();
             rect x=((x - block.width() / 2.0 - 2.0).round()) y=(top) width=((block.width() + 4.0).round()) height=(block.height()) rx="3" {}
@@ -190,9 +197,9 @@ fn draw_arrow(item: &Item, placed: &EdgeLabel, places: &Places) -> Markup {
 }
 
 /// Follows the points with the corners rounded, but only so far that it still passes under its label.
-fn curve(points: &[Point]) -> String {
+fn curve(points: &[Point], reach: f64) -> String {
     let towards = |from: &Point, to: &Point| {
-        let share = (CORNER / (to.x - from.x).hypot(to.y - from.y)).min(0.5);
+        let share = (reach / (to.x - from.x).hypot(to.y - from.y)).min(0.5);
         format!("{:.1} {:.1}", from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share)
     };
     let [first, .., last] = points else { return String::new() };
@@ -203,7 +210,7 @@ fn curve(points: &[Point]) -> String {
     path + &format!("L{:.1} {:.1}", last.x, last.y)
 }
 
-fn part(class: &str, item: &Item, places: &Places, shape: Markup) -> Markup {
+pub(super) fn part(class: &str, item: &Item, places: &Places, shape: Markup) -> Markup {
     let mut words: Vec<String> = item.lines.iter().map(spelt).collect();
     words.extend(item.unreached.then(|| "(no run gets here)".to_owned()));
     html! {

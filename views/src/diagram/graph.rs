@@ -8,6 +8,7 @@ use surely_model::{Automaton, AutomatonId, EdgeId, Mode, ModeId, Network, Span};
 use super::indexed::written_action;
 use super::label::{self, Effect, Line};
 use super::machine::{Machine, Move, Values};
+use super::written::Written;
 use crate::formula::Scope;
 use crate::parts;
 
@@ -79,6 +80,7 @@ struct Builder<'m> {
     automaton: &'m Automaton,
     machine: &'m Machine<'m>,
     scope: Scope<'m>,
+    written: Option<Written<'m>>,
     survey: Option<&'m Survey>,
     fired: Option<BTreeSet<EdgeId>>,
     /// The node of each box that is drawn. The key `None` stands for every box.
@@ -91,6 +93,7 @@ pub(super) fn build(
     network: &Network,
     id: AutomatonId,
     machine: &Machine,
+    written: Option<Written>,
     survey: Option<&Survey>,
     centre: Option<&str>,
 ) -> Graph {
@@ -98,7 +101,7 @@ pub(super) fn build(
     let fired =
         survey.map(|survey| survey.edges.iter().filter(|(owner, _)| *owner == id).map(|(_, edge)| *edge).collect());
     let (scope, boxes, graph) = (Scope::inside(network, &automaton.name), BTreeMap::new(), Graph::default());
-    let mut builder = Builder { id, automaton, machine, scope, survey, fired, boxes, graph };
+    let mut builder = Builder { id, automaton, machine, scope, written, survey, fired, boxes, graph };
     builder.add_boxes(centre);
     let bundles = builder.bundles();
     let mut abreast = BTreeMap::<_, Vec<&Bundle>>::new();
@@ -147,7 +150,11 @@ impl<'m> Builder<'m> {
     }
 
     fn box_item(&self, values: &[i64], mode: &Mode, span: Span, unreached: bool) -> Item {
-        let lines = [vec![Line::new("name", self.name(values))], label::laws(self.scope, mode)].concat();
+        let laws = match &self.written {
+            Some(written) => label::mark(mode).into_iter().chain(written.of_mode(ModeId(values[0] as u32))).collect(),
+            None => label::laws(self.scope, mode),
+        };
+        let lines = [vec![Line::new("name", self.name(values))], laws].concat();
         Item { lines, parts: vec![parts::mode(self.id, values)], spans: vec![span], unreached }
     }
 
@@ -181,17 +188,26 @@ impl<'m> Builder<'m> {
         self.graph.nodes.len() - 1
     }
 
+    fn wording(&self, next: &Move) -> Wording {
+        let source = next.source.clone();
+        if let Some(written) = &self.written {
+            let effects = next.legs.iter().map(Effect::unsaid).collect();
+            return Wording { source, indexed: None, condition: written.of_edge(next.edge), effects };
+        }
+        let effects = next.legs.iter().map(|leg| Effect::of(self.scope, next, leg)).collect();
+        let indexed = written_action(self.scope, self.automaton, next);
+        let guard = &next.guard[..next.guard.len() - usize::from(indexed.is_some())];
+        Wording { source, indexed, condition: label::condition(self.scope, next, guard), effects }
+    }
+
     /// Of the moves that leave the boxes in the picture, or no box.
     fn bundles(&self) -> Vec<Bundle<'m>> {
         let (mut bundles, mut positions) = (Vec::<Bundle>::new(), BTreeMap::new());
         for next in self.machine.moves.iter().filter(|it| it.source.is_none() || self.boxes.contains_key(&it.source)) {
-            let effects = next.legs.iter().map(|leg| Effect::of(self.scope, next, leg)).collect();
-            let indexed = written_action(self.scope, self.automaton, next);
-            let guard = &next.guard[..next.guard.len() - usize::from(indexed.is_some())];
-            let condition = label::condition(self.scope, next, guard);
-            let wording = Wording { source: next.source.clone(), indexed, condition, effects };
+            let wording = self.wording(next);
             let is_alone = self.has_modes() || next.edge.trigger.action().is_none();
-            let own = wording.indexed.is_none().then(|| (is_alone.then_some(next.id), self.never_fires(next.id)));
+            let is_expanded = wording.indexed.is_some() || self.written.is_some();
+            let own = (!is_expanded).then(|| (is_alone.then_some(next.id), self.never_fires(next.id)));
             let key = (own, wording.clone());
             let position = *positions.entry(key).or_insert_with(|| {
                 bundles.push(Bundle { moves: Vec::new(), wording });
@@ -277,7 +293,8 @@ impl<'m> Builder<'m> {
 
     fn head(&self, bundle: &Bundle) -> Vec<Line> {
         let indexed = bundle.wording.indexed.as_deref();
-        let mut actions: Vec<_> = bundle.moves.iter().filter_map(|it| label::action(self.scope, it, indexed)).collect();
+        let unsaid = bundle.moves.iter().filter(|_| self.written.is_none());
+        let mut actions: Vec<_> = unsaid.filter_map(|it| label::action(self.scope, it, indexed)).collect();
         actions.dedup();
         let actions = (!actions.is_empty()).then(|| Line::new("action", actions.join(", ")));
         actions.into_iter().chain(bundle.wording.condition.iter().cloned()).collect()

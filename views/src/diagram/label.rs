@@ -48,6 +48,11 @@ impl Effect {
         Self { branch: leg.branch, target: leg.target.clone(), weight, changes }
     }
 
+    /// Only where it leads.
+    pub(super) fn unsaid(leg: &Leg) -> Self {
+        Self { branch: leg.branch, target: leg.target.clone(), weight: None, changes: Vec::new() }
+    }
+
     /// Says in words where it leads, for want of an arrow.
     pub(super) fn towards(mut self, name: Option<String>) -> Self {
         self.changes.extend(name.map(|name| format!("goto {name}")));
@@ -100,7 +105,11 @@ pub(super) fn laws(scope: Scope, mode: &Mode) -> Vec<Line> {
     let laws = [("guard", &mode.invariants), ("flow", &mode.flows)].into_iter().flat_map(|(role, exprs)| {
         exprs.iter().filter(|expr| !conjuncts(expr).is_empty()).map(move |expr| (role, Some(scope.expression(expr))))
     });
-    lines([("action", mode.urgent.then(|| "urgent".to_owned()))].into_iter().chain(laws))
+    mark(mode).into_iter().chain(lines(laws)).collect()
+}
+
+pub(super) fn mark(mode: &Mode) -> Option<Line> {
+    mode.urgent.then(|| Line::new("action", if mode.committed { "committed" } else { "urgent" }))
 }
 
 /// Of more than two flags, only those that are set are named.

@@ -6,13 +6,19 @@ mod graph;
 mod indexed;
 mod label;
 mod machine;
+mod sketched;
+mod written;
+
+use std::collections::BTreeMap;
 
 pub(crate) use control::Controls;
 use graph::{Graph, Item};
 pub(crate) use machine::conjuncts;
 use maud::{Markup, html};
+use surely_lang::Sketch;
 use surely_model::{Automaton, AutomatonId, Domain, Network};
 
+use self::written::{Written, sketch_of, sketches};
 use crate::controls::{Form, notice, placeholder, prose, select};
 use crate::places::Places;
 use crate::subject::Subject;
@@ -35,7 +41,8 @@ pub(crate) fn diagrams(subject: &Subject, places: &Places, form: Option<&Form>) 
     let names = || network.automata.iter().map(|automaton| (automaton.name.as_str(), automaton.name.as_str()));
     let wanted = form.and_then(|form| form.get("automaton"));
     let only = network.automaton_ids().find(|id| Some(network.automaton(*id).name.as_str()) == wanted);
-    let shown: Vec<_> = only.map_or_else(|| network.automaton_ids().take(MOST_AUTOMATA).collect(), |id| vec![id]);
+    let sketches = sketches(subject.sources);
+    let shown = only.map_or_else(|| first_automata(network, &sketches), |id| vec![id]);
     let controls = Controls::new(network);
     html! {
         .toolbar {
@@ -52,11 +59,29 @@ pub(crate) fn diagrams(subject: &Subject, places: &Places, form: Option<&Form>) 
         .diagrams data-keys="jump" {
             @for id in shown {
                 @let centre = form.and_then(|form| form.get(&centre_field(id)));
-                @let graph = graph::build(network, id, &controls.machine(id), survey, centre);
-                (figure(id, network.automaton(id), &graph, places, form))
+                @let (automaton, sketch) = (network.automaton(id), sketch_of(&sketches, network.automaton(id)));
+                @if let Some(sketch) = sketch.filter(|sketch| sketched::has_layout(sketch)) {
+                    (figure(id, automaton, &Graph::default(), Some(sketched::draw(network, id, sketch, survey, places)), places, form))
+                } @else {
+                    @let graph = graph::build(network, id, &controls.machine(id), sketch.map(Written::new), survey, centre);
+                    @let picture = (!graph.nodes.is_empty()).then(|| draw::draw(&graph, &automaton.name, places));
+                    (figure(id, automaton, &graph, picture, places, form))
+                }
             }
         }
     }
+}
+
+/// Those that there is room for. Each sketch is shown once before any is repeated.
+fn first_automata(network: &Network, sketches: &[Sketch]) -> Vec<AutomatonId> {
+    let (mut uses, mut ids) = (BTreeMap::new(), network.automaton_ids().collect::<Vec<_>>());
+    ids.sort_by_cached_key(|id| {
+        let sketch = sketch_of(sketches, network.automaton(*id));
+        sketch.map(|sketch| *uses.entry(sketch.extent).and_modify(|count| *count += 1).or_insert(0))
+    });
+    ids.truncate(MOST_AUTOMATA);
+    ids.sort();
+    ids
 }
 
 /// Only the outline of a Markov model has parameters.
@@ -71,12 +96,19 @@ fn centre_field(automaton: AutomatonId) -> String {
     format!("centre-{}", automaton.0)
 }
 
-fn figure(id: AutomatonId, automaton: &Automaton, graph: &Graph, places: &Places, form: Option<&Form>) -> Markup {
+fn figure(
+    id: AutomatonId,
+    automaton: &Automaton,
+    graph: &Graph,
+    picture: Option<Markup>,
+    places: &Places,
+    form: Option<&Form>,
+) -> Markup {
     html! {
         figure data-automaton=(id.0) {
             figcaption {
                 span role="link" data-item data-at=(places.at([automaton.span])) { (automaton.name) }
-                @if !graph.nodes.is_empty() {
+                @if picture.is_some() {
                     @for (zoom, name, sign) in [("out", "Zoom out", "−"), ("in", "Zoom in", "+"), ("fit", "Fit to width", "↔")] {
                         button data-zoom=(zoom) title=(name) aria-label=(name) { (sign) }
                     }
@@ -91,7 +123,7 @@ fn figure(id: AutomatonId, automaton: &Automaton, graph: &Graph, places: &Places
                 }
             }
             @if graph.edges_left_out > 0 { (notice(&format!("No room for {}.", counted(graph.edges_left_out, "more edge")))) }
-            @if !graph.nodes.is_empty() { .viewport .scroll { (draw::draw(graph, &automaton.name, places)) } }
+            @if let Some(picture) = picture { .viewport .scroll { (picture) } }
             @if !graph.loose.is_empty() { .commands .scroll { @for edge in &graph.loose { (loose(edge, places)) } } }
         }
     }

@@ -133,3 +133,28 @@ fn each_instance_of_a_template_is_drawn_with_its_own_arguments() {
     );
     assert_eq!(arrows(&drawn), ["left priority 1 n < 5 n := n + 1", "right priority 2 n < 5 n := n + 2"]);
 }
+
+const LAMP: &str = include_str!("../../../tests/lsp/models/lamp.xml");
+
+fn sketched(text: &str) -> Vec<String> {
+    let drawn = Case::read(Language::Uppaal, text, &[]).subject().diagram_view(&form(&[]));
+    pieces(&drawn, "<figure", "</figure>").into_iter().map(str::to_owned).collect()
+}
+
+#[test]
+fn a_file_with_a_layout_is_drawn_in_it() {
+    let lamp = sketched(&LAMP.replace(">on</name>", ">on</name><committed/>")).remove(1);
+    assert!(lamp.contains(r#"<text class="guard" x="51" y="63">x &gt;= 2 &amp;&amp; x &lt;= HOLD</text>"#), "{lamp}");
+    assert!(lamp.contains(r#"<text class="mark" x="170" y="4">C</text>"#) && lamp.contains("Q85.0 51.0"), "{lamp}");
+    assert_eq!(arrows(&lamp)[0], "press[id]? x = 0, count(logs[id])");
+    assert!(lamp.contains(r#"data-part="e1.0@0""#) && lamp.contains(r#"data-part="m1@1""#), "{lamp}");
+}
+
+#[test]
+fn a_template_with_no_layout_keeps_its_labels_and_is_not_crowded_out() {
+    let crowd = LAMP.replace("int[0, 1] id_t", "int[0, 29] id_t");
+    let figures = sketched(&crowd);
+    let user = figures.last().unwrap();
+    assert_eq!(texts(user, "<g class=\"edge inner\"", "</title>"), ["which : id_t press[which]!"]);
+    assert!(figures.len() == 12 && user.contains("e30.29@0"), "{user}");
+}

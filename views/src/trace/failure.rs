@@ -1,5 +1,7 @@
 //! The part of a check that the last state of its trace breaks.
 
+use std::borrow::Cow;
+
 use surely_checker::narrate::claim_of;
 use surely_checker::{Outcome, culprit};
 use surely_model::{Check, Expr, ExprKind, Network, Property, Span};
@@ -8,7 +10,7 @@ use crate::formula::Scope;
 
 /// As the text has it, unless the text stands for many instances: then it is written out for the one that fails.
 pub fn failing_text<'a>(
-    text: impl Fn(Span) -> &'a str,
+    text: impl Fn(Span) -> Cow<'a, str>,
     network: &Network,
     check: &Check,
     outcome: &Outcome,

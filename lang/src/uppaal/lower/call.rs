@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use surely_model::{Diagnostic, Span};
+use surely_model::{Diagnostic, Span, TrapKind};
 
 use super::expression::integer;
 use super::function::Function;
@@ -116,7 +116,8 @@ impl<'s> Lowering<'s> {
         passed.extend(result.clone().map(Code::address));
 
         let (callable, sort) = (Rc::clone(&function.callable), Sort::of(&function.result));
-        let is_constant = passed.iter().all(|argument| argument.value().is_some())
+        let is_constant = function.is_foldable.get()
+            && passed.iter().all(|argument| argument.value().is_some())
             && callable.footprint.reads.is_empty()
             && !callable.footprint.stores();
         let bounds = function.result.range().unwrap_or_default();
@@ -124,7 +125,14 @@ impl<'s> Lowering<'s> {
         Ok(match result {
             Some(result) => Operand::Place(Access { is_const: true, ..result }.after(call)),
             None if is_constant && sort.is_integer() => {
-                Operand::Value(self.run(&call)?.map_or(call, |value| Code::constant(value, sort, span)))
+                match self.run(&call)? {
+                    Ok(value) => Operand::Value(Code::constant(value, sort, span)),
+                    // Each further try would take as long, and a run may never make the call.
+                    Err(trap) => {
+                        function.is_foldable.set(trap.kind != TrapKind::Endless);
+                        Operand::Value(call)
+                    }
+                }
             }
             None => Operand::Value(call),
         })

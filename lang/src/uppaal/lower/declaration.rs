@@ -146,16 +146,7 @@ impl<'s> Lowering<'s> {
             (None, None) if is_const => {
                 return fail("open-constant", span, format!("`{}` has no value", self.name(symbol)));
             }
-            (None, None) => {
-                let ranges = ty.cell_types().into_iter().filter_map(|cell| cell.range());
-                if let Some((low, high)) = ranges.into_iter().find(|(low, high)| *low > 0 || *high < 0) {
-                    let message = format!("`{}` would start at 0, which is outside {low}..{high}", self.name(symbol));
-                    return Err(Diagnostic::error("out-of-range", span, message)
-                        .with_help("give it an initial value")
-                        .into());
-                }
-                vec![Code::int(0, span); ty.cells() as usize]
-            }
+            (None, None) => self.default_cells(symbol, &ty),
         };
         let values = cells.iter().map(|cell| self.evaluate(cell, is_const)).collect::<Lowered<Vec<_>>>()?;
         if let (true, [value], None) = (is_const && ty.range().is_some(), &values[..], self.names.symbol(symbol).parent)
@@ -164,6 +155,19 @@ impl<'s> Lowering<'s> {
             self.names.symbol_mut(symbol).value = Some(shown);
         }
         self.define(symbol, ty, values, is_const)
+    }
+
+    /// UPPAAL accepts a range without 0 and no initialiser, and does not document where such a variable starts.
+    fn default_cells(&mut self, symbol: SymbolId, ty: &Ty) -> Vec<Code> {
+        let start = |cell: &Ty| cell.range().filter(|(low, high)| *low > 0 || *high < 0).map_or(0, |(low, _)| low);
+        let (starts, span): (Vec<_>, _) = (ty.cell_types().iter().map(start).collect(), self.span(symbol));
+        if let Some(low) = starts.iter().find(|start| **start != 0) {
+            let message =
+                format!("0 is outside the range of `{}`, so it is taken to start at {low}", self.name(symbol));
+            self.names
+                .report(Diagnostic::warning("no-initial-value", span, message).with_help("give it an initial value"));
+        }
+        starts.into_iter().map(|start| Code::int(start, span)).collect()
     }
 
     /// From outside the text. A name stands for what is declared globally or, failing that, in any template.

@@ -3,6 +3,7 @@
 //! The first locals are the arguments: the value of an integer or a bool that is passed by value, and the address of
 //! anything else. A function that returns an array or a struct gets one more address, to which it copies its result.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -24,6 +25,8 @@ pub(super) struct Function<'s> {
     pub callable: Rc<Callable>,
     /// It is small, and its body is expressions and then perhaps a `return`, with no local and no changed parameter.
     pub is_plain: bool,
+    /// No call of it has been seen to loop without end.
+    pub is_foldable: Cell<bool>,
 }
 
 /// The function, label or query at hand.
@@ -102,7 +105,7 @@ impl<'s> Lowering<'s> {
             && syntax.parameters.iter().all(stays);
         let routine = Arc::new(Routine { name: self.name(syntax.symbol).to_owned(), locals, body, span });
         let callable = Rc::new(Callable { routine, footprint, depth, size });
-        Ok(Function { syntax, parameters, result, callable, is_plain })
+        Ok(Function { syntax, parameters, result, callable, is_plain, is_foldable: Cell::new(true) })
     }
 
     fn function_parameter(

@@ -62,12 +62,18 @@ impl Operand {
     }
 }
 
-pub(super) fn no_member<'a>(owner: &str, name: &str, span: Span, known: impl Iterator<Item = &'a str>) -> Failure {
-    let unknown = Diagnostic::error("unknown-name", span, format!("{owner} has nothing named `{name}`"));
-    did_you_mean(unknown, name, known).into()
-}
-
 impl<'s> Lowering<'s> {
+    pub(super) fn no_member<'a>(
+        &self,
+        owner: &str,
+        name: &str,
+        span: Span,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Failure {
+        let unknown = Diagnostic::error("unknown-name", span, format!("{owner} has nothing named `{name}`"));
+        did_you_mean(unknown, name, self.names.may_advise().then_some(known).into_iter().flatten()).into()
+    }
+
     pub(super) fn element(&mut self, array: &'s Expr, index: &'s Expr, span: Span) -> Lowered<Operand> {
         let whole = self.operand(array)?;
         let Operand::Place(place @ Access { ty: Ty::Array(array), .. }) = &whole else {
@@ -86,7 +92,7 @@ impl<'s> Lowering<'s> {
         };
         let known = record.fields.iter().map(|field| field.name.as_str());
         let field = record.fields.iter().find(|field| field.name == name);
-        let field = field.ok_or_else(|| no_member("this struct", name, span, known))?;
+        let field = field.ok_or_else(|| self.no_member("this struct", name, span, known))?;
         self.names.refer(field.symbol, span);
         Ok(Binding::Operand(Operand::Place(place.clone().part(field.offset, field.ty.clone()))))
     }

@@ -7,7 +7,6 @@ use surely_model::{
 use super::call::expect_arguments;
 use super::declaration::STEPS_PER_ITEM;
 use super::function::Frame;
-use super::place::no_member;
 use super::{Binding, Lowered, Lowering, Operand, fail};
 use crate::SymbolId;
 use crate::uppaal::code::{Access, Base, Code, Sort};
@@ -235,7 +234,7 @@ impl<'s> Lowering<'s> {
                 .iter()
                 .map(|(symbol, _)| self.name(*symbol))
                 .chain(automaton.modes.iter().map(|mode| &*mode.name));
-            return Err(no_member(&format!("`{}`", automaton.name), name, span, known));
+            return Err(self.no_member(&format!("`{}`", automaton.name), name, span, known));
         };
         self.names.refer(symbol, span);
         members.iter().for_each(|(symbol, binding)| self.bindings[symbol.0 as usize].clone_from(binding));

@@ -1,6 +1,6 @@
 //! Queries, as checks.
 
-use surely_model::{Check, Occurrence, Property, Response, Runs};
+use surely_model::{Check, Occurrence, Property, Response, Runs, Span};
 
 use super::expression::misfit;
 use super::function::Frame;
@@ -32,7 +32,8 @@ impl<'s> Lowering<'s> {
                 Ok(Question::Extrema { optimum, when, values }) => {
                     for (name, value) in values {
                         let property = self.extremum(*optimum, value, when.as_ref());
-                        checks.extend(check(name, property, if values.len() == 1 { *span } else { value.span }));
+                        let end = if values.len() == 1 { span.end } else { value.span.end };
+                        checks.extend(check(name, property, Span { end, ..*span }));
                     }
                     continue;
                 }

@@ -14,6 +14,8 @@ use crate::uppaal::syntax::Junction;
 
 /// A program finds an element of a larger array.
 pub(super) const MAX_SELECTED: usize = 1_024;
+/// This many rounds of a loop that is run here count as one step of the expansion.
+const ROUNDS_PER_STEP: usize = 4;
 
 fn negation(operand: Expr, span: Span) -> Expr {
     match operand.as_const() {
@@ -46,8 +48,8 @@ impl Lowering<'_> {
         let program = Program { routine: routine(code, self.frame.locals), reads: Vec::new(), writes: Vec::new() };
         let mut memory =
             |variable| self.network.variable(variable).initial.as_ref().and_then(Value::to_int).unwrap_or(0) as i32;
-        let result = program.run(&mut memory, &mut Vec::new());
-        self.charge(code.size, code.span).map(|()| result)
+        let (result, rounds) = program.run_counting(&mut memory, &mut Vec::new());
+        self.charge(code.size + rounds as usize / ROUNDS_PER_STEP, code.span).map(|()| result)
     }
 
     fn load(&self, variable: VarId, span: Span) -> Expr {

@@ -114,7 +114,7 @@ impl<'t> Parser<'t, '_> {
                 let (start, name, sizes) = (parser.at, parser.name()?, parser.sizes()?);
                 let detail = format!("{} {}", head.written, parser.brief(start));
                 // A field hides nothing from the types of later fields.
-                let symbol = parser.names.add(name.text, SymbolKind::EnumMember, name.span, detail);
+                let symbol = parser.names.add(name.text, SymbolKind::Bound, name.span, detail);
                 Ok(Declarator { symbol, sizes, initial: None })
             })?;
             self.expect(";")?;

@@ -1,5 +1,7 @@
 //! Scopes, the symbol index, and the diagnostics of a reading.
 
+use std::cell::Cell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_model::{Diagnostic, Span};
 
@@ -22,6 +24,7 @@ pub(crate) struct Names {
     pub(super) diagnostics: Vec<Diagnostic>,
     /// A mistake in a template is met once for each process.
     reported: FxHashSet<Span>,
+    advised: Cell<usize>,
     pub(super) tokens_read: usize,
 }
 
@@ -37,6 +40,7 @@ impl Names {
             outputs: FxHashMap::default(),
             diagnostics: Vec::new(),
             reported: FxHashSet::default(),
+            advised: Cell::new(0),
             tokens_read: 0,
         }
     }
@@ -114,12 +118,15 @@ impl Names {
         self.scopes.iter().rev().find_map(|scope| scope.get(name)).copied()
     }
 
+    /// Looking for what was meant takes time, so only the first mistakes get advice.
+    pub(crate) fn may_advise(&self) -> bool {
+        self.advised.replace(self.advised.get() + 1) < MAX_ERRORS
+    }
+
     pub(super) fn unknown(&self, name: &str, span: Span) -> Diagnostic {
         let unknown = Diagnostic::error("unknown-name", span, format!("nothing is named `{name}` here"));
-        if self.diagnostics.len() > MAX_ERRORS {
-            return unknown;
-        }
-        did_you_mean(unknown, name, self.scopes.iter().flat_map(FxHashMap::keys).map(String::as_str))
+        let scopes = if self.may_advise() { &self.scopes[..] } else { &[] };
+        did_you_mean(unknown, name, scopes.iter().flat_map(FxHashMap::keys).map(String::as_str))
     }
 
     pub(crate) fn refer(&mut self, symbol: SymbolId, span: Span) {

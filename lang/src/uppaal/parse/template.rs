@@ -68,7 +68,7 @@ fn edges(transitions: &[Transition], names: &mut Names) -> Vec<Edge> {
     }
     let mut edges = Vec::new();
     for transition in transitions {
-        names.note_node(transition.extent);
+        names.note_node(transition.span);
         let End::Location(source) = transition.source else { continue };
         match (transition.target, branches.get(&transition.target)) {
             (End::Location(target), _) => edges.push(edge(&[transition], source, target, names)),
@@ -105,7 +105,7 @@ fn edge(legs: &[&Transition], source: ModeId, target: ModeId, names: &mut Names)
         edge.synchronisation = edge.synchronisation.or(synchronisation);
         edge.updates.extend(Parser::whole(leg.update.as_ref(), names, Parser::sequence));
     }
-    names.close(depth, legs[0].extent);
+    names.close(depth, span);
     edge
 }
 

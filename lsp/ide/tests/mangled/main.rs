@@ -9,7 +9,7 @@ use requests::{ask_everything, edit, open};
 use surely_lang::Language;
 
 /// A model and its companion.
-const TEXTS: [(Language, &[&str]); 4] = [
+const TEXTS: [(Language, &[&str]); 5] = [
     (Language::Sure, &[include_str!("../../../../tests/lsp/models/gate.sure")]),
     (
         Language::Prism,
@@ -25,6 +25,10 @@ const TEXTS: [(Language, &[&str]); 4] = [
     (
         Language::SpaceEx,
         &[include_str!("../../../../tests/lsp/models/ramp.xml"), include_str!("../../../../tests/lsp/models/ramp.cfg")],
+    ),
+    (
+        Language::Uppaal,
+        &[include_str!("../../../../tests/lsp/models/lamp.xml"), include_str!("../../../../tests/lsp/models/lamp.q")],
     ),
 ];
 
