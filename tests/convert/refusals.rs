@@ -69,7 +69,7 @@ fn a_model_with_errors_gets_those_of_check() {
     for (text, code) in [
         ("dtmc const N; module m x:[0..N]; endmodule", "--const N=VALUE"),
         ("dtmc module m x:[0..1]; [] y=1 -> true; endmodule", "error[unknown-name]"),
-        ("pta module m x:clock; endmodule", "`pta` models are not supported"),
+        ("popta module m x:clock; endmodule", "`popta` models are not supported"),
         ("", "error[no-model]"),
     ] {
         let run = convert(text);

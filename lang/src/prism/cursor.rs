@@ -36,7 +36,7 @@ pub(super) struct Parser<'a, 's> {
     pub has_model: bool,
 }
 
-const BLOCK_WORDS: [&str; 15] = [
+const BLOCK_WORDS: [&str; 16] = [
     "const",
     "formula",
     "label",
@@ -46,6 +46,7 @@ const BLOCK_WORDS: [&str; 15] = [
     "rewards",
     "endrewards",
     "endinit",
+    "endinvariant",
     "system",
     "endsystem",
     "dtmc",

@@ -10,10 +10,10 @@ use super::syntax::{
 };
 use crate::suggest::did_you_mean;
 
-const OTHER_MODEL_TYPES: [&str; 14] =
-    ["pta", "pomdp", "popta", "lts", "ctmdp", "smg", "csg", "tptg", "stpg", "ma", "idtmc", "imdp", "ipomdp", "gsmp"];
-const OPENING_WORDS: [&str; 11] =
-    ["dtmc", "ctmc", "mdp", "const", "formula", "label", "global", "module", "rewards", "init", "system"];
+const OTHER_MODEL_TYPES: [&str; 13] =
+    ["pomdp", "popta", "lts", "ctmdp", "smg", "csg", "tptg", "stpg", "ma", "idtmc", "imdp", "ipomdp", "gsmp"];
+const OPENING_WORDS: [&str; 12] =
+    ["dtmc", "ctmc", "mdp", "pta", "const", "formula", "label", "global", "module", "rewards", "init", "system"];
 /// Loosest first. The last opens `|[a,b]|`.
 const PARALLEL_SIGNS: [&str; 3] = ["|||", "||", "|"];
 
@@ -25,6 +25,7 @@ impl<'a> Parser<'a, '_> {
                 "dtmc" | "probabilistic" => self.model_kind(ModelKind::Dtmc),
                 "ctmc" | "stochastic" => self.model_kind(ModelKind::Ctmc),
                 "mdp" | "nondeterministic" => self.model_kind(ModelKind::Mdp),
+                "pta" if self.has_model => self.model_kind(ModelKind::Hybrid),
                 "const" | "rate" | "prob" | "formula" | "label" => self.definition(),
                 "global" => {
                     self.bump();
@@ -54,7 +55,7 @@ impl<'a> Parser<'a, '_> {
 
     fn refuse(&mut self, message: String) {
         let error = Diagnostic::error("unsupported", self.peek().span, message);
-        self.out.refusal.get_or_insert(error.with_help("surely checks `dtmc`, `ctmc` and `mdp` models"));
+        self.out.refusal.get_or_insert(error.with_help("surely checks `dtmc`, `ctmc`, `mdp` and `pta` models"));
     }
 
     fn model_kind(&mut self, kind: ModelKind) {
@@ -165,7 +166,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn at_member(&self) -> bool {
-        self.at("[") || (self.peek().tok == Tok::Name && matches!(self.ahead(2).text, "[" | "bool" | "int"))
+        self.at("[") || (self.peek().tok == Tok::Name && matches!(self.ahead(2).text, "[" | "bool" | "int" | "clock"))
     }
 
     fn variable(&mut self, start: Span) -> Variable<'a> {
@@ -176,6 +177,9 @@ impl<'a> Parser<'a, '_> {
             Values::Bool
         } else if self.eat("int") {
             Values::Int
+        } else if self.at("clock") && self.ahead(1).text != ".." {
+            self.bump();
+            Values::Clock
         } else if self.eat("[") {
             let low = self.expression();
             if !self.eat_or_mend("..", &[","]) {
@@ -187,9 +191,6 @@ impl<'a> Parser<'a, '_> {
         } else if let Some((low, high)) = self.bare_range() {
             Values::Range(low, high)
         } else {
-            if self.at("clock") {
-                self.refuse("clocks belong to `pta` models, which are not supported".into());
-            }
             self.fail(self.unexpected("`bool`, `int` or a range such as `[0..3]`"));
             Values::Broken
         };
@@ -219,6 +220,7 @@ impl<'a> Parser<'a, '_> {
         let opener = self.bump().span;
         let name = self.name("a module");
         let (mut variables, mut commands, mut base, mut renames) = (Vec::new(), Vec::new(), None, Vec::new());
+        let mut invariant: Option<Node<'a>> = None;
         if self.eat("=") {
             base = Some(self.name("a module"));
             let bracket = self.peek().span;
@@ -237,6 +239,9 @@ impl<'a> Parser<'a, '_> {
                 commands.push(self.command());
             } else if self.ahead(1).text == ":" {
                 variables.push(self.variable(first.span));
+            } else if self.at("invariant") {
+                let condition = self.invariant(invariant.as_ref());
+                invariant.get_or_insert(condition);
             } else {
                 self.fail(did_you_mean(self.unexpected("a variable or a command"), first.text, ["endmodule"]));
                 self.skip();
@@ -245,7 +250,19 @@ impl<'a> Parser<'a, '_> {
             }
         }
         let span = self.end_block("endmodule", opener);
-        self.out.modules.push(Module { name, variables, commands, base, renames, span });
+        self.out.modules.push(Module { name, variables, invariant, commands, base, renames, span });
+    }
+
+    fn invariant(&mut self, earlier: Option<&Node<'a>>) -> Node<'a> {
+        let opener = self.bump().span;
+        if let Some(earlier) = earlier {
+            let error = Diagnostic::error("syntax", opener, "a module has only one invariant");
+            self.fail(error.with_label(earlier.span, "the first is here").with_help("join them with `&`"));
+        }
+        let condition = self.expression();
+        let condition = self.sealed(condition);
+        self.end_block("endinvariant", opener);
+        condition
     }
 
     /// A copy may also swap functions, two of which are keywords.

@@ -68,10 +68,10 @@ fn is_reserved(word: &str) -> bool {
     matches!(
         word,
         "A" | "C" | "E" | "F" | "G" | "I" | "P" | "Pmax" | "Pmin" | "R" | "Rmax" | "Rmin" | "S" | "U" | "W" | "X"
-            | "bool" | "const" | "ctmc" | "double" | "dtmc" | "endinit" | "endmodule" | "endrewards" | "endsystem"
-            | "false" | "filter" | "formula" | "func" | "global" | "init" | "int" | "label" | "max" | "mdp" | "min"
-            | "module" | "nondeterministic" | "prob" | "probabilistic" | "rate" | "rewards" | "stochastic" | "system"
-            | "true"
+            | "bool" | "const" | "ctmc" | "double" | "dtmc" | "endinit" | "endinvariant" | "endmodule" | "endrewards"
+            | "endsystem" | "false" | "filter" | "formula" | "func" | "global" | "init" | "int" | "label"
+            | "max" | "mdp" | "min" | "module" | "nondeterministic" | "prob" | "probabilistic" | "rate" | "rewards"
+            | "stochastic" | "system" | "true"
     )
 }
 

@@ -31,7 +31,7 @@ pub(super) struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     pub(super) fn new(syntax: &'a Syntax<'a>, names: Names<'a>, overrides: &'a [(String, String)]) -> Self {
-        let kind = syntax.kinds.first().map_or(ModelKind::Mdp, |(kind, _)| *kind);
+        let kind = syntax.kind();
         let expansions = FxHashMap::default();
         Self { syntax, names, kind, overrides, renaming: None, parameters: None, expansions, depth: 0, work: 0 }
     }
@@ -129,6 +129,10 @@ impl<'a> Lowering<'a> {
 
     fn quoted(&mut self, name: Name<'a>) -> Lowered<Term> {
         let mut typed = match (name.text, self.names.get(Space::Quoted, name.text)) {
+            ("init" | "deadlock", _) if self.is_timed() => {
+                let message = format!("the label \"{}\" is not supported in a `pta`", name.text);
+                return Err(Diagnostic::error("unsupported", name.span, message).into());
+            }
             ("init", _) => Term::plain(Expr::new(ExprKind::Initial, Type::Bool, name.span)),
             ("deadlock", _) => Term::plain(Expr::new(ExprKind::Deadlock, Type::Bool, name.span)),
             (_, Some(entry)) => self.expand(entry.position, None, name.span)?,

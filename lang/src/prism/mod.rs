@@ -16,6 +16,7 @@ mod property;
 mod slips;
 mod syntax;
 mod system;
+mod timed;
 mod typed;
 mod vocabulary;
 mod warnings;
@@ -117,7 +118,7 @@ impl Lowering<'_> {
             }
             if definition.role == Role::Property {
                 let name = if name.text.is_empty() { self.names.one_line(span) } else { name.text.to_owned() };
-                let property = result.map_or_else(Property::Invalid, |typed| Property::Value(typed.expr));
+                let property = result.map_or_else(Property::Invalid, |typed| self.property(typed.expr));
                 checks.push(Check::plain(name, property, span));
             }
         }

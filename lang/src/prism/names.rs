@@ -386,6 +386,7 @@ impl<'a> Names<'a> {
                 _ => {}
             }
         }
+        module.invariant.iter().for_each(|invariant| self.resolve(invariant, true));
         for command in &module.commands {
             self.resolve(&command.guard, !command.broken);
             for update in &command.updates {
@@ -449,6 +450,7 @@ impl DeclaredVariable<'_> {
         match self.syntax.values {
             Values::Bool => Some(Type::Bool),
             Values::Int | Values::Range(..) => Some(Type::Int),
+            Values::Clock => Some(Type::Real),
             Values::Broken => None,
         }
     }

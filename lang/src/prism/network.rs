@@ -45,7 +45,7 @@ impl<'a> Lowering<'a> {
             let mode = Mode {
                 name: String::new(),
                 urgent: false,
-                invariants: Vec::new(),
+                invariants: self.invariants(position),
                 flows: Vec::new(),
                 span,
                 committed: false,
@@ -65,11 +65,12 @@ impl<'a> Lowering<'a> {
             let error = Diagnostic::error("bad-initial", second.span, "a model has only one `init` block");
             self.report(error.with_label(first.span, "the first is here"));
         }
+        syntax.inits.iter().take(1).for_each(|states| self.forbid_several_starts(states));
         let initial = syntax.inits.first().and_then(|states| self.in_model(states, Type::Bool));
         Network {
             name: name.to_owned(),
             kind: self.kind,
-            arithmetic: Arithmetic::Double,
+            arithmetic: if self.is_timed() { Arithmetic::Exact } else { Arithmetic::Double },
             variables,
             actions: actions.list,
             automata,
@@ -81,7 +82,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn enter(&mut self, module: Option<usize>) {
+    pub(super) fn enter(&mut self, module: Option<usize>) {
         self.renaming = module.filter(|module| self.syntax.modules[*module].base.is_some());
     }
 
@@ -106,6 +107,7 @@ impl<'a> Lowering<'a> {
                 }
                 (low_value, high_value, least)
             }
+            Values::Clock => return self.clock(name, written),
             _ => (i32::MIN.into(), i32::MAX.into(), Some(0)),
         };
         let start = match (&written.initial, self.syntax.inits.first()) {
@@ -177,10 +179,11 @@ impl<'a> Lowering<'a> {
 
     fn edge(&mut self, module: usize, command: &'a Command<'a>) -> Option<Edge> {
         let guard = self.typed_in_model(&command.guard, Type::Bool);
-        let (branches, weights): (_, Vec<_>) =
+        let (mut branches, weights): (Vec<_>, Vec<_>) =
             command.updates.iter().map(|update| self.branch(module, command, update)).collect();
         let guard = guard?;
         self.warn_of_weights(command, &guard, &weights);
+        self.rescale(&mut branches);
         Some(Edge {
             source: None,
             trigger: Trigger::Alone,
@@ -199,6 +202,7 @@ impl<'a> Lowering<'a> {
         let weight = update.weight.as_ref().and_then(|weight| self.typed_in_model(weight, Type::Real));
         let constant = if update.weight.is_some() { weight.as_ref().and_then(Term::as_double) } else { Some(1.0) };
         let weight = weight.map(|weight| weight.expr);
+        weight.iter().for_each(|weight| self.forbid_clocks(weight, "a probability"));
         let mut assignments = Vec::new();
         let mut written = FxHashMap::default();
         for (name, node) in &update.assignments {
@@ -208,7 +212,9 @@ impl<'a> Lowering<'a> {
                 let error = Diagnostic::error("double-write", name.span, format!("`{}` is assigned twice", name.text));
                 self.report(error.with_label(first, "first here"));
             }
-            assignments.extend(self.in_model(node, ty).map(|value| Assignment {
+            let value = self.in_model(node, ty);
+            value.iter().for_each(|value| self.forbid_clocks(value, "an update"));
+            assignments.extend(value.map(|value| Assignment {
                 target: Target::Var(target),
                 value: NewValue::Exactly(value),
                 span: name.span.to(node.span),
@@ -245,6 +251,7 @@ impl<'a> Lowering<'a> {
         for item in &rewards.items {
             let (guard, value) = (self.in_model(&item.guard, Type::Bool), self.in_model(&item.value, Type::Real));
             let Some((guard, value)) = guard.zip(value) else { continue };
+            [&guard, &value].into_iter().for_each(|part| self.forbid_clocks(part, "a reward"));
             let mut occasions = match item.action {
                 None => vec![Earned::InState],
                 Some(None) => vec![Earned::OnFiring(None)],

@@ -1,8 +1,8 @@
 //! The operators of properties, and their path formulas.
 
 use surely_model::{
-    Comparison, Diagnostic, Expr, ExprKind, Horizon, Measure, ModelKind, Operator, Optimum, Path, PathKind, Reduction,
-    RewardId, RewardSource, Span, Type, Window, WindowEnd,
+    Chooser, Comparison, Diagnostic, Expr, ExprKind, Horizon, Measure, Operator, Optimum, Path, PathKind, Reduction,
+    RewardId, RewardSource, Span, Timing, Type, Window, WindowEnd,
 };
 
 use super::lower::Lowering;
@@ -156,15 +156,16 @@ impl<'a> Lowering<'a> {
                     let message = format!("{rule}, but this threshold is {value}");
                     return Err(Diagnostic::error("bad-bound", node.span, message).into());
                 }
-                Some((*comparison, bound.expr))
+                Some((*comparison, self.folded(bound.expr)))
             }
             None => None,
         };
-        let optimum = match (self.kind, written.optimum, &threshold) {
-            (ModelKind::Mdp, Some(optimum), _) => Some(optimum),
-            (ModelKind::Mdp, None, Some((comparison, _))) => Some(optimum_for(*comparison, schedulers)),
-            (ModelKind::Mdp, None, None) => {
-                let message = "in an mdp this depends on the scheduler, so it needs `min` or `max`";
+        let optimum = match (self.kind.chooser(), written.optimum, &threshold) {
+            (Chooser::Scheduler, Some(optimum), _) => Some(optimum),
+            (Chooser::Scheduler, None, Some((comparison, _))) => Some(optimum_for(*comparison, schedulers)),
+            (Chooser::Scheduler, None, None) => {
+                let model = if self.is_timed() { "a pta" } else { "an mdp" };
+                let message = format!("in {model} this depends on the scheduler, so it needs `min` or `max`");
                 let error = Diagnostic::error("missing-optimum", span, message);
                 let error = error.with_fix("Ask for the maximum", written.head, "max");
                 return Err(error.with_fix("Ask for the minimum", written.head, "min").into());
@@ -241,9 +242,9 @@ impl<'a> Lowering<'a> {
         Ok(RewardId(number as u32 - 1))
     }
 
-    /// A number of steps or, in a ctmc, a time.
+    /// A number of steps or, in a ctmc and a pta, a time.
     fn time(&mut self, node: &'a Node<'a>) -> Lowered<(Term, f64)> {
-        let typed = self.typed(node, if self.kind.has_rates() { Type::Real } else { Type::Int })?;
+        let typed = self.typed(node, if self.kind.timing() == Timing::Steps { Type::Int } else { Type::Real })?;
         let value = typed.expect_constant("a time bound")?;
         if !(value >= 0.0 && value.is_finite()) {
             let message = format!("a time bound is finite and not negative, but this one is {value}");
@@ -262,7 +263,7 @@ impl<'a> Lowering<'a> {
         {
             return Err(Diagnostic::error("bad-bound", typed.expr.span, "no time lies within these bounds").into());
         }
-        let end = |(typed, _): (Term, f64)| WindowEnd { at: typed.expr, strict: bounds.strict };
+        let end = |(typed, _): (Term, f64)| WindowEnd { at: self.folded(typed.expr), strict: bounds.strict };
         Ok(Window { from: from.map(end), to: to.map(end) })
     }
 

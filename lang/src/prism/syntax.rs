@@ -57,6 +57,7 @@ pub(super) struct Variable<'a> {
 pub(super) enum Values<'a> {
     Bool,
     Int,
+    Clock,
     Range(Node<'a>, Node<'a>),
     Broken,
 }
@@ -64,6 +65,7 @@ pub(super) enum Values<'a> {
 pub(super) struct Module<'a> {
     pub name: Name<'a>,
     pub variables: Vec<Variable<'a>>,
+    pub invariant: Option<Node<'a>>,
     pub commands: Vec<Command<'a>>,
     /// The module that this one copies.
     pub base: Option<Name<'a>>,
@@ -202,7 +204,24 @@ pub(super) enum Question {
     RewardLongRun,
 }
 
+impl Syntax<'_> {
+    /// With no keyword, a model with a clock or an invariant is a `pta`, and any other an `mdp`.
+    pub(super) fn kind(&self) -> ModelKind {
+        let mut variables = self.globals.iter().chain(self.modules.iter().flat_map(|module| &module.variables));
+        let is_timed = variables.any(|variable| matches!(variable.values, Values::Clock))
+            || self.modules.iter().any(|module| module.invariant.is_some());
+        self.kinds.first().map_or(if is_timed { ModelKind::Hybrid } else { ModelKind::Mdp }, |(kind, _)| *kind)
+    }
+}
+
 impl<'a> Node<'a> {
+    pub(super) fn conjuncts(&self) -> Vec<&Self> {
+        match &self.kind {
+            Kind::Apply(Op::And, operands) => operands.iter().flat_map(Self::conjuncts).collect(),
+            _ => vec![self],
+        }
+    }
+
     pub(super) fn for_each_child<'n>(&'n self, visit: impl FnMut(&'n Self)) {
         match &self.kind {
             Kind::Literal(..) | Kind::Name(_) | Kind::Quoted(_) => {}

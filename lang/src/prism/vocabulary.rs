@@ -25,7 +25,7 @@ fn offer_at(place: &Place<'_>) -> Offer {
         _ if block == Some("system") => offer(Names::Anywhere(&[Automaton, Action]), &[]),
         "[" if in_block && starts_item => offer(Names::Anywhere(&[Action]), &[]),
         "(" if second == "filter" => offer(Names::None, &[FILTERS]),
-        _ if block == Some("module") && (last == ";" || second == "module") => {
+        _ if block == Some("module") && (matches!(last, ";" | "endinvariant") || second == "module") => {
             offer(Names::None, &[MODULE, MODULE_PATTERNS])
         }
         ";" if in_block => offer(Names::Visible(VALUES), &[REWARDS]),
@@ -33,7 +33,7 @@ fn offer_at(place: &Place<'_>) -> Offer {
         _ if matches!(behind.open_bracket(), Some(("[" | "(", ..))) => {
             offer(Names::Visible(VALUES_AND_LABELS), &[PATHS, FUNCTIONS, OPERATORS])
         }
-        "" | ";" | "]" | "endmodule" | "endrewards" | "endinit" | "endsystem" | "dtmc" | "ctmc" | "mdp" => {
+        "" | ";" | "]" | "endmodule" | "endrewards" | "endinit" | "endsystem" | "dtmc" | "ctmc" | "mdp" | "pta" => {
             offer(Names::None, &[TOP, OPERATORS, TOP_PATTERNS])
         }
         _ => offer(Names::Visible(VALUES_AND_LABELS), &[FUNCTIONS, OPERATORS]),
@@ -45,6 +45,7 @@ const TOP: &[Word] = &[
     word("dtmc", "dtmc", "A Markov chain in steps: one enabled command is taken at random."),
     word("ctmc", "ctmc", "A Markov chain in continuous time: commands race."),
     word("mdp", "mdp", "A Markov decision process: a scheduler picks the command."),
+    word("pta", "pta", "A probabilistic timed automaton: a scheduler picks the command and when it fires."),
     snippet("module", "module M … endmodule", "Variables and the commands that change them.", "module ${1:name}\n\t${2:x} : [${3:0}..${4:1}] init ${3:0};\n\t$0\nendmodule"),
     snippet("const", "const int N = 3;", "A constant. One with no value takes it from `surely.toml`.", "const ${1|int,double,bool|} ${2:N} = $0;"),
     snippet("global", "global g : [0..1] init 0;", "A variable that every module may write.", "global ${1:name} : [${2:0}..${3:1}] init ${2:0};"),
@@ -58,6 +59,7 @@ const TOP: &[Word] = &[
 #[rustfmt::skip]
 const MODULE: &[Word] = &[
     snippet("[]", "[action] guard -> p : (x'=1);", "A command.", "[$1] ${2:true} -> ${3:1} : (${4:x}'=$0);"),
+    snippet("invariant", "invariant … endinvariant", "In a `pta`, what the clocks must satisfy while time passes.", "invariant\n\t(${1:s}=${2:0} => ${3:x}<=$0)\nendinvariant"),
     word("endmodule", "endmodule", "Ends the module."),
 ];
 

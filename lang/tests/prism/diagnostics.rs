@@ -219,9 +219,8 @@ fn other_formalisms_are_refused_by_name() {
     check(
         "unsupported",
         &[
-            ("«pta»", "`pta` models"),
+            ("«popta»", "`popta` models"),
             ("«pomdp» observables x endobservables", "`pomdp` models"),
-            ("module m t : «clock»; endmodule", "clocks"),
             ("[] b -> «[»0.1,0.2]:true;", "intervals"),
             ("Pmax=? [F«{»\"cost\"}<=3 b]", "a bound on a reward"),
             ("Pmax=? [«HOA»: {\"a.hoa\"}]", "`HOA` automaton"),

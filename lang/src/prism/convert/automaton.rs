@@ -7,7 +7,7 @@ use surely_model::{Span, Value};
 use super::comments::{block_end, module_head};
 use super::expression::{Level, Phrase, Scope, is_literal};
 use super::file::Writer;
-use super::modes::{Control, conjuncts};
+use super::modes::Control;
 use super::original::Meaning;
 use crate::prism::syntax::{Command, Kind, Node, Update};
 use crate::prism::typed::Lowered;
@@ -95,8 +95,21 @@ impl<'a> Writer<'a, '_> {
                 .or_default()
                 .push((command, Site { module, scope, control, source }));
         }
+        let mut invariants: BTreeMap<i64, Vec<_>> = BTreeMap::new();
+        for part in body.invariant.iter().flat_map(Node::conjuncts) {
+            let own = control.and_then(|(variable, control)| {
+                original.conditioned(part, scope.renaming, variable).filter(|(it, _)| control.modes.contains_key(it))
+            });
+            let condition = self.expression(own.map_or(part, |(_, rest)| rest), scope)?.text;
+            let statement = format!("invariant {condition};");
+            match own {
+                _ if condition == "true" => self.page.comments_of(part.span),
+                Some((value, _)) => invariants.entry(value).or_default().push((part.span, statement)),
+                None => self.page.statement(part.span, &statement),
+            }
+        }
         if let Some((_, control)) = control {
-            self.modes(control, body.variables[control.slot].span, &by_mode)?;
+            self.modes(control, body.variables[control.slot].span, &invariants, &by_mode)?;
             self.page.blank_line();
         }
         by_mode.get(&None).into_iter().flatten().try_for_each(|(command, site)| self.command(command, *site))?;
@@ -122,20 +135,23 @@ impl<'a> Writer<'a, '_> {
         &mut self,
         control: &Control,
         declaration: Span,
+        invariants: &BTreeMap<i64, Vec<(Span, String)>>,
         by_mode: &BTreeMap<Option<i64>, Vec<(&'a Command<'a>, Site<'a>)>>,
     ) -> Lowered<()> {
         self.page.comments_of(declaration);
         for (value, mode) in &control.modes {
-            let commands = by_mode.get(&Some(*value));
+            let (invariants, commands) = (invariants.get(value), by_mode.get(&Some(*value)));
+            let has_body = invariants.is_some() || commands.is_some();
             let initial = if *value == control.initial { "initial " } else { "" };
-            let head = format!("{initial}mode {} {}", mode.name, if commands.is_some() { "{" } else { "{}" });
+            let head = format!("{initial}mode {} {}", mode.name, if has_body { "{" } else { "{}" });
             match mode.constant {
                 Some(constant) => self.page.statement(self.original.syntax.definitions[constant].span, &head),
                 None => self.page.addition(declaration, &head),
             }
-            if let Some(commands) = commands {
+            if has_body {
                 self.page.enter();
-                commands.iter().try_for_each(|(command, site)| self.command(command, *site))?;
+                invariants.into_iter().flatten().for_each(|(span, statement)| self.page.statement(*span, statement));
+                commands.into_iter().flatten().try_for_each(|(command, site)| self.command(command, *site))?;
                 self.page.close(None);
             }
         }
@@ -164,7 +180,7 @@ impl<'a> Writer<'a, '_> {
 
     fn command(&mut self, command: &'a Command<'a>, site: Site<'a>) -> Lowered<()> {
         let (anchor, _) = self.original.command_anchors(command);
-        let conjuncts = conjuncts(&command.guard).into_iter().enumerate();
+        let conjuncts = command.guard.conjuncts().into_iter().enumerate();
         let kept = conjuncts.filter(|(position, _)| site.source.is_none_or(|(source, _)| source != *position));
         let mut conditions = kept.map(|(_, it)| self.expression(it, site.scope)).collect::<Lowered<Vec<_>>>()?;
         conditions.retain(|condition| condition.text != "true");

@@ -6,7 +6,7 @@ use surely_model::{FileId, Span};
 use super::legend;
 use super::original::Original;
 use crate::prism::lexer::{Tok, lex};
-use crate::prism::syntax::{Command, Module, Rewards};
+use crate::prism::syntax::{Command, Module, Node, Rewards};
 
 /// An empty text stands for a blank line.
 #[derive(Default)]
@@ -62,6 +62,7 @@ impl Original<'_> {
             anchors.push(module_head(module));
             anchors.extend(module.base.is_none().then(|| block_end(module.span)));
             anchors.extend(module.variables.iter().map(|variable| variable.span));
+            anchors.extend(module.invariant.iter().flat_map(Node::conjuncts).map(|part| part.span));
             for (head, updates) in module.commands.iter().map(|command| self.command_anchors(command)) {
                 anchors.extend([head].into_iter().chain(updates));
             }

@@ -66,6 +66,7 @@ impl<'a> Family<'a> {
         let mut scan =
             Scan { original, renamed, met: Vec::new(), formulas: FxHashMap::default(), swaps_function: false };
         body.variables.iter().flat_map(declared_values).for_each(|node| _ = scan.is_reached(node));
+        body.invariant.iter().for_each(|node| _ = scan.is_reached(node));
         let mut assigned = FxHashSet::default();
         for command in &body.commands {
             scan.is_reached(&command.guard);

@@ -156,6 +156,10 @@ impl<'a, 'o> Writer<'a, 'o> {
         let end = |node| Ok::<_, Box<_>>(self.expression(node, scope)?.at(Level::Sum));
         let (values, least) = match &declared.values {
             Values::Range(low, high) => (format!("{}..{}", end(low)?, end(high)?), end(low)?),
+            Values::Clock => {
+                self.page.statement(declared.span, &format!("clock {};", self.spelling.variables[variable]));
+                return Ok(());
+            }
             Values::Bool => ("bool".into(), "false".into()),
             Values::Int | Values::Broken => (format!("{}..{}", i32::MIN, i32::MAX), "0".into()),
         };

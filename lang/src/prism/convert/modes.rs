@@ -86,10 +86,22 @@ impl<'a> Original<'a> {
 
     /// The conjunct of a guard that gives the variable one value, by its position, and that value.
     pub(super) fn source(&self, command: &'a Command<'a>, renaming: Renaming, variable: usize) -> Option<(usize, i64)> {
-        conjuncts(&command.guard).into_iter().enumerate().find_map(|(position, conjunct)| {
+        command.guard.conjuncts().into_iter().enumerate().find_map(|(position, conjunct)| {
             let test = self.test(conjunct, renaming)?;
             (test.variable == variable && test.comparison == Comparison::Eq).then_some((position, test.fixed.value))
         })
+    }
+
+    /// The value and the rest of a condition of the form `variable = value => rest`.
+    pub(super) fn conditioned(
+        &self,
+        node: &'a Node<'a>,
+        renaming: Renaming,
+        variable: usize,
+    ) -> Option<(i64, &'a Node<'a>)> {
+        let Kind::Apply(Op::Implies, sides) = &node.kind else { return None };
+        let test = self.test(&sides[0], renaming)?;
+        (test.variable == variable && test.comparison == Comparison::Eq).then_some((test.fixed.value, &sides[1]))
     }
 }
 
@@ -98,13 +110,6 @@ fn whole_literal(node: &Node<'_>) -> Option<i64> {
         Kind::Literal(Value::Int(value), Type::Int) => Some(*value),
         Kind::Apply(Op::Neg, operand) => whole_literal(&operand[0]).map(|value| -value),
         _ => None,
-    }
-}
-
-pub(super) fn conjuncts<'a>(node: &'a Node<'a>) -> Vec<&'a Node<'a>> {
-    match &node.kind {
-        Kind::Apply(Op::And, operands) => operands.iter().flat_map(conjuncts).collect(),
-        _ => vec![node],
     }
 }
 
@@ -145,6 +150,7 @@ impl<'a, 'o> Survey<'a, 'o> {
         }
         survey.is_in_command = true;
         for module in 0..syntax.modules.len() {
+            original.body(module).invariant.iter().for_each(|it| survey.read(it, original.renaming(module)));
             original.body(module).commands.iter().for_each(|it| survey.command(it, original.renaming(module)));
             // What a copy renames differs between the members, and a template takes it as a number.
             for value in &families.of(module).values {

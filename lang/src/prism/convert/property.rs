@@ -1,6 +1,6 @@
 //! Properties as checks: their operators, filters and path formulas.
 
-use surely_model::{Comparison, Optimum, Span, Type, Value};
+use surely_model::{Comparison, Optimum, Span, Timing, Type, Value};
 
 use super::calculation::Form;
 use super::expression::{Level, Phrase, Scope};
@@ -206,13 +206,17 @@ impl<'a> Writer<'a, '_> {
         })
     }
 
-    /// `.sure` has no strict ends. In steps they move by one, and in time they almost surely make no difference.
+    /// `.sure` has no strict ends. In steps they move by one, and in a ctmc they almost surely make no difference.
     fn window(&self, temporal: Temporal, bounds: &'a Bounds<'a>, asked: Asked) -> Lowered<String> {
-        let is_timed = self.original.network.kind.has_rates();
-        if let Some(end) = bounds.from.as_ref().or(bounds.to.as_ref()).filter(|_| bounds.strict && is_timed) {
+        let (kind, end) = (self.original.network.kind, bounds.from.as_ref().or(bounds.to.as_ref()));
+        let is_timed = kind.timing() != Timing::Steps;
+        if let Some(end) = end.filter(|_| bounds.strict && is_timed) {
             // `a U>0 b` needs `a` at the start, and `a U>=0 b` does not.
             let is_zero = self.original.calculation(end, None).constant().is_none_or(|value| !value.is_true());
-            if asked == Asked::Existence || is_zero && !matches!(temporal, Temporal::Eventually | Temporal::Always) {
+            if asked == Asked::Existence
+                || kind.has_flows()
+                || is_zero && !matches!(temporal, Temporal::Eventually | Temporal::Always)
+            {
                 return Err(no_counterpart(end.span, "this strict bound on time has no counterpart"));
             }
         }
