@@ -9,7 +9,8 @@ use surely_engine::{
     Answer, Budget, Finding, Premise, Refusal, Timelock, mentions_stops, premises, response_of, vacuity,
 };
 use surely_model::{
-    Check, Comparison, Diagnostic, ExprKind, Network, NetworkId, Operator, Property, Severity, Strictness,
+    Check, Comparison, Diagnostic, ExprKind, Measure, Network, NetworkId, Operator, Optimum, PathKind, Property,
+    Severity, Strictness,
 };
 
 use crate::polyhedral::{States, System};
@@ -78,10 +79,13 @@ fn speaks_of_all_runs(check: &Check, answer: &Answer) -> bool {
     }
 }
 
+/// Of a greatest probability, which longer runs can only raise.
 fn threshold_comparison(property: &Property) -> Option<Comparison> {
     let Property::Value(query) = property else { return None };
-    let ExprKind::Operator(Operator::Measure { threshold, .. }) = &*query.kind else { return None };
-    threshold.as_ref().map(|(comparison, _)| *comparison)
+    let ExprKind::Operator(Operator::Measure { measure, optimum, threshold }) = &*query.kind else { return None };
+    let Measure::Probability(path) = measure else { return None };
+    let can_only_rise = *optimum == Some(Optimum::Max) && !matches!(*path.kind, PathKind::Always(..));
+    threshold.as_ref().filter(|_| can_only_rise).map(|(comparison, _)| *comparison)
 }
 
 /// What is known of the end of time in each network, with the work that was allowed for it.

@@ -21,6 +21,7 @@ pub const TECHNIQUES: &[(&str, &str)] = &[
     ("intervals", "try to prove the target out of reach from one interval for each form that the model compares"),
     ("backward", "search backwards from the target"),
     ("forward", "search forwards with no over-approximation; when off, it only runs after all else has given up"),
+    ("clocks", "use the methods for timed automata on a probability or reward, if all reals are clocks"),
     (MARGIN, "find by how much a safety check holds"),
 ];
 
@@ -42,6 +43,7 @@ pub(crate) struct Techniques {
     pub intervals: bool,
     pub backward: bool,
     pub forward: bool,
+    pub clocks: bool,
     pub margin: bool,
 }
 
@@ -68,6 +70,7 @@ impl Techniques {
             intervals: on("intervals"),
             backward: on("backward"),
             forward: on("forward"),
+            clocks: on("clocks"),
             margin: on(MARGIN),
         }
     }

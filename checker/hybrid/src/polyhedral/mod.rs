@@ -17,6 +17,6 @@ pub(crate) use self::readings::Exits;
 pub(crate) use self::states::{StateSet, States};
 pub(crate) use self::stay::Stay;
 pub(crate) use self::system::{System, with_clock};
-pub(crate) use self::time::{Flow, Passage, Time};
+pub(crate) use self::time::{Flow, Passage, Time, passages};
 pub(crate) use self::unfold::Unfolded;
 pub(crate) use self::union::subtract;

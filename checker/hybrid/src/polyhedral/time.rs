@@ -73,7 +73,7 @@ impl Time {
 
 /// A segment whose inner points lie in one piece where time may pass starts in that piece or on its border, and
 /// ends likewise. Cut in two, it has one end in the piece.
-pub(super) fn passages(universe: &Polyhedron, invariant: &[Conjunction], urgent: &[Polyhedron]) -> Vec<Passage> {
+pub(crate) fn passages(universe: &Polyhedron, invariant: &[Conjunction], urgent: &[Polyhedron]) -> Vec<Passage> {
     let mut free = Vec::new();
     for (piece, constraints) in invariant.iter().enumerate() {
         let parts = subtract(universe.meet(constraints).into_iter().collect(), urgent);

@@ -6,9 +6,8 @@
 //! has been cut leaves the upper process. It stays in the lower one, where its parts may act as it does.
 
 use surely_budget::meter;
-use surely_linear::Conjunction;
-use surely_polyhedra::Polyhedron;
 
+use super::domain::{Condition, Convex, Domain};
 use super::process::{Choice, Mdp, Move, Number, State, StateId};
 use super::zones::{Kind, ZoneId, Zones};
 
@@ -16,32 +15,32 @@ const START: StateId = 0;
 
 type CellId = usize;
 
-struct Cell {
+struct Cell<S> {
     zone: ZoneId,
     /// None once it has been cut.
-    set: Option<Polyhedron>,
+    set: Option<S>,
     state: StateId,
     entering: Vec<usize>,
 }
 
 /// An exit of a zone, taken into one cell. It labels the moves of the upper process.
-struct Way {
+struct Way<C> {
     zone: ZoneId,
     exit: usize,
     into: StateId,
-    sources: Vec<Conjunction>,
+    sources: Vec<C>,
     /// The cells that have had a move along it.
     users: Vec<CellId>,
 }
 
-pub(super) struct Cells<'a> {
-    zones: Zones<'a>,
+pub(super) struct Cells<'a, D: Domain> {
+    zones: Zones<'a, D>,
     /// Whether the upper process wins in an unexplored zone. If not, its value bounds nothing.
     is_hopeful: bool,
-    cells: Vec<Cell>,
+    cells: Vec<Cell<D::Set>>,
     /// For each state.
     owners: Vec<CellId>,
-    ways: Vec<Way>,
+    ways: Vec<Way<Condition<D>>>,
     upper: Mdp,
     lower: Mdp,
 }
@@ -52,8 +51,8 @@ pub(super) struct Values<N> {
     highs: Vec<N>,
 }
 
-impl<'a> Cells<'a> {
-    pub(super) fn new(zones: Zones<'a>, is_hopeful: bool) -> Self {
+impl<'a, D: Domain> Cells<'a, D> {
+    pub(super) fn new(zones: Zones<'a, D>, is_hopeful: bool) -> Self {
         let (cells, owners, ways, upper, lower) = Default::default();
         let mut this = Self { zones, is_hopeful, cells, owners, ways, upper, lower };
         // Each zone starts as one cell with the same number.
@@ -69,7 +68,7 @@ impl<'a> Cells<'a> {
         this
     }
 
-    pub(super) fn zones(&self) -> &Zones<'a> {
+    pub(super) fn zones(&self) -> &Zones<'a, D> {
         &self.zones
     }
 
@@ -82,12 +81,12 @@ impl<'a> Cells<'a> {
         let Cell { zone, state, .. } = self.cells[cell];
         match &self.zones.list[zone].kind {
             Kind::Start | Kind::Entry(..) => state..state + 1,
-            Kind::Firing(_, weights) => state + 1..state + 1 + weights.len(),
+            Kind::Firing { weights, .. } => state + 1..state + 1 + weights.len(),
             Kind::Goal | Kind::Unexplored => state..state,
         }
     }
 
-    fn add_cell(&mut self, zone: ZoneId, set: Polyhedron) -> CellId {
+    fn add_cell(&mut self, zone: ZoneId, set: D::Set) -> CellId {
         self.cells.push(Cell { zone, set: Some(set), state: self.owners.len(), entering: Vec::new() });
         let undecided = || State::Choice(Choice::default());
         for (mdp, is_hopeful) in [(&mut self.upper, self.is_hopeful), (&mut self.lower, false)] {
@@ -95,7 +94,7 @@ impl<'a> Cells<'a> {
                 Kind::Goal => mdp.states.push(State::Won),
                 Kind::Unexplored if is_hopeful => mdp.states.push(State::Won),
                 Kind::Start | Kind::Entry(..) | Kind::Unexplored => mdp.states.push(undecided()),
-                Kind::Firing(_, weights) => {
+                Kind::Firing { weights, .. } => {
                     mdp.states.push(State::Chance(weights.clone()));
                     mdp.states.extend(weights.iter().map(|_| undecided()));
                 }
@@ -124,7 +123,7 @@ impl<'a> Cells<'a> {
     fn try_way(&mut self, cell: CellId, way: usize) -> Option<Move> {
         meter::spend(1);
         let (set, Way { into, sources, users, .. }) = (self.cells[cell].set.as_ref()?, &mut self.ways[way]);
-        sources.iter().find(|source| set.meet(source).is_some())?;
+        sources.iter().find(|source| set.meets(source))?;
         users.push(cell);
         let found = Move { to: *into, label: way };
         self.choice_for(cell, way)?.moves.push(found);
@@ -169,7 +168,7 @@ impl<'a> Cells<'a> {
         let state = self.choices(*cell).start + branch;
         let chosen = self.upper.states[state].as_choice()?.chosen?;
         let (set, sources) = (self.cells[*cell].set.as_ref()?, &self.ways[chosen.label].sources);
-        if !sources.iter().any(|source| source.iter().all(|constraint| set.entails(constraint))) {
+        if !sources.iter().any(|source| set.satisfies(source)) {
             let able = sources.iter().find_map(|source| set.meet(source))?;
             *cell = self.cut(*cell, able)?;
         }
@@ -179,8 +178,8 @@ impl<'a> Cells<'a> {
     }
 
     /// Replaces a cell by `inner`, which it returns, and by cells for the rest.
-    fn cut(&mut self, whole: CellId, inner: Polyhedron) -> Option<CellId> {
-        meter::spend(20);
+    fn cut(&mut self, whole: CellId, inner: D::Set) -> Option<CellId> {
+        meter::spend(2 * D::Set::COST);
         let (zone, rest) = (self.cells[whole].zone, self.cells[whole].set.take()?.difference(&inner));
         let parts: Vec<CellId> = [inner].into_iter().chain(rest).map(|set| self.add_cell(zone, set)).collect();
         for (branch, state) in self.choices(whole).enumerate() {

@@ -28,8 +28,8 @@ impl Number for Rational {
 }
 
 pub(super) struct Weight {
-    exact: Rational,
-    rounded: f64,
+    pub exact: Rational,
+    pub rounded: f64,
 }
 
 impl From<&Value> for Weight {

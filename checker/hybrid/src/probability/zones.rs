@@ -3,12 +3,10 @@
 use std::rc::Rc;
 
 use surely_budget::meter;
-use surely_linear::Conjunction;
-use surely_polyhedra::Polyhedron;
 use surely_system::{Direction, LocationId};
 
+use super::domain::{Condition, Convex, Domain, Place, View};
 use super::process::Weight;
-use crate::polyhedral::{Image, System, Time};
 
 pub(super) type ZoneId = usize;
 
@@ -16,24 +14,28 @@ pub(super) type ZoneId = usize;
 pub(super) enum Kind {
     /// Before the scheduler picks the initial state.
     Start,
-    /// Just after a step, in a piece of a location's invariant.
-    Entry(LocationId, usize),
-    /// At the moment when a transition with these branches fires.
-    Firing(LocationId, Rc<[Weight]>),
+    /// Just after a step.
+    Entry(Place),
+    /// At the moment when a transition with several branches fires.
+    Firing {
+        location: LocationId,
+        transition: u32,
+        weights: Rc<[Weight]>,
+    },
     Goal,
     Unexplored,
 }
 
 /// From an entry zone, each begins with a delay.
-#[derive(Clone)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Step {
-    /// To one of these initial states.
-    Begin(Polyhedron),
+    /// To one of the states of this start.
+    Begin(u32),
     Stay,
     Jump {
         transition: u32,
     },
-    Passage(usize),
+    Passage(u32),
 }
 
 #[derive(Clone)]
@@ -45,64 +47,60 @@ pub(super) struct Exit {
 }
 
 #[derive(Clone)]
-pub(super) struct Zone {
+pub(super) struct Zone<S> {
     pub kind: Kind,
-    pub set: Polyhedron,
-    /// Each state that a step leads to lies in the zone of one of that step's exits.
+    pub set: S,
+    /// Each state that a step leads to lies in the zone of one of that step's exits, unless the run is lost there.
     pub exits: Vec<Exit>,
 }
 
 /// The first zone is the start.
-#[derive(Clone)]
-pub(super) struct Zones<'a> {
-    pub system: &'a System<'a>,
-    pub list: Vec<Zone>,
+pub(super) struct Zones<'a, D: Domain> {
+    pub domain: &'a D,
+    pub view: View,
+    pub starts: Vec<(LocationId, D::Set)>,
+    pub list: Vec<Zone<D::Set>>,
     /// Whether a zone has a state with an error, which need not be reachable.
     pub touches_error: bool,
 }
 
-impl Zones<'_> {
-    /// Exactly the states of a zone from which the exit's step can lead into `into`, as conditions on that zone.
-    pub(super) fn sources(&self, zone: ZoneId, exit: usize, into: &Polyhedron) -> Vec<Conjunction> {
-        meter::spend(10);
-        let (system, Zone { kind, set, exits }) = (self.system, &self.list[zone]);
-        let before = match (&exits[exit].step, kind) {
-            (Step::Begin(initial), _) => initial.intersects(into).then(|| set.clone()),
-            (Step::Jump { transition }, Kind::Entry(location, _) | Kind::Firing(location, _)) => {
-                system.transition(*location, *transition).jump.follow(exits[exit].branch, into, Direction::Backward)
-            }
-            (Step::Passage(index), Kind::Entry(location, _)) => match system.time(*location) {
-                Time::Piecewise(flow, passages) => passages[*index].follow(into, flow, Direction::Backward),
-                _ => None,
-            },
-            _ => Some(into.clone()),
-        };
-        let sources = match (before, kind) {
-            (Some(before), &Kind::Entry(location, piece)) => {
-                delay(system, location, piece, &before, Direction::Backward)
-            }
-            (before, _) => before.into_iter().collect(),
-        };
-        let conditions =
-            sources.iter().map(|source| source.constraints().into_iter().filter(|next| !set.entails(next)).collect());
-        conditions.filter(|condition: &Conjunction| set.meet(condition).is_some()).collect()
+impl<D: Domain> Clone for Zones<'_, D> {
+    fn clone(&self) -> Self {
+        Self { starts: self.starts.clone(), list: self.list.clone(), ..*self }
     }
 }
 
-/// Where a delay within one piece of the invariant leads. Where that takes passages, this is the delay of no length.
-pub(super) fn delay(
-    system: &System,
-    location: LocationId,
-    piece: usize,
-    set: &Polyhedron,
-    direction: Direction,
-) -> Vec<Polyhedron> {
-    let limit = &system.invariant(location)[piece];
-    match (set.meet(limit), system.time(location)) {
-        (Some(set), Time::Convex(flow)) => {
-            let (later, now) = set.elapse(flow.rates(direction));
-            now.into_iter().chain([later]).filter_map(|set| set.meet(limit)).collect()
+impl<D: Domain> Zones<'_, D> {
+    pub(super) fn is_whole(&self) -> bool {
+        !self.list.iter().any(|zone| matches!(zone.kind, Kind::Unexplored))
+    }
+
+    /// Exactly the states of a zone from which the exit's step can lead into `into`, as conditions on that zone.
+    pub(super) fn sources(&self, zone: ZoneId, exit: usize, into: &D::Set) -> Vec<Condition<D>> {
+        let (set, sources) = (&self.list[zone].set, self.before(zone, exit, into).into_iter());
+        sources.map(|source| source.condition_within(set)).filter(|condition| set.meets(condition)).collect()
+    }
+
+    /// The same states, also outside the zone.
+    pub(super) fn before(&self, zone: ZoneId, exit: usize, into: &D::Set) -> Vec<D::Set> {
+        meter::spend(D::Set::COST);
+        let Zone { kind, set, exits } = &self.list[zone];
+        let terrain = |location| self.domain.terrain(location, self.view);
+        let before = match (exits[exit].step, kind) {
+            (Step::Begin(start), _) => self.starts[start as usize].1.meets(&into.condition()).then(|| set.clone()),
+            (Step::Jump { transition }, &(Kind::Entry((location, _)) | Kind::Firing { location, .. })) => {
+                self.domain.preimage(location, transition, exits[exit].branch, into)
+            }
+            (Step::Passage(index), &Kind::Entry((location, _))) => {
+                terrain(location).pass(index as usize, into, Direction::Backward)
+            }
+            _ => Some(into.clone()),
+        };
+        match (before, kind) {
+            (Some(before), &Kind::Entry((location, piece))) => {
+                terrain(location).delay(piece, &before, Direction::Backward)
+            }
+            (before, _) => before.into_iter().collect(),
         }
-        (set, _) => set.into_iter().collect(),
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use surely_engine::Horizons;
-use surely_linear::{Conjunction, Constraint};
+use surely_linear::{Conjunction, Constraint, Relation};
 use surely_model::{
     AutomatonId, DefaultRate, Domain, Expr, ModeId, Network, Rational, Strictness, Target, Value, VarId,
 };
@@ -62,12 +62,16 @@ impl Ends {
         self.horizons.iter().filter(|it| it.keeps_time || runs_into(&it.wall)).map(|horizon| &horizon.wall).collect()
     }
 
+    pub(crate) fn has_strict_horizon(&self) -> bool {
+        self.horizons.iter().any(|horizon| horizon.wall.relation() == Relation::Above)
+    }
+
     pub(super) fn is_final(&self, system: &System, id: LocationId) -> bool {
         self.final_modes.iter().any(|(automaton, mode)| system.space.mode(*automaton, system.values(id)) == *mode)
     }
 
     /// The states of a location in which a run has ended, on purpose or in an error.
-    pub(super) fn regions(&self, system: &System, id: LocationId) -> Vec<Conjunction> {
+    pub(crate) fn regions(&self, system: &System, id: LocationId) -> Vec<Conjunction> {
         if self.is_final(system, id) {
             return vec![Conjunction::new()];
         }
