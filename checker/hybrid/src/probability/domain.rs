@@ -26,11 +26,13 @@ pub(super) trait Convex: Clone {
     fn includes(&self, other: &Self) -> bool;
     /// In pieces that share no point.
     fn difference(&self, other: &Self) -> Vec<Self>;
+    /// A convex set around both.
+    fn around(self, other: Self) -> Self;
     /// With all that a delay leads to, or comes from.
     fn elapse(&self, flow: &Self::Flow, direction: Direction) -> impl Iterator<Item = Self>;
     fn elapse_positive(&self, flow: &Self::Flow, direction: Direction) -> Option<Self>;
-    /// The `universe`, under those bounds of this set that also hold of `grown`.
-    fn widened(&self, grown: &Self, universe: &Self) -> Self;
+    /// The `universe`, under those bounds of `old` that also hold of this set. With none, it keeps at most the signs.
+    fn widened(&self, old: Option<&Self>, universe: &Self) -> Self;
 
     fn key(&self) -> Self::Key;
     fn covers(key: &Self::Key, other: &Self::Key) -> bool;
@@ -109,7 +111,7 @@ pub(super) trait Domain {
     type Set: Convex;
     type Moment: Ord + Clone;
 
-    /// How many times the work of refining a graph that is not whole goes into making it whole.
+    /// How many times the work for a graph that is not whole goes into making a whole one. With 0 there is only the first.
     const EAGERNESS: u64;
 
     fn universe(&self) -> &Self::Set;
@@ -130,7 +132,7 @@ pub(super) trait Domain {
     fn in_time(&self) -> Option<&Condition<Self>>;
     /// The earliest and the latest time.
     fn moments(&self, set: &Self::Set) -> [Option<Self::Moment>; 2];
-    /// The time is at least a positive number that grows with `doublings`.
+    /// The time is at least 0, 1, 3, 7 and so on, up to some limit.
     fn after(&self, doublings: u32) -> Condition<Self>;
     fn at_time_zero(&self, set: &Self::Set) -> Option<Self::Set>;
     fn at_any_time(&self, set: &Self::Set) -> Self::Set;

@@ -2,6 +2,7 @@
 
 use num_traits::{One, Zero};
 use surely_budget::meter;
+use surely_engine::Refusal;
 use surely_model::{Expr, Rational, Strictness};
 
 use super::bounds::{Bounds, End};
@@ -59,7 +60,7 @@ impl Estimation<'_> {
     fn survey<D: Domain, T>(&mut self, target: &Target<D>, find: impl Fn(&Atlas<D>) -> T) -> Result<T, End> {
         let mut explorer = Explorer::new(target);
         for round in rounds() {
-            if explorer.advance(round.saturating_mul(D::EAGERNESS)) && explorer.is_whole() {
+            if explorer.advance(round.saturating_mul(1 + D::EAGERNESS)) && explorer.is_whole() {
                 break;
             }
             let closed = explorer.closed(round);
@@ -102,10 +103,14 @@ impl Estimation<'_> {
     pub(super) fn probability<D: Domain>(&mut self, domain: &D, may_have_traps: bool) -> Result<(), End> {
         let target = self.target(domain, may_have_traps)?;
         let (mut explorer, mut rounds) = (Explorer::new(&target), rounds());
+        let mut eager = (D::EAGERNESS > 0).then(|| Explorer::new(&target));
         // Graphs grow as fast as the rounds, so one that was left after its first round would get only a few cuts.
         let mut unfinished = Vec::new();
         for round in rounds.by_ref() {
-            if explorer.advance(round.saturating_mul(D::EAGERNESS)) {
+            if let Some(whole) = eager.take_if(|eager| eager.advance(round.saturating_mul(D::EAGERNESS))) {
+                explorer = whole;
+            }
+            if explorer.advance(round) {
                 break;
             }
             let share = round / unfinished.len().max(1) as u64;
@@ -117,19 +122,19 @@ impl Estimation<'_> {
             let is_only = closed.is_none();
             for (zones, is_hopeful) in closed.into_iter().chain([(explorer.zones(), is_only)]) {
                 if self.is_free_of_errors(&zones, round)? {
-                    unfinished.extend(self.tightened(Cells::new(zones, is_hopeful), round / 2)?);
+                    unfinished.extend(self.tightened(Cells::new(zones, is_hopeful), round)?);
                 }
             }
             self.seek_one_run(round / 4)?;
         }
-        drop(unfinished);
+        drop((unfinished, eager));
         let zones = explorer.into_zones();
         if zones.touches_error {
-            self.rule_out_errors(u64::MAX)?;
+            self.expect_no_errors()?;
         }
         let mut cells = Cells::new(zones, true);
         for round in rounds {
-            self.tighten(&mut cells, round.saturating_mul(4 * D::EAGERNESS))?;
+            self.tighten(&mut cells, round.saturating_mul(4 + D::EAGERNESS))?;
             self.seek_one_run(round / 4)?;
         }
         Ok(())
@@ -138,6 +143,11 @@ impl Estimation<'_> {
     /// False while it is not known whether an error that the graph touches is real.
     fn is_free_of_errors<D: Domain>(&mut self, zones: &Zones<D>, limit: u64) -> Result<bool, End> {
         Ok(!zones.touches_error || self.rule_out_errors(limit)?)
+    }
+
+    pub(super) fn expect_no_errors(&mut self) -> Result<(), End> {
+        let doubt = || End::Refused(Refusal::inconclusive("it is not settled whether a run meets an error"));
+        self.rule_out_errors(u64::MAX)?.then_some(()).ok_or_else(doubt)
     }
 
     pub(super) fn rule_out_errors(&mut self, limit: u64) -> Result<bool, End> {

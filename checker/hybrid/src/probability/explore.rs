@@ -133,7 +133,7 @@ impl<'a, D: Domain> Explorer<'a, D> {
                 return;
             }
         }
-        for (index, passage) in terrain.passages().iter().enumerate().filter(|(_, it)| it.pieces[0] == piece) {
+        for (index, passage) in terrain.passages().iter().enumerate() {
             for end in later.iter().filter_map(|set| terrain.pass(index, set, Direction::Forward)) {
                 self.enter(zone, 0, Step::Passage(index as u32), (location, passage.pieces[1]), end);
             }
@@ -225,11 +225,8 @@ impl<'a, D: Domain> Explorer<'a, D> {
             }
         }
         if let Some(last) = closing.last().filter(|_| closing.len() >= PATIENCE) {
-            let wide = match closing.len() < 2 * PATIENCE {
-                true => self.zones.list[*last].set.widened(&entry, domain.universe()),
-                false => domain.universe().clone(),
-            };
-            entry = self.fenced(place, &wide)?;
+            let old = (closing.len() < 2 * PATIENCE).then(|| &self.zones.list[*last].set);
+            entry = self.fenced(place, &entry.widened(old, domain.universe()))?;
         }
         let (key, moment) = if self.is_closing { (entry.key(), self.moment(&entry)) } else { (key, moment) };
         let (zone, Entries { by_time, closing }) = (self.zones.list.len(), self.places.get_mut(&place)?);

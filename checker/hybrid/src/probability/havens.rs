@@ -156,12 +156,11 @@ impl<'a, D: Domain> Atlas<'a, D> {
             self.places.len(),
             |place| &sources[place],
             |group| {
-                let mut sets = BTreeMap::new();
-                for place in group.iter().map(|place| *place as usize) {
-                    let own = sets.entry(place).or_default();
-                    self.reached(place).for_each(|set| _ = unite(own, &self.zones.domain.at_any_time(&set)));
-                }
-                for doublings in 0.. {
+                let around =
+                    |place| self.reached(place).reduce(Convex::around).map(|it| self.zones.domain.at_any_time(&it));
+                let mut sets: BTreeMap<_, _> =
+                    group.iter().map(|&it| (it as usize, Vec::from_iter(around(it as usize)))).collect();
+                for doublings in 1.. {
                     let kept = self.able_to_wait(&sets, doublings);
                     if sets.iter().all(|(place, sets)| sets.iter().all(|set| is_covered(set, &kept[place]))) {
                         break;
@@ -183,13 +182,13 @@ impl<'a, D: Domain> Atlas<'a, D> {
         let own: BTreeMap<_, _> = sets.iter().map(|(place, sets)| (*place, conditions(sets))).collect();
         let (mut able, mut waiting): (BTreeMap<_, Vec<_>>, _) =
             (sets.keys().map(|it| (*it, Vec::new())).collect(), VecDeque::new());
+        let (begun, late) = (domain.after(0), domain.after(doublings));
         let mut add = |place: usize, set: &D::Set, waiting: &mut VecDeque<_>| {
-            for earlier in self.delay(place, set, Direction::Backward) {
+            for earlier in self.delay(place, set, Direction::Backward).iter().filter_map(|it| it.meet(&begun)) {
                 let inside = own[&place].iter().filter_map(|condition| earlier.meet(condition));
                 waiting.extend(inside.filter(|set| unite(able.entry(place).or_default(), set)).map(|set| (place, set)));
             }
         };
-        let late = domain.after(doublings);
         for (place, sets) in sets {
             sets.iter().filter_map(|set| set.meet(&late)).for_each(|set| add(*place, &set, &mut waiting));
         }

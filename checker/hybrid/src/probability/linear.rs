@@ -93,7 +93,7 @@ impl Domain for Hybrid<'_> {
     type Set = Polyhedron;
     type Moment = Rational;
 
-    const EAGERNESS: u64 = 1;
+    const EAGERNESS: u64 = 0;
 
     fn universe(&self) -> &Polyhedron {
         self.system.universe()
@@ -158,7 +158,7 @@ impl Domain for Hybrid<'_> {
     }
 
     fn after(&self, doublings: u32) -> Conjunction {
-        let least = Linear::constant(Rational::from_integer(num_bigint::BigInt::one() << doublings));
+        let least = Linear::constant(Rational::from_integer((num_bigint::BigInt::one() << doublings) - 1));
         vec![Constraint::new(Linear::variable(self.clock()).minus(&least), Relation::AtLeast)]
     }
 
@@ -204,6 +204,11 @@ impl Convex for Polyhedron {
         if self.intersects(other) { Polyhedron::difference(self, other) } else { vec![self.clone()] }
     }
 
+    fn around(mut self, other: Self) -> Self {
+        self.hull(&other);
+        self
+    }
+
     fn elapse(&self, flow: &Arc<Flow>, direction: Direction) -> impl Iterator<Item = Self> {
         let (later, now) = Polyhedron::elapse(self, flow.rates(direction));
         now.into_iter().chain([later])
@@ -213,9 +218,10 @@ impl Convex for Polyhedron {
         Some(Polyhedron::elapse_positive(self, flow.rates(direction)))
     }
 
-    fn widened(&self, grown: &Self, universe: &Self) -> Self {
+    fn widened(&self, old: Option<&Self>, universe: &Self) -> Self {
+        let signs = (0..self.dimension()).map(|real| Constraint::new(Linear::variable(real), Relation::AtLeast));
         let mut wide = universe.clone();
-        wide.add_constraints(&widen(self, grown, std::iter::empty()));
+        wide.add_constraints(&widen(old.unwrap_or(universe), self, signs));
         wide
     }
 

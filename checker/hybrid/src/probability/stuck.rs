@@ -1,5 +1,6 @@
 //! The states in which no transition can fire any more and time is bounded. In a PRISM file they are an error.
 
+use surely_budget::meter;
 use surely_engine::{Answer, Finding};
 use surely_linear::Linear;
 use surely_polyhedra::Polyhedron;
@@ -24,6 +25,7 @@ impl Job<'_> {
             return None;
         }
         let decision = self.decide(Question::new(States::Initial, States::Listed(&stuck)));
+        meter::checkpoint();
         if let Verdict::Unreachable(_) = decision.verdict {
             return None;
         }

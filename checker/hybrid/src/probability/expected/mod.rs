@@ -78,11 +78,14 @@ impl Estimation<'_> {
         let has_traps = !self.traps(timed, optimum == Optimum::Max)?.is_empty();
         let (process, touches_error) = Corners::new(timed, rewards, optimum, has_traps).explore(self.job.budget)?;
         if touches_error {
-            self.rule_out_errors(u64::MAX)?;
+            self.expect_no_errors()?;
         }
         self.bounds.count_most("states", process.len());
         let [low, high] = process.solve(optimum, self.job, self.bounds.epsilon());
-        self.bounds.record(low, high)
+        self.bounds.record(low, high)?;
+        // A solver that is stopped ends with the bounds that it has.
+        meter::checkpoint();
+        Ok(())
     }
 
     pub(super) fn expected_by_durations(&mut self, source: RewardSource) -> Result<(), End> {

@@ -86,7 +86,7 @@ impl Domain for Timed {
     type Set = Zone;
     type Moment = i32;
 
-    const EAGERNESS: u64 = 16;
+    const EAGERNESS: u64 = 32;
 
     fn universe(&self) -> &Zone {
         &self.universe
@@ -154,7 +154,7 @@ impl Domain for Timed {
     }
 
     fn after(&self, doublings: u32) -> Guard {
-        vec![Constraint::at_least(self.time(), 1 << doublings.min(MAX_CONSTANT.ilog2()))]
+        vec![Constraint::at_least(self.time(), (1 << doublings.min(MAX_CONSTANT.ilog2())) - 1)]
     }
 
     fn at_time_zero(&self, set: &Zone) -> Option<Zone> {

@@ -48,6 +48,10 @@ impl Convex for Zone {
         rest
     }
 
+    fn around(self, other: Self) -> Self {
+        self.hull(&other)
+    }
+
     fn elapse(&self, (): &(), direction: Direction) -> impl Iterator<Item = Self> {
         let mut zone = self.clone();
         match direction {
@@ -68,8 +72,10 @@ impl Convex for Zone {
         Convex::elapse(self, flow, direction).next()?.with(strict)
     }
 
-    fn widened(&self, grown: &Self, universe: &Self) -> Self {
-        universe.with(self.constraints().filter(|side| grown.entails(*side))).expect("it holds both sets")
+    fn widened(&self, old: Option<&Self>, universe: &Self) -> Self {
+        universe
+            .with(old.unwrap_or(universe).constraints().filter(|side| self.entails(*side)))
+            .expect("it holds both sets")
     }
 
     fn key(&self) -> Self {

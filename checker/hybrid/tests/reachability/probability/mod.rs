@@ -1,10 +1,11 @@
-//! Greatest probabilities against closed forms, value iteration over whole delays, and synthesized regions.
+//! Greatest probabilities against closed forms and synthesized regions.
 
-use std::collections::HashMap;
+mod least;
+mod oracle;
+mod random;
+mod rewards;
 
-use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::sample::select;
 use surely_engine::Finding;
 
 use crate::synthesis::{RANGES, models, quickly, region};
@@ -12,13 +13,13 @@ use crate::{expect_by, stopped_early, summary, usual};
 
 #[track_caller]
 fn expect(text: &str) {
-    expect_by(&[&["dead-variables", "factoring"]], text);
+    expect_by(&[&["clocks"], &["clocks", "dead-variables", "factoring"]], text);
 }
 
 /// The last reading below 22 is followed by one below 24, and each miss from then on adds 2 degrees.
 #[test]
 fn a_heater_overheats_by_one_miss_for_each_two_degrees() {
-    let heater = include_str!("../../../../examples/heater.sure").replace("model hybrid;", "");
+    let heater = include_str!("../../../../../examples/heater.sure").replace("model hybrid;", "");
     for (limit, expected) in
         [(23, "1"), (24, "1/10"), (25, "1/10"), (27, "1/100"), (28, "1/1000"), (41, "1/1000000000")]
     {
@@ -153,7 +154,7 @@ fn a_supremum_that_no_scheduler_attains_is_approached() {
 
 #[test]
 fn a_goal_that_only_a_backward_search_excludes_has_probability_zero() {
-    let burner = include_str!("../../../../examples/burner.sure").replace("model hybrid;", "");
+    let burner = include_str!("../../../../../examples/burner.sure").replace("model hybrid;", "");
     let text = format!(
         "{burner} check c: max probability(eventually Burner.total >= 60 and 20 * Burner.leaked > Burner.total);"
     );
@@ -205,137 +206,11 @@ fn errors_are_reported_with_a_run_of_the_model_itself() {
     let text = "var n: 0..1 = 0; clock t; automaton A { when t >= 1 choose { 0.5: do n := n + 1, t := 0; 0.5: skip; } }
         check c: max probability(eventually n > 5 within 9);
         check early: max probability(eventually n == 1 within 0.5);
-        check other: max probability(always n == 0);";
+        check other: max probability(eventually n == 0 within [1, 2]);";
     let answers = usual(text);
     assert_eq!([summary(&answers[0]), summary(&answers[1])], ["out-of-range", "0"]);
     assert_eq!(answers[0].trace.as_ref().unwrap().last_state().len(), 3);
     assert!(matches!(&answers[2].finding, Finding::Unknown(reason) if reason.text.contains("eventually")));
-}
-
-const MODES: usize = 5;
-const LARGEST_CONSTANT: u32 = 3;
-
-type Guard = Vec<(usize, &'static str, u32)>;
-/// A weight, the clocks that are reset, and the target.
-type Branch = (u32, [bool; 2], usize);
-type Edge = (Guard, Vec<Branch>);
-
-/// The last mode is the goal, and the one before it a trap.
-#[derive(Clone, Debug)]
-struct Timed {
-    /// A ceiling on the first clock, and the edges.
-    modes: Vec<(Option<u32>, Vec<Edge>)>,
-    deadline: Option<u32>,
-}
-
-/// A mode, both clocks and the time.
-type Point = (usize, [u32; 2], u32);
-
-fn timed_automata() -> impl Strategy<Value = Timed> {
-    let guard = vec((0..2usize, select(vec!["<=", ">=", ">=", "=="]), 0..=LARGEST_CONSTANT), 1..=2);
-    let edge = (guard, vec((1..4u32, any::<[bool; 2]>(), 0..MODES), 1..=3));
-    let mode = (prop::option::of(1..=LARGEST_CONSTANT), vec(edge, 1..=3));
-    (vec(mode, MODES - 2), prop::option::of(0..8u32)).prop_map(|(mut modes, deadline)| {
-        // Sure ways to the goal would make most answers 1.
-        for (_, branches) in modes.iter_mut().flat_map(|mode| &mut mode.1) {
-            if branches.iter().any(|branch| branch.2 == MODES - 1) {
-                branches.push((1, [false; 2], MODES - 2));
-            }
-        }
-        modes.resize(MODES, (None, Vec::new()));
-        Timed { modes, deadline }
-    })
-}
-
-impl Timed {
-    fn text(&self) -> String {
-        let mut text = String::from("clock x0; clock x1; automaton A { initial ");
-        for (index, (ceiling, edges)) in self.modes.iter().enumerate() {
-            text += &format!(
-                "mode m{index} {{ {}\n",
-                ceiling.map(|ceiling| format!("invariant x0 <= {ceiling};")).unwrap_or_default()
-            );
-            for (guard, branches) in edges {
-                let tests: Vec<_> =
-                    guard.iter().map(|(clock, comparison, bound)| format!("x{clock} {comparison} {bound}")).collect();
-                let total: u32 = branches.iter().map(|branch| branch.0).sum();
-                let branches = branches.iter().map(|(weight, resets, target)| {
-                    let [first, second] = resets.map(|reset| u8::from(!reset));
-                    format!("{weight}/{total}: do x0 := {first} * x0, x1 := {second} * x1 goto m{target}; ")
-                });
-                text += &format!("  when {} choose {{ {}}}\n", tests.join(" and "), branches.collect::<String>());
-            }
-            text += "}\n";
-        }
-        let within = self.deadline.map(|deadline| format!("within {deadline}")).unwrap_or_default();
-        text + &format!("}} check c: max probability(eventually A in m{} {within});", MODES - 1)
-    }
-
-    /// The distributions among which a scheduler with whole delays chooses.
-    fn options(&self, (mode, clocks, time): Point) -> Vec<Vec<(f64, Point)>> {
-        let later = clocks.map(|clock| (clock + 1).min(LARGEST_CONSTANT + 1));
-        let mut options = vec![vec![(1.0, (mode, later, time + u32::from(self.deadline.is_some())))]];
-        for (guard, branches) in &self.modes[mode].1 {
-            let holds = |(clock, comparison, bound): &(usize, &str, u32)| {
-                comparison.contains(["<", "=", ">"][(clocks[*clock].cmp(bound) as i8 + 1) as usize])
-            };
-            let total: u32 = branches.iter().map(|branch| branch.0).sum();
-            let outcome = |(weight, resets, target): &Branch| {
-                (
-                    f64::from(*weight) / f64::from(total),
-                    (*target, [0, 1].map(|clock| if resets[clock] { 0 } else { clocks[clock] }), time),
-                )
-            };
-            options.extend(guard.iter().all(holds).then(|| branches.iter().map(outcome).collect()));
-        }
-        let is_legal = |(mode, clocks, time): &Point| {
-            self.modes[*mode].0.is_none_or(|ceiling| clocks[0] <= ceiling) && *time <= self.deadline.unwrap_or(0)
-        };
-        options.retain(|option| option.iter().all(|(_, point)| is_legal(point)));
-        options
-    }
-
-    /// With closed guards on single clocks, whole delays lose nothing (Kwiatkowska, Norman, Parker and Sproston, 2006).
-    fn value_by_whole_delays(&self) -> f64 {
-        let (mut points, mut states) = (vec![(0, [0, 0], 0)], Vec::new());
-        let mut numbers = HashMap::from([(points[0], 0)]);
-        while let Some(&point) = points.get(states.len()) {
-            let mut number = |point| {
-                *numbers.entry(point).or_insert_with(|| {
-                    points.push(point);
-                    points.len() - 1
-                })
-            };
-            let mut numbered =
-                |option: Vec<(f64, Point)>| option.into_iter().map(|(weight, point)| (weight, number(point))).collect();
-            states.push(self.options(point).into_iter().map(&mut numbered).collect::<Vec<Vec<_>>>());
-        }
-        let mut values: Vec<f64> = points.iter().map(|point| f64::from(point.0 == MODES - 1)).collect();
-        loop {
-            let mut change = 0.0;
-            for (state, options) in states.iter().enumerate().rev() {
-                let mean =
-                    |option: &Vec<(f64, usize)>| option.iter().map(|(weight, next)| weight * values[*next]).sum();
-                let best = options.iter().map(mean).fold(values[state], f64::max);
-                change += best - std::mem::replace(&mut values[state], best);
-            }
-            if change < 1e-13 {
-                return values[0];
-            }
-        }
-    }
-}
-
-proptest! {
-    #![proptest_config(crate::seeded(8, 2, 200))]
-
-    #[test]
-    fn timed_automata_get_the_value_of_whole_delays(automaton in timed_automata()) {
-        let (text, expected) = (automaton.text(), automaton.value_by_whole_delays());
-        let answer = usual(&text).remove(0);
-        let is_right = answer.estimate.as_ref().is_some_and(|found| (found.low - 1e-9..found.high + 1e-9).contains(&expected));
-        prop_assert!(is_right && matches!(answer.finding, Finding::Number), "{answer:?} for {expected} in\n{text}");
-    }
 }
 
 proptest! {
