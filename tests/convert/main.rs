@@ -10,6 +10,7 @@ mod random;
 mod refusals;
 #[path = "../support/mod.rs"]
 mod support;
+mod timed;
 
 use serde_json::Value;
 use support::{Folder, Run};
@@ -44,7 +45,8 @@ fn compared(text: &str, converting: &str, checking: &str) -> (String, Vec<String
     assert_eq!(run.status, 0, "{text}\n{}", run.stderr);
     let new = run.stdout;
     folder.write("m.sure", &new);
-    let flags = format!("--engine numeric --threads 1 {checking}");
+    let engine = if text.starts_with("pta") { "polyhedra" } else { "numeric" };
+    let flags = format!("--engine {engine} --threads 1 {checking}");
     let before = folder.check(&format!("m.prism {flags} {}", if checking.is_empty() { converting } else { "" }));
     let after = folder.check(&format!("m.sure {flags}"));
     let [old, results] = [&before, &after].map(|report| report["results"].as_array().unwrap());

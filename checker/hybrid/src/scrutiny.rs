@@ -79,11 +79,16 @@ fn speaks_of_all_runs(check: &Check, answer: &Answer) -> bool {
     }
 }
 
+fn measure_of(property: &Property) -> Option<&Operator> {
+    let Property::Value(query) = property else { return None };
+    if let ExprKind::Operator(operator @ Operator::Measure { .. }) = &*query.kind { Some(operator) } else { None }
+}
+
 /// Of a greatest probability, which longer runs can only raise.
 fn threshold_comparison(property: &Property) -> Option<Comparison> {
-    let Property::Value(query) = property else { return None };
-    let ExprKind::Operator(Operator::Measure { measure, optimum, threshold }) = &*query.kind else { return None };
-    let Measure::Probability(path) = measure else { return None };
+    let Operator::Measure { measure: Measure::Probability(path), optimum, threshold } = measure_of(property)? else {
+        return None;
+    };
     let can_only_rise = *optimum == Some(Optimum::Max) && !matches!(*path.kind, PathKind::Always(..));
     threshold.as_ref().filter(|_| can_only_rise).map(|(comparison, _)| *comparison)
 }
@@ -121,7 +126,11 @@ impl Scrutinizer<'_, '_> {
             let model = self.systems.model;
             let allow_timelock = if mentions_stops(&check.property) { Some(true) } else { allow_timelock };
             for id in networks.into_iter().filter(|id| model.networks[id.index()].time_passes) {
-                let effort = Effort::for_time(&self.systems.model.networks[id.index()], allow_timelock);
+                let network = &model.networks[id.index()];
+                // The search for a quantity of a PRISM file has ruled out all that PRISM calls a timelock.
+                let is_vetted =
+                    matches!(network.strictness, Strictness::Lenient) && measure_of(&check.property).is_some();
+                let effort = if is_vetted { Effort::Accepted } else { Effort::for_time(network, allow_timelock) };
                 if budget.run(|| self.check_divergence(id, answer, effort, own_work, budget)).is_err() {
                     answer.notes.extend(effort.doubt(UNSETTLED));
                     answer.timelock = answer.timelock.max(Some(Timelock::Unsettled));

@@ -215,6 +215,34 @@ fn properties() {
 }
 
 #[test]
+fn clocks_and_invariants_have_their_places() {
+    check("bad-initial", &[("module m t : clock init «1»; [] t>1 -> true; endmodule", "starts at 0")]);
+    check("bad-initial", &[("module m t : clock; [] t>1 -> true; endmodule init «true» endinit", "one initial state")]);
+    check(
+        "misplaced-clock",
+        &[
+            ("module m t : clock; [] true -> «t/2»:true + 0.5:true; endmodule", "a probability"),
+            ("module m t : clock; [] true -> (t'=«t+1»); endmodule", "an update"),
+            ("module m t : clock; endmodule rewards «t>1» : 1; endrewards", "a reward"),
+        ],
+    );
+    check("type-mismatch", &[("module m t : clock; invariant «t» endinvariant endmodule", "expected a bool")]);
+    check(
+        "syntax",
+        &[(
+            "module m t : clock; invariant t<1 endinvariant «invariant» t<2 endinvariant endmodule",
+            "only one invariant",
+        )],
+    );
+    check_fix(
+        "needs-pta",
+        "module m «t : clock;» [] t>1 -> true; endmodule mdp",
+        "module m t : clock; [] t>1 -> true; endmodule pta",
+    );
+    check("needs-pta", &[("module m b : bool; invariant «b» endinvariant endmodule dtmc", "not in this dtmc")]);
+}
+
+#[test]
 fn other_formalisms_are_refused_by_name() {
     check(
         "unsupported",

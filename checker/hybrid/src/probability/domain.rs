@@ -128,6 +128,12 @@ pub(super) trait Domain {
     /// A set around the given one, so that more zones are equal.
     fn relaxed(&self, location: LocationId, set: Self::Set, kept: Kept) -> Self::Set;
 
+    /// A bit for each clock that a step needs to be below a constant, and for each that a branch may reset. With no
+    /// transition, the step is a delay. A domain need tell of no clocks.
+    fn bounded_and_reset(&self, _place: Place, _view: View, _transition: Option<u32>) -> [u32; 2] {
+        [0; 2]
+    }
+
     /// The deadline has not passed.
     fn in_time(&self) -> Option<&Condition<Self>>;
     /// The earliest and the latest time.
@@ -181,8 +187,16 @@ pub(super) fn is_covered<S: Convex>(set: &S, union: &[S]) -> bool {
 pub(super) fn unite<S: Convex>(union: &mut Vec<S>, set: &S) -> bool {
     let is_new = !is_covered(set, union);
     if is_new {
+        let mut set = set.clone();
         union.retain(|known| !set.includes(known));
-        union.push(set.clone());
+        while let Some((at, joint)) =
+            (0..).zip(&*union).find_map(|(at, it)| Some((at, S::union(&it.key(), &set.key())?)))
+        {
+            meter::spend(S::COST * union.len() as u64);
+            union.swap_remove(at);
+            set = joint;
+        }
+        union.push(set);
     }
     is_new
 }

@@ -9,7 +9,7 @@ use super::bounds::{Bounds, End};
 use super::cells::Cells;
 use super::domain::{Convex, Domain, Pace, Place, View};
 use super::explore::{Explorer, Havens, Target};
-use super::havens::Atlas;
+use super::havens;
 use super::linear::Hybrid;
 use super::query::Query;
 use super::zones::Zones;
@@ -48,7 +48,7 @@ impl Estimation<'_> {
             return Ok(Vec::new());
         }
         let target = Target { domain, view: View::Whole, pace: Pace::Indifferent, havens: Havens::<D>::default() };
-        let traps = self.survey(&target, |atlas| atlas.traps())?;
+        let traps = self.survey(&target, havens::traps)?;
         let locations = traps.iter().map(|((location, _), _)| self.model.system.values(*location));
         match self.forbids_stops().then(|| self.job.gets_stuck(locations)).flatten() {
             Some(error) => Err(End::Failed(Box::new(error))),
@@ -57,21 +57,19 @@ impl Estimation<'_> {
     }
 
     /// Finds a fixpoint on a graph that is whole, by itself or once it has been closed.
-    fn survey<D: Domain, T>(&mut self, target: &Target<D>, find: impl Fn(&Atlas<D>) -> T) -> Result<T, End> {
+    fn survey<D: Domain, T>(&mut self, target: &Target<D>, find: impl Fn(&Zones<D>) -> T) -> Result<T, End> {
         let mut explorer = Explorer::new(target);
         for round in rounds() {
             if explorer.advance(round.saturating_mul(1 + D::EAGERNESS)) && explorer.is_whole() {
                 break;
             }
             let closed = explorer.closed(round);
-            if let Some(found) =
-                closed.is_whole().then(|| meter::limited(round, || find(&Atlas::new(&closed)))).flatten()
-            {
+            if let Some(found) = closed.is_whole().then(|| meter::limited(round, || find(&closed))).flatten() {
                 return Ok(found);
             }
             self.is_free_of_errors(&closed, round)?;
         }
-        Ok(find(&Atlas::new(&explorer.into_zones())))
+        Ok(find(&explorer.into_zones()))
     }
 
     fn target<'d, D: Domain>(&mut self, domain: &'d D, may_have_traps: bool) -> Result<Target<'d, D>, End> {
@@ -91,7 +89,7 @@ impl Estimation<'_> {
             }
         }
         if pace == Pace::Indifferent {
-            for (place, set) in self.survey(&target, |atlas| atlas.lasting())? {
+            for (place, set) in self.survey(&target, havens::lasting)? {
                 target.havens.entry(place).or_default().push(set.condition());
             }
         }

@@ -10,18 +10,28 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use surely_budget::meter;
-use surely_equations::Matrix;
-use surely_equations::graph::{end_components, for_each_component};
+use surely_equations::graph::for_each_component;
 use surely_system::Direction;
 
 use super::domain::{Convex, Domain, Place, Terrain, is_covered, subtract, unite};
-use super::zones::{Exit, Kind, Step, Zones};
+use super::loops::Loops;
+use super::zones::{Kind, Step, Zones};
+
+/// The states that can neither get to the goal nor take a step that leaves the end components.
+pub(super) fn traps<D: Domain>(zones: &Zones<D>) -> Vec<(Place, D::Set)> {
+    Atlas::new(zones, false).traps()
+}
+
+/// The greatest set from each state of which time can pass, with some chance and with no risk of leaving the set.
+pub(super) fn lasting<D: Domain>(zones: &Zones<D>) -> Vec<(Place, D::Set)> {
+    Atlas::new(zones, true).lasting()
+}
 
 /// A step from a place, with the branch that is taken.
 type Way = (usize, Step, usize);
 
 /// The zone graph, gathered by places. They are numbered.
-pub(super) struct Atlas<'a, D: Domain> {
+struct Atlas<'a, D: Domain> {
     zones: &'a Zones<'a, D>,
     places: Vec<Place>,
     numbers: BTreeMap<Place, usize>,
@@ -34,12 +44,10 @@ pub(super) struct Atlas<'a, D: Domain> {
 }
 
 impl<'a, D: Domain> Atlas<'a, D> {
-    /// The graph must be whole.
-    pub(super) fn new(zones: &'a Zones<'a, D>) -> Self {
+    fn new(zones: &'a Zones<'a, D>, must_diverge: bool) -> Self {
         let (places, numbers, entries, steps, entering) = Default::default();
         let mut this = Self { zones, places, numbers, entries, steps, entering };
-        let (matrix, mut is_inner) = skeleton(zones);
-        end_components(&matrix, &mut is_inner);
+        let loops = Loops::of(zones, must_diverge);
         for (id, zone) in zones.list.iter().enumerate() {
             let Kind::Entry(place) = zone.kind else { continue };
             let number = *this.numbers.entry(place).or_insert(this.places.len());
@@ -49,13 +57,9 @@ impl<'a, D: Domain> Atlas<'a, D> {
                 this.steps.push(BTreeMap::new());
             }
             this.entries[number].push(&zone.set);
-            for (exit, row) in zone.exits.iter().zip(matrix.rows(id)) {
-                let step = match (exit.step, &zones.list[exit.to].kind) {
-                    (Step::Stay, &Kind::Firing { transition, .. }) => Step::Jump { transition },
-                    (Step::Stay, _) => continue,
-                    (step, _) => step,
-                };
-                *this.steps[number].entry(step).or_default() |= is_inner[row];
+            for (exit, is_inner) in zone.exits.iter().zip(loops.are_inner(id)) {
+                let Some(step) = zones.step_of(exit) else { continue };
+                *this.steps[number].entry(step).or_default() |= is_inner;
             }
         }
         this.entering = vec![Vec::new(); this.places.len()];
@@ -115,8 +119,7 @@ impl<'a, D: Domain> Atlas<'a, D> {
         self.entries[place].iter().flat_map(move |entry| self.delay(place, entry, Direction::Forward))
     }
 
-    /// The states that can neither get to the goal nor take a step that leaves the end components.
-    pub(super) fn traps(&self) -> Vec<(Place, D::Set)> {
+    fn traps(&self) -> Vec<(Place, D::Set)> {
         let (mut escapes, mut waiting) = (vec![Vec::new(); self.places.len()], VecDeque::new());
         let mut add = |place: usize, set: &D::Set, waiting: &mut VecDeque<_>| {
             let earlier = self.delay(place, set, Direction::Backward).into_iter();
@@ -147,8 +150,7 @@ impl<'a, D: Domain> Atlas<'a, D> {
         traps
     }
 
-    /// The greatest set from each state of which time can pass, with some chance and with no risk of leaving the set.
-    pub(super) fn lasting(&self) -> Vec<(Place, D::Set)> {
+    fn lasting(&self) -> Vec<(Place, D::Set)> {
         let sources: Vec<Vec<u32>> =
             self.entering.iter().map(|ways| ways.iter().map(|way| way.0 as u32).collect()).collect();
         let mut lasting = Vec::new();
@@ -160,7 +162,7 @@ impl<'a, D: Domain> Atlas<'a, D> {
                     |place| self.reached(place).reduce(Convex::around).map(|it| self.zones.domain.at_any_time(&it));
                 let mut sets: BTreeMap<_, _> =
                     group.iter().map(|&it| (it as usize, Vec::from_iter(around(it as usize)))).collect();
-                for doublings in 1.. {
+                for doublings in (1..).step_by(3) {
                     let kept = self.able_to_wait(&sets, doublings);
                     if sets.iter().all(|(place, sets)| sets.iter().all(|set| is_covered(set, &kept[place]))) {
                         break;
@@ -226,32 +228,4 @@ impl<'a, D: Domain> Atlas<'a, D> {
         }
         staying
     }
-}
-
-/// The graph as a decision process, with a `true` for each row. After the zones come the branches of the firings.
-fn skeleton<D: Domain>(zones: &Zones<D>) -> (Matrix, Vec<bool>) {
-    let (mut matrix, mut branches) = (Matrix::new(true), Vec::new());
-    let choose = |matrix: &mut Matrix, exits: &[Exit]| {
-        for exit in exits {
-            matrix.push(exit.to as u32, 1.0);
-            matrix.end_row();
-        }
-        matrix.end_state();
-    };
-    for zone in &zones.list {
-        let Kind::Firing { weights, .. } = &zone.kind else {
-            choose(&mut matrix, &zone.exits);
-            continue;
-        };
-        for branch in 0..weights.len() {
-            let [first, end] = [branch, branch + 1].map(|it| zone.exits.partition_point(|exit| exit.branch < it));
-            matrix.push((zones.list.len() + branches.len()) as u32, 1.0);
-            branches.push(&zone.exits[first..end]);
-        }
-        matrix.end_row();
-        matrix.end_state();
-    }
-    branches.into_iter().for_each(|exits| choose(&mut matrix, exits));
-    let rows = vec![true; matrix.row_count()];
-    (matrix, rows)
 }

@@ -14,6 +14,7 @@ mod expected;
 mod explore;
 mod havens;
 mod linear;
+mod loops;
 mod process;
 mod query;
 mod stuck;

@@ -75,6 +75,15 @@ impl<D: Domain> Zones<'_, D> {
         !self.list.iter().any(|zone| matches!(zone.kind, Kind::Unexplored))
     }
 
+    /// What an exit of an entry zone does to the state. None if it only ends in the goal.
+    pub(super) fn step_of(&self, exit: &Exit) -> Option<Step> {
+        match (exit.step, &self.list[exit.to].kind) {
+            (Step::Stay, &Kind::Firing { transition, .. }) => Some(Step::Jump { transition }),
+            (Step::Stay, _) => None,
+            (step, _) => Some(step),
+        }
+    }
+
     /// Exactly the states of a zone from which the exit's step can lead into `into`, as conditions on that zone.
     pub(super) fn sources(&self, zone: ZoneId, exit: usize, into: &D::Set) -> Vec<Condition<D>> {
         let (set, sources) = (&self.list[zone].set, self.before(zone, exit, into).into_iter());

@@ -20,7 +20,7 @@ use super::bounds::End;
 use super::domain::{Pace, View};
 use super::estimation::{Estimation, rounds};
 use super::explore::{Explorer, Target};
-use super::havens::Atlas;
+use super::havens::traps;
 use super::timed::Timed;
 use crate::polyhedral::System;
 
@@ -111,7 +111,7 @@ impl Estimation<'_> {
                 Ok(process.solve(optimum, self.job, self.bounds.epsilon()))
             };
             let ([low, _], [_, high]) = (solve(Side::Low)?, solve(Side::High)?);
-            let has_no_traps = || meter::limited(LAST_ROUND, || Atlas::new(&zones).traps().is_empty());
+            let has_no_traps = || meter::limited(LAST_ROUND, || traps(&zones).is_empty());
             let high = high.filter(|_| optimum == Optimum::Min || zones.is_whole() && has_no_traps() == Some(true));
             self.bounds.record(low, high)?;
             if is_whole {

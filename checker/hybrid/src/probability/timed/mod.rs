@@ -9,7 +9,7 @@ use std::rc::Rc;
 use surely_dbm::{Bound, Constraint, MAX_CONSTANT, NO_LIMIT, Origin, Zone};
 use surely_system::LocationId;
 
-use super::domain::{Domain, Kept, Offered, Terrain, View};
+use super::domain::{Domain, Kept, Offered, Place, Terrain, View};
 use super::process::Weight;
 
 pub(super) type Guard = Vec<Constraint>;
@@ -142,6 +142,16 @@ impl Domain for Timed {
             [lower, upper] if kept.is_two_sided => [lower.max(upper); 2],
             limits => limits,
         })
+    }
+
+    fn bounded_and_reset(&self, (location, piece): Place, view: View, transition: Option<u32>) -> [u32; 2] {
+        let effect = transition.map(|transition| &self.edge(location, transition).effect);
+        let tests = self.terrain(location, view).pieces[piece].iter().chain(effect.iter().flat_map(|it| &it.guard));
+        let origins = effect.iter().flat_map(|it| &it.origins).flat_map(|origins| origins.iter().enumerate());
+        [
+            tests.filter(|test| test.minus == 0).fold(0, |bits, test| bits | 1 << test.plus),
+            origins.filter(|(_, origin)| origin.clock == 0).fold(0, |bits, (clock, _)| bits | 1 << clock),
+        ]
     }
 
     fn in_time(&self) -> Option<&Guard> {

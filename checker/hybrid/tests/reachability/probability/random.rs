@@ -246,7 +246,7 @@ proptest! {
 
     #[test]
     fn rewards_of_strict_automata_are_approached_by_a_fine_grid(automaton in timed_automata(ANY, true)) {
-        let (text, regions, fine) = (automaton.text(REWARDS), automaton.regions(None), automaton.grid(1));
+        let (text, regions, fine) = (automaton.text(REWARDS), automaton.regions(None), automaton.grid(2));
         let found = ask(&text, &[]);
         let [least, most] = [0, 1].map(|it| found[it].estimate.as_ref().map_or(f64::NAN, |it| it.value));
         prop_assert_eq!(least.is_finite(), regions.min_reward().is_finite(), "{}", text);
