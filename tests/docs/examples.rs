@@ -19,6 +19,7 @@ const ANSWERS: &[(&str, &[&str])] = &[
     ("fischer_timing.sure --const claim_time=1,wait=2", &["false"]),
     ("gambler.sure", &["2/5", "4/13", "50/13"]),
     ("heater.sure", &["1/100"]),
+    ("pairing.sure", &["holds", "24/25", "68/75", "8572/125", "45552/25"]),
     ("platoon.sure", &["holds", "[1, 3]"]),
     ("platoon.sure --const BACK_OFF=-0.1 --property no_crash", &["violated"]),
     ("queue.sure", &["1/31", "0.3934693402873666", "26"]),
