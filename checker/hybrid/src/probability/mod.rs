@@ -70,15 +70,15 @@ impl Estimation<'_> {
     /// The clocks may keep runs from most of the locations that edges lead to. So listing those takes turns with
     /// polyhedra, which need only the ones that are reached.
     fn run(&mut self, techniques: Techniques) -> Result<(), End> {
-        let mut effort = FIRST_LISTING;
-        while techniques.clocks {
+        let efforts = std::iter::successors(Some(FIRST_LISTING), |effort| effort.checked_mul(4));
+        for effort in efforts.take_while(|_| techniques.clocks) {
             match (meter::limited(effort, || Timed::of(self.model)), self.query.quantity) {
                 (Some(Some(timed)), Quantity::Expected(source)) => return self.expected_by_corners(&timed, source),
                 (Some(Some(timed)), _) => return self.probability(&timed, true),
                 (Some(None), _) => break,
                 // Polyhedra may end with bounds that corner points would improve.
                 (None, _) => match meter::limited(effort / 4, || self.by_polyhedra()) {
-                    None | Some(Err(End::Refused(_))) => effort = effort.saturating_mul(4),
+                    None | Some(Err(End::Refused(_))) => {}
                     Some(end) => return end,
                 },
             }

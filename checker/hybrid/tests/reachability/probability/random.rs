@@ -158,7 +158,7 @@ impl Timed {
             let is_thin = fractions().any(|fraction| fraction == 0);
             let step = if is_thin { 1 } else { PARTS - fractions().max().unwrap_or(0) };
             let mut later = representative(clocks.map(|value| value + step));
-            let ticks = later[2] % PARTS == 0;
+            let ticks = later[2].is_multiple_of(PARTS);
             later[2] %= if deadline.is_some() { u32::MAX } else { PARTS };
             let may_wait =
                 self.is_legal((mode, later)) && !self.is_urgent(point) && !(is_thin && self.is_urgent((mode, later)));
