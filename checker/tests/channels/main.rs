@@ -17,7 +17,7 @@ use surely_model::{EngineChoice, Model, Options};
 
 const ENGINES: [EngineChoice; 1] = [EngineChoice::Polyhedra];
 /// Polyhedra need not end on clocks that are never reset.
-const MOST_WORK: u64 = 2_000_000;
+const MOST_WORK: u64 = 400_000;
 
 /// In the notation of `file`.
 fn read(text: &str) -> Model {

@@ -72,7 +72,6 @@ fn agrees_with_the_region_graph(engine: EngineChoice) {
             asked += 1;
             match found.as_ref().map(brief) {
                 None => unsettled += 1,
-                Some(found) if found == "unsupported" => {}
                 Some(found) if found == *expected => {}
                 Some(found) => {
                     failures.push(format!("seed {seed}:\n{}{query} => {expected}, not {found}", network.text()))
