@@ -35,8 +35,9 @@ fn settings(engine: EngineChoice, symmetry: bool) -> Settings {
 fn outcomes(model: &Model, settings: &Settings) -> Vec<Option<Outcome>> {
     let mut session = Session::new(model);
     let outcome = |check| {
-        let budget = Budget::default();
-        budget.run(|| meter::limited(MOST_WORK, || session.check(check, settings, &budget))).unwrap()
+        let (budget, before) = (Budget::default(), meter::spent());
+        let outcome = budget.run(|| meter::limited(MOST_WORK, || session.check(check, settings, &budget))).unwrap();
+        outcome.filter(|_| meter::spent() - before < MOST_WORK)
     };
     (0..model.checks.len()).map(outcome).collect()
 }
