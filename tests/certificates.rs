@@ -243,7 +243,7 @@ const CHANNELS: &str = r#"<nta><declaration>chan c; urgent chan u; clock x; int[
       <transition><source ref="a"/><target ref="c"/><label kind="guard">v == 1</label></transition></template>
     <system>system S, R;</system><queries><query>
       <formula>A[] not (R(0).Heard and R(1).Heard or R(0).Spied or S.Ready and x > 0)</formula>
-    </query></queries></nta>"#;
+    </query><query><formula>A[] deadlock or not deadlock</formula></query></queries></nta>"#;
 
 #[test]
 fn a_certificate_states_channels_and_refuses_programs_and_levels() {

@@ -7,6 +7,7 @@ mod oracle;
 mod random;
 mod replay;
 mod rules;
+mod services;
 mod symmetry;
 mod timelock;
 

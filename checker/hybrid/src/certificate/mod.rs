@@ -12,6 +12,7 @@ mod priority;
 mod term;
 
 use surely_budget::meter;
+use surely_engine::mentions_stops;
 use surely_linear::{Constraint, Relation};
 use surely_model::{Check, Edge, Expr, ExprKind, Model, Network, Property, VarId};
 use surely_polyhedra::Polyhedron;
@@ -33,7 +34,8 @@ fn bad_states(model: &Model, check: &Check) -> Option<Expr> {
     match &check.property {
         _ if !model.networks[check.network.index()].kind.has_flows() => None,
         Property::Query(query) => query_target(&model.script, *query),
-        property => property.bad_states(),
+        // The search states these by its own sets, which a certificate does not trust.
+        property => property.bad_states().filter(|_| !mentions_stops(property)),
     }
 }
 
