@@ -8,6 +8,8 @@ use crate::{BINARY, Outcome, ROOT, assert_none, files_in, read};
 
 /// Each example as it stands, and with the change that its comments suggest. The answers are worked out in closed form.
 const ANSWERS: &[(&str, &[&str])] = &[
+    ("arbiter.sure", &["holds", "holds", "holds", "holds", "8", "holds"]),
+    ("arbiter.sure --const TAKES_TURNS=false", &["holds", "holds", "violated", "violated", "inf", "holds"]),
     ("backoff.sure", &["5/8"]),
     ("backoff.sure --const ASLEEP=2", &["1/4"]),
     ("burner.sure", &["holds"]),

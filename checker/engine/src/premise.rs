@@ -117,7 +117,7 @@ pub fn premises_of(network: &Network, property: &Property, answer: &Answer) -> V
             .unwrap_or_default(),
     };
     // That a deadlock is never met is good news.
-    found.retain(|premise| !premise.instances.iter().any(observes_progress));
+    found.retain(|premise| !network.kind.has_flows() || !premise.instances.iter().any(observes_progress));
     found
 }
 

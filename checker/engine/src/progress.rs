@@ -2,17 +2,20 @@
 
 use surely_model::{Expr, ExprKind, Operator, Property, Response};
 
-/// Whether it mentions `deadlock` or `timelock`, outside any quantity.
+/// Whether it mentions `deadlock` or `timelock`, also inside a quantity.
 pub fn observes_progress(expr: &Expr) -> bool {
     let mut found = false;
-    expr.walk(|part| found |= matches!(*part.kind, ExprKind::Deadlock | ExprKind::Timelock));
+    expr.walk(|part| match &*part.kind {
+        ExprKind::Deadlock | ExprKind::Timelock => found = true,
+        ExprKind::Operator(operator) => found = found || operator.operands().into_iter().any(observes_progress),
+        _ => {}
+    });
     found
 }
 
 /// Such a check stands in a model that gets stuck.
 pub fn mentions_stops(property: &Property) -> bool {
-    let of_delay = response_of(property).into_iter().flat_map(Response::expressions);
-    property.expressions().into_iter().chain(of_delay).any(observes_progress)
+    property.expressions().into_iter().any(observes_progress)
 }
 
 /// That of a `leadsto`, of its synthesis, or of a `delay` that stands alone.

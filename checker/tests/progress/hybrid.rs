@@ -62,6 +62,21 @@ fn a_loop_may_shift_a_real_for_ever() {
     assert_answers(counter, &rows);
 }
 
+/// The run is there, but each round halves the real, so no state comes twice and none is a shift of another.
+#[test]
+fn a_run_that_never_repeats_is_not_claimed_without_a_lasso() {
+    let halving = "real x = 1; clock t; automaton A { invariant t <= 1; when t == 1 do t := 0, x := x / 2; }";
+    let rows = [
+        ("initial leadsto x <= 0", "unknown: some run avoids the effect for ever"),
+        ("initial leadsto x <= 0 within 20", "violated"),
+        ("delay(initial leadsto x <= 0)", "inf"),
+        ("initial leadsto x <= 0.001", "holds"),
+    ];
+    assert_answers(halving, &rows);
+    let creeping = "real x = 0; automaton A { flow 0 < x' <= 1; invariant x <= 1; when x == 1 do x := 0; }";
+    assert_answers(creeping, &[("x == 0 leadsto x == 1", "unknown: time may pass for ever")]);
+}
+
 #[test]
 fn a_job_with_a_stopwatch() {
     let jobs = "action release, finish; clock period; real work = 0;

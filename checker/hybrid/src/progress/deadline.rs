@@ -98,7 +98,11 @@ impl Job<'_> {
         let is_stopped =
             Expr::and(vec![monitor.is_pending.clone(), Expr::new(ExprKind::Deadlock, Type::Bool, span)], span);
         let mut answer = ask(&Watch { job: Job { system: &system, ..*self }, monitor: &monitor, is_stopped });
-        answer.trace.iter_mut().for_each(|trace| monitor.hide(trace));
+        let cause = answer.trace.as_mut().and_then(|trace| monitor.hide(trace));
+        // The replay finds the cause in any other run.
+        if model.is_affine && matches!(answer.finding, Finding::Violated) {
+            answer.notes.extend(cause.map(|step| format!("The cause is at step {step}, and no effect follows it.")));
+        }
         answer
     }
 }
@@ -128,8 +132,7 @@ impl Watch<'_> {
     fn longest(&self, inquiry: &mut Inquiry) -> Answer {
         let Job { system, budget, .. } = self.job;
         let (mut may_stop, mut may_loop, mut range) = (true, true, None);
-        let (mut allowance, settings) =
-            (Allowance::FIRST, Settings { end_traces: EndTraces::Always, ..self.job.settings.clone() });
+        let mut allowance = Allowance::FIRST;
         while budget.stopped().is_none() {
             if may_stop {
                 let question = Question::new(States::Initial, States::Where(&self.is_stopped));
@@ -142,15 +145,15 @@ impl Watch<'_> {
             }
             match may_loop.then(|| budget.run(|| inquiry.attempt(allowance)).ok()?).flatten() {
                 Some(answer @ Answer { finding: Finding::Violated | Finding::Fault(_), .. }) => return endless(answer),
+                Some(_) if inquiry.lacks_lasso.get() => return endless(Answer::new(Finding::Violated)),
                 settled => may_loop &= settled.is_none(),
             }
-            let work = if may_stop || may_loop { allowance.work.saturating_mul(4) } else { u64::MAX };
-            let measure = || {
-                meter::limited(work, || {
-                    Job { settings: &settings, ..self.job }.range(&self.monitor.wait, &self.monitor.is_timing)
-                })
-            };
-            range = range.or_else(|| budget.run(measure).ok()?).map(supremum);
+            if range.is_none() {
+                match self.measure(if may_stop || may_loop { allowance.work.saturating_mul(4) } else { u64::MAX }) {
+                    Some(Answer { finding: Finding::Unknown(_), .. }) if budget.stopped().is_none() => {}
+                    found => range = found.map(supremum),
+                }
+            }
             let is_final =
                 |answer: &mut Answer| !may_stop || answer.estimate.as_ref().is_none_or(|it| it.high.is_infinite());
             if let Some(answer) = range.take_if(is_final) {
@@ -159,6 +162,14 @@ impl Watch<'_> {
             allowance = allowance.next();
         }
         Answer::unknown(inquiry.unfinished())
+    }
+
+    /// The range of the wait. Past so much work it is none, or unknown.
+    fn measure(&self, work: u64) -> Option<Answer> {
+        let settings = Settings { end_traces: EndTraces::Always, ..self.job.settings.clone() };
+        let range = || Job { settings: &settings, ..self.job }.range(&self.monitor.wait, &self.monitor.is_timing);
+        // With no limit, the search itself tells how far it got before a stop.
+        if work == u64::MAX { Some(range()) } else { self.job.budget.run(|| meter::limited(work, range)).ok()? }
     }
 }
 

@@ -100,16 +100,27 @@ impl Monitor {
         Some(Self { network, wait: Expr::new(ExprKind::Var(clock), Type::Real, span), is_pending, is_timing })
     }
 
-    /// The run of the model alone, which it may be already. A delay stays split where the monitor has started.
-    pub(super) fn hide(&self, trace: &mut Trace) {
+    /// Leaves the run of the model alone, which it may be already. A delay stays split where the monitor has started.
+    /// Gives the number of the step at which it has last done so.
+    pub(super) fn hide(&self, trace: &mut Trace) -> Option<usize> {
         let (own, variables) = (AutomatonId(self.network.automata.len() as u32 - 1), self.network.variables.len() - 2);
+        let (mut kept, mut cause) = (0, None);
         trace.initial.truncate(variables);
         trace.steps.retain_mut(|step| {
+            let is_waiting = step.state.get(variables + 1) == Some(&Value::Int(WAITING.0.into()));
             step.state.truncate(variables);
-            let Event::Jump { firings, .. } = &mut step.event else { return true };
-            firings.retain(|firing| firing.automaton != own);
-            !firings.is_empty()
+            let stays = match &mut step.event {
+                Event::Delay(_) => true,
+                Event::Jump { firings, .. } => {
+                    firings.retain(|firing| firing.automaton != own);
+                    !firings.is_empty()
+                }
+            };
+            kept += usize::from(stays);
+            cause = cause.or(Some(kept)).filter(|_| is_waiting);
+            stays
         });
+        cause.filter(|_| self.network.variables[variables + 1].initial == Some(Value::Int(IDLE.0.into())))
     }
 }
 

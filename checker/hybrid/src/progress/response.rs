@@ -1,5 +1,7 @@
 //! `leadsto` with no time limit: whether a run gets to a cause from which it can avoid the effect for ever.
 
+use std::cell::Cell;
+
 use surely_budget::meter;
 use surely_engine::{Answer, Finding, Refusal, Trace};
 use surely_linear::Conjunction;
@@ -37,6 +39,8 @@ pub(super) struct Inquiry<'a> {
     timed: &'a System<'a>,
     exploration: Exploration<'a>,
     errors: &'a Expr,
+    /// There is such a run, though none can be shown.
+    pub lacks_lasso: Cell<bool>,
 }
 
 /// Where a wait can begin.
@@ -83,7 +87,15 @@ impl Job<'_> {
             (with_clock(self.system.network(), self.check.span), errors_in(response, self.check.span));
         let timed = System::new(&network, false, Techniques::new(self.settings).factoring);
         let exploration = Exploration::new(*self, &errors);
-        let mut inquiry = Inquiry { job: *self, response, counts_stops, timed: &timed, exploration, errors: &errors };
+        let mut inquiry = Inquiry {
+            job: *self,
+            response,
+            counts_stops,
+            timed: &timed,
+            exploration,
+            errors: &errors,
+            lacks_lasso: Cell::default(),
+        };
         let mut answer = ask(&mut inquiry);
         if answer.stats.is_empty() {
             answer.stats = inquiry.exploration.search.tally().to_stats();
@@ -155,7 +167,10 @@ impl Inquiry<'_> {
         });
         match rest {
             Some(rest) => Some(Answer { trace: Some(joined(stem, rest)), ..Answer::new(Finding::Violated) }),
-            None => endless.has_only.then(|| Answer::unknown(Refusal::inconclusive(NO_LASSO))),
+            None => {
+                self.lacks_lasso.set(endless.has_only);
+                endless.has_only.then(|| Answer::unknown(Refusal::inconclusive(NO_LASSO)))
+            }
         }
     }
 

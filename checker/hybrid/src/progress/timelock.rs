@@ -4,7 +4,7 @@
 //! fixpoint. So the two take turns.
 
 use surely_budget::meter;
-use surely_engine::{Answer, Finding, Refusal};
+use surely_engine::{Answer, Finding, Refusal, Settings};
 use surely_linear::Constraint;
 use surely_model::{Expr, ExprKind, Occurrence, Property, Runs};
 use surely_polyhedra::Polyhedron;
@@ -40,7 +40,9 @@ impl Job<'_> {
         }
         let (network, nothing) = (with_clock(system.network(), self.check.span), Expr::truth(false, self.check.span));
         let timed = System::new(&network, false, Techniques::new(self.settings).factoring);
-        let mut exploration = Exploration::new(*self, &nothing);
+        // Later checks share the result, whatever their switches.
+        let usual = Settings::default();
+        let mut exploration = Exploration::new(Job { settings: &usual, ..*self }, &nothing);
         let found = self.budget.run(|| {
             let (mut allowance, mut is_open) = (Allowance::FIRST, true);
             loop {

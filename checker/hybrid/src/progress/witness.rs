@@ -14,6 +14,9 @@ use super::forest::{Forest, Onward};
 use crate::graph::Arrow;
 use crate::path::{Leg, trace_along};
 
+/// A walk whose numbers get longer is converging or exploding, and will not repeat.
+const MAX_BITS: u64 = 128;
+
 pub(super) type Point = Vec<Rational>;
 
 /// A run in the model with the clock.
@@ -99,7 +102,8 @@ impl<'a> Walk<'a> {
                     if let Some(lasso) = closer.close(&self, link.target) {
                         return Some(lasso);
                     }
-                    Some(next).filter(|_| closer.laps() < laps)?
+                    let is_short = |value: &Rational| value.numer().bits().max(value.denom().bits()) <= MAX_BITS;
+                    Some(next).filter(|_| closer.laps() < laps && self.here().iter().all(is_short))?
                 }
             };
         }
