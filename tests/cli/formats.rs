@@ -25,6 +25,23 @@ fn json_has_the_promised_fields() {
 }
 
 #[test]
+fn the_trace_of_a_response_marks_its_cause_and_its_ending() {
+    let text = "model hybrid; clock t; action ask;
+        automaton A { initial mode a { on ask do t := 0 goto b; goto c; } mode b { invariant t <= 1; } mode c { } }
+        check stops: ask leadsto A in a; check idles: A in c leadsto A in a;";
+    let report = Folder::with(&[("m.sure", text)]).check("m.sure");
+    let ending = |check: usize| {
+        let steps = report["results"][check]["trace"].as_array().expect("it is violated");
+        assert_eq!(
+            steps.iter().filter(|step| step["cause"] == true).map(|step| &step["kind"]).collect::<Vec<_>>(),
+            ["jump"]
+        );
+        ["kind", "text"].map(|field| steps[steps.len() - 1][field].clone())
+    };
+    assert_eq!([ending(0), ending(1)], [["stop", "stops here"], ["loop", "waits for ever"]]);
+}
+
+#[test]
 fn infinity_is_a_string() {
     let clock = "model hybrid; clock t; automaton A { } check c: range(t);";
     let stuck = "model dtmc; var n: 0..1 = 0; automaton A { skip; } check c: expected(steps until n == 1);";

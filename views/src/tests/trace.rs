@@ -101,3 +101,17 @@ fn the_table_writes_numbers_as_the_steps_in_words_do() {
     assert_eq!(case.outcomes[0].steps[1].text(), "wait 0.5; t = 0.5, third = 1/3, long = ≈0.333334");
     assert_shows(&case.subject().trace_view(&form(&[])), "1 0.5 wait 0.5 0.5 1/3 ≈0.333334");
 }
+
+#[test]
+fn a_wait_shows_its_cause_and_how_it_goes_on() {
+    let waiting = |mode: &str| {
+        let automaton = format!("automaton A {{ initial mode a {{ on ask do t := 0 goto b; }} mode b {{ {mode} }} }}");
+        trace(&format!("model hybrid; clock t; action ask; {automaton} check ask leadsto A in a;"))
+    };
+    let looping = waiting("invariant t <= 1; when t == 1 do t := 0;");
+    assert_shows(&looping, "ask : A → b cause");
+    assert_shows(&looping, "The run repeats for ever from step 1.");
+    assert_eq!((looping.matches("looping\"").count(), looping.matches("class=\"again").count()), (2, 1));
+    assert_shows(&waiting(""), "The run waits for ever.");
+    assert_shows(&waiting("invariant t <= 1;"), "The run stops here.");
+}
