@@ -41,6 +41,14 @@ fn a_statistical_query_costs_only_itself() {
 }
 
 #[test]
+fn the_failing_instance_is_written_with_its_arithmetic() {
+    let folder =
+        Folder::with(&[("lamp.xml", LAMP), ("lamp.q", "A[] forall (i : id_t) i == 0 || logs[i].presses / 2 < 1")]);
+    let run = folder.run("check lamp.q");
+    assert!(run.stdout.contains("fails on `(logs[1].presses / 2) < 1`"), "{}", run.stdout);
+}
+
+#[test]
 fn an_invalid_evaluation_is_an_error_of_the_run_that_meets_it() {
     for (old, new, message) in [
         ("press[which]!", "press[which + logs[0].presses]!", "index"),

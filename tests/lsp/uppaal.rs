@@ -14,6 +14,7 @@ fn each_query_gets_its_verdict_which_a_new_layout_keeps() {
     for (file, check) in [("lamp.xml", OWN), ("lamp.q", GIVEN)] {
         assert_eq!(editor.check(check, "holds")["uri"], editor.uri(file));
         assert!(editor.hints(file)[0].contains("holds"), "{:?}", editor.hints(file));
+        assert_eq!(editor.lenses(file)[0], "Run");
     }
     editor.replace("lamp.xml", "x=\"170\"", "x=\"210\"");
     assert!(!editor.hints("lamp.q")[0].contains("stale"));

@@ -4,7 +4,8 @@ use std::fmt::{self, Write};
 
 use surely_checker::narrate::exactly;
 use surely_model::{
-    Assignment, Comparison, Domain, Expr, ExprKind, Network, NewValue, Statement, Target, Term, Type, Value, VarId,
+    Assignment, Comparison, Domain, Expr, ExprKind, Network, NewValue, Operation, Place, Root, Statement, Target, Term,
+    Type, Value, VarId,
 };
 
 use crate::words::shorten;
@@ -193,9 +194,7 @@ impl Writer<'_> {
             ExprKind::Deadlock => self.write_str("deadlock"),
             ExprKind::Timelock => self.write_str("timelock"),
             ExprKind::Computed(program) => match &program.routine.body[..] {
-                [Statement::Return(Term::Call(function, arguments))] => {
-                    write!(self, "{}({})", function.name, if arguments.is_empty() { "" } else { "…" })
-                }
+                [Statement::Return(term)] => self.term(term, false),
                 _ => self.write_str("…"),
             },
             ExprKind::Initial => self.write_str("initial"),
@@ -235,6 +234,33 @@ impl Writer<'_> {
                 self.write_str(")")
             }
             ExprKind::Select { index, first, items } => self.selection(index, *first, items),
+        }
+    }
+
+    /// The plain parts of a program, in C's signs.
+    fn term(&mut self, term: &Term, is_operand: bool) -> fmt::Result {
+        match term {
+            Term::Int(number) => write!(self, "{number}"),
+            Term::Load(Place { root: Root::Variable(first), offset, subscripts, .. }) if subscripts.is_empty() => {
+                self.write_str(self.scope.name(VarId(first.0 + offset)))
+            }
+            Term::Within { value, .. } => self.term(value, is_operand),
+            Term::Binary(operation, operands, _) => {
+                self.write_str(if is_operand { "(" } else { "" })?;
+                self.term(&operands[0], true)?;
+                write!(self, " {} ", sign_in_c(*operation))?;
+                self.term(&operands[1], true)?;
+                self.write_str(if is_operand { ")" } else { "" })
+            }
+            Term::Call(function, arguments) => {
+                write!(self, "{}(", function.name)?;
+                for (position, argument) in arguments.iter().enumerate() {
+                    self.write_str(if position > 0 { ", " } else { "" })?;
+                    self.term(argument, false)?;
+                }
+                self.write_str(")")
+            }
+            _ => self.write_str("…"),
         }
     }
 
@@ -330,9 +356,30 @@ fn folded(expr: &Expr, room: &mut u32) -> Option<Value> {
     }
 }
 
+fn sign_in_c(operation: Operation) -> &'static str {
+    match operation {
+        Operation::Add => "+",
+        Operation::Subtract => "-",
+        Operation::Multiply => "*",
+        Operation::Quotient => "/",
+        Operation::Remainder => "%",
+        Operation::Min => "<?",
+        Operation::Max => ">?",
+        Operation::BitAnd => "&",
+        Operation::BitOr => "|",
+        Operation::BitXor => "^",
+        Operation::ShiftLeft => "<<",
+        Operation::ShiftRight => ">>",
+        Operation::Compare(comparison) => comparison.symbol(),
+    }
+}
+
 fn level(expr: &Expr) -> Level {
     match &*expr.kind {
         ExprKind::If(..) => Level::If,
+        ExprKind::Computed(program) if !matches!(program.routine.body[..], [Statement::Return(Term::Call(..))]) => {
+            Level::If
+        }
         ExprKind::Or(_) if as_set(expr).is_some() => Level::Compare,
         ExprKind::Or(_) => Level::Or,
         ExprKind::And(_) => Level::And,

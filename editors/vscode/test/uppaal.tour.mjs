@@ -13,12 +13,19 @@ const { editor, step, run, shows, counts, lineOf, cursorIsAt } = tour("uppaal", 
 step("an XML file is known by its root, and a save shows a verdict at each of its queries", async () => {
   await editor.open("bus.xml");
   await shows(STATUS, /UPPAAL/);
-  await shows(STATUS, /Surely: not checked/);
+  await shows(STATUS, /Surely: 1 failed, 6 not checked/);
   await editor.save();
   await editor.goTo(lineOf("bus.xml", "not deadlock"));
   await shows(TEXT, /not\sdeadlock.*holds/);
   await shows(TEXT, /Sensor\(0\)\.Sending.*holds/);
   await shows(TEXT, /sup\{.*8/);
+});
+
+step("a name in a query leads to its declaration", async () => {
+  await editor.open("bus.q");
+  await editor.goTo(2, 15);
+  await editor.page.keyboard.press("F12");
+  await cursorIsAt("bus.xml", "int[0, N] length");
 });
 
 step("the diagram has the file's layout and labels, and leads to the text", async () => {
@@ -39,13 +46,6 @@ step("a query file has its own verdicts, and a trace lights the diagram", async 
   await shows("tr.picked", /request/, trace);
   await editor.command("Surely: Show Diagram");
   await shows(".edge.lit .effect", /append\(s\)/, await editor.view(".diagrams"));
-});
-
-step("a name in a query leads to its declaration", async () => {
-  await editor.open("bus.q");
-  await editor.goTo(2, 15);
-  await editor.page.keyboard.press("F12");
-  await cursorIsAt("bus.xml", "int[0, N] length");
 });
 
 run();

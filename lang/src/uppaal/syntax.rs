@@ -58,6 +58,8 @@ pub(crate) struct Edge {
     pub guard: Option<Expr>,
     pub synchronisation: Option<Synchronisation>,
     pub updates: Vec<Expr>,
+    /// If not, all selected values share one update.
+    pub updates_read_select: bool,
     pub span: Span,
     /// Of the transition that arrives at the target.
     pub arrival: Span,

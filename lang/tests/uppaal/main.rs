@@ -1,5 +1,7 @@
 //! The UPPAAL reader, driven through the public interface. Its verdicts are tested with the binary.
 
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking, in its helpers too")]
+
 mod diagnostics;
 mod editing;
 mod limits;

@@ -109,6 +109,26 @@ fn an_edge_is_repeated_for_each_selected_value_and_each_channel() {
 }
 
 #[test]
+fn selected_values_share_an_update_that_does_not_read_them() {
+    for (update, is_shared) in [("assignment: n++, n++", true), ("assignment: n++, n += i", false)] {
+        let network = network(&single("int n;", &["select: i : int[0, 1]", update]));
+        let [one, other] = [0, 1].map(|edge| network.automata[0].edges[edge].branches[0].program.as_ref().unwrap());
+        assert_eq!(std::sync::Arc::ptr_eq(one, other), is_shared);
+    }
+}
+
+#[test]
+fn a_program_names_the_cells_that_it_may_touch() {
+    let declarations = "struct { int a[3], b; } s[3]; int m[2][2]; int[1, 2] i = 1; int[0, 1] j;
+        void clear(int &cell) { int old = cell; cell = 0; }";
+    let network = network(&single(declarations, &["assignment: clear(s[i].a[j]), clear(m[j][j])"]));
+    let program = network.automata[0].edges[0].branches[0].program.as_ref().unwrap();
+    let written: Vec<_> = program.writes.iter().map(|id| network.variable(*id).name.as_str()).collect();
+    assert_eq!(written.join(" "), "s[1].a[0] s[1].a[1] s[2].a[0] s[2].a[1] m[0][0] m[0][1] m[1][0] m[1][1]");
+    assert_eq!(program.reads.len(), written.len() + 2);
+}
+
+#[test]
 fn a_branchpoint_is_a_free_choice() {
     let branch = |to, label| format!("<transition><source ref='fork'/><target ref='{to}'/>{label}</transition>");
     let branches =

@@ -1,6 +1,6 @@
 //! Places: a variable, a constant, a local or a channel, or a part of one.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use surely_model::Span;
@@ -111,11 +111,17 @@ impl Access {
         (0..).zip(self.ty.cell_types()).map(|(offset, ty)| self.clone().part(offset, ty))
     }
 
-    /// The offset of each place that it may stand for.
-    pub(crate) fn offsets(&self) -> Vec<u32> {
-        self.subscripts.iter().fold(vec![self.offset], |offsets, subscript| {
-            let from = |start: u32| subscript.hits().map(move |index| start + subscript.offset_of(index));
-            offsets.into_iter().flat_map(from).collect()
+    /// The cells of all places that it may stand for.
+    pub(crate) fn runs(&self) -> Vec<Range<u32>> {
+        let own = std::iter::once(self.offset..self.offset + self.ty.cells()).collect();
+        self.subscripts.iter().rev().fold(own, |runs: Vec<Range<u32>>, subscript| {
+            let (hits, moved) = (subscript.hits(), |at: u32, index| at + subscript.offset_of(index));
+            match &runs[..] {
+                [run] if run.len() == subscript.stride as usize && !hits.is_empty() => {
+                    std::iter::once(moved(run.start, *hits.start())..moved(run.end, *hits.end())).collect()
+                }
+                _ => hits.flat_map(|at| runs.iter().map(move |run| moved(run.start, at)..moved(run.end, at))).collect(),
+            }
         })
     }
 }

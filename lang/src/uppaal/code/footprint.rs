@@ -2,21 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use surely_model::VarId;
-
-use super::{Access, Base, Code, Kind};
+use super::{Access, Base, Cells, Code, Kind};
 
 #[derive(Default)]
 pub(crate) struct Footprint {
     pub reads: Touched,
     pub writes: Touched,
-    /// The cells that were gone through to find these.
+    /// The runs of cells that were gone through to find these.
     pub work: usize,
 }
 
 #[derive(Default)]
 pub(crate) struct Touched {
-    pub variables: BTreeSet<VarId>,
+    pub variables: Cells,
     /// The positions of the parameters.
     references: BTreeSet<u32>,
 }
@@ -25,9 +23,9 @@ impl Touched {
     fn add(&mut self, place: &Access) -> usize {
         match place.base {
             Base::Variables if place.ty.cells() > 0 => {
-                let (offsets, cells) = (place.offsets(), place.ty.cells());
-                self.variables.extend(offsets.iter().flat_map(|start| (*start..start + cells).map(VarId)));
-                return offsets.len() * cells as usize;
+                let runs = place.runs();
+                runs.iter().for_each(|run| self.variables.insert(run.clone()));
+                return runs.len();
             }
             Base::Referred(position) => _ = self.references.insert(position),
             Base::Variables | Base::Channels | Base::Locals | Base::Table(_) => {}
@@ -36,12 +34,11 @@ impl Touched {
     }
 
     fn add_call(&mut self, callee: &Self, arguments: &[Code]) -> usize {
-        self.variables.extend(&callee.variables);
         let places = callee.references.iter().filter_map(|position| match &arguments[*position as usize].kind {
             Kind::Address(place) => Some(place),
             _ => None,
         });
-        places.map(|place| self.add(place)).sum::<usize>() + callee.variables.len()
+        places.map(|place| self.add(place)).sum::<usize>() + self.variables.add(&callee.variables)
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -3,6 +3,7 @@
 
 mod access;
 mod bounds;
+mod cells;
 mod footprint;
 mod term;
 
@@ -14,6 +15,7 @@ use surely_model::{Comparison, Operation, Routine, Span};
 
 pub(super) use self::access::{Access, Base, Subscript};
 pub(super) use self::bounds::{Bounds, safe_bounds};
+pub(super) use self::cells::Cells;
 pub(super) use self::footprint::Footprint;
 use super::syntax::Junction;
 use super::types::Ty;

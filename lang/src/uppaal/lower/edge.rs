@@ -13,15 +13,40 @@ use crate::uppaal::types::Ty;
 type Case = (Trigger, Vec<Expr>);
 
 impl<'s> Lowering<'s> {
-    /// Adds them to the last automaton. `open` is what is left to select.
-    pub(super) fn edges(&mut self, edge: &'s syntax::Edge, open: &'s [Binder]) -> Lowered<()> {
+    /// Adds them to the last automaton.
+    pub(super) fn edges(&mut self, edge: &'s syntax::Edge) -> Lowered<()> {
+        let first = self.last_automaton().1;
+        self.selected(edge, &edge.select)?;
+        if edge.updates_read_select { Ok(()) } else { self.update(edge, first) }
+    }
+
+    /// With the number of its edges so far.
+    fn last_automaton(&self) -> (AutomatonId, usize) {
+        let id = AutomatonId(self.network.automata.len() as u32 - 1);
+        (id, self.network.automaton(id).edges.len())
+    }
+
+    /// For the edges from `first` on.
+    fn update(&mut self, edge: &'s syntax::Edge, first: usize) -> Lowered<()> {
         self.frame = Frame::default();
-        let Some((binder, rest)) = open.split_first() else { return self.edge(edge) };
+        let (span, (id, end)) = (edge.updates.first().map_or(edge.span, |update| update.span), self.last_automaton());
+        let update = Code::sequence(self.effects(&edge.updates)?, Sort::Void, span);
+        self.add_update(id, first..end, update)
+    }
+
+    /// `open` is what is left to select.
+    fn selected(&mut self, edge: &'s syntax::Edge, open: &'s [Binder]) -> Lowered<()> {
+        self.frame = Frame::default();
+        let Some((binder, rest)) = open.split_first() else {
+            let first = self.last_automaton().1;
+            self.edge(edge)?;
+            return if edge.updates_read_select { self.update(edge, first) } else { Ok(()) };
+        };
         let (ty, low, high) = self.domain(binder)?;
         self.charge(high.abs_diff(low) as usize + rest.len(), binder.ty.span)?;
         (low..=high).try_for_each(|value| {
             self.bind(binder.symbol, Operand::Value(Code::constant(value, Sort::of(&ty), binder.ty.span)));
-            self.edges(edge, rest)
+            self.selected(edge, rest)
         })
     }
 
@@ -32,16 +57,13 @@ impl<'s> Lowering<'s> {
             Some(synchronisation) => self.channels(synchronisation, &guard)?,
             None => vec![(Trigger::Alone, Vec::new())],
         };
-        let span = edge.updates.first().map_or(edge.span, |update| update.span);
-        let update = Code::sequence(self.effects(&edge.updates)?, Sort::Void, span);
         if guard.value() == Some(0) {
             return Ok(());
         }
         let (conjuncts, span) = (self.conjuncts(&guard)?, guard.span);
         self.charge(cases.len() * (STEPS_PER_ITEM + conjuncts.len()), edge.span)?;
-        let id = AutomatonId(self.network.automata.len() as u32 - 1);
+        let (id, _) = self.last_automaton();
         let edges = &mut self.network.automata[id.index()].edges;
-        let first = edges.len();
         for (trigger, tests) in cases {
             if let Trigger::On(action) = trigger {
                 let participants = &mut self.network.actions[action.index()].participants;
@@ -65,8 +87,7 @@ impl<'s> Lowering<'s> {
                 span: edge.span,
             });
         }
-        let added = first..edges.len();
-        self.add_update(id, added, update)
+        Ok(())
     }
 
     /// Where an index may name no channel, one more case has no action, and a test that is false or is that error.

@@ -29,7 +29,7 @@ use crate::limits::MAX_EXPANSION;
 
 /// A level of code may become three of an expression.
 const MAX_DEPTH: usize = MAX_EXPR_DEPTH / 3;
-/// Noting this many cells in a footprint counts as one step of the expansion.
+/// Going through this many cells counts as one step of the expansion.
 const CELLS_PER_STEP: usize = 4;
 
 /// With no diagnostic, it follows from a mistake that has been reported.
@@ -149,8 +149,8 @@ impl<'s> Lowering<'s> {
     }
 
     fn note_footprint(&mut self, code: &Code, footprint: &mut Footprint) -> Lowered<()> {
-        footprint.add(code, MAX_EXPANSION.saturating_sub(self.spent - CELLS_PER_STEP.min(self.spent)) * CELLS_PER_STEP);
-        self.charge(std::mem::take(&mut footprint.work) / CELLS_PER_STEP, code.span)
+        footprint.add(code, MAX_EXPANSION.saturating_sub(self.spent));
+        self.charge(std::mem::take(&mut footprint.work), code.span)
     }
 
     fn footprint(&mut self, code: &Code) -> Lowered<Footprint> {

@@ -46,7 +46,8 @@ impl<'s> Lowering<'s> {
         if self.has_errors() {
             return;
         }
-        self.settle_updates();
+        let settled = self.settle_updates();
+        self.or_report(settled);
         if self.priorities.is_some() || levels.iter().any(|level| *level > 0) {
             let Priorities { listed, default } =
                 self.priorities.take().unwrap_or(Priorities { listed: Vec::new(), default: 0 });
@@ -153,7 +154,7 @@ impl<'s> Lowering<'s> {
         self.network.automata.push(Automaton { name, mode_variable, modes, edges: Vec::new(), span });
         for edge in &template.edges {
             self.charge(1, edge.span)?;
-            let result = self.edges(edge, &edge.select);
+            let result = self.edges(edge);
             self.or_report(result);
         }
         let symbols = parameters.iter().map(|parameter| parameter.declarator.symbol);

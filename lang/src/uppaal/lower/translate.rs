@@ -8,7 +8,7 @@ use surely_model::{
 };
 
 use super::expression::misfit;
-use super::{Lowered, Lowering, fail};
+use super::{CELLS_PER_STEP, Lowered, Lowering, fail};
 use crate::uppaal::code::{Access, Base, Code, Footprint, Kind, Sort, Subscript, safe_bounds};
 use crate::uppaal::syntax::Junction;
 
@@ -37,10 +37,11 @@ fn routine(code: &Code, locals: u32) -> Routine {
 }
 
 impl Lowering<'_> {
-    pub(super) fn program(&self, code: &Code, locals: u32, footprint: &Footprint) -> Arc<Program> {
-        let reads = footprint.reads.variables.iter().map(|variable| self.load(*variable, code.span)).collect();
-        let writes = footprint.writes.variables.iter().copied().collect();
-        Arc::new(Program { routine: routine(code, locals), reads, writes })
+    pub(super) fn program(&mut self, code: &Code, locals: u32, footprint: &Footprint) -> Lowered<Arc<Program>> {
+        let (reads, writes) = (&footprint.reads.variables, &footprint.writes.variables);
+        self.charge((reads.len() + writes.len() / CELLS_PER_STEP) / CELLS_PER_STEP, code.span)?;
+        let reads = reads.iter().map(|variable| self.load(variable, code.span)).collect();
+        Ok(Arc::new(Program { routine: routine(code, locals), reads, writes: writes.iter().collect() }))
     }
 
     /// In the initial state. It stores to no variable.
@@ -117,7 +118,7 @@ impl Lowering<'_> {
 
     fn computed(&mut self, code: &Code) -> Lowered<ExprKind> {
         let footprint = self.footprint(code)?;
-        Ok(ExprKind::Computed(self.program(code, self.frame.locals, &footprint)))
+        self.program(code, self.frame.locals, &footprint).map(ExprKind::Computed)
     }
 
     fn arithmetic(&mut self, operation: Operation, operands: [&Code; 2], ty: Type, span: Span) -> Lowered<Expr> {

@@ -1,15 +1,15 @@
 //! Updates. UPPAAL's run in order, and the model's assignments all read the old state, so an update becomes assignments
 //! only where no order shows: within it, and between it and the other edges of a synchronisation.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use surely_model::{ActionId, Assignment, AutomatonId, NewValue, Program, Target, Trigger, VarId};
 
 use super::translate::MAX_SELECTED;
 use super::{CELLS_PER_STEP, Lowered, Lowering};
-use crate::uppaal::code::{Access, Base, Code, Footprint, Kind};
+use crate::uppaal::code::{Access, Base, Cells, Code, Footprint, Kind};
 use crate::uppaal::types::Ty;
 
 /// An update, with the edges that wait for it.
@@ -25,23 +25,20 @@ pub(super) struct Pending {
 
 /// For a variable in the edges of a channel, the automaton that touches it, or none if there are several.
 #[derive(Default)]
-struct Users(FxHashMap<(ActionId, VarId), Option<AutomatonId>>);
+struct Users(BTreeMap<(ActionId, VarId), Option<AutomatonId>>);
 
 impl Users {
-    fn add<'v>(&mut self, action: ActionId, variables: impl IntoIterator<Item = &'v VarId>, user: AutomatonId) {
-        for variable in variables {
-            let known = self.0.entry((action, *variable)).or_insert(Some(user));
+    fn add(&mut self, action: ActionId, variables: &Cells, user: AutomatonId) {
+        for variable in variables.iter() {
+            let known = self.0.entry((action, variable)).or_insert(Some(user));
             *known = known.filter(|known| *known == user);
         }
     }
 
-    fn has_other<'v>(
-        &self,
-        action: ActionId,
-        variables: impl IntoIterator<Item = &'v VarId>,
-        own: AutomatonId,
-    ) -> bool {
-        variables.into_iter().any(|variable| self.0.get(&(action, *variable)).is_some_and(|user| *user != Some(own)))
+    fn has_other(&self, action: ActionId, variables: &Cells, own: AutomatonId) -> bool {
+        let mut users =
+            variables.runs().flat_map(|run| self.0.range((action, VarId(run.start))..(action, VarId(run.end))));
+        users.any(|(_, user)| *user != Some(own))
     }
 }
 
@@ -74,8 +71,10 @@ impl Lowering<'_> {
     pub(super) fn add_update(&mut self, automaton: AutomatonId, edges: Range<usize>, code: Code) -> Lowered<()> {
         if code.has_effect() && !edges.is_empty() {
             let (footprint, assignments) = (self.footprint(&code)?, self.assignments(&code)?);
-            let touched = footprint.reads.variables.len() + footprint.writes.variables.len();
-            self.charge(edges.len().saturating_mul(touched) / CELLS_PER_STEP, code.span)?;
+            let parts = assignments.iter().flatten().count()
+                + footprint.reads.variables.runs().count()
+                + footprint.writes.variables.runs().count();
+            self.charge(edges.len().saturating_mul(parts), code.span)?;
             self.pending.push(Pending { automaton, edges, code, locals: self.frame.locals, footprint, assignments });
         }
         Ok(())
@@ -83,12 +82,12 @@ impl Lowering<'_> {
 
     fn assignments(&mut self, code: &Code) -> Lowered<Option<Vec<Assignment>>> {
         let Kind::Sequence(steps) = &code.kind else { return Ok(None) };
-        let (mut written, mut assignments) = (FxHashSet::default(), Vec::new());
+        let (mut written, mut assignments) = (Cells::default(), Vec::new());
         for step in steps {
             let Footprint { reads, writes, .. } = self.footprint(step)?;
-            let is_apart = !reads.variables.iter().chain(&writes.variables).any(|variable| written.contains(variable));
+            let is_apart = !reads.variables.meets(&written) && !writes.variables.meets(&written);
             let Some(stores) = stores(step).filter(|_| is_apart) else { return Ok(None) };
-            written.extend(writes.variables);
+            written.add(&writes.variables);
             for (place, value) in stores {
                 let select = |index, first, items| Target::Select { index, first, items };
                 let target = self.by_element(&place, |_, offset| Target::Var(VarId(offset)), select)?;
@@ -101,37 +100,52 @@ impl Lowering<'_> {
 
     /// All assignments of a transition come before its programs. That is the right order for a sender, and for a
     /// receiver that has nothing to do with what may come before it.
-    pub(super) fn settle_updates(&mut self) {
-        let (pending, mut readers, mut writers) =
-            (std::mem::take(&mut self.pending), Users::default(), Users::default());
-        for Pending { automaton, edges, footprint, assignments, .. } in &pending {
-            for edge in &self.network.automaton(*automaton).edges[edges.clone()] {
-                let (action, reads_late) = match edge.trigger {
-                    Trigger::Emit(action) => (action, assignments.is_none()),
-                    Trigger::On(action) if self.network.actions[action.index()].is_broadcast() => (action, true),
-                    Trigger::On(_) | Trigger::Alone => continue,
-                };
-                writers.add(action, &footprint.writes.variables, *automaton);
-                readers.add(action, footprint.reads.variables.iter().filter(|_| reads_late), *automaton);
-            }
-        }
+    pub(super) fn settle_updates(&mut self) -> Lowered<()> {
+        let pending = std::mem::take(&mut self.pending);
+        let [readers, writers] = self.earlier_users(&pending)?;
         for Pending { automaton, edges, code, locals, footprint, assignments } in pending {
             let (reads, writes) = (&footprint.reads.variables, &footprint.writes.variables);
             let interferes = |action| {
-                writers.has_other(action, reads.iter().chain(writes), automaton)
-                    || readers.has_other(action, writes, automaton)
+                let clashes = [(&writers, reads), (&writers, writes), (&readers, writes)];
+                clashes.into_iter().any(|(users, own)| users.has_other(action, own, automaton))
             };
-            let mut program: Option<Arc<Program>> = None;
+            let mut shared: Option<Arc<Program>> = None;
             for position in edges {
                 let trigger = self.network.automaton(automaton).edges[position].trigger;
                 let plain =
                     assignments.as_ref().filter(|_| !matches!(trigger, Trigger::On(action) if interferes(action)));
-                let program = plain
-                    .is_none()
-                    .then(|| Arc::clone(program.get_or_insert_with(|| self.program(&code, locals, &footprint))));
+                if plain.is_none() && shared.is_none() {
+                    shared = Some(self.program(&code, locals, &footprint)?);
+                }
                 let branch = &mut self.network.automata[automaton.index()].edges[position].branches[0];
-                (branch.assignments, branch.program) = (plain.cloned().unwrap_or_default(), program);
+                match plain {
+                    Some(assignments) => branch.assignments.clone_from(assignments),
+                    None => branch.program.clone_from(&shared),
+                }
             }
         }
+        Ok(())
+    }
+
+    /// The readers and the writers among the edges that may come before a receiver. A sender's assignments read the old
+    /// state in any case.
+    fn earlier_users(&mut self, pending: &[Pending]) -> Lowered<[Users; 2]> {
+        let [mut readers, mut writers] = [Users::default(), Users::default()];
+        for Pending { automaton, edges, code, footprint, assignments, .. } in pending {
+            let (reads, writes) = (&footprint.reads.variables, &footprint.writes.variables);
+            for position in edges.clone() {
+                let (action, reads_late) = match self.network.automaton(*automaton).edges[position].trigger {
+                    Trigger::Emit(action) => (action, assignments.is_none()),
+                    Trigger::On(action) if self.network.actions[action.index()].is_broadcast() => (action, true),
+                    Trigger::On(_) | Trigger::Alone => continue,
+                };
+                self.charge((reads.len() + writes.len()) / CELLS_PER_STEP, code.span)?;
+                writers.add(action, writes, *automaton);
+                if reads_late {
+                    readers.add(action, reads, *automaton);
+                }
+            }
+        }
+        Ok([readers, writers])
     }
 }

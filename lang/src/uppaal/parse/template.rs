@@ -93,8 +93,18 @@ const MAX_SHARING: usize = 100;
 /// The legs are taken one after the other.
 fn edge(legs: &[&Transition], source: ModeId, target: ModeId, names: &mut Names) -> Edge {
     let (span, arrival) = (legs[0].span, legs[legs.len() - 1].span);
-    let (select, updates) = Default::default();
-    let mut edge = Edge { source, target, select, guard: None, synchronisation: None, updates, span, arrival };
+    let (select, updates, updates_read_select) = Default::default();
+    let mut edge = Edge {
+        source,
+        target,
+        select,
+        guard: None,
+        synchronisation: None,
+        updates,
+        updates_read_select,
+        span,
+        arrival,
+    };
     let depth = names.depth();
     for leg in legs {
         names.open();
@@ -103,7 +113,13 @@ fn edge(legs: &[&Transition], source: ModeId, target: ModeId, names: &mut Names)
         edge.guard = edge.guard.or(Parser::whole(leg.guard.as_ref(), names, Parser::expression));
         let synchronisation = Parser::whole(leg.synchronisation.as_ref(), names, Parser::synchronisation);
         edge.synchronisation = edge.synchronisation.or(synchronisation);
-        edge.updates.extend(Parser::whole(leg.update.as_ref(), names, Parser::sequence));
+        let update = Parser::whole(leg.update.as_ref(), names, |parser| {
+            let is_bound = |symbol| edge.select.binary_search_by_key(&symbol, |binder| binder.symbol).is_ok();
+            edge.updates_read_select |=
+                parser.tokens.iter().any(|token| parser.names.find(token.text).is_some_and(is_bound));
+            parser.sequence()
+        });
+        edge.updates.extend(update);
     }
     names.close(depth, span);
     edge
