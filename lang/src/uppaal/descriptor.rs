@@ -1,3 +1,4 @@
+use super::lexer::{Kind, lex};
 use crate::{Descriptor, Editing, Files, Glance, Grouping, xml};
 
 pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
@@ -34,10 +35,14 @@ fn is_model(text: &str) -> bool {
 fn recognises(glance: &Glance<'_>) -> bool {
     match glance {
         Glance::Markup(text) => is_model(text),
-        Glance::Plain(plain) => match plain.words[..] {
-            ["A" | "E", "[", "]", ..] | ["A" | "E", "<", ">", ..] | ["sup" | "inf", ":" | "{", ..] => true,
-            ["Pr" | "simulate", "[", ..] => true,
-            _ => plain.has_run(&["-", "->"]),
-        },
+        Glance::Plain(plain) => {
+            let code = lex(plain.text).filter(|(kind, _)| !matches!(kind, Kind::Comment | Kind::LineEnd));
+            let words: Vec<_> = code.map(|(_, bytes)| &plain.text[bytes]).collect();
+            match words[..] {
+                ["A" | "E", "[", "]", ..] | ["A" | "E", "<", ">", ..] | ["sup" | "inf", ":" | "{", ..] => true,
+                ["Pr" | "simulate", "[", ..] => true,
+                _ => words.contains(&"-->") && !words.contains(&";"),
+            }
+        }
     }
 }
