@@ -166,6 +166,14 @@ fn affine_flows_take_a_time_limit() {
 }
 
 #[test]
+fn a_bouncing_ball_is_a_timelock_from_the_start() {
+    let ball =
+        "real height = 10, speed = 0; automaton Ball { flow height' == speed and speed' == -10; invariant height >= 0;
+        when height == 0 and speed < 0 do speed := -speed / 2; }";
+    assert_answers(ball, &[("never timelock", "violated at the start")]);
+}
+
+#[test]
 fn the_end_of_time() {
     let bounded = "clock now, t; action ask, tell; automaton A { invariant now <= 10;
         initial mode idle { on ask do t := 0 goto busy; } mode busy { invariant t <= 3; on tell when t >= 2 goto idle; } }";

@@ -12,7 +12,7 @@ mod unfold;
 mod union;
 
 pub(crate) use self::image::{Image, Reset};
-pub(crate) use self::observed::{assuming, mentions_timelock};
+pub(crate) use self::observed::{Timelocks, assuming, mentions_timelock};
 pub(crate) use self::readings::Exits;
 pub(crate) use self::states::{StateSet, States};
 pub(crate) use self::stay::Stay;

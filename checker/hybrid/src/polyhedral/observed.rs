@@ -24,10 +24,15 @@ pub(crate) struct Observed<'a> {
     /// What `deadlock` stands for, where a monitor has changed which edges can fire.
     pub stand_in: Option<BySlots<'a>>,
     /// It takes a search to find them, and is right for the reachable states. Until then, `timelock` is an error.
-    pub timelocks: OnceLock<StateSet>,
+    pub timelocks: OnceLock<Timelocks>,
     deadlocks: PerLocation<Vec<Polyhedron>>,
     /// By the key of a predicate, which is kept so that no other gets that key.
     cases: Mutex<FxHashMap<usize, (Expr, Cases)>>,
+}
+
+pub(crate) enum Timelocks {
+    Everywhere,
+    In(StateSet),
 }
 
 /// What is left of a predicate in the states that have these truths. One that it does not mention has none.
@@ -102,7 +107,10 @@ impl System<'_> {
             if pieces.is_empty() && faults.is_empty() {
                 continue;
             }
-            let locked = timelocks.and_then(|all| all.get(&id)).map_or(&[][..], Vec::as_slice);
+            let locked = match timelocks {
+                Some(Timelocks::In(states)) => states.get(&id).map_or(&[][..], Vec::as_slice),
+                _ => std::slice::from_ref(self.universe()),
+            };
             let conditions = [deadlock.map(|truth| (truth, self.deadlocks(id))), timelock.map(|truth| (truth, locked))];
             let states = conditions.into_iter().flatten().fold(vec![Conjunction::new()], |states, (truth, sets)| {
                 let sets = if truth { sets.to_vec() } else { subtract(vec![self.universe().clone()], sets) };

@@ -26,6 +26,8 @@ const SOLVED_LAPS: usize = 48;
 pub(super) struct Closer {
     /// For each place, the numbers of legs after which a lap began there.
     visits: FxHashMap<usize, Vec<usize>>,
+    /// For each place, the number of legs after which a jump last led there.
+    arrivals: FxHashMap<usize, usize>,
     laps: usize,
     grid: Option<Grid>,
     regions: FxHashMap<(usize, Vec<Cell>), usize>,
@@ -46,15 +48,25 @@ struct Grid {
 
 impl Closer {
     pub(super) fn new(arena: &Arena, links: &[Link]) -> Self {
-        Self { visits: FxHashMap::default(), laps: 0, grid: Grid::of(arena, links), regions: FxHashMap::default() }
+        let (visits, arrivals, laps, regions) = Default::default();
+        Self { visits, arrivals, laps, grid: Grid::of(arena, links), regions }
     }
 
     pub(super) fn laps(&self) -> usize {
         self.laps
     }
 
+    /// A lap may go round a short loop several times.
+    pub(super) fn close_early(&mut self, walk: &Walk, place: usize) -> Option<Trace> {
+        let stem = self.arrivals.insert(place, walk.legs.len())?;
+        walk.legs[stem..].iter().any(|leg| matches!(leg, Leg::Passage(..))).then(|| shifted(walk, stem, false))?
+    }
+
     /// A lap begins at the end of the walk.
     pub(super) fn close(&mut self, walk: &Walk, place: usize) -> Option<Trace> {
+        if let Some(lasso) = self.close_early(walk, place) {
+            return Some(lasso);
+        }
         let (now, visits) = (walk.legs.len(), self.visits.entry(place).or_default());
         self.laps += 1;
         let stems = visits.iter().rev().take(TRIED_VISITS);

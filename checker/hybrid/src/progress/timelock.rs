@@ -15,7 +15,7 @@ use super::cover::{Cover, Exploration};
 use super::endless::Endless;
 use crate::job::Job;
 use crate::parameters::Parameters;
-use crate::polyhedral::{StateSet, States, System, assuming, mentions_timelock, subtract, with_clock};
+use crate::polyhedral::{StateSet, States, System, Timelocks, assuming, mentions_timelock, subtract, with_clock};
 use crate::reachability::Witness;
 use crate::technique::Techniques;
 use crate::timelock::{Ends, Fate, fate};
@@ -48,7 +48,7 @@ impl Job<'_> {
             loop {
                 match is_open.then(|| fate(system, States::Initial, &Ends::default(), allowance.work * 4, self.budget))
                 {
-                    Some(Fate::Diverges) => return Ok(StateSet::new()),
+                    Some(fate) if let Some(found) = implied_by(&fate) => return Ok(found),
                     Some(Fate::Stuck(witness)) if let Some(answer) = self.settled_by(&witness) => {
                         return Err(Box::new(answer));
                     }
@@ -62,7 +62,7 @@ impl Job<'_> {
                     meter::limited(allowance.work.saturating_mul(6), || timelocks(system, &timed, cover, allowance))?
                 };
                 if let Some(found) = exploration.covers().iter().filter(|cover| cover.is_whole).find_map(within) {
-                    return Ok(found);
+                    return Ok(Timelocks::In(found));
                 }
                 allowance = allowance.next();
             }
@@ -88,7 +88,7 @@ impl Job<'_> {
         }
         self.bad_start().or_else(|| {
             match fate(self.system, States::Initial, &Ends::default(), AFFINE_WORK, self.budget) {
-                Fate::Diverges => self.system.observed.timelocks.set(StateSet::new()).ok().and(None),
+                fate if let Some(found) = implied_by(&fate) => self.system.observed.timelocks.set(found).ok().and(None),
                 Fate::Stuck(witness) if let Some(answer) = self.settled_by(&witness) => Some(answer),
                 _ => refuse("under affine flows, it was not settled from which states time can go on"),
             }
@@ -107,6 +107,14 @@ impl Job<'_> {
         // The values of an affine run are rounded.
         let holds = |bound: &Constraint| !system.is_affine && bound.holds_at(&point);
         system.section(States::Where(&sought), location).pieces.iter().any(|it| it.iter().all(holds)).then_some(answer)
+    }
+}
+
+fn implied_by(fate: &Fate) -> Option<Timelocks> {
+    match fate {
+        Fate::Diverges => Some(Timelocks::In(StateSet::new())),
+        Fate::Zeno(zeno) if zeno.is_universal => Some(Timelocks::Everywhere),
+        _ => None,
     }
 }
 

@@ -89,7 +89,14 @@ impl<'a> Walk<'a> {
                 Onward::Delay(passage, next) => {
                     self.take(Leg::Passage(stay.flow.as_ref()?, &stay.passages[passage]), place, into(next))?
                 }
-                Onward::Jump(link, next) => self.take(Leg::Jump(link.arrow), link.target, into(next))?,
+                Onward::Jump(link, next) => {
+                    self.take(Leg::Jump(link.arrow), link.target, into(next))?;
+                    if let Some(lasso) = closer.as_mut().and_then(|it: &mut Closer| it.close_early(&self, link.target))
+                    {
+                        return Some(lasso);
+                    }
+                    next
+                }
                 Onward::Stop => return self.trace(),
                 Onward::Idle(passage) => return self.idle(place, passage),
                 Onward::Cycle(number) => {

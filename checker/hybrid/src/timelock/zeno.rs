@@ -24,6 +24,8 @@ const MAX_AFFINE_COVERS: usize = 4;
 pub(crate) struct Zeno {
     pub warning: Diagnostic,
     pub gets_stuck: GetsStuck,
+    /// Time is bounded on every run, and not only on some.
+    pub is_universal: bool,
     /// States that runs approach, and certainly never reach.
     pub(super) limit: Option<Polyhedron>,
 }
@@ -46,7 +48,7 @@ impl Inquiry<'_> {
         by_location.dedup_by_key(|case| case.location);
         if let Some(Bound { time, limit }) = self.bound(layouts, cover, &system.list(self.start), &by_location) {
             let warning = warning(layouts, &by_location, time.map(|time| format!(": it never passes {time}")))?;
-            return Some(Zeno { warning, gets_stuck: GetsStuck::Perhaps, limit });
+            return Some(Zeno { warning, gets_stuck: GetsStuck::Perhaps, is_universal: true, limit });
         }
         by_location.iter().take(MAX_LOCATIONS).find_map(|case| {
             let start = self.reachable_near(cover, suspects, case.location)?;
@@ -56,7 +58,7 @@ impl Inquiry<'_> {
                 &[case],
                 Some(format!(" on some of the runs that get to this invariant{}", system.with_modes(case.location))),
             )?;
-            Some(Zeno { warning, gets_stuck: GetsStuck::Perhaps, limit: None })
+            Some(Zeno { warning, gets_stuck: GetsStuck::Perhaps, is_universal: false, limit: None })
         })
     }
 
