@@ -15,6 +15,7 @@ mod mending;
 mod mistakes;
 mod projects;
 mod protocol;
+mod pta;
 mod reading;
 mod searches;
 mod typing;

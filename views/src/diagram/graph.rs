@@ -7,7 +7,7 @@ use surely_model::{Automaton, AutomatonId, EdgeId, Mode, ModeId, Network, Span};
 
 use super::indexed::written_action;
 use super::label::{self, Effect, Line};
-use super::machine::{Machine, Move, Values};
+use super::machine::{Machine, Move, Values, asked_in};
 use super::written::Written;
 use crate::formula::Scope;
 use crate::parts;
@@ -176,7 +176,10 @@ impl<'m> Builder<'m> {
         };
         let unreached =
             self.fired.is_some() && !is_open && initial.as_ref() != Some(values) && !moves.iter().any(may_enter);
-        self.box_item(values, &self.automaton.modes[0], span, unreached)
+        let mode = &self.automaton.modes[0];
+        let invariants =
+            mode.invariants.iter().filter_map(|invariant| asked_in(invariant, variables, values)).collect();
+        self.box_item(values, &Mode { invariants, ..mode.clone() }, span, unreached)
     }
 
     fn never_fires(&self, edge: EdgeId) -> bool {

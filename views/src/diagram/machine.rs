@@ -278,6 +278,18 @@ impl<'a, 'm> Command<'a, 'm> {
     }
 }
 
+/// What an invariant such as `s = 1 implies x <= 5` asks in one box. None if that is nothing.
+pub(super) fn asked_in(invariant: &Expr, variables: &[VarId], values: &[i64]) -> Option<Expr> {
+    let known = |variable| Some(values[variables.iter().position(|own| *own == variable)?]);
+    let value = |expr: &Expr| is_small(expr).then(|| expr.value_given(known)).flatten();
+    let open = |cases: &[Expr]| cases.iter().filter(|case| value(case).is_none()).cloned().collect::<Vec<_>>();
+    match &*invariant.kind {
+        _ if value(invariant) == Some(1) => None,
+        ExprKind::Or(cases) if let [only] = &open(cases)[..] => Some(only.clone()),
+        _ => Some(invariant.clone()),
+    }
+}
+
 /// Its assignments, without those such as `s := s`.
 pub(super) fn changes(branch: &Branch) -> impl Iterator<Item = &Assignment> {
     branch.assignments.iter().filter(|assignment| match assignment.target {
