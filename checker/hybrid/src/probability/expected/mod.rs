@@ -26,6 +26,7 @@ use crate::polyhedral::System;
 
 /// A graph that is not whole after a round of this much work is not worth more.
 const LAST_ROUND: u64 = 500_000;
+const FEW_CORNERS: u64 = 500_000;
 
 #[derive(Clone, Copy)]
 struct Rewards<'a> {
@@ -76,7 +77,17 @@ impl Estimation<'_> {
     pub(super) fn expected_by_corners(&mut self, timed: &Timed, source: RewardSource) -> Result<(), End> {
         let (rewards, optimum) = (Rewards { system: self.model.system, source }, self.query.optimum);
         let has_traps = !self.traps(timed, optimum == Optimum::Max)?.is_empty();
-        let (process, touches_error) = Corners::new(timed, rewards, optimum, has_traps).explore(self.job.budget)?;
+        let budget = self.job.budget;
+        let explore = || Corners::new(timed, rewards, optimum, has_traps).explore(budget);
+        let explored = meter::limited(FEW_CORNERS, explore);
+        // The corners give nothing until all are known, and bounds may settle a threshold or outlast a limit.
+        if explored.is_none()
+            && let Some(Err(end @ (End::Bounded | End::Failed(_)))) =
+                meter::limited(FEW_CORNERS, || self.expected_by_durations(source))
+        {
+            return Err(end);
+        }
+        let (process, touches_error) = explored.unwrap_or_else(explore)?;
         if touches_error {
             self.expect_no_errors()?;
         }

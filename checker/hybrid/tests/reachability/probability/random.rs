@@ -120,6 +120,18 @@ impl Timed {
         text + &format!("}} reward cost {{ {rates} }} def goal = A in m{}{also};\n{checks}", MODES - 1)
     }
 
+    /// With no strict test and no urgency, so with more schedulers.
+    fn loosened(&self) -> Self {
+        let close = |test: &mut Test| test.1 = CLOSED.iter().find(|closed| closed.starts_with(test.1)).unwrap();
+        let mut loose = self.clone();
+        loose.also.iter_mut().for_each(|(_, test)| close(test));
+        for Mode { ceiling, edges, .. } in &mut loose.modes {
+            edges.iter_mut().for_each(|edge| edge.is_urgent = false);
+            edges.iter_mut().flat_map(|edge| &mut edge.guard).chain(ceiling).for_each(close);
+        }
+        loose
+    }
+
     fn is_goal(&self, (mode, clocks): Point) -> bool {
         mode == MODES - 1 || self.also.iter().any(|(own, test)| *own == mode && holds(test, clocks))
     }
@@ -245,15 +257,19 @@ proptest! {
     }
 
     #[test]
-    fn rewards_of_strict_automata_are_approached_by_a_fine_grid(automaton in timed_automata(ANY, true)) {
+    fn rewards_of_strict_automata_lie_between_a_fine_grid_and_the_closure(automaton in timed_automata(ANY, true)) {
         let (text, regions, fine) = (automaton.text(REWARDS), automaton.regions(None), automaton.grid(2));
         let found = ask(&text, &[]);
         let [least, most] = [0, 1].map(|it| found[it].estimate.as_ref().map_or(f64::NAN, |it| it.value));
         prop_assert_eq!(least.is_finite(), regions.min_reward().is_finite(), "{}", text);
         prop_assert_eq!(most.is_finite(), regions.min_probability() == 1.0, "{}", text);
-        let is_near = |value: f64, coarse: f64| !value.is_finite() || !coarse.is_finite() || (value - coarse).abs() <= 1.0 + value / 2.0;
-        prop_assert!(least <= fine.min_reward() + 1e-6 && is_near(least, fine.min_reward()), "{least} for {} in\n{text}", fine.min_reward());
-        prop_assert!(is_near(most, fine.max_reward()), "{most} for {} in\n{text}", fine.max_reward());
+        let (loose, is_discrete) = (automaton.loosened().grid(PARTS), automaton.also.is_none());
+        let [least_on_grid, most_on_grid] = [fine.min_reward(), fine.max_reward()];
+        prop_assert!(least <= least_on_grid + 1e-6 && loose.min_reward() <= least + 1e-6, "{least} in\n{text}");
+        if is_discrete && most.is_finite() {
+            prop_assert!(most_on_grid <= most + 1e-6 || most_on_grid.is_infinite(), "{most} in\n{text}");
+            prop_assert!(most <= loose.max_reward() + 1e-6, "{most} in\n{text}");
+        }
         for (answer, value) in ask_polyhedra(&text).iter().zip([least, most]) {
             prop_assert!(encloses(answer, value), "{answer:?} for {value} by durations in\n{text}");
         }
