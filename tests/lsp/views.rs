@@ -226,3 +226,12 @@ fn a_client_with_no_views_gets_the_report_from_a_code_action() {
         assert_shows(&page, wanted);
     }
 }
+
+#[test]
+fn an_uppaal_model_is_drawn_as_written_and_can_be_simulated() {
+    let mut editor = Editor::with(&[("lamp.xml", include_str!("models/lamp.xml"))]);
+    assert_shows(&draw(&mut editor, "diagram", "lamp.xml", json!({}), ""), "count(logs[id])");
+    assert_shows(&draw(&mut editor, "simulator", "lamp.xml", json!({}), ""), "press[1]");
+    let stepped = draw(&mut editor, "simulator", "lamp.xml", json!({}), "random");
+    assert!(count(&stepped, "data-step=") > 1, "{}", words(&stepped));
+}
