@@ -42,8 +42,7 @@ fn a_statistical_query_costs_only_itself() {
 
 #[test]
 fn the_failing_instance_is_written_with_its_arithmetic() {
-    let folder =
-        Folder::with(&[("lamp.xml", LAMP), ("lamp.q", "A[] forall (i : id_t) logs[i].presses / 2 < 2 - i")]);
+    let folder = Folder::with(&[("lamp.xml", LAMP), ("lamp.q", "A[] forall (i : id_t) logs[i].presses / 2 < 2 - i")]);
     let run = folder.run("check lamp.q");
     assert!(run.stdout.contains("fails on `(logs[1].presses / 2) < 1`"), "{}", run.stdout);
 }

@@ -13,6 +13,7 @@ mod imports;
 mod learned;
 mod mending;
 mod mistakes;
+mod progress;
 mod projects;
 mod protocol;
 mod pta;

@@ -2,17 +2,18 @@
 #![allow(clippy::unwrap_used)]
 
 mod automata;
+mod drift;
 mod hybrid;
 mod random;
 mod regions;
 
 use surely_checker::{Outcome, Session};
-use surely_engine::{Budget, Settings};
+use surely_engine::{Budget, Refusal, Settings, meter};
 use surely_lang::{Language, Request, Source};
 use surely_model::{EngineChoice, Model, Options};
 
 /// A search with no end fails its test, and does not hang it.
-const PATIENCE: f64 = 30.0;
+const WORK: u64 = 20_000_000;
 
 fn sure(text: &str) -> Model {
     let sources = [Source { name: "test".into(), language: Language::Sure, text: text.into() }];
@@ -25,7 +26,8 @@ fn outcomes(model: &Model, engine: EngineChoice) -> Vec<Outcome> {
     let outcome = |check: usize| {
         let options = Options { engine: Some(engine), ..model.checks[check].options.clone() };
         let (settings, budget) = (Settings { options, threads: Some(1), ..Settings::default() }, Budget::default());
-        budget.stopping_after(Some(PATIENCE), || session.check(check, &settings, &budget))
+        let outcome = meter::limited(WORK, || session.check(check, &settings, &budget));
+        outcome.unwrap_or_else(|| Outcome::unknown(Refusal::inconclusive("it has used up its work")))
     };
     (0..model.checks.len()).map(outcome).collect()
 }

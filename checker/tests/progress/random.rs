@@ -68,7 +68,7 @@ fn found(outcome: &Outcome) -> Option<Expected> {
 }
 
 /// `PROGRESS_SEEDS=1000..5000` tries others.
-fn seeds() -> std::ops::Range<u64> {
+pub(crate) fn seeds() -> std::ops::Range<u64> {
     let given = std::env::var("PROGRESS_SEEDS").unwrap_or_else(|_| "0..50".into());
     let (first, end) = given.split_once("..").unwrap();
     first.parse().unwrap()..end.parse().unwrap()

@@ -134,6 +134,8 @@ impl Watch<'_> {
         let (mut may_stop, mut may_loop, mut range) = (true, true, None);
         let mut allowance = Allowance::FIRST;
         while budget.stopped().is_none() {
+            // Each of them absorbs a limit that is set further out.
+            meter::checkpoint();
             if may_stop {
                 let question = Question::new(States::Initial, States::Where(&self.is_stopped));
                 let decision = self.job.decide(Question { limit: allowance.work, ..question });
