@@ -122,7 +122,8 @@ impl Timed {
 
     /// With no strict test and no urgency, so with more schedulers.
     fn loosened(&self) -> Self {
-        let close = |test: &mut Test| test.1 = CLOSED.iter().find(|closed| closed.starts_with(test.1)).unwrap();
+        let close =
+            |test: &mut Test| test.1 = CLOSED.iter().find(|closed| closed.starts_with(test.1)).unwrap_or(&test.1);
         let mut loose = self.clone();
         loose.also.iter_mut().for_each(|(_, test)| close(test));
         for Mode { ceiling, edges, .. } in &mut loose.modes {
