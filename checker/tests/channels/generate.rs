@@ -125,6 +125,7 @@ pub(crate) struct Predicate {
     /// With one, instead of naming a process it counts them: at least so many are in that location.
     pub crowd: Option<(usize, usize)>,
     pub condition: Condition,
+    pub is_negated: bool,
 }
 
 pub(crate) struct Dice {
@@ -232,11 +233,12 @@ impl Dice {
                 locations: Vec::new(),
                 crowd: Some((1 + self.below(3), self.below(LOCATIONS))),
                 condition,
+                is_negated: false,
             };
         }
         let first = self.below(PROCESSES);
         let locations = (0..1 + self.below(2)).map(|at| ((first + at) % PROCESSES, self.below(LOCATIONS))).collect();
-        Predicate { locations, crowd: None, condition: self.guard(true) }
+        Predicate { locations, crowd: None, condition: self.guard(true), is_negated: false }
     }
 }
 
@@ -315,12 +317,13 @@ impl Network {
     }
 
     /// Its `id` is 0.
-    pub(crate) fn predicate(&self, Predicate { locations, crowd, condition }: &Predicate) -> String {
+    pub(crate) fn predicate(&self, Predicate { locations, crowd, condition, is_negated }: &Predicate) -> String {
         let is_in = |process, location| format!("P{}({process}).L{location}", self.template(process).ids.start);
         let crowd = crowd.map(|(least, location)| {
             format!("{} >= {least}", (0..PROCESSES).map(|it| is_in(it, location)).collect::<Vec<_>>().join(" + "))
         });
         let parts = locations.iter().map(|(process, location)| is_in(*process, *location)).chain(crowd);
-        parts.chain(condition.parts().map(|part| part.replace("id", "0"))).collect::<Vec<_>>().join(" && ")
+        let all = parts.chain(condition.parts().map(|part| part.replace("id", "0"))).collect::<Vec<_>>().join(" && ");
+        if *is_negated { format!("not ({all})") } else { all }
     }
 }

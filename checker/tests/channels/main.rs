@@ -45,7 +45,9 @@ fn outcomes(model: &Model, settings: &Settings) -> Vec<Option<Outcome>> {
 
 /// `true`, `false`, the code of an error, or an extremum as UPPAAL writes a supremum: `<= 5`, `< 5` or `inf`.
 fn brief(outcome: &Outcome) -> String {
-    assert!(outcome.notes.iter().all(|note| !note.contains("bug")), "{:?}", outcome.notes);
+    if let Some(confession) = outcome.notes.iter().find(|note| note.contains("bug")) {
+        return confession.clone();
+    }
     match (outcome.verdict(), outcome.is_attained()) {
         (Verdict::Holds | Verdict::Violated, _) => outcome.truth().unwrap().to_string(),
         (Verdict::Error, _) => outcome.error().unwrap().code.to_string(),
@@ -61,9 +63,14 @@ fn brief(outcome: &Outcome) -> String {
 /// Each query is followed by ` => ` and its answer.
 #[track_caller]
 fn expect(text: &str) {
+    expect_of(&ENGINES, text);
+}
+
+#[track_caller]
+fn expect_of(engines: &[EngineChoice], text: &str) {
     let expected: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once(" => ")?.1)).collect();
     let model = read(text);
-    for engine in ENGINES {
+    for &engine in engines {
         let found: Vec<_> = outcomes(&model, &settings(engine, true)).iter().flatten().map(brief).collect();
         assert_eq!(found, expected, "with {engine:?}");
     }

@@ -59,7 +59,7 @@ impl State {
     }
 
     pub(crate) fn satisfies(&self, predicate: &Predicate) -> bool {
-        self.is_in_locations_of(predicate) && self.meets(&predicate.condition, 0)
+        (self.is_in_locations_of(predicate) && self.meets(&predicate.condition, 0)) != predicate.is_negated
     }
 
     pub(crate) fn is_in_locations_of(&self, predicate: &Predicate) -> bool {
@@ -188,6 +188,24 @@ impl Network {
 
     pub(crate) fn is_deadlock(&self, state: &State) -> bool {
         self.waiting(state).all(|state| self.jumps(&state).is_empty())
+    }
+
+    pub(crate) fn start(&self) -> State {
+        State { clocks: vec![0; self.clocks], ..State::default() }
+    }
+
+    /// Those from which some run that is endless, or can go no further, never satisfies the predicate.
+    pub(crate) fn avoiding<'s>(&self, states: &'s HashSet<State>, predicate: &Predicate) -> HashSet<&'s State> {
+        let successors = |state| self.jumps(state).into_iter().flatten().chain(self.delayed(state)).collect();
+        let outside = states.iter().filter(|state| !state.satisfies(predicate));
+        let mut left: HashMap<&State, Vec<State>> = outside.map(|state| (state, successors(state))).collect();
+        loop {
+            let kept: HashSet<&State> = left.keys().copied().collect();
+            left.retain(|_, next| next.is_empty() || next.iter().any(|next| kept.contains(next)));
+            if left.len() == kept.len() {
+                return kept;
+            }
+        }
     }
 
     pub(crate) fn reach(&self) -> Reach {

@@ -40,7 +40,7 @@ fn extremum(ticks: impl Iterator<Item = i32>, is_greatest: bool) -> Option<Strin
 /// Queries, each with its answer.
 fn exam(network: &Network, states: &HashSet<State>, dice: &mut Dice) -> Vec<(String, String)> {
     let mut exam = Vec::new();
-    for form in 0..8 {
+    for form in 0..9 {
         // Locations that no run gets to make for easy questions.
         let is_near = |it: &Predicate| states.iter().any(|state| state.is_in_locations_of(it));
         let predicate = (0..4).map(|_| dice.predicate()).find(is_near).unwrap_or_else(|| dice.predicate());
@@ -52,6 +52,17 @@ fn exam(network: &Network, states: &HashSet<State>, dice: &mut Dice) -> Vec<(Str
             2 => (format!("inf{{{text}}}: c[{clock}]"), extremum(meeting.map(|it| it.clocks[clock]), false)),
             3 => (format!("sup{{{text}}}: v + w"), extremum(meeting.map(|it| UNIT * (it.data.v + it.data.w)), true)),
             4 => (format!("E<> deadlock && {text}"), Some(meeting.any(|it| network.is_deadlock(it)).to_string())),
+            5 => {
+                let can_avoid = network.avoiding(states, &predicate).contains(&network.start());
+                (format!("E[] not ({text})"), Some(can_avoid.to_string()))
+            }
+            6 => {
+                // An effect that often comes.
+                let effect = Predicate { is_negated: true, ..dice.predicate() };
+                let avoiding = network.avoiding(states, &effect);
+                let always_comes = meeting.all(|state| !avoiding.contains(state));
+                (format!("{text} --> {}", network.predicate(&effect)), Some(always_comes.to_string()))
+            }
             _ => (format!("E<> {text}"), Some(meeting.next().is_some().to_string())),
         };
         exam.extend(answer.map(|answer| (query, answer)));
@@ -86,7 +97,6 @@ fn agrees_with_the_region_graph(engine: EngineChoice) {
         failures[..failures.len().min(3)].join("\n\n")
     );
     assert!(unsettled * 20 < asked, "{unsettled} of {asked} are unsettled");
-    eprintln!("{unsettled} of {asked} are unsettled");
 }
 
 #[test]

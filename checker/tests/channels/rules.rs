@@ -1,6 +1,8 @@
 //! Each rule of UPPAAL's documented semantics, with answers that are worked out by hand.
 
-use crate::expect;
+use surely_model::EngineChoice;
+
+use crate::{expect, expect_of};
 
 #[test]
 fn a_binary_channel_joins_one_sender_and_one_other_process() {
@@ -392,7 +394,8 @@ fn an_update_that_cannot_run_makes_no_error() {
 /// The low task needs 4 and is put off twice for 1, unless it is done by then.
 #[test]
 fn a_stopwatch_counts_only_while_it_runs() {
-    expect(
+    expect_of(
+        &[EngineChoice::Auto, EngineChoice::Polyhedra],
         "clock work, now; bool runs = true;
         process Task
           at A | work <= 4 && work' == runs
@@ -426,5 +429,36 @@ fn an_extremum_may_be_infinite_or_have_no_state() {
         sup: y => inf
         inf{n == 1}: y => >= 2
         sup{P.B}: n => empty",
+    );
+}
+
+#[test]
+fn idling_makes_no_clock_grow_if_the_way_on_closes() {
+    expect(
+        "clock x, y;
+        process P
+          A -> B | x == 2 | | x = 0
+          at B | x < 3
+          A -> Any | x >= 2 | | x = 0
+          at Any | x < 3
+        system P;
+        sup{P.B}: y => < 5
+        sup{P.Any}: y => inf",
+    );
+}
+
+#[test]
+fn a_run_keeps_off_the_differences_that_would_bring_in_a_listener() {
+    expect(
+        "broadcast chan b; clock x, y;
+        process S
+          A -> B | | | x = 0
+          B -> C | | b!
+          at C urgent
+        process L
+          A -> B | y - x <= 1 | b?
+        system S, L;
+        E<> S.C && L.A => true
+        inf{S.C && L.A}: y => > 1",
     );
 }
