@@ -77,6 +77,15 @@ fn a_run_that_never_repeats_is_not_claimed_without_a_lasso() {
     assert_answers(creeping, &[("x == 0 leadsto x == 1", "unknown: time may pass for ever")]);
 }
 
+/// Each `b` makes a larger set of waiting states, which takes the place of the one before.
+#[test]
+fn a_clock_that_keeps_growing_does_not_hide_the_longest_wait() {
+    let model = "clock x, y; action a, b; automaton A { invariant x <= 2; on b do x := 0; }
+        automaton B { initial mode early { on a when y > 0 skip; when y < 3 do x := 0, y := 0 goto late; }
+                      mode late { invariant y <= 2; on a skip; } }";
+    assert_answers(model, &[("delay(b leadsto a or b) with { allow_timelock: true }", "4")]);
+}
+
 #[test]
 fn a_job_with_a_stopwatch() {
     let jobs = "action release, finish; clock period; real work = 0;

@@ -15,6 +15,7 @@ use self::ends::{Extremes, Place};
 use crate::bounds::Bounds;
 use crate::job::Job;
 use crate::lasso::kept_by_shift;
+use crate::path::Path;
 use crate::polyhedral::States;
 use crate::safety::Question;
 use crate::search::{Hit, Plan, Search, Status, Translations};
@@ -29,6 +30,7 @@ struct Measurement<'a> {
     when: &'a Expr,
     /// The ends that must be right.
     sides: &'a [Side],
+    plan: Plan<'a>,
     search: Search<'a>,
     cursor: usize,
     found: Bounds,
@@ -59,12 +61,10 @@ impl Job<'_> {
         let goal = States::Where(&probe);
         let kept = techniques.dead_variables.then(|| self.system.needs_of(goal));
         let translations = techniques.translation.then(|| Translations::keeping(self.system, &[value, when])).flatten();
-        let search = Search::new(
-            self.system,
-            Plan { goal: Some(goal), seeks_faults: true, kept, translations, ..Plan::exact(techniques) },
-        );
+        let plan = Plan { goal: Some(goal), seeks_faults: true, kept, translations, ..Plan::exact(techniques) };
+        let search = Search::new(self.system, plan.clone());
         let (found, extremes, before) = (Bounds::default(), Extremes::default(), meter::spent());
-        let mut measurement = Measurement { job: *self, value, when, sides, search, cursor: 0, found, extremes };
+        let mut measurement = Measurement { job: *self, value, when, sides, plan, search, cursor: 0, found, extremes };
         let outcome = self.budget.run(|| measurement.run());
         let Measurement { search, found, extremes, .. } = measurement;
         let stats = search.tally().to_stats();
@@ -99,11 +99,24 @@ impl Measurement<'_> {
             meter::limited(round / 4, || self.accelerate());
             let beyond = self.beyond();
             let question = Question { limit: round / 4, ..Question::new(States::Initial, States::Where(&beyond)) };
-            if matches!(self.job.decide(question).verdict, Verdict::Unreachable(_)) {
-                return None;
+            match self.job.decide(question).verdict {
+                Verdict::Unreachable(_) => return None,
+                Verdict::Reached(path) if self.has_starved(&path) => {
+                    self.plan.techniques.filtering = false;
+                    self.search = Search::new(self.job.system, self.plan.clone());
+                    (self.cursor, self.found, self.extremes) = Default::default();
+                    return self.run();
+                }
+                _ => {}
             }
             round = round.saturating_mul(3);
         }
+    }
+
+    /// A waiting set that a larger one replaces in every round is never expanded. Then the search is far deeper than
+    /// the way to a value that it has missed.
+    fn has_starved(&self, missed: &Path) -> bool {
+        self.plan.techniques.filtering && self.search.counters().depth > 4 * missed.visits.len() as u64 + 20
     }
 
     fn advance(&mut self, units: u64) -> Status {
