@@ -3,6 +3,7 @@
 
     suite          manifest in CORPUS    --peer
     arch           hybrid/cases.jsonl    the phaverlite binary
+    zones          timed/cases.jsonl     TChecker's tck-reach
     prism-sample   prism/cases.jsonl     PRISM's bin/prism
     prism-exact    prism/cases.jsonl     a driver of Storm that takes a case's arguments and prints one line of JSON
                                          with `value` and `cpu_s`, the time without the driver's own start
@@ -71,6 +72,15 @@ def phaverlite_answer(output: str) -> Answer:
     return Answer([line == "empty" for line in output.splitlines() if line in ("empty", "not empty")])
 
 
+def tchecker_arguments(case: Case) -> list[str]:
+    """The same network lies beside the UPPAAL file, in TChecker's own format."""
+    return [*case["peer"]["flags"].split(), str(Path(case["args"][0]).with_suffix(".tck"))]
+
+
+def tchecker_answer(output: str) -> Answer:
+    return Answer([truth == "false" for truth in re.findall(r"^REACHABLE (true|false)$", output, re.MULTILINE)])
+
+
 def prism_arguments(case: Case) -> list[str]:
     arguments = [*case["args"][:2], "-prop", option(case, "--property"), "-const", option(case, "--const")]
     arguments += ["-sim", "-simmethod", "apmc", "-simpathlen", "1000000"]
@@ -99,6 +109,7 @@ def surely_answer(output: str) -> Answer:
 
 SUITES = {
     "arch": Suite("hybrid/cases.jsonl", "PHAVerLite", phaverlite_arguments, phaverlite_answer, 0.1),
+    "zones": Suite("timed/cases.jsonl", "TChecker", tchecker_arguments, tchecker_answer),
     "prism-sample": Suite("prism/cases.jsonl", "PRISM", prism_arguments, prism_answer),
     "prism-exact": Suite("prism/cases.jsonl", "Storm", lambda case: case["args"], storm_answer),
 }
@@ -250,7 +261,7 @@ def main() -> int:
     rows = []
     for case in cases:
         peer = peer_measurement(arguments, bench, case)
-        short_name = re.sub(r"^(arch/|sample-|exact-)", "", case["id"])
+        short_name = re.sub(r"^(arch/|zones/|sample-|exact-)", "", case["id"])
         rows.append(Row(short_name, peer, our_measurement(arguments, bench, case, peer)))
         print(rows[-1], flush=True)
 

@@ -2,7 +2,8 @@
 
 use surely_engine::Profile;
 
-pub(crate) const ENGINES: &[&Profile] = &[&surely_hybrid::PROFILE, &surely_numeric::PROFILE, &surely_sample::PROFILE];
+pub(crate) const ENGINES: &[&Profile] =
+    &[&surely_zones::PROFILE, &surely_hybrid::PROFILE, &surely_numeric::PROFILE, &surely_sample::PROFILE];
 
 /// The name and description of each switch that a user can set.
 pub fn techniques() -> impl Iterator<Item = (&'static str, &'static str)> {

@@ -17,6 +17,7 @@ mod quantities;
 mod ranges;
 mod region;
 mod replay;
+mod rivals;
 mod session;
 pub mod shard;
 mod simulator;

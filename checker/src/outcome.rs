@@ -99,6 +99,7 @@ impl Outcome {
             policy,
             margin,
             timelock,
+            clues: _,
             caveats,
             notes,
             warnings,

@@ -2,7 +2,8 @@
 //!
 //! The engines that take the model and are able to answer are asked in the order of their list. One that is followed by
 //! another with a full method gets only a share of the time. A refusal passes the check on if its cause is one that the
-//! next engine may not have. If the user names an engine, only that one is asked.
+//! next engine may not have. If the user names an engine, only that one is asked. An engine that gives way is not followed
+//! but accompanied by the next: see `rivals`.
 
 use surely_engine::{
     Ability, Answer, Budget, Cause, Engine, Estimate, Finding, Profile, Refusal, Scrutiny, Settings, Task,
@@ -10,6 +11,7 @@ use surely_engine::{
 use surely_model::{Arithmetic, Check, Diagnostic, Expr, ModelKind, Property};
 
 use crate::quantities::{asking, combine, compound, parts};
+use crate::rivals;
 
 /// The part of a time limit that an engine gets when another can take over.
 const SHARE_OF_TIME: f64 = 2.0 / 3.0;
@@ -68,6 +70,11 @@ pub(crate) fn answer(
     budget: &Budget,
 ) -> (&'static Profile, Answer) {
     let task = Task::alone(check, settings, budget);
+    if let [Candidate { in_parts: Some((expr, arithmetic)), engine, .. }, _, ..] = candidates.as_slice()
+        && engine.gives_way()
+    {
+        return part_by_part((*expr, *arithmetic), candidates, task);
+    }
     let named = named(&candidates, settings);
     let able = candidates.iter().position(|candidate| candidate.ability != Ability::None);
     let first = named.or(able).unwrap_or_default();
@@ -81,12 +88,32 @@ pub(crate) fn answer(
     }
     candidates.iter_mut().any(|candidate| candidate.engine.scrutinize(task, &mut answer) == Scrutiny::Done);
     // Last, so that it takes no time from what the verdict depends on.
-    if let Finding::Holds = answer.finding
-        && let Some(prover) = candidates.iter_mut().find(|candidate| candidate.profile.name == profile.name)
-    {
-        prover.engine.measure_margin(task, &mut answer);
+    if let Finding::Holds = answer.finding {
+        let mut provers = candidates.iter_mut().skip_while(|candidate| candidate.profile.name != profile.name);
+        provers
+            .find(|it| !it.engine.gives_way())
+            .into_iter()
+            .for_each(|it| it.engine.measure_margin(task, &mut answer));
     }
     (profile, answer)
+}
+
+/// Each quantity of an expression goes to the engine that suits it. Also gives the one that answered the last.
+fn part_by_part(
+    (expr, arithmetic): (&Expr, Arithmetic),
+    mut candidates: Vec<Candidate>,
+    task: Task,
+) -> (&'static Profile, Answer) {
+    let mut used = candidates[0].profile;
+    let ask = &mut |part: &Expr, settings: &Settings, budget: &Budget| {
+        let check = asking(Property::Value(part.clone()), task.check);
+        let own = candidates.iter_mut().map(|it| Candidate::new(it.profile, it.engine, &check, arithmetic));
+        let found;
+        (used, found) = answer(own.collect(), &check, settings, budget);
+        if let Finding::Fault(_) = found.finding { Err(Box::new(found)) } else { Ok(found) }
+    };
+    let answer = combine(expr, arithmetic, task.settings, task.budget, ask).unwrap_or_else(|fault| *fault);
+    (used, answer)
 }
 
 /// Asks only the first, and tells the user if another could have answered.
@@ -116,6 +143,15 @@ pub(crate) fn ignored(named: &Profile, used: &Profile, kind: ModelKind, check: &
 
 fn in_turn(candidates: &mut [&mut Candidate], task: Task) -> (&'static Profile, Answer) {
     let (first, rest) = candidates.split_at_mut(1);
+    if let ([first], [second, ..]) = (&mut *first, &mut *rest)
+        && first.engine.gives_way()
+    {
+        let profiles = [first.profile, second.profile];
+        return match rivals::race(first.engine, second.engine, task) {
+            Some((winner, answer)) => (profiles[winner], answer),
+            None => in_turn(rest, task),
+        };
+    }
     let (profile, next) = (first[0].profile, rest.first().map(|next| next.ability));
     let (has_fallback, share) = (next == Some(Ability::Full), task.budget.child());
     let seconds = task.settings.options.timeout.filter(|_| has_fallback).map(|seconds| seconds * SHARE_OF_TIME);

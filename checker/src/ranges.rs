@@ -18,16 +18,29 @@ pub(crate) fn as_safety_check(check: &Check) -> Option<Check> {
     Some(Check { property: Property::Always(check.property.invariant()?), ..check.clone() })
 }
 
-/// Adds what `engine` has left out of its answer about a range, for which it took `own_work`.
-pub(crate) fn complete(answer: &mut Answer, network: &Network, engine: &mut dyn Engine, task: Task, own_work: u64) {
+/// Adds what the first of the `engines` has left out of its answer about a range, for which it took `own_work`.
+pub(crate) fn complete(
+    answer: &mut Answer,
+    network: &Network,
+    mut engines: Vec<&mut dyn Engine>,
+    task: Task,
+    own_work: u64,
+) {
     let work = match task.settings.end_traces {
         EndTraces::Always if !network.kind.has_flows() => u64::MAX,
         _ => own_work.saturating_mul(EFFORT).saturating_add(LEAST_WORK),
     };
     let mut ask = |property| {
         let check = Check { property, ..task.check.clone() };
-        let asked = || meter::limited(work, || engine.check(Task { check: &check, ..task }));
-        task.budget.run(asked).ok()?
+        engines.iter_mut().find_map(|engine| {
+            let answer = task
+                .budget
+                .run(|| meter::limited(work, || engine.check(Task { check: &check, ..task })))
+                .ok()
+                .flatten();
+            let is_open = answer.as_ref().is_none_or(|answer| matches!(answer.finding, Finding::Unknown(_)));
+            (!is_open || !engine.gives_way()).then_some(answer)
+        })?
     };
     let (value, when, range) = match (&task.check.property, &answer.finding) {
         // No state is known to have the value at an end that is only bounded.

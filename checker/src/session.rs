@@ -115,9 +115,9 @@ impl<'a> Session<'a> {
         let (used, mut answer) = self.ask_engines(safety.as_ref().unwrap_or(check), settings, budget);
         let (network, task) = (self.workload.network(check.network), Task::alone(check, settings, budget));
         let is_used = |profile: &Profile| used.is_some_and(|used| used.name == profile.name);
-        if let Some((_, engine)) = self.engines_for(check.network).find(|(profile, _)| is_used(profile)) {
-            ranges::complete(&mut answer, network, engine, task, meter::spent().saturating_sub(before));
-        }
+        let engines = self.engines_for(check.network).skip_while(|(profile, _)| !is_used(profile));
+        let engines = engines.map(|(_, engine)| engine as &mut dyn Engine).collect();
+        ranges::complete(&mut answer, network, engines, task, meter::spent().saturating_sub(before));
         (used, answer)
     }
 

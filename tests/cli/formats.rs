@@ -13,7 +13,7 @@ fn json_has_the_promised_fields() {
     assert_eq!(column(&report, "exact"), json!([null, "[0, 5]", null]));
     assert_eq!(column(&report, "bounds"), json!([null, [0.0, 5.0], null]));
     let first = &report["results"][0];
-    assert_eq!((&first["file"], &first["engine"]), (&json!("m.sure"), &json!("polyhedra")));
+    assert_eq!((&first["file"], &first["engine"]), (&json!("m.sure"), &json!("zones")));
     assert!(first["stats"]["seconds"].is_f64() && first["stats"]["iterations"].is_u64());
     let edge = json!({ "automaton": "Ramp", "file": "m.sure", "line": 7, "column": 5 });
     let trace = json!([
@@ -63,7 +63,11 @@ fn a_column_counts_characters() {
 #[test]
 fn the_terminal_shows_verdicts_a_trace_and_the_part_that_fails() {
     let run = Folder::with(&[("m.sure", RAMP)]).run("check m.sure");
-    let lines: Vec<_> = run.stdout.lines().map(|line| line.split("  (polyhedra").next().unwrap()).collect();
+    let lines: Vec<_> = run
+        .stdout
+        .lines()
+        .map(|line| line.split("  (polyhedra").next().unwrap().split("  (zones").next().unwrap())
+        .collect();
     for expected in [
         "✗ low: violated after 2 steps",
         "  step  time",

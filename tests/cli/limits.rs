@@ -20,11 +20,12 @@ fn huge(kind: &str, question: &str) -> String {
 }
 
 /// Each with the engine that it keeps busy. `options` are those of the endless check.
-fn endless_runs(options: &str) -> [(String, &'static str); 3] {
+fn endless_runs(options: &str) -> [(String, &'static str); 4] {
     let never = format!("never n == m with {{ {options} }}");
     let chance = "probability(eventually n == m within 1000000)";
     [
-        (huge("hybrid", &never), "polyhedra"),
+        (huge("hybrid", &never), "zones"),
+        (huge("hybrid", &format!("never n == m with {{ engine: polyhedra, {options} }}")), "polyhedra"),
         (huge("mdp", &never), "numeric"),
         (huge("dtmc", &format!("{chance} with {{ engine: sample, epsilon: 0.0001, {options} }}")), "sample"),
     ]

@@ -104,6 +104,14 @@ pub fn limited<T>(units: u64, work: impl FnOnce() -> T) -> Option<T> {
     result
 }
 
+/// The work that the limits around this point still allow.
+pub fn allowance() -> u64 {
+    let ends = |scopes: &Vec<Scope>| {
+        scopes.iter().filter_map(|it| if let Scope::Until(end) = it { Some(*end) } else { None }).min()
+    };
+    SCOPES.with_borrow(ends).filter(|end| *end < u64::MAX).map_or(u64::MAX, |end| end.saturating_sub(spent()))
+}
+
 /// Does `work` even if the budget has run out, to report what was found.
 pub fn overtime<T>(work: impl FnOnce() -> T) -> T {
     let scopes = SCOPES.replace(vec![Scope::Until(u64::MAX)]);

@@ -30,9 +30,11 @@ impl Portfolio<'_> {
     pub fn first_answer<T: Send>(self, strategies: Vec<Strategy<'_, T>>) -> Option<T> {
         let (budget, winner) = (self.budget.child(), Mutex::new(None));
         let scheduler = Arc::new(Scheduler::new(strategies.len(), self.cores));
+        // A limit around the call is only known to this thread.
+        let units = self.units.min(meter::allowance());
         let compete = |index, strategy: Strategy<'_, T>| {
             meter::seated(scheduler.seat(index, meter::spent()), || {
-                let attempt = || budget.run(|| meter::limited(self.units, strategy)).ok()?.flatten();
+                let attempt = || budget.run(|| meter::limited(units, strategy)).ok()?.flatten();
                 if let Some(answer) = budget.stopped().is_none().then(attempt).flatten() {
                     lock(&winner).get_or_insert(answer);
                     budget.stop(Stop::Cancelled);
@@ -90,6 +92,8 @@ mod tests {
         let start = meter::spent();
         assert_eq!(portfolio.first_answer(vec![taking(u64::MAX), taking(20_000), taking(u64::MAX)]), Some(20_000));
         assert!((50_000..70_000).contains(&(meter::spent() - start)));
+        let endless = || portfolio.first_answer(vec![taking(u64::MAX), taking(u64::MAX)]);
+        assert_eq!(meter::limited(5_000, endless).flatten(), None);
         assert_eq!(Portfolio { units: 5_000, ..portfolio }.first_answer(vec![taking(9_000), Box::new(|| None)]), None);
     }
 }

@@ -35,6 +35,7 @@ pub struct Answer {
     pub margin: Option<Margin>,
     /// None if the question did not come up.
     pub timelock: Option<Timelock>,
+    pub clues: Clues,
     /// What limits the answer, as phrases that follow it in the summary: "up to time 6".
     pub caveats: Vec<String>,
     /// Sentences for the user, such as which route was taken.
@@ -71,6 +72,17 @@ pub enum Timelock {
     Found,
 }
 
+/// What one engine has found out about an answer, for the next one to put into words.
+#[derive(Clone, Debug, Default)]
+pub struct Clues {
+    /// From each reachable state, some run lets time grow without bound or ends on purpose.
+    pub time_diverges: bool,
+    /// It ends where no more time can pass, or no jump can be made before time ends.
+    pub stuck_run: Option<Trace>,
+    /// The warnings for the premises that are never met have been given.
+    pub are_premises_judged: bool,
+}
+
 impl Answer {
     pub fn new(finding: Finding) -> Self {
         let (estimate, trace, policy, margin, timelock, caveats, notes, warnings, stats) = Default::default();
@@ -85,6 +97,7 @@ impl Answer {
             policy,
             margin,
             timelock,
+            clues: Clues::default(),
             caveats,
             notes,
             warnings,

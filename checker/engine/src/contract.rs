@@ -80,12 +80,15 @@ pub struct Task<'t> {
     pub is_fallback: bool,
     /// Another engine will take over if this one refuses, so it need not go to its limits.
     pub has_fallback: bool,
+    /// An engine that `gives_way` calls this between its rounds. Another may then take a turn, and stops the budget if it
+    /// finds the answer.
+    pub give_way: Option<&'t (dyn Fn() + 't)>,
 }
 
 impl<'t> Task<'t> {
     /// For an engine with none before or after it.
     pub fn alone(check: &'t Check, settings: &'t Settings, budget: &'t Budget) -> Self {
-        Self { check, settings, budget, is_fallback: false, has_fallback: false }
+        Self { check, settings, budget, is_fallback: false, has_fallback: false, give_way: None }
     }
 }
 
@@ -114,6 +117,12 @@ pub trait Engine {
         false
     }
 
+    /// Whether the next engine takes all of its checks, and may be far quicker on some. That one then gets short turns
+    /// while this one works, and goes on alone where this one refuses.
+    fn gives_way(&self) -> bool {
+        false
+    }
+
     /// What it cannot answer is `Finding::Unknown`, with a `Refusal` whose cause decides whether another engine is tried.
     fn check(&mut self, task: Task) -> Answer;
 
@@ -121,7 +130,8 @@ pub trait Engine {
     /// stops. The engines that take the model get this in turn, from the first that was asked the check, until one does it.
     fn scrutinize(&mut self, task: Task, answer: &mut Answer) -> Scrutiny;
 
-    /// Adds a margin to its latest answer, which holds and has been scrutinized, if a bounded effort finds one.
+    /// Adds a margin to the latest answer, which holds and has been scrutinized, if a bounded effort finds one. The answer
+    /// is its own, or that of an engine that gives way to it.
     fn measure_margin(&mut self, _task: Task, _answer: &mut Answer) {}
 
     /// When a network ends on purpose.

@@ -1,5 +1,6 @@
 //! The contract between the checker and its engines: what one can answer, what it is given, and what it gives back.
 
+mod all_runs;
 mod answer;
 pub mod arithmetic;
 mod contract;
@@ -18,6 +19,7 @@ mod settings;
 mod survey;
 mod trace;
 
+pub use all_runs::*;
 pub use answer::*;
 pub use contract::*;
 pub use estimate::*;

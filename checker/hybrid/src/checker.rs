@@ -9,7 +9,7 @@ use surely_engine::{
 use surely_model::{Check, Diagnostic, EngineChoice, Expr, ModelKind, NetworkId, Output, Property, Span, VarId};
 
 use crate::job::Job;
-use crate::margin::{Proof, margin};
+use crate::margin::{Proof, has_margin, margin};
 use crate::scrutiny::{Effort, Fates, Scrutinizer};
 use crate::systems::Systems;
 use crate::technique::{TECHNIQUES, Techniques};
@@ -153,7 +153,11 @@ impl Engine for Checker<'_> {
     }
 
     fn measure_margin(&mut self, Task { check, settings, budget, .. }: Task, answer: &mut Answer) {
-        let Some((proof, own_work)) = self.proof.take() else { return };
+        let (network, work) = (&self.systems.model.networks[check.network.index()], answer.stats.get("work"));
+        let bad =
+            check.property.bad_states().filter(|bad| Techniques::new(settings).margin && has_margin(network, bad));
+        let unproved = || Some((Proof { bad: bad?, enclosure: None }, work.copied().unwrap_or_default()));
+        let Some((proof, own_work)) = self.proof.take().or_else(unproved) else { return };
         let before = meter::spent();
         answer.margin = margin(self.systems.get(check.network, settings), proof, own_work, budget);
         answer.stats.insert("margin_work", meter::spent() - before);

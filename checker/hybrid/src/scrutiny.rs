@@ -6,12 +6,11 @@
 use rustc_hash::FxHashMap;
 use surely_budget::meter;
 use surely_engine::{
-    Answer, Budget, Finding, Premise, Refusal, Timelock, mentions_stops, premises, response_of, vacuity,
+    Answer, Budget, Finding, Premise, Refusal, Timelock, Trace, measure_of, mentions_stops, premises,
+    speaks_of_all_runs, vacuity,
 };
-use surely_model::{
-    Check, Comparison, Diagnostic, ExprKind, Measure, Network, NetworkId, Operator, Optimum, PathKind, Property,
-    Severity, Strictness,
-};
+use surely_model::{Check, Diagnostic, Network, NetworkId, Property, Severity, Strictness};
+use surely_system::LocationId;
 
 use crate::polyhedral::{States, System};
 use crate::reachability::{Probe, Witness, probe};
@@ -62,37 +61,6 @@ impl Effort {
     }
 }
 
-/// Whether the answer could change if runs went on for longer.
-fn speaks_of_all_runs(check: &Check, answer: &Answer) -> bool {
-    let comparison = threshold_comparison(&check.property);
-    match answer.finding {
-        // The run of a finite delay only shows that it is no less.
-        Finding::Number if response_of(&check.property).is_some() => {
-            answer.estimate.as_ref().is_some_and(|delay| delay.high.is_finite())
-        }
-        _ if answer.trace.is_some() => false,
-        Finding::Holds => !matches!(comparison, Some(Comparison::Ge | Comparison::Gt)),
-        Finding::Violated => !matches!(comparison, Some(Comparison::Le | Comparison::Lt)),
-        Finding::Truth(_) | Finding::Number | Finding::Range(_) | Finding::Front(_) => true,
-        // Synthesis takes the values that get stuck out of its region.
-        Finding::Region(_) | Finding::Unknown(_) | Finding::Fault(_) => false,
-    }
-}
-
-fn measure_of(property: &Property) -> Option<&Operator> {
-    let Property::Value(query) = property else { return None };
-    if let ExprKind::Operator(operator @ Operator::Measure { .. }) = &*query.kind { Some(operator) } else { None }
-}
-
-/// Of a greatest probability, which longer runs can only raise.
-fn threshold_comparison(property: &Property) -> Option<Comparison> {
-    let Operator::Measure { measure: Measure::Probability(path), optimum, threshold } = measure_of(property)? else {
-        return None;
-    };
-    let can_only_rise = *optimum == Some(Optimum::Max) && !matches!(*path.kind, PathKind::Always(..));
-    threshold.as_ref().filter(|_| can_only_rise).map(|(comparison, _)| *comparison)
-}
-
 /// What is known of the end of time in each network, with the work that was allowed for it.
 pub(crate) type Fates = FxHashMap<NetworkId, (Fate, u64)>;
 
@@ -139,8 +107,10 @@ impl Scrutinizer<'_, '_> {
             answer.notes.dedup();
             answer.caveats.dedup();
         }
-        let warnings = budget.run(|| self.vacuity(check, answer, own_work, budget));
-        answer.warnings.extend(warnings.unwrap_or_default());
+        if !answer.clues.are_premises_judged {
+            let warnings = budget.run(|| self.vacuity(check, answer, own_work, budget));
+            answer.warnings.extend(warnings.unwrap_or_default());
+        }
     }
 
     fn no_start(&mut self, id: NetworkId) -> Option<Diagnostic> {
@@ -156,6 +126,7 @@ impl Scrutinizer<'_, '_> {
         let work = effort.work(self.systems.usual(id), own_work);
         let is_final = |(fate, spent): &(Fate, u64)| fate.is_settled() || work <= 2 * spent;
         let known = self.fates.get(&id).filter(|known| is_final(known)).cloned();
+        let known = answer.clues.time_diverges.then_some((Fate::Diverges, work)).or(known);
         let system = self.systems.usual(id);
         let ends = Ends::of(system);
         let find = |work| fate(system, States::Initial, &ends, work, budget);
@@ -166,6 +137,16 @@ impl Scrutinizer<'_, '_> {
             }
             (first, _) => (first, work),
         });
+        if let Some(run) = answer.clues.stuck_run.take().filter(|_| !fate.is_settled()) {
+            match effort {
+                Effort::Thorough => fail_with(system, &ends, run, answer),
+                Effort::Slight | Effort::Accepted => {
+                    remark_stop(system, Some(system.position(run.last_state()).0), answer)
+                }
+            }
+            answer.timelock = Some(Timelock::Found);
+            return drop(self.fates.insert(id, (fate, spent)));
+        }
         match (&fate, effort) {
             (Fate::Zeno(zeno), Effort::Thorough) if fate.is_evidently_stuck() => {
                 let reason = "the model seems to get stuck, after more steps than the search could follow";
@@ -205,13 +186,8 @@ impl Scrutinizer<'_, '_> {
 pub(crate) fn remark(system: &System, ends: &Ends, fate: &Fate, effort: Effort, answer: &mut Answer) {
     match fate {
         Fate::Diverges => answer.caveats.extend(ends.caveat(system)),
-        Fate::Stuck(witness) => {
-            answer.caveats.push("though time stops".into());
-            if let Witness::Path(path) = witness {
-                let modes = system.mode_names(path.last_location());
-                answer.notes.extend((!modes.is_empty()).then(|| format!("Time stops with {modes}.")));
-            }
-        }
+        Fate::Stuck(Witness::Path(path)) => remark_stop(system, Some(path.last_location()), answer),
+        Fate::Stuck(_) => remark_stop(system, None, answer),
         Fate::Unsettled => {
             answer.caveats.extend(ends.caveat(system));
             answer.notes.extend(effort.doubt(UNSETTLED));
@@ -224,13 +200,26 @@ pub(crate) fn remark(system: &System, ends: &Ends, fate: &Fate, effort: Effort, 
     }
 }
 
+fn remark_stop(system: &System, location: Option<LocationId>, answer: &mut Answer) {
+    answer.caveats.push("though time stops".into());
+    let modes = location.map(|location| system.mode_names(location)).filter(|modes| !modes.is_empty());
+    answer.notes.extend(modes.map(|modes| format!("Time stops with {modes}.")));
+}
+
 pub(crate) fn report_stuck(system: &System, ends: &Ends, witness: &Witness, answer: &mut Answer, budget: &Budget) {
-    let run = witness.answer(system, budget, Finding::Violated);
-    let finding = match &run.trace {
-        Some(trace) => Finding::Fault(Box::new(meter::overtime(|| explain(system, ends, trace.last_state())))),
-        None => Finding::Unknown(Refusal::inconclusive(
-            "time stops in this model, and there was no time left to show where",
-        )),
-    };
-    *answer = Answer { finding, stats: std::mem::take(&mut answer.stats), ..run };
+    let reason = "time stops in this model, and there was no time left to show where";
+    let Answer { trace, notes, .. } = witness.answer(system, budget, Finding::Violated);
+    match trace {
+        Some(run) => fail_with(system, ends, run, answer),
+        None => {
+            *answer =
+                Answer { stats: std::mem::take(&mut answer.stats), ..Answer::unknown(Refusal::inconclusive(reason)) }
+        }
+    }
+    answer.notes = notes;
+}
+
+fn fail_with(system: &System, ends: &Ends, run: Trace, answer: &mut Answer) {
+    let error = meter::overtime(|| explain(system, ends, run.last_state()));
+    *answer = Answer { stats: std::mem::take(&mut answer.stats), ..Answer::fault(error, Some(run)) };
 }

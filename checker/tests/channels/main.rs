@@ -16,7 +16,7 @@ use surely_engine::{Answer, Budget, Finding, Settings, Trace, Workload, meter};
 use surely_lang::{Language, Request, Source};
 use surely_model::{EngineChoice, Model, Options};
 
-const ENGINES: [EngineChoice; 1] = [EngineChoice::Polyhedra];
+const ENGINES: [EngineChoice; 2] = [EngineChoice::Zones, EngineChoice::Polyhedra];
 /// Polyhedra need not end on clocks that are never reset.
 const MOST_WORK: u64 = 400_000;
 

@@ -117,3 +117,8 @@ fn agrees_with_the_region_graph(engine: EngineChoice) {
 fn on_polyhedra() {
     agrees_with_the_region_graph(EngineChoice::Polyhedra);
 }
+
+#[test]
+fn on_zones() {
+    agrees_with_the_region_graph(EngineChoice::Zones);
+}

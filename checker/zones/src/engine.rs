@@ -1,0 +1,160 @@
+//! Picks the method for each check of a timed automaton.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+use surely_engine::{
+    Ability, Answer, Engine, Finding, Flows, Profile, Refusal, Scrutiny, Settings, Side, Task, Trace, Verb, Workload,
+    meter, premises_of, speaks_of_all_runs, vacuity,
+};
+use surely_model::{Check, EngineChoice, ExprKind, Model, ModelKind, NetworkId, Operator, Property, Strictness};
+use surely_system::Composition;
+
+use crate::automata::clocks::Clocks;
+use crate::questions::{Divergence, Job};
+use crate::search::inquiry::Tally;
+use crate::technique::TECHNIQUES;
+use crate::unfit::{Fit, Unfit};
+
+pub const PROFILE: Profile = Profile {
+    name: "zones",
+    choice: Some(EngineChoice::Zones),
+    models: "timed automata",
+    verb: Verb { plain: "search zones", ongoing: "searching zones", done: "searched with zones" },
+    techniques: TECHNIQUES,
+    takes: |features| match features.kind {
+        ModelKind::Hybrid => features.flows == Flows::Constant,
+        ModelKind::Dtmc | ModelKind::Ctmc | ModelKind::Mdp => false,
+    },
+    open: |workload| Box::new(Zones::new(workload)),
+};
+
+/// A question on the side gets this much work, beside a share of what the answer took.
+const LEAST_WORK: u64 = 10_000;
+
+struct Zones<'a> {
+    model: &'a Model,
+    /// By network. It has the symmetries, and the wording of errors.
+    compositions: Vec<OnceCell<Composition<'a>>>,
+    /// What is known of the end of time, and the work that was allowed for it.
+    divergence: FxHashMap<NetworkId, (Option<Divergence>, u64)>,
+    /// Of the check that is yet to be scrutinized, if this engine has answered it: its work, and a run that gets stuck.
+    answered: Option<(u64, Option<Trace>)>,
+}
+
+impl<'a> Zones<'a> {
+    fn new(workload: &Workload<'a>) -> Self {
+        let compositions = workload.model.networks.iter().map(|_| OnceCell::new()).collect();
+        Self { model: workload.model, compositions, divergence: FxHashMap::default(), answered: None }
+    }
+
+    fn job<'j>(&'j self, task: Task<'j>) -> Job<'j> {
+        let network = &self.model.networks[task.check.network.index()];
+        let composition = self.compositions[task.check.network.index()].get_or_init(|| Composition::new(network));
+        Job { network, composition, task }
+    }
+
+    fn dispatch(&self, task: Task, tally: &mut Tally) -> Fit<Answer> {
+        let (job, refuted) = (self.job(task), [Finding::Violated, Finding::Holds]);
+        match &task.check.property {
+            Property::Never(bad) => job.reach(bad, true, refuted, tally),
+            Property::Always(good) => job.reach(good, false, refuted, tally),
+            Property::Reachable(goal) => job.reach(goal, true, [Finding::Holds, Finding::Violated], tally),
+            Property::Range { value, when } => job.range(value, when, &Side::BOTH, tally),
+            Property::Extremum { optimum, value, when } => {
+                let side = Side::from(*optimum);
+                job.range(value, when, &[side], tally).map(|answer| answer.into_extremum(side))
+            }
+            Property::LeadsTo { response, within: Some(within) } => job.is_in_time(response, within, tally),
+            Property::LeadsTo { response, within: None } => job.is_answered(response, tally),
+            Property::Value(value) if let ExprKind::Operator(Operator::Delay(response)) = &*value.kind => {
+                job.delay(response, tally)
+            }
+            _ => Err(Unfit("they have no method for a question of this form")),
+        }
+    }
+
+    fn judge_time(&mut self, task: Task, answer: &mut Answer, work: u64, dead_end: Option<&Trace>) {
+        let id = task.check.network;
+        if !self
+            .divergence
+            .get(&id)
+            .is_some_and(|(known, allowed)| known.is_some() || (work <= 2 * allowed && dead_end.is_none()))
+        {
+            let found = task.budget.run(|| meter::limited(work, || self.job(task).divergence(dead_end).ok()));
+            self.divergence.insert(id, (found.ok().flatten().flatten(), work));
+        }
+        match &self.divergence[&id].0 {
+            Some(Divergence::Everywhere) => answer.clues.time_diverges = true,
+            Some(Divergence::Stuck(trace)) => answer.clues.stuck_run = Some(trace.clone()),
+            Some(Divergence::Other) | None => {}
+        }
+    }
+
+    fn judge_premises(&self, task: Task, answer: &mut Answer, work: u64) {
+        let job = self.job(task);
+        let premises = premises_of(job.network, &task.check.property, answer);
+        let (work, mut is_settled) = (work / premises.len().max(1) as u64, true);
+        let warnings = task.budget.run(|| {
+            vacuity(&task.check.property, answer, &premises, |premise| {
+                let is_met = meter::limited(work, || job.meets(premise).ok()?).flatten();
+                is_settled &= is_met.is_some();
+                is_met == Some(false)
+            })
+        });
+        let warnings = warnings.unwrap_or_default();
+        answer.clues.are_premises_judged = is_settled || !warnings.is_empty();
+        answer.warnings.extend(warnings);
+    }
+}
+
+impl Engine for Zones<'_> {
+    fn ability(&mut self, check: &Check) -> Ability {
+        let has_method = match &check.property {
+            Property::Value(value) => matches!(*value.kind, ExprKind::Operator(Operator::Delay(_))),
+            Property::Never(_) | Property::Always(_) | Property::Reachable(_) | Property::LeadsTo { .. } => true,
+            property => matches!(property, Property::Range { .. } | Property::Extremum { .. }),
+        };
+        let is_timed = || Clocks::of(&self.model.networks[check.network.index()]).is_ok();
+        if has_method && is_timed() { Ability::Full } else { Ability::None }
+    }
+
+    fn gives_way(&self) -> bool {
+        true
+    }
+
+    fn check(&mut self, task: Task) -> Answer {
+        let (before, mut tally) = (meter::spent(), Tally::default());
+        let result = task.budget.run(|| self.dispatch(task, &mut tally));
+        let (Tally { mut stats, dead_end }, work) = (tally, meter::spent() - before);
+        let count = |name| stats.get(name).copied().unwrap_or_default();
+        let answer = match result {
+            Ok(Ok(answer)) => answer,
+            Ok(Err(unfit)) => Answer::unknown(unfit.into()),
+            Err(stop) => Answer::unknown(Refusal::stopped(
+                stop,
+                format!("at depth {}, with {} zones", count("depth"), count("states")),
+            )),
+        };
+        self.answered = (!matches!(answer.finding, Finding::Unknown(_))).then_some((work, dead_end));
+        stats.insert("work", work);
+        Answer { stats, ..answer }
+    }
+
+    /// It finds the facts. The next engine has the words for them, and goes on where these are not settled.
+    fn scrutinize(&mut self, task: Task, answer: &mut Answer) -> Scrutiny {
+        let Some((own_work, dead_end)) = self.answered.take() else { return Scrutiny::LeftToOthers };
+        // The same on any machine, and with any switch.
+        let settings = Settings { threads: Some(1), ..Settings::default() };
+        let side = Task { settings: &settings, give_way: None, ..task };
+        let is_strict = matches!(self.job(task).network.strictness, Strictness::Strict { .. });
+        let work = |is_thorough| LEAST_WORK + if is_thorough { own_work.saturating_mul(4) } else { own_work / 12 };
+        if speaks_of_all_runs(task.check, answer) {
+            let is_accepted = task.settings.options.allow_timelock == Some(true)
+                || surely_engine::mentions_stops(&task.check.property);
+            self.judge_time(side, answer, work(is_strict && !is_accepted), dead_end.as_ref());
+        }
+        self.judge_premises(side, answer, work(is_strict));
+        Scrutiny::LeftToOthers
+    }
+}

@@ -1,0 +1,234 @@
+//! Runs the searches for one question in rounds, and starts them again when they have learned something.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::Relaxed;
+
+use surely_engine::{Progress, Task, Trace, meter};
+use surely_model::{Expr, STACK_BYTES};
+use surely_system::Composition;
+
+use super::exhaustive::{Search, Worker};
+use super::lookout::{Graph, Hit, Lookout};
+use super::walk::Walker;
+use crate::automata::Timed;
+use crate::run::Path;
+use crate::semantics::knowledge::Knowledge;
+use crate::semantics::needs::{Demands, Need};
+use crate::semantics::survey::{Rules, Timelocks};
+use crate::semantics::symmetry::Symmetry;
+use crate::technique::Techniques;
+use crate::unfit::Fit;
+
+const FIRST_ROUND: u64 = 1_000;
+const LONGEST_ROUND: u64 = 100_000;
+/// A search that ends within this much work needs no help.
+const SHORT_SEARCH: u64 = 4_000;
+/// Before this, one thread runs, so small models give the same trace on any machine.
+const PARALLEL_AFTER: u64 = 20_000;
+const BATCH: usize = 32;
+/// The walks get this share of the work, or just as much where nearly every zone is still waiting.
+const WALK_SHARE: u64 = 24;
+/// After so many searches, constants that have grown are doubled.
+const CAUTIOUS_SEARCHES: u64 = 3;
+
+pub(crate) enum Ending {
+    /// Each reachable state is simulated by a stored one.
+    Complete,
+    Hit(Hit),
+    /// The lookout has seen enough.
+    Enough,
+}
+
+/// How one search ends.
+enum Verdict {
+    Searched(Ending),
+    Walked(Hit),
+    StartAgain,
+}
+
+/// What a check's searches have noted. It outlasts a stop.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub stats: BTreeMap<&'static str, u64>,
+    /// A run into a state from which time cannot go on, if one turned up.
+    pub dead_end: Option<Trace>,
+}
+
+pub(crate) struct Inquiry<'a> {
+    pub timed: &'a Timed<'a>,
+    task: Task<'a>,
+    composition: &'a Composition<'a>,
+    pub knowledge: Knowledge,
+    pub extra: Vec<Need>,
+    pub timelocks: Timelocks,
+    /// What a symmetry must keep, while one may yet be found.
+    pub symmetric: Option<Expr>,
+    symmetry: Option<Symmetry>,
+    next_try_for_symmetry: u64,
+}
+
+impl<'a> Inquiry<'a> {
+    pub(crate) fn new(timed: &'a Timed<'a>, task: Task<'a>, composition: &'a Composition<'a>) -> Self {
+        let (extra, timelocks, symmetric, symmetry) = Default::default();
+        let knowledge = Knowledge::new(timed);
+        Self {
+            timed,
+            task,
+            composition,
+            knowledge,
+            extra,
+            timelocks,
+            symmetric,
+            symmetry,
+            next_try_for_symmetry: SHORT_SEARCH,
+        }
+    }
+
+    /// `conclude` gets the search that counts, and the rules by which a hit's vias are to be followed.
+    pub(crate) fn search<T>(
+        &mut self,
+        lookout: &dyn Lookout,
+        tally: &mut Tally,
+        conclude: impl FnOnce(&Search, &Rules, Ending) -> Fit<T>,
+    ) -> Fit<T> {
+        let techniques = Techniques::new(self.task.settings);
+        self.symmetric.take_if(|_| !techniques.symmetry || !self.composition.has_lookalikes());
+        if techniques.symmetry_at_once {
+            self.seek_symmetry(u64::MAX);
+        }
+        let (extra, timelocks, mut attempts) = (self.extra.clone(), self.timelocks.clone(), 0);
+        let demands = Demands {
+            is_coarse: !techniques.clock_bounds,
+            keeps_dead_clocks: !techniques.dead_variables,
+            shares_lessons: false,
+            extra,
+        };
+        loop {
+            attempts += 1;
+            *tally.stats.entry("searches").or_default() += 1;
+            let under = |symmetry| Rules::new(self.timed, self.knowledge.clone(), &demands, symmetry, &timelocks);
+            let rules = under(self.symmetry.clone())?;
+            let plain = rules.symmetry.as_ref().map(|_| under(None)).transpose()?;
+            let plain = plain.as_ref().unwrap_or(&rules);
+            lookout.forget();
+            let search = Search::new(&rules, lookout, techniques.promotion);
+            let seed = self.task.settings.options.seed.unwrap_or_default().wrapping_add(attempts);
+            let mut walker = (lookout.takes_any() && techniques.walks).then(|| Walker::new(plain, seed));
+            let verdict = match walk(walker.as_mut().filter(|_| techniques.walks_at_once), FIRST_ROUND, tally)? {
+                Some(hit) => Verdict::Walked(hit),
+                None => self.run(&search, lookout, walker, tally)?,
+            };
+            match verdict {
+                Verdict::Searched(ending) => return conclude(&search, &rules, ending),
+                Verdict::Walked(hit) => return conclude(&search, plain, Ending::Hit(hit)),
+                Verdict::StartAgain if attempts >= CAUTIOUS_SEARCHES => self.knowledge.anticipate(&rules.knowledge),
+                Verdict::StartAgain => {}
+            }
+        }
+    }
+
+    fn run(
+        &mut self,
+        search: &Search,
+        lookout: &dyn Lookout,
+        mut walker: Option<Walker>,
+        tally: &mut Tally,
+    ) -> Fit<Verdict> {
+        let threads = if lookout.graph() == Graph::None { self.task.settings.thread_count() } else { 1 };
+        let (start, mut round, mut nodes_looked_at, mut restart_at) = (meter::spent(), FIRST_ROUND, 0, u64::MAX);
+        let mut workers = vec![search.worker()];
+        workers[0].seed()?;
+        loop {
+            let (work, waiting) = (meter::spent() - start, search.waiting());
+            let count = if work >= PARALLEL_AFTER { threads.clamp(1, 1 + waiting / (4 * BATCH)) } else { 1 };
+            workers.resize_with(workers.len().max(count), || search.worker());
+            self.advance(&mut workers[..count], round)?;
+            self.note(search, tally);
+            if let Some(hit) = search.hit.get() {
+                return Ok(Verdict::Searched(Ending::Hit(hit.clone())));
+            }
+            workers.iter().for_each(|worker| worker.stepper.teach(&mut self.knowledge));
+            let (has_learned, waiting) = (self.knowledge.goes_beyond(&search.rules.knowledge), search.waiting());
+            if waiting == 0 || search.nodes() >= 2 * nodes_looked_at {
+                nodes_looked_at = search.nodes();
+                // Under limits that fall short, a cycle need not be real.
+                if !has_learned && lookout.has_enough(nodes_looked_at) {
+                    return Ok(Verdict::Searched(Ending::Enough));
+                }
+            }
+            if waiting == 0 {
+                return Ok(if has_learned { Verdict::StartAgain } else { Verdict::Searched(Ending::Complete) });
+            }
+            let work = meter::spent() - start;
+            let share = if 4 * waiting > 3 * search.nodes() { round } else { round / WALK_SHARE };
+            if let Some(hit) = walk(walker.as_mut().filter(|_| work >= SHORT_SEARCH), share, tally)? {
+                return Ok(Verdict::Walked(hit));
+            }
+            // Going on for a while gathers more lessons for one new start.
+            restart_at = restart_at.min(if has_learned { work + work / 2 } else { u64::MAX });
+            if work >= restart_at || (work >= self.next_try_for_symmetry && self.seek_symmetry(work / 2)) {
+                return Ok(Verdict::StartAgain);
+            }
+            self.task.give_way.inspect(|give_way| give_way());
+            round = (round + round / 2).min(LONGEST_ROUND);
+        }
+    }
+
+    fn advance(&self, workers: &mut [Worker], work: u64) -> Fit<()> {
+        let [own, others @ ..] = workers else { return Ok(()) };
+        if others.is_empty() {
+            return own.advance(work, 1);
+        }
+        let budget = self.task.budget;
+        std::thread::scope(|scope| {
+            let start = |worker| {
+                let advance = move || (budget.run(|| Worker::advance(worker, work, BATCH)), meter::spent());
+                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, advance).ok()
+            };
+            let threads: Vec<_> = others.iter_mut().filter_map(start).collect();
+            let mut result = own.advance(work, BATCH);
+            for thread in threads {
+                let (other, spent) = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                result = result.and(other.unwrap_or(Ok(())));
+                meter::spend(spent);
+            }
+            // A thread that was stopped has lost zones.
+            meter::checkpoint();
+            result
+        })
+    }
+
+    /// True if it has found one just now.
+    fn seek_symmetry(&mut self, work: u64) -> bool {
+        let Some(target) = self.symmetric.as_ref().filter(|_| self.knowledge.diagonals.is_empty()) else {
+            return false;
+        };
+        let Some(swaps) = meter::limited(work, || self.composition.swaps(target)) else {
+            self.next_try_for_symmetry = work.saturating_mul(8);
+            return false;
+        };
+        let discretes = self.composition.space.discretes.iter().map(|variable| variable.index()).collect();
+        (self.symmetric, self.symmetry) = (None, swaps.map(|swaps| Symmetry { swaps, discretes }));
+        self.symmetry.is_some()
+    }
+
+    fn note(&self, search: &Search, tally: &mut Tally) {
+        let (replaced, depth) = (search.replaced.load(Relaxed), search.depth() as u64);
+        let (states, iterations) = (search.nodes() as u64 - replaced, search.expanded.load(Relaxed));
+        tally.stats.extend([("states", states), ("iterations", iterations), ("replaced", replaced), ("depth", depth)]);
+        tally.stats.extend(search.rules.symmetry.as_ref().map(|symmetry| ("swaps", symmetry.swaps.len() as u64)));
+        self.task.budget.report(Progress { message: format!("{states} zones, depth {depth}"), ..Progress::default() });
+        let is_plain = self.timed.observer.watch.is_none() && self.timed.clocks.are_steady();
+        if let (Some(node), None, true) = (search.dead_end.get(), &tally.dead_end, is_plain) {
+            let path = Path::along(search.rules, &search.vias(*node), &[]);
+            tally.dead_end = path.and_then(|path| path.up_to_the_wall().trace(self.timed, None)).ok();
+        }
+    }
+}
+
+fn walk(walker: Option<&mut Walker>, work: u64, tally: &mut Tally) -> Fit<Option<Hit>> {
+    let Some(walker) = walker else { return Ok(None) };
+    let hit = walker.advance(work)?;
+    tally.stats.insert("walks", walker.runs);
+    Ok(hit)
+}
