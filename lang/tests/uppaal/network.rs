@@ -46,6 +46,8 @@ fn constants_are_computed_as_c_does() {
         int copied() { int v[3] = { 1, 2, 3 }; return total(v) * 10 + v[0]; }
         int odd() { int i, s; for (i = 0; ; i++) { int fresh; fresh++; if (i > 6) break; if (i % 2 == 0) continue; s += i * fresh; } return s; }
         int once() { int n; do n++; while (false); return n; }
+        typedef int[1, 0] none_t;
+        int rounds() { int n; for (i : none_t) n++; return n; }
         const int T[3] = { 1, 2, 3 };";
     for (expression, value) in [
         ("-7 / 2", -3),
@@ -61,6 +63,11 @@ fn constants_are_computed_as_c_does() {
         ("2 * 3 ** 2 + abs(-4)", 22),
         ("sum (i : int[2, 10]) i * 10", 540),
         ("forall (i : int[0, 2]) exists (j : int[0, 2]) T[i] + j == 3", 1),
+        ("forall (i : int[0, 2]) T[0] == 1 && T[i] < 3 && T[1] == 2", 0),
+        ("exists (i : int[0, 2]) T[0] == 0 || (exists (j : int[0, i]) T[j] == 3)", 1),
+        ("forall (i : none_t) false", 1),
+        ("exists (i : none_t) true", 0),
+        ("rounds() + sum (i : none_t) 1", 0),
         ("gcd(84, 18)", 6),
         ("ordered(5, 2).low * 10 + ordered(5, 2).high", 25),
         ("ordered(1, 2) == ordered(2, 1)", 1),
@@ -163,6 +170,34 @@ fn an_invariant_gives_bounds_and_rates() {
     let rates: Vec<_> = mode.flows.iter().flat_map(|flow| flow.derivatives()).map(|id| id.0).collect();
     assert_eq!((mode.invariants.len(), rates), (2, vec![0, 1, 2]));
     assert!(mode.invariants.iter().all(|bound| bound.derivatives().is_empty()));
+}
+
+/// Zones take a stopwatch only if a location gives it one rate.
+#[test]
+fn a_forall_that_follows_another_gives_each_rate_once() {
+    let invariant = "invariant: forall (i : id_t) x[i]' == runs[i] && forall (i : id_t) y[i]' == !runs[i] && z' == 0";
+    let declarations = "typedef int[0, 2] id_t; clock x[3], y[3], z; bool runs[3];";
+    let mode = network(&single(declarations, &[invariant])).automata.remove(0).modes.remove(0);
+    let mut rates: Vec<_> = mode.flows.iter().flat_map(|flow| flow.derivatives()).map(|id| id.0).collect();
+    rates.sort_unstable();
+    assert_eq!(rates, [0, 1, 2, 3, 4, 5, 6]);
+}
+
+#[test]
+fn an_empty_range_selects_no_edge() {
+    assert_eq!(triggers(&network(&single("int n;", &["select: i : int[1, 0]", "assignment: n = 1"]))), "");
+}
+
+#[test]
+fn a_struct_that_is_never_returned_is_zero_and_no_variable() {
+    let declarations = "int k = 7; typedef struct { int a, b[9]; } s_t; s_t f() { }";
+    let network = network(&single(declarations, &["guard: f().a + f().b[8] == 7"]));
+    let mut values = Vec::new();
+    network.automata[0].edges[0].guard.walk(|part| match &*part.kind {
+        ExprKind::Computed(program) => values.push(program.run(&mut |_| 7, &mut Vec::new())),
+        other => assert!(!matches!(other, ExprKind::Var(_))),
+    });
+    assert_eq!(values, [Ok(0)]);
 }
 
 #[test]

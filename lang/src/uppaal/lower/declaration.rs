@@ -15,14 +15,21 @@ pub(super) const STEPS_PER_ITEM: usize = 5;
 
 impl<'s> Lowering<'s> {
     pub(super) fn ty(&mut self, ty: &'s Type) -> Lowered<Ty> {
+        match self.possibly_empty(ty)? {
+            Ty::Int(low, high) if low > high => {
+                fail("empty-range", ty.span, format!("there is no number from {low} to {high}"))
+            }
+            inhabited => Ok(inhabited),
+        }
+    }
+
+    /// An empty range may be named and gone through, as that of the faulty nodes where there are none.
+    pub(super) fn possibly_empty(&mut self, ty: &'s Type) -> Lowered<Ty> {
         Ok(match &ty.kind {
             TypeKind::Int if ty.is_const => Ty::WIDE,
             TypeKind::Int => Ty::INT,
             TypeKind::Sized(low, high) => Ty::Int(*low, *high),
-            TypeKind::Range(low, high) => match (self.constant(low)?, self.constant(high)?) {
-                (low, high) if low <= high => Ty::Int(low, high),
-                (low, high) => return fail("empty-range", ty.span, format!("there is no number from {low} to {high}")),
-            },
+            TypeKind::Range(low, high) => Ty::Int(self.constant(low)?, self.constant(high)?),
             TypeKind::Scalar(count) => Ty::Int(0, self.count(count)? - 1),
             TypeKind::Bool => Ty::Bool,
             TypeKind::Clock => Ty::Clock,
@@ -129,7 +136,8 @@ impl<'s> Lowering<'s> {
     }
 
     pub(super) fn typedef(&mut self, ty: &'s Type, declarators: &'s [Declarator]) -> Lowered<()> {
-        let base = self.ty(ty)?;
+        let has_array = declarators.iter().any(|declarator| !declarator.sizes.is_empty());
+        let base = if has_array { self.ty(ty)? } else { self.possibly_empty(ty)? };
         for declarator in declarators {
             self.bindings[declarator.symbol.0 as usize] = Some(Binding::Type(self.sized(&base, declarator)?));
         }

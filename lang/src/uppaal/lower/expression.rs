@@ -96,6 +96,13 @@ impl<'s> Lowering<'s> {
 
     /// A truth, a constraint, or something that is ignored.
     pub(super) fn condition(&mut self, expr: &'s Expr) -> Lowered<Code> {
+        if let ExprKind::Quantified(None, _, body) = &*expr.kind
+            && matches!(*body.kind, ExprKind::Binary(Operation::Compare(_), ..))
+        {
+            let message = "this `sum` adds up the whole comparison, so it is true if any term is";
+            let warning = Diagnostic::warning("precedence", expr.span, message);
+            self.names.report(warning.with_help("to compare the sum, write `(sum (i : T) e) <= n`"));
+        }
         condition(self.value(expr)?)
     }
 
@@ -143,16 +150,7 @@ impl<'s> Lowering<'s> {
                 operand => operand.negated(span),
             },
             ExprKind::Binary(operation, left, right) => self.binary(*operation, left, right, span)?,
-            ExprKind::Junction(kind, operands) => {
-                let mut parts: Vec<Code> = Vec::with_capacity(operands.len());
-                for operand in operands {
-                    // What follows may name a process that is not there, as in `i + 1 < N && P(i + 1).idle`.
-                    if !parts.last().is_some_and(|last| last.settles(*kind)) {
-                        parts.push(self.condition(operand)?);
-                    }
-                }
-                junction(*kind, parts, span)?
-            }
+            ExprKind::Junction(kind, operands) => self.junction(*kind, operands, span)?,
             ExprKind::Quantified(kind, binder, body) => self.quantified(*kind, binder, body, span)?,
             ExprKind::Assign { target, operation, value, gives_old_value } => {
                 self.assignment(target, *operation, value, *gives_old_value, span)?
@@ -160,6 +158,17 @@ impl<'s> Lowering<'s> {
             ExprKind::Sequence(steps) => Code::sequence(self.effects(steps)?, Sort::Void, span),
         };
         self.within_limits(code).map(Operand::Value)
+    }
+
+    fn junction(&mut self, kind: Junction, operands: impl IntoIterator<Item = &'s Expr>, span: Span) -> Lowered<Code> {
+        let mut parts: Vec<Code> = Vec::new();
+        for operand in operands {
+            // What follows may name a process that is not there, as in `i + 1 < N && P(i + 1).idle`.
+            if !parts.last().is_some_and(|last| last.settles(kind)) {
+                parts.push(self.condition(operand)?);
+            }
+        }
+        junction(kind, parts, span)
     }
 
     fn binary(&mut self, operation: Operation, left: &'s Expr, right: &'s Expr, span: Span) -> Lowered<Code> {
@@ -219,9 +228,9 @@ impl<'s> Lowering<'s> {
         Ok((0..exponent).fold(Code::int(1, span), times).after(steps))
     }
 
-    /// The values that a bound name takes.
+    /// The values that a bound name takes. There may be none.
     pub(super) fn domain(&mut self, binder: &'s Binder) -> Lowered<(Ty, i32, i32)> {
-        let ty = self.ty(&binder.ty)?;
+        let ty = self.possibly_empty(&binder.ty)?;
         match ty.range() {
             Some((low, high)) => Ok((ty, low, high)),
             None => fail("type", binder.ty.span, "this must be a range of integers or a scalar set"),
@@ -229,11 +238,21 @@ impl<'s> Lowering<'s> {
     }
 
     fn quantified(&mut self, kind: Option<Junction>, binder: &'s Binder, body: &'s Expr, span: Span) -> Lowered<Code> {
-        let ((ty, low, high), mut parts) = (self.domain(binder)?, Vec::new());
+        let ((ty, low, high), mut parts) = (self.domain(binder)?, Vec::<Code>::new());
         self.charge(high.abs_diff(low) as usize, span)?;
         for value in low..=high {
             self.bind(binder.symbol, Operand::Value(Code::constant(value, Sort::of(&ty), span)));
-            parts.push(if kind.is_some() { self.condition(body)? } else { self.value(body)? });
+            parts.push(match (kind, &*body.kind) {
+                // In `forall (i : T) p[i] && forall (j : T) q[j]` the second stands in the first, and is needed once.
+                (Some(kind), ExprKind::Junction(inner, operands))
+                    if kind == *inner && value > low && !parts[0].stores =>
+                {
+                    let varying = operands.iter().filter(|operand| self.names.is_used_in(binder.symbol, operand.span));
+                    self.junction(kind, varying.collect::<Vec<_>>(), body.span)?
+                }
+                (Some(_), _) => self.condition(body)?,
+                (None, _) => self.value(body)?,
+            });
         }
         match (kind, ignored(&parts, span)) {
             (_, Some(result)) => result,

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use surely_model::{Comparison, Operation, Routine, Span, Statement as Step, Term};
+use surely_model::{Comparison, Diagnostic, Operation, Routine, Span, Statement as Step, Term};
 
 use super::expression::integer;
 use super::{Binding, Failure, Lowered, Lowering, Operand, fail};
@@ -55,6 +55,21 @@ impl Frame {
     }
 }
 
+/// A loop whose test is always true is taken not to end.
+fn may_reach_end(steps: &[Step]) -> bool {
+    steps.iter().all(|step| match step {
+        Step::Return(_) | Step::Loop { test: Term::Int(1), .. } => false,
+        Step::If(_, then, otherwise) => may_reach_end(then) || may_reach_end(otherwise),
+        _ => true,
+    })
+}
+
+/// Stores 0 to each cell.
+fn cleared(place: Access, span: Span) -> Code {
+    let zeros = Access::table(vec![0; place.ty.cells() as usize], place.ty.clone(), span);
+    Code::copy(place, zeros, span)
+}
+
 impl<'s> Lowering<'s> {
     pub(super) fn function(&mut self, function: &'s syntax::Function) -> Lowered<()> {
         self.frame.is_function = true;
@@ -89,8 +104,8 @@ impl<'s> Lowering<'s> {
             parameters.push(self.function_parameter(position, parameter, &mut body)?);
         }
         self.statements(&syntax.body, &mut body)?;
-        if let (Some((low, high)), false) = (result.range(), matches!(body.last(), Some(Step::Return(_)))) {
-            body.push(Step::Return(Code::int(0, span).within((low, high)).term()));
+        if result.cells() > 0 && !matches!(body.last(), Some(Step::Return(_))) {
+            self.return_zero(span, &mut body)?;
         }
 
         let Frame { locals, footprint, size, depth, .. } = std::mem::take(&mut self.frame);
@@ -106,6 +121,21 @@ impl<'s> Lowering<'s> {
         let routine = Arc::new(Routine { name: self.name(syntax.symbol).to_owned(), locals, body, span });
         let callable = Rc::new(Callable { routine, footprint, depth, size });
         Ok(Function { syntax, parameters, result, callable, is_plain, is_foldable: Cell::new(true) })
+    }
+
+    /// Ends a function that has a result and whose last statement is no `return`.
+    fn return_zero(&mut self, span: Span, body: &mut Vec<Step>) -> Lowered<()> {
+        if may_reach_end(body) {
+            let message = "this function may end without a `return`, and is then taken to give 0";
+            self.names.report(Diagnostic::warning("no-return", span, message).with_help("end it with a `return`"));
+        }
+        let result = self.frame.result.clone().ok_or(Failure(None))?;
+        let zero = match result.ty.range() {
+            Some(range) => Code::int(0, span).within(range).term(),
+            None => self.emit(&cleared(result, span))?,
+        };
+        body.push(Step::Return(zero));
+        Ok(())
     }
 
     fn function_parameter(
@@ -267,7 +297,7 @@ impl<'s> Lowering<'s> {
             }
             // Outside a loop it is still 0.
             None if self.frame.nesting == 0 || ty.cells() == 0 => Vec::new(),
-            None => vec![Code::copy(place.clone(), Access::table(vec![0; ty.cells() as usize], ty, span), span)],
+            None => vec![cleared(place.clone(), span)],
         };
         self.bind(declarator.symbol, Operand::Place(Access { is_const, ..place }));
         stores.iter().try_for_each(|store| self.perform(store, steps))

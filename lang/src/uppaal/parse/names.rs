@@ -1,6 +1,7 @@
 //! Scopes, the symbol index, and the diagnostics of a reading.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_model::{Diagnostic, Span};
@@ -19,6 +20,8 @@ pub(crate) struct Names {
     /// The symbols that some text may store to, and the places where it does.
     written: FxHashSet<SymbolId>,
     writes: FxHashSet<Span>,
+    /// Where each use of a bound name starts.
+    bound_uses: BTreeSet<(SymbolId, u32)>,
     /// For each function, which of its parameters are references that it may store to.
     pub(super) outputs: FxHashMap<SymbolId, Vec<bool>>,
     pub(super) diagnostics: Vec<Diagnostic>,
@@ -37,6 +40,7 @@ impl Names {
             parent: None,
             written: FxHashSet::default(),
             writes: FxHashSet::default(),
+            bound_uses: BTreeSet::new(),
             outputs: FxHashMap::default(),
             diagnostics: Vec::new(),
             reported: FxHashSet::default(),
@@ -69,6 +73,10 @@ impl Names {
 
     pub(crate) fn is_written(&self, id: SymbolId) -> bool {
         self.written.contains(&id)
+    }
+
+    pub(crate) fn is_used_in(&self, bound: SymbolId, text: Span) -> bool {
+        self.bound_uses.range((bound, text.start)..(bound, text.end)).next().is_some()
     }
 
     pub(super) fn open(&mut self) {
@@ -130,6 +138,9 @@ impl Names {
     }
 
     pub(crate) fn refer(&mut self, symbol: SymbolId, span: Span) {
+        if self.symbol(symbol).kind == SymbolKind::Bound {
+            self.bound_uses.insert((symbol, span.start));
+        }
         if self.full_index {
             self.index.references.push(Reference { symbol, span, writes: false });
         }
