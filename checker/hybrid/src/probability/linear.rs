@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use num_traits::One;
 use surely_linear::{Conjunction, Constraint, Linear, Relation};
-use surely_model::{Comparison, Expr, ExprKind, Rational, Type, VarId};
+use surely_model::{Comparison, Expr, ExprKind, Optimum, Rational, Type, VarId};
 use surely_polyhedra::{Boxed, Polyhedron};
 use surely_system::{Direction, LocationId, Needs, PerLocation};
 
 use super::domain::{Convex, Domain, Kept, Offered, Passage, Passing, Terrain, View};
 use super::process::Weight;
-use super::query::{Deadline, Query};
+use super::query::{Deadline, Quantity, Query};
 use crate::polyhedral::{Flow, Image, Reset, States, System, Time, passages, subtract};
 use crate::search::widen;
 use crate::timelock::Ends;
@@ -23,6 +23,8 @@ pub(super) struct Hybrid<'a> {
     settled: Expr,
     pub won: Expr,
     lost: Expr,
+    /// Whether the scheduler would like to miss the goal.
+    seeks_ends: bool,
     /// Whether a run that ends on purpose is won.
     wins_at_ends: bool,
     in_time: Option<Conjunction>,
@@ -54,7 +56,25 @@ impl<'a> Hybrid<'a> {
             needs.0.fill(Needs::BOTH);
         }
         let (ends, wins_at_ends) = (Ends::of(system), query.evades());
-        Self { system, ends, settled, won, lost, wins_at_ends, in_time, needs, terrains: Default::default() }
+        let seeks_ends =
+            wins_at_ends || matches!((query.quantity, query.optimum), (Quantity::Expected(_), Optimum::Max));
+        Self {
+            system,
+            ends,
+            settled,
+            won,
+            lost,
+            seeks_ends,
+            wins_at_ends,
+            in_time,
+            needs,
+            terrains: Default::default(),
+        }
+    }
+
+    /// Where the scheduler may let the run end, if it has a reason to.
+    pub(super) fn ends_in(&self, id: LocationId) -> Vec<Conjunction> {
+        if self.seeks_ends { self.ends.unforced_regions(self.system, id) } else { Vec::new() }
     }
 
     fn clock(&self) -> usize {
@@ -69,7 +89,7 @@ impl<'a> Hybrid<'a> {
             let lost = system.section_where(&self.lost, id);
             holes.extend(lost.pieces.iter().filter_map(|piece| universe.meet(piece)));
             goal.faults.extend(lost.faults);
-            goal.pieces.extend(self.wins_at_ends.then(|| self.ends.regions(system, id)).into_iter().flatten());
+            goal.pieces.extend(self.wins_at_ends.then(|| self.ends_in(id)).into_iter().flatten());
         }
         let mut pieces = system.invariant(id).to_vec();
         if !holes.is_empty() {

@@ -106,7 +106,9 @@ impl Estimation<'_> {
         let Job { system, budget, .. } = self.job;
         let diverges = || {
             let ends = Ends::of(system);
-            matches!(fate(system, States::Initial, &ends, DIVERGENCE_WORK, budget), Fate::Diverges)
+            // That proof stops at a horizon, where a run may yet be forced into a trap.
+            !ends.has_horizon()
+                && matches!(fate(system, States::Initial, &ends, DIVERGENCE_WORK, budget), Fate::Diverges)
         };
         let is_strict = matches!(system.network().strictness, Strictness::Strict { .. });
         self.probability(self.model, !(self.query.evades() && is_strict && diverges()))

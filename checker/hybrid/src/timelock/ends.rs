@@ -7,10 +7,10 @@ use surely_model::{
     AutomatonId, DefaultRate, Domain, Expr, ModeId, Network, Rational, Strictness, Target, Value, VarId,
 };
 use surely_polyhedra::Polyhedron;
-use surely_system::LocationId;
+use surely_system::{Direction, LocationId};
 
 use super::motion::{Motion, reached};
-use crate::polyhedral::{States, System};
+use crate::polyhedral::{States, System, passages};
 
 /// An upper bound, outside any mode, on a clock that nothing resets. It may read parameters.
 struct Horizon {
@@ -62,6 +62,10 @@ impl Ends {
         self.horizons.iter().filter(|it| it.keeps_time || runs_into(&it.wall)).map(|horizon| &horizon.wall).collect()
     }
 
+    pub(crate) fn has_horizon(&self) -> bool {
+        !self.horizons.is_empty()
+    }
+
     pub(crate) fn has_strict_horizon(&self) -> bool {
         self.horizons.iter().any(|horizon| horizon.wall.relation() == Relation::Above)
     }
@@ -77,6 +81,29 @@ impl Ends {
         }
         let horizons = self.walls(system, id).into_iter().map(|wall| vec![reached(wall)]);
         horizons.chain(system.faults(id).iter().map(|fault| fault.region.clone())).collect()
+    }
+
+    /// The same, but at a horizon only where nothing else keeps time from passing. An edge that is due at that very
+    /// instant still fires, as it would with no horizon.
+    pub(crate) fn unforced_regions(&self, system: &System, id: LocationId) -> Vec<Conjunction> {
+        let walls = self.walls(system, id);
+        if walls.is_empty() || self.is_final(system, id) {
+            return self.regions(system, id);
+        }
+        let mut pieces = system.invariant(id).to_vec();
+        for piece in &mut pieces {
+            // One copy each, since a mode may have the same bound.
+            for wall in &walls {
+                _ = piece.iter().position(|bound| bound == *wall).map(|at| piece.remove(at));
+            }
+        }
+        let (universe, flow) = (system.universe(), system.time(id).flow());
+        let passages = passages(universe, &pieces, system.urgent_states(id));
+        let moving = passages.iter().filter_map(|passage| passage.follow(universe, flow?, Direction::Backward));
+        let moving: Vec<_> = moving.map(|set| set.constraints()).collect();
+        let mut regions = system.conjoin(walls.into_iter().map(|wall| vec![reached(wall)]).collect(), &moving);
+        regions.extend(system.faults(id).iter().map(|fault| fault.region.clone()));
+        regions
     }
 
     /// Whether no run from `set` gets to a horizon within `time`. With none, that time is not known.

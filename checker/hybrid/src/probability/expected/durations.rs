@@ -76,8 +76,7 @@ impl Builder<'_, '_, '_> {
         }
         if let (Optimum::Max, Side::High, Kind::Entry((location, piece))) = (self.optimum, self.side, &zone.kind) {
             let terrain = model.terrain(*location, zones.view);
-            let (later, ends) =
-                (terrain.delay(*piece, &zone.set, Direction::Forward), model.ends.regions(model.system, *location));
+            let (later, ends) = (terrain.delay(*piece, &zone.set, Direction::Forward), model.ends_in(*location));
             if terrain.goal.is_empty() && later.iter().any(|set| ends.iter().any(|end| set.meet(end).is_some())) {
                 self.process.add_row(Process::SKIP, 1, [MISSED]);
             }

@@ -89,7 +89,7 @@ impl Compiler<'_> {
             }
         }
         let urgent: Vec<_> = system.urgent_states(location).iter().map(Polyhedron::constraints).collect();
-        let (urgent, ends) = (self.guards(&urgent)?, self.guards(&model.ends.regions(system, location))?);
+        let (urgent, ends) = (self.guards(&urgent)?, self.guards(&model.ends_in(location))?);
         Ok(Room { terrains, edges, urgent, ends, limits: Vec::new() })
     }
 

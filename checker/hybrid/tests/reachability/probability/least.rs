@@ -141,3 +141,38 @@ fn a_pta_may_loop_in_no_time_but_not_get_stuck() {
         }
     }
 }
+
+#[test]
+fn an_edge_that_is_due_at_the_horizon_still_fires() {
+    let toss = "choose { 0.5: goto done; 0.5: do x := 0; }";
+    for (mode, least) in [
+        (format!("invariant x <= 5; when x >= 5 {toss}"), "3/4"),
+        (format!("urgent when x >= 5 {toss}"), "3/4"),
+        ("invariant x <= 5; when x >= 5 goto tossing;".into(), "3/4"),
+        ("invariant t <= 10; when t >= 10 goto done;".into(), "1"),
+        (format!("invariant x <= 6; when x >= 5 {toss}"), "1/2"),
+        ("goto done;".into(), "0"),
+        ("invariant x <= 10; when x == 10 skip;".into(), "0"),
+    ] {
+        // A real that is no clock calls for polyhedra.
+        for other in ["", "real level = 0; automaton Tank { flow level' == 2; }"] {
+            expect(&format!(
+                "clock x; clock t; {other}
+                automaton Horizon {{ invariant t <= 10; }}
+                automaton A {{
+                  initial mode m {{ {mode} }}
+                  urgent mode tossing {{ choose {{ 0.5: goto done; 0.5: do x := 0 goto m; }} }}
+                  mode done {{}}
+                }}
+                check ever: min probability(eventually A in done); // => {least}
+                check in_time: min probability(eventually A in done within 10); // => {least}"
+            ));
+        }
+    }
+    expect(
+        "clock t; clock x;
+        automaton Horizon { invariant t <= 5; }
+        automaton A { initial mode m { invariant x <= 5; when x >= 1 goto done; } mode done {} }
+        check slowest: max expected(time until A in done); // => 5",
+    );
+}
