@@ -13,6 +13,9 @@ const FIRST_TURN: u64 = 50_000;
 const GROWTH: u64 = 4;
 /// A turn is this many times shorter than the first engine has worked. The second one runs three routes for that long each.
 const SHARE: u64 = 24;
+/// A search that has taken this much is less likely to end soon, and from then on the turns are longer.
+const LONG_SEARCH: u64 = 3_000_000;
+const LATE_SHARE: u64 = 8;
 
 /// The position of the engine that has answered. None if the first has refused, and the second is to go on alone.
 pub(crate) fn race(first: &mut dyn Engine, second: &mut dyn Engine, task: Task) -> Option<(usize, Answer)> {
@@ -25,7 +28,9 @@ pub(crate) fn race(first: &mut dyn Engine, second: &mut dyn Engine, task: Task) 
             return;
         }
         next_turn.set(work.saturating_mul(GROWTH));
-        let answer = meter::limited(work / SHARE, || second.borrow_mut().check(task));
+        let answer = meter::limited(work / if work < LONG_SEARCH { SHARE } else { LATE_SHARE }, || {
+            second.borrow_mut().check(task)
+        });
         start.set(start.get() + meter::spent() - now);
         // An error may be one of the second engine's own limits. If it is real, the first will meet it.
         if let Some(answer) = answer.filter(|answer| !matches!(answer.finding, Finding::Unknown(_) | Finding::Fault(_)))

@@ -23,7 +23,7 @@ struct Writer {
 pub(crate) fn model(flavour: Flavour, seed: u64) -> String {
     let mut random =
         TestRng::from_seed(RngAlgorithm::ChaCha, &[seed.to_le_bytes(), [flavour as u8; 8], [0; 8], [0; 8]].concat());
-    let rare = [random.next_u32() % 12, random.next_u32() % 12];
+    let rare = [random.next_u32() % 13, random.next_u32() % 13];
     Writer { random, flavour, rare }.model()
 }
 
@@ -91,7 +91,12 @@ impl Writer {
         let mut parts = Vec::new();
         if may_write && self.below(3) > 0 {
             let is_zero = self.flavour == Flavour::Drifting || !self.uses(5);
-            parts.push(format!("{} := {}", self.clock(), if is_zero { "0".into() } else { self.constant() }));
+            let (clock, value) = (self.clock(), if is_zero { "0".into() } else { self.constant() });
+            let is_conditional = clock != "c[n]" && self.uses(12);
+            parts.push(format!(
+                "{clock} := {}",
+                if is_conditional { format!("if n == 0 then {value} else {clock}") } else { value }
+            ));
         }
         if may_write && self.below(3) == 0 {
             let flavour = self.flavour;
@@ -170,8 +175,9 @@ impl Writer {
                 Flavour::Drifting => "  flow c[0]' in [0.5, 1]; flow c[1]' in [1, 1.5];\n",
                 _ => "",
             };
+            let start = self.pick(&["", "", " = k", " in [0, k / 2]"]);
             text += &format!(
-                "var n: 0..2 = 0;\nclock c[k in 0..2];\nautomaton A {{\n{flow}{}}}\nautomaton B {{\n{}}}\n",
+                "var n: 0..2 = 0;\nclock c[k in 0..2]{start};\nautomaton A {{\n{flow}{}}}\nautomaton B {{\n{}}}\n",
                 self.body(true),
                 self.body(false)
             );
@@ -179,8 +185,10 @@ impl Writer {
             let mut checks: Vec<String> =
                 (0..3).map(|_| format!("never {} and {}", state(self), self.guard())).collect();
             checks.push("never A in m2 and B in m2".into());
-            if self.flavour == Flavour::Steady {
-                let value = self.pick(&["c[0]", "c[1]", "3 - 2 * c[2]", "n / 2"]);
+            let value = self.pick(&["c[0]", "c[1]", "3 - 2 * c[2]", "n / 2"]);
+            if self.flavour != Flavour::Steady {
+                checks.push(format!("range({value} when {} and c[0] <= 6 and c[1] <= 6 and c[2] <= 6)", state(self)));
+            } else {
                 checks.extend([
                     format!("range({value} when {})", state(self)),
                     format!("never {} and deadlock", state(self)),

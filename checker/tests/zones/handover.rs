@@ -74,3 +74,18 @@ fn polyhedra_take_turns_where_zones_are_many() {
         check always Timer[1].x <= 21; // true";
     assert_eq!(engines(text), ["polyhedra"]);
 }
+
+/// By the recurrence for response times, the third task ends within 3 + 2 * 1 + 2 = 7.
+#[test]
+fn an_end_that_a_run_attains_stands_under_paused_clocks() {
+    let text = "model hybrid; const T = [5, 10, 20], C = [1, 2, 3];
+        automaton Task[i in 0..2] {
+          clock age; real work = 0; var ready: bool = true;
+          flow work' == (if ready and forall(j in 0..2 where j < i: not Task[j].ready) then 1 else 0);
+          invariant work <= C[i] and age <= T[i];
+          when ready and work == C[i] do ready := false, work := 0;
+          when not ready and age == T[i] do ready := true, age := 0;
+        }
+        check range(Task[2].age when Task[2].ready); // [0, 7]";
+    assert_eq!(engines(text), ["zones"]);
+}

@@ -31,6 +31,8 @@ pub const PROFILE: Profile = Profile {
 
 /// A question on the side gets this much work, beside a share of what the answer took.
 const LEAST_WORK: u64 = 10_000;
+/// What is found of the end of time serves all checks of a model, so up to this many add their part.
+const MOST_SHARES: usize = 20;
 
 struct Zones<'a> {
     model: &'a Model,
@@ -152,7 +154,8 @@ impl Engine for Zones<'_> {
         if speaks_of_all_runs(task.check, answer) {
             let is_accepted = task.settings.options.allow_timelock == Some(true)
                 || surely_engine::mentions_stops(&task.check.property);
-            self.judge_time(side, answer, work(is_strict && !is_accepted), dead_end.as_ref());
+            let shared = LEAST_WORK * self.model.checks.len().min(MOST_SHARES).saturating_sub(1) as u64;
+            self.judge_time(side, answer, work(is_strict && !is_accepted) + shared, dead_end.as_ref());
         }
         self.judge_premises(side, answer, work(is_strict));
         Scrutiny::LeftToOthers

@@ -177,6 +177,10 @@ impl Clocks {
         matches!(self.pace(clock), None | Some(Pace::Steady(_)))
     }
 
+    pub(crate) fn drifts(&self, clock: u16) -> bool {
+        matches!(self.pace(clock), Some(Pace::Drifting(..)))
+    }
+
     pub(crate) fn are_steady(&self) -> bool {
         self.paces.iter().all(|pace| matches!(pace, Pace::Steady(_)))
     }

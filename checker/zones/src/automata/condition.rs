@@ -172,7 +172,7 @@ impl Compiler {
         }
     }
 
-    fn count(&mut self, nodes: usize) -> Fit<()> {
+    pub(crate) fn count(&mut self, nodes: usize) -> Fit<()> {
         self.nodes += nodes;
         if self.nodes <= MAX_NODES { Ok(()) } else { Err(TOO_MANY_CASES) }
     }

@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use surely_model::{
-    self as model, AutomatonId, EdgeId, Expr, Network, NewValue, Program, Root, Statement, Trigger, Value, VarId,
+    self as model, AutomatonId, EdgeId, Expr, ExprKind, Network, NewValue, Program, Root, Statement, Trigger, Value,
+    VarId,
 };
 
-use super::clocks::Pace;
 use super::condition::{Compiler, Condition};
 use super::term::{Term, TermId};
 use crate::unfit::{Fit, Unfit, require};
 
 /// The most values of the `any` and `uniform` of one edge, in all their combinations.
 const MAX_VARIANTS: usize = 4_096;
+/// In place of a clock's new value: it keeps the old one.
+pub(crate) const KEPT: i64 = i64::MIN;
 
 pub(crate) struct Edge {
     pub automaton: AutomatonId,
@@ -96,8 +98,7 @@ impl Compiler {
         let clock = self.clock_among(&assignment.target.variables())?;
         let values = match &assignment.value {
             NewValue::Exactly(value) => {
-                require(!self.is_timed(value), "a value is computed from a clock")?;
-                vec![if clock == 0 { self.terms.integer(value)? } else { self.reset_value(clock, value)? }]
+                vec![self.new_value(&assignment.target, clock, value)?]
             }
             NewValue::Any(low, high) | NewValue::Uniform(low, high) => {
                 let [low, high] = [low, high].map(|end| end.as_const().and_then(Value::to_int));
@@ -122,6 +123,23 @@ impl Compiler {
         })
     }
 
+    /// As in `x := if done then 0 else x`, a clock may be given its own value.
+    fn new_value(&mut self, target: &model::Target, clock: u16, value: &Expr) -> Fit<TermId> {
+        if !self.is_timed(value) {
+            return if clock == 0 { self.terms.integer(value) } else { self.reset_value(clock, value) };
+        }
+        self.count(1)?;
+        let term = match (&*value.kind, target) {
+            (ExprKind::Var(read), model::Target::Var(written)) if read == written => Term::Int(KEPT),
+            (ExprKind::If(test, then, otherwise), _) if !self.is_timed(test) => {
+                let sides = (self.new_value(target, clock, then)?, self.new_value(target, clock, otherwise)?);
+                Term::If([self.terms.integer(test)?, sides.0, sides.1])
+            }
+            _ => return Err(Unfit("a value is computed from a clock")),
+        };
+        self.terms.add(term)
+    }
+
     /// One that runs as all of them do, or 0 if they are discrete.
     fn clock_among(&self, variables: &[VarId]) -> Fit<u16> {
         let clocks = || variables.iter().map(|variable| self.clocks.number(*variable));
@@ -132,8 +150,7 @@ impl Compiler {
 
     pub(crate) fn reset_value(&mut self, clock: u16, value: &Expr) -> Fit<TermId> {
         let is_zero = value.as_const().is_some_and(|value| !value.is_true());
-        let drifts = matches!(self.clocks.pace(clock), Some(Pace::Drifting(..)));
-        require(is_zero || !drifts, "a drifting clock is set to more than 0")?;
+        require(is_zero || !self.clocks.drifts(clock), "a drifting clock is set to more than 0")?;
         self.time(&[(value.clone(), self.clocks.rates(clock).0.recip())])
     }
 
@@ -150,9 +167,12 @@ impl Compiler {
     }
 }
 
-/// The variables that the branch assigns whenever it is taken.
+/// The variables that the branch overwrites whenever it is taken.
 pub(crate) fn surely_written(branch: &model::Branch) -> Vec<VarId> {
-    let plain = |it: &model::Assignment| if let model::Target::Var(id) = it.target { Some(id) } else { None };
+    let plain = |assignment: &model::Assignment| match assignment.target {
+        model::Target::Var(id) if assignment.expressions().all(|it| !it.variables().contains(&id)) => Some(id),
+        _ => None,
+    };
     let mut written = branch.assignments.iter().filter_map(plain).collect();
     branch.program.iter().for_each(|program| stored_first(&program.routine.body, &mut written));
     written

@@ -180,12 +180,9 @@ impl Compiler {
             let first = network.variable(id).initial.clone().map(|value| Expr::constant(value, span));
             let is_positive = first.as_ref().map_or_else(|| starts_above_zero(network, id), is_not_negative);
             require(is_positive, "a clock may start below 0")?;
-            require(
-                self.clocks.is_steady(clock) || (first.is_some() && !read.contains(&id)),
-                "a clock has no fixed start",
-            )?;
+            let has_drifted = |first: &Expr| self.clocks.drifts(clock) && first.as_const().is_some_and(Value::is_true);
             match first {
-                Some(first) if read.contains(&id) => {
+                Some(first) if read.contains(&id) || has_drifted(&first) => {
                     let value = Expr::new(ExprKind::Var(id), surely_model::Type::Real, span);
                     parts.push(self.condition(&Expr::compare(Comparison::Eq, value, first, span), true)?);
                 }

@@ -107,8 +107,9 @@ impl Compiler {
             Question::Endless(response, ends) => watch = Some(self.watch(response, false, ends)?),
             Question::Everything => {}
         }
-        let needs_exact_sets =
-            watch.is_some() || measure.is_some() || goal.as_ref().is_some_and(Condition::looks_ahead);
+        let needs_exact_sets = watch.is_some()
+            || measure.as_ref().is_some_and(|it| self.clocks.drifts(it.clock))
+            || goal.as_ref().is_some_and(Condition::looks_ahead);
         if needs_exact_sets && !self.clocks.are_steady() {
             return Err(NOT_EXACT);
         }

@@ -2,17 +2,20 @@
 //!
 //! A search tells the values of a clock apart only up to a limit. An end that it finds within that limit is exact. Else it
 //! starts again with a greater one, and beside that it asks whether the clock grows without bound.
+//!
+//! Where clocks pause or drift, the zones give outer bounds. An end stands if it is closed and a run is found to attain it.
 
 use std::sync::Mutex;
 
 use num_traits::Signed;
-use surely_dbm::{Bound, MAX_CONSTANT, NO_LIMIT};
+use surely_dbm::{Bound, Constraint, MAX_CONSTANT, NO_LIMIT};
 use surely_engine::arithmetic::Number;
 use surely_engine::{Answer, End, EndTrace, EndTraces, Finding, Interval, Side, Trace, meter};
 use surely_model::{Expr, Rational, Response, Runs, Value};
 
 use super::{Job, Witness};
 use crate::automata::Timed;
+use crate::automata::condition::moderate;
 use crate::automata::observer::{Ends, Measure, Question};
 use crate::automata::term::Valuation;
 use crate::run::{Nearness, Path};
@@ -22,12 +25,14 @@ use crate::search::lookout::{Lookout, NodeId, Sight, Sighting};
 use crate::search::store::lock;
 use crate::semantics::frame::Piece;
 use crate::semantics::needs::Need;
-use crate::unfit::{Fit, TOO_LARGE, Unfit};
+use crate::unfit::{Fit, NO_RUN, NOT_EXACT, TOO_LARGE, Unfit};
 
 /// A run comes within this share of a unit to an open end, and goes so many times the limit towards an infinite one.
 const CLOSENESS: i64 = 100;
 /// The question whether a clock grows gets this much work, and as much as the searches so far.
 const LEAST_WORK: u64 = 10_000;
+/// Inexact zones cannot tell that, and follow a clock up to so many times the greatest constant.
+const FARTHEST: i64 = 64;
 
 /// The furthest that a search has got on one side.
 #[derive(Clone)]
@@ -108,7 +113,7 @@ impl Job<'_> {
         let is_mirrored = measure.speed.is_negative();
         let position = |side: Side| usize::from((side == Side::High) != is_mirrored);
         let wanted = [0, 1].map(|at| sides.iter().any(|side| position(*side) == at));
-        let has_traces = self.task.settings.end_traces != EndTraces::Omitted;
+        let has_traces = self.task.settings.end_traces != EndTraces::Omitted || !timed.clocks.are_steady();
         let extremes =
             match self.extremes(inquiry, wanted, has_traces, tally, |tally| self.grows(value, when, tally))? {
                 Extremes::Empty => return Ok(Answer::new(Finding::Range(None))),
@@ -159,7 +164,7 @@ impl Job<'_> {
             Extremes::Found(_) => endless,
             Extremes::Cut(witness) => Some(witness),
         };
-        Ok(number(f64::INFINITY.into(), witness.ok_or(crate::unfit::NO_RUN)?.answer(Finding::Number)))
+        Ok(number(f64::INFINITY.into(), witness.ok_or(NO_RUN)?.answer(Finding::Number)))
     }
 
     fn extremes(
@@ -182,7 +187,7 @@ impl Job<'_> {
             let (found, is_complete) = inquiry.search(&records, tally, |search, rules, ending| match ending {
                 Ending::Hit(hit) if hit.sight != Sight::Goal => Ok((Extremes::Cut(self.witness(rules, &hit)?), true)),
                 ending => Ok((
-                    records.conclude(search, wanted.map(|it| it && has_traces))?,
+                    records.conclude(search, wanted.map(|it| it && has_traces), matches!(ending, Ending::Complete))?,
                     matches!(ending, Ending::Complete),
                 )),
             })?;
@@ -192,13 +197,14 @@ impl Job<'_> {
                 return Ok(Extremes::Found([low, unbounded.unwrap_or(high)]));
             }
             if is_complete {
-                limits[0] = Some(crate::automata::condition::moderate(least)?);
+                limits[0] = Some(moderate(least)?);
                 continue;
             }
             let work = meter::spent() - start + LEAST_WORK;
             let has_no_bound = match high.reach {
                 None => Some(true),
                 Some(_) if is_bounded => None,
+                Some((reach, _)) if !timed.clocks.are_steady() && reach <= FARTHEST * i64::from(first) => None,
                 Some(_) => match meter::limited(work, || grows(tally)).transpose()? {
                     Some(Err(fault)) => return Ok(Extremes::Cut(fault)),
                     known => known.and_then(Result::ok),
@@ -223,10 +229,13 @@ fn measure_of<'t>(timed: &'t Timed) -> Fit<&'t Measure> {
 }
 
 impl Records<'_> {
-    fn conclude(&self, search: &Search, has_trace: [bool; 2]) -> Fit<Extremes> {
+    fn conclude(&self, search: &Search, has_trace: [bool; 2], is_complete: bool) -> Fit<Extremes> {
         let [Some(low), Some(high)] = lock(&self.best).clone()? else { return Ok(Extremes::Empty) };
         let extreme = |Record { reach, node, piece }: Record, side: usize| {
             let [plus, minus] = if side == 0 { [self.measure.clock, 0] } else { [0, self.measure.clock] };
+            if !self.timed.clocks.are_steady() {
+                return self.attained(search, Record { reach, node, piece }, side, has_trace[side] && is_complete);
+            }
             let (parts, whole) = match reach {
                 Some((reach, true)) => (-reach, 1),
                 Some((reach, false)) => (1 - reach * CLOSENESS, CLOSENESS),
@@ -237,5 +246,26 @@ impl Records<'_> {
             Ok(Extreme { reach, trace: has_trace[side].then(trace).transpose()? })
         };
         Ok(Extremes::Found([extreme(low, 0)?, extreme(high, 1)?]))
+    }
+
+    /// For clocks that pause or drift.
+    fn attained(
+        &self,
+        search: &Search,
+        Record { reach, node, mut piece }: Record,
+        side: usize,
+        is_final: bool,
+    ) -> Fit<Extreme> {
+        let clock = self.measure.clock;
+        match reach {
+            None if is_final || self.limit.is_some() && side == 1 => return Err(NOT_EXACT),
+            _ if !is_final => return Ok(Extreme { reach, trace: None }),
+            Some((_, true)) if clock == 0 => {}
+            Some((reach, true)) if side == 0 => piece.push(Constraint::at_most(clock, moderate(-reach)?)),
+            Some((reach, true)) => piece.push(Constraint::at_least(clock, moderate(reach)?)),
+            _ => return Err(NOT_EXACT),
+        }
+        let trace = Path::along(search.rules, &search.vias(node), &piece)?.trace(self.timed, None)?;
+        Ok(Extreme { reach, trace: Some(trace) })
     }
 }

@@ -10,7 +10,6 @@ use surely_model::Rational;
 use super::path::Path;
 use super::trace::Timing;
 use crate::automata::Timed;
-use crate::automata::clocks::Pace;
 use crate::semantics::start::open_clocks;
 use crate::unfit::{Fit, NO_RUN};
 
@@ -75,7 +74,7 @@ pub(super) fn solve(timed: &Timed, path: &Path) -> Fit<Timing> {
         for clock in (1..timed.clocks.count()).filter(|clock| leg.elapses && !leg.paused.contains(clock)) {
             let ((slowest, fastest), at) = (timed.clocks.rates(clock), usize::from(clock));
             program.values[at] = program.values[at].minus(&times(&delay, -&slowest));
-            if let Some(Pace::Drifting(..)) = timed.clocks.pace(clock) {
+            if timed.clocks.drifts(clock) {
                 let more = program.unknown();
                 program.at_least_zero(times(&delay, fastest - slowest).minus(&more));
                 program.values[at] = program.values[at].minus(&more.negated());

@@ -10,7 +10,7 @@ use super::evaluate::{Evaluator, Halt};
 use super::frame::Piece;
 use crate::automata::Timed;
 use crate::automata::condition::moderate;
-use crate::automata::edge::Branch;
+use crate::automata::edge::{Branch, KEPT};
 use crate::unfit::{Fit, Unfit, require};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,21 +159,24 @@ impl Transitions {
 
     #[inline]
     fn write(&mut self, evaluator: &mut Evaluator, movers: &[Mover], scratch: &mut Vec<i32>) -> Result<(), Halt> {
-        let (timed, first_write, first_reset) = (evaluator.timed, self.writes.len(), self.resets.len());
+        let (timed, first_write) = (evaluator.timed, self.writes.len());
+        // It lists what has been assigned, since to do that twice is an error.
+        scratch.clear();
         let branch = |mover: &Mover| -> &Branch { &timed.edges[mover.edge as usize].branches[mover.branch as usize] };
         for branch in movers.iter().map(branch) {
             for write in &branch.writes {
                 let (variable, value) = (evaluator.value(write.variable)? as u32, evaluator.value(write.value)?);
                 let (clock, (low, high)) = (timed.clocks.number(VarId(variable)), timed.ranges[variable as usize]);
-                if clock != 0 {
+                if scratch.contains(&(variable as i32)) {
+                    return Err(Halt::Failed);
+                }
+                scratch.push(variable as i32);
+                if clock != 0 && value != KEPT {
                     require(value >= 0, "a clock is set to less than 0")?;
-                    if self.resets[first_reset..].iter().any(|earlier| earlier.clock == clock) {
-                        return Err(Halt::Failed);
-                    }
                     self.resets.push(Reset { clock, value: moderate(value)? });
-                } else if (low.into()..=high.into()).contains(&value)
-                    && self.writes[first_write..].iter().all(|(earlier, _)| *earlier != variable)
-                {
+                } else if clock != 0 {
+                    continue;
+                } else if (low.into()..=high.into()).contains(&value) {
                     self.writes.push((variable, value as i32));
                 } else {
                     return Err(Halt::Failed);
