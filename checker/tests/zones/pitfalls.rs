@@ -116,3 +116,35 @@ fn clocks_with_rates_of_their_own_are_exact() {
         check range(level when t == 1); // [5/2, 7]",
     );
 }
+
+/// The property has finer constants than the model.
+#[test]
+fn timelocks_take_part_in_any_question() {
+    expect(
+        Zones,
+        "model hybrid; clock x, now;
+        automaton A { initial mode a { invariant x <= 10; when x <= 4 goto b; } mode b {} }
+        check never timelock and x < 3.5; // true
+        check range(x when timelock and x < 9.5); // (4, 19/2)",
+    );
+    expect(
+        Zones,
+        "model hybrid; clock now, x; var n: 0..99 = 0;
+        automaton A {
+          initial mode a { invariant x <= 1; when x == 1 do x := 0, n := min(n + 1, 99); when n <= 50 and x == 0 goto b; when x == 0 goto c; }
+          mode b { invariant x <= 0; when true goto rest; } mode c { invariant x <= 0; } mode rest {}
+        }
+        check range(now when A in {b, c} and not timelock); // [0, 50]
+        check range(now when timelock); // [0, inf)",
+    );
+}
+
+#[test]
+fn an_error_after_the_effect_is_reported() {
+    expect(
+        Zones,
+        "model hybrid; clock x; var n: 0..2 = 0;
+        automaton A { invariant x <= 1; when x == 1 do x := 0, n := n + 1; }
+        check initial leadsto n == 1; // out-of-range",
+    );
+}

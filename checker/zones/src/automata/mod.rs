@@ -68,8 +68,13 @@ pub(crate) struct Timed<'n> {
 
 impl<'n> Timed<'n> {
     pub(crate) fn new(network: &'n Network, question: &Question) -> Fit<Self> {
-        let (timed, scale_needed) = Self::scaled(network, question, 1)?;
-        if scale_needed == 1 { Ok(timed) } else { Ok(Self::scaled(network, question, scale_needed)?.0) }
+        Self::in_units(network, question, 1)
+    }
+
+    /// Its unit of time is divided into a multiple of `scale`. Zones can be shared only where the units agree.
+    pub(crate) fn in_units(network: &'n Network, question: &Question, scale: i64) -> Fit<Self> {
+        let (timed, scale_needed) = Self::scaled(network, question, scale)?;
+        if scale_needed == scale { Ok(timed) } else { Ok(Self::scaled(network, question, scale_needed)?.0) }
     }
 
     /// The variable that tells whether the observer is waiting for an effect.

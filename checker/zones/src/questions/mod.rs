@@ -50,7 +50,7 @@ impl<'a> Job<'a> {
     {
         let mut inquiry = Inquiry::new(timed, self.task, self.composition);
         if timed.observer.goal.as_ref().is_some_and(crate::automata::condition::Condition::asks_timelock) {
-            match self.timelocks(tally)? {
+            match self.timelocks(timed.scale, tally)? {
                 Ok(timelocks) => inquiry.timelocks = timelocks,
                 Err(fault) => return Ok(Err(fault)),
             }

@@ -151,7 +151,7 @@ impl Places {
         let rest = |(place, good): (&Place, &Federation)| {
             meter::spend(1 + good.zones().len() as u64);
             let rest = place.frame.federation(&place.time.region).without(good);
-            (!rest.is_empty()).then(|| (place.values.clone(), place.frame.pieces(&rest)))
+            (!rest.is_empty()).then(|| (place.values[..place.values.len() - 1].to_vec(), place.frame.pieces(&rest)))
         };
         self.all.iter().zip(good).filter_map(rest).collect()
     }
@@ -186,14 +186,14 @@ impl Job<'_> {
     }
 
     /// Right for the reachable states. Empty if none of them is a timelock.
-    pub(super) fn timelocks(&self, tally: &mut Tally) -> Fit<Result<Timelocks, Witness>> {
-        let timed = Timed::new(self.network, &Question::Everything)?;
+    pub(super) fn timelocks(&self, scale: i64, tally: &mut Tally) -> Fit<Result<Timelocks, Witness>> {
+        let timed = Timed::in_units(self.network, &Question::Everything, scale)?;
         let places = match self.places(&timed, tally)? {
             Ok(places) => places,
             Err(fault) => return Ok(Err(fault)),
         };
         let mut good = places.lasting(&places.everything(), Bound::at_most(-1), |_| Vec::new())?;
-        if self.run_into(places.others(&good), false, tally)?.is_none() {
+        if self.run_into(timed.scale, places.others(&good), false, tally)?.is_none() {
             return Ok(Ok(Timelocks::default()));
         }
         let mut stretch = 1;
@@ -231,25 +231,25 @@ impl Job<'_> {
         };
         let short_lived = |stretch| Fit::Ok(places.others(&places.lasting(&places.everything(), stretch, ends)?));
         let bounded = short_lived(Bound::at_most(-1))?;
-        if self.run_into(bounded.clone(), false, tally)?.is_none() {
+        if self.run_into(timed.scale, bounded.clone(), false, tally)?.is_none() {
             return Ok(Divergence::Everywhere);
         }
-        let stuck = match self.run_into(bounded, true, tally)? {
-            None => self.run_into(short_lived(Bound::below(0))?, false, tally)?,
+        let stuck = match self.run_into(timed.scale, bounded, true, tally)? {
+            None => self.run_into(timed.scale, short_lived(Bound::below(0))?, false, tally)?,
             deadlocked => deadlocked,
         };
         Ok(stuck.map_or(Divergence::Other, Divergence::Stuck))
     }
 
     /// A run to one of the states, or to a deadlock among them.
-    fn run_into(&self, states: Timelocks, is_deadlock: bool, tally: &mut Tally) -> Fit<Option<Trace>> {
+    fn run_into(&self, scale: i64, states: Timelocks, is_deadlock: bool, tally: &mut Tally) -> Fit<Option<Trace>> {
         if states.is_empty() {
             return Ok(None);
         }
         let span = self.task.check.span;
         let kinds = [ExprKind::Timelock].into_iter().chain(is_deadlock.then_some(ExprKind::Deadlock));
         let goal = Expr::and(kinds.map(|kind| Expr::new(kind, Type::Bool, span)).collect(), span);
-        let timed = Timed::new(self.network, &Question::Reach(&goal, true))?;
+        let timed = Timed::in_units(self.network, &Question::Reach(&goal, true), scale)?;
         let mut inquiry = Inquiry::new(&timed, self.task, self.composition);
         inquiry.timelocks = states;
         inquiry.search(&FirstSight, tally, |_, rules, ending| match ending {

@@ -33,6 +33,7 @@ pub(crate) fn list(evaluator: &mut Evaluator, starts: &mut Transitions) -> Fit<(
         }
     }
     let watch = timed.observer.watch.as_ref().filter(|watch| matches!(watch.cause, Cause::Start));
+    let is_lenient = matches!(timed.network.strictness, Strictness::Lenient);
     values[timed.watching()] = watch.is_some().into();
     let size = |variable: &usize| u64::from(timed.ranges[*variable].1.abs_diff(timed.ranges[*variable].0)) + 1;
     require(open.iter().map(size).fold(1, u64::saturating_mul) <= MAX_STARTS, "it has too many starts")?;
@@ -52,8 +53,11 @@ pub(crate) fn list(evaluator: &mut Evaluator, starts: &mut Transitions) -> Fit<(
             starts.add(Kind::Start, &piece, &writes, &resets);
             let permitted = frame.federation(&starts.permits(&starts.all[starts.all.len() - 1], &values, evaluator)?);
             is_any_real |= permitted.zones().iter().any(|zone| zone.intersection(&declared).is_some());
-            let is_lenient = matches!(timed.network.strictness, Strictness::Lenient);
             require(is_lenient || permitted.includes(&declared), "a declared start breaks an invariant")?;
+            if watch.is_some() && !is_lenient {
+                // The runs that are not watched show the errors that come after the effect.
+                starts.add(Kind::Start, &piece, &[&writes[..], &[(timed.watching() as u32, 0)]].concat(), &resets);
+            }
         }
         let Some(next) = open.iter().position(|variable| values[*variable] < timed.ranges[*variable].1) else { break };
         values[open[next]] += 1;

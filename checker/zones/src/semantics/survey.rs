@@ -17,7 +17,7 @@ use crate::automata::condition::Condition;
 use crate::automata::observer::{Cause, Effect, Ends};
 use crate::unfit::{Fit, NOT_EXACT, require};
 
-/// For the locations that have some, the states from which time cannot grow without bound.
+/// For the locations that have some, the states from which time cannot grow without bound. The keys lack the observer's flag.
 pub(crate) type Timelocks = FxHashMap<Vec<i32>, Vec<Piece>>;
 
 /// All that is fixed for one search.
@@ -286,7 +286,8 @@ impl<'t> Surveyor<'t> {
                 let deadlocks = self.deadlocks(time)?;
                 ahead.deadlock = self.divide(time, &deadlocks);
             }
-            let timelocks = self.rules.timelocks.get(self.composer.evaluator.state.values());
+            let timelocks =
+                self.rules.timelocks.get(&self.composer.evaluator.state.values()[..self.rules.timed.watching()]);
             ahead.timelock = self.divide(time, &self.frame.federation(timelocks.map_or(&[], Vec::as_slice)));
         }
         self.composer.evaluator.pieces(condition, &ahead)
