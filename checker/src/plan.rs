@@ -6,7 +6,8 @@
 //! but accompanied by the next: see `rivals`.
 
 use surely_engine::{
-    Ability, Answer, Budget, Cause, Engine, Estimate, Finding, Profile, Refusal, Scrutiny, Settings, Task,
+    Ability, Answer, Budget, Cause, Divergence, Engine, Estimate, Finding, Profile, Refusal, Scrutiny, Settings, Task,
+    speaks_of_all_runs,
 };
 use surely_model::{Arithmetic, Check, Diagnostic, Expr, ModelKind, Property};
 
@@ -85,6 +86,12 @@ pub(crate) fn answer(
     };
     if candidates.iter().any(|candidate| candidate.profile.name == profile.name && candidate.in_parts.is_some()) {
         return (profile, answer);
+    }
+    if answer.clues.work.is_some()
+        && speaks_of_all_runs(check, &answer)
+        && candidates.iter_mut().any(|candidate| candidate.engine.lets_time_pass(task))
+    {
+        answer.clues.divergence = Some(Divergence::Everywhere);
     }
     candidates.iter_mut().any(|candidate| candidate.engine.scrutinize(task, &mut answer) == Scrutiny::Done);
     // Last, so that it takes no time from what the verdict depends on.

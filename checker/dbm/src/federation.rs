@@ -1,8 +1,10 @@
 //! Unions of zones.
 
+use surely_budget::meter;
+
 use crate::zone::Zone;
 
-/// No zone includes another. All have one dimension.
+/// No zone includes another. All have one dimension. Its work counts on the `meter`, and may unwind when that stops.
 #[derive(Clone, Debug, Default)]
 pub struct Federation(Vec<Zone>);
 
@@ -16,6 +18,7 @@ impl Federation {
     }
 
     pub fn add(&mut self, zone: Zone) {
+        meter::spend_words(self.0.len() * (8 + zone.words() / 4), 0);
         if !self.0.iter().any(|known| known.includes(&zone)) {
             self.0.retain(|known| !zone.includes(known));
             self.0.push(zone);
@@ -24,7 +27,10 @@ impl Federation {
 
     pub fn remove(&mut self, hole: &Zone) {
         let mut rest = Vec::new();
-        self.0.drain(..).for_each(|zone| zone.subtract(hole, &mut rest));
+        for zone in self.0.drain(..) {
+            meter::spend_words(zone.words() * zone.dimension(), 0);
+            zone.subtract(hole, &mut rest);
+        }
         self.extend(rest);
     }
 

@@ -75,12 +75,23 @@ pub enum Timelock {
 /// What one engine has found out about an answer, for the next one to put into words.
 #[derive(Clone, Debug, Default)]
 pub struct Clues {
-    /// From each reachable state, some run lets time grow without bound or ends on purpose.
-    pub time_diverges: bool,
-    /// It ends where no more time can pass, or no jump can be made before time ends.
-    pub stuck_run: Option<Trace>,
+    /// What the answer took, if it is from an engine that gives way.
+    pub work: Option<u64>,
+    /// That engine has no method to tell how time ends, as against too little time.
+    pub lacks_method: bool,
+    pub divergence: Option<Divergence>,
     /// The warnings for the premises that are never met have been given.
     pub are_premises_judged: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Divergence {
+    /// From each reachable state, some run lets time grow without bound or ends on purpose.
+    Everywhere,
+    /// A run into a state from which no more time can pass, or no jump can be made before time ends.
+    Stuck(Trace),
+    /// From some reachable state, time is bounded.
+    Bounded,
 }
 
 impl Answer {

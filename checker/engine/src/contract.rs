@@ -134,6 +134,11 @@ pub trait Engine {
     /// is its own, or that of an engine that gives way to it.
     fn measure_margin(&mut self, _task: Task, _answer: &mut Answer) {}
 
+    /// Whether the text alone shows that time can always go on, which spares an engine that gives way a search for it.
+    fn lets_time_pass(&mut self, _task: Task) -> bool {
+        false
+    }
+
     /// When a network ends on purpose.
     fn horizons(&mut self, _network: NetworkId, _budget: &Budget) -> Option<crate::Horizons> {
         None

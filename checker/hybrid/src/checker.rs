@@ -18,6 +18,8 @@ use crate::{certificate, dead, projection, script, survey, warnings};
 
 /// The most work for the initial states of a check that gets no answer anyway.
 const START_WORK: u64 = 10_000;
+/// About how much more a search costs with polyhedra than with zones, at the least.
+const WORK_PER_ZONE_WORK: u64 = 8;
 
 pub const PROFILE: Profile = Profile {
     name: "polyhedra",
@@ -142,6 +144,10 @@ impl Engine for Checker<'_> {
     }
 
     fn scrutinize(&mut self, Task { check, settings, budget, .. }: Task, answer: &mut Answer) -> Scrutiny {
+        if let Some(work) = answer.clues.work {
+            self.proof = None;
+            self.own_work = if answer.clues.lacks_method { work.saturating_mul(WORK_PER_ZONE_WORK) } else { 0 };
+        }
         let mut scrutinizer = Scrutinizer { systems: &mut self.systems, fates: &mut self.fates };
         let (allow_timelock, own_work) =
             (settings.options.or(&check.options).allow_timelock, std::mem::take(&mut self.own_work));
@@ -153,14 +159,19 @@ impl Engine for Checker<'_> {
     }
 
     fn measure_margin(&mut self, Task { check, settings, budget, .. }: Task, answer: &mut Answer) {
-        let (network, work) = (&self.systems.model.networks[check.network.index()], answer.stats.get("work"));
+        let (network, work) = (&self.systems.model.networks[check.network.index()], answer.clues.work);
         let bad =
             check.property.bad_states().filter(|bad| Techniques::new(settings).margin && has_margin(network, bad));
-        let unproved = || Some((Proof { bad: bad?, enclosure: None }, work.copied().unwrap_or_default()));
+        let unproved = || Some((Proof { bad: bad?, enclosure: None }, work?));
         let Some((proof, own_work)) = self.proof.take().or_else(unproved) else { return };
         let before = meter::spent();
         answer.margin = margin(self.systems.get(check.network, settings), proof, own_work, budget);
         answer.stats.insert("margin_work", meter::spent() - before);
+    }
+
+    fn lets_time_pass(&mut self, Task { check, settings, budget, .. }: Task) -> bool {
+        let mut scrutinizer = Scrutinizer { systems: &mut self.systems, fates: &mut self.fates };
+        budget.run(|| scrutinizer.lets_time_pass(check, settings.options.allow_timelock, budget)).unwrap_or(false)
     }
 
     fn horizons(&mut self, network: NetworkId, budget: &Budget) -> Option<Horizons> {

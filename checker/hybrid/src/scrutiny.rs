@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use surely_budget::meter;
 use surely_engine::{
-    Answer, Budget, Finding, Premise, Refusal, Timelock, Trace, measure_of, mentions_stops, premises,
+    Answer, Budget, Divergence, Finding, Premise, Refusal, Timelock, Trace, measure_of, mentions_stops, premises,
     speaks_of_all_runs, vacuity,
 };
 use surely_model::{Check, Diagnostic, Network, NetworkId, Property, Severity, Strictness};
@@ -17,13 +17,14 @@ use crate::reachability::{Probe, Witness, probe};
 use crate::script::{query_target, searched_networks};
 use crate::start;
 use crate::systems::Systems;
-use crate::timelock::{Ends, Fate, GetsStuck, explain, fate};
+use crate::timelock::{Ends, Fate, GetsStuck, explain, fate, is_evident};
 use crate::verdict::Evidence;
 
 pub(crate) const UNSETTLED: &str =
     "It is not settled whether time can always go on: the search for a timelock gave up without finding one.";
 /// A model that evidently gets stuck is worth so many times the effort, to show where.
 const PERSISTENCE: u64 = 8;
+const BOUNDED: &str = "though time is bounded";
 const MAY_GET_STUCK: &str = "It is not settled whether a run also gets stuck.";
 
 /// How much a question on the side may cost.
@@ -113,6 +114,21 @@ impl Scrutinizer<'_, '_> {
         }
     }
 
+    /// From the structure alone, or from an earlier check.
+    pub(crate) fn lets_time_pass(&mut self, check: &Check, allow_timelock: Option<bool>, budget: &Budget) -> bool {
+        if let Some((fate, _)) = self.fates.get(&check.network) {
+            return matches!(fate, Fate::Diverges);
+        }
+        let system = self.systems.usual(check.network);
+        let allow_timelock = if mentions_stops(&check.property) { Some(true) } else { allow_timelock };
+        is_evident(
+            system,
+            &Ends::of(system),
+            Effort::for_time(system.network(), allow_timelock).work(system, 0),
+            budget,
+        )
+    }
+
     fn no_start(&mut self, id: NetworkId) -> Option<Diagnostic> {
         let system = self.systems.usual(id);
         let error = start::no_start(system, system.network().automata.first()?.span)?;
@@ -126,7 +142,8 @@ impl Scrutinizer<'_, '_> {
         let work = effort.work(self.systems.usual(id), own_work);
         let is_final = |(fate, spent): &(Fate, u64)| fate.is_settled() || work <= 2 * spent;
         let known = self.fates.get(&id).filter(|known| is_final(known)).cloned();
-        let known = answer.clues.time_diverges.then_some((Fate::Diverges, work)).or(known);
+        let clue = answer.clues.divergence.take();
+        let known = if let Some(Divergence::Everywhere) = clue { Some((Fate::Diverges, work)) } else { known };
         let system = self.systems.usual(id);
         let ends = Ends::of(system);
         let find = |work| fate(system, States::Initial, &ends, work, budget);
@@ -137,17 +154,24 @@ impl Scrutinizer<'_, '_> {
             }
             (first, _) => (first, work),
         });
-        if let Some(run) = answer.clues.stuck_run.take().filter(|_| !fate.is_settled()) {
-            match effort {
-                Effort::Thorough => fail_with(system, &ends, run, answer),
-                Effort::Slight | Effort::Accepted => {
-                    remark_stop(system, Some(system.position(run.last_state()).0), answer)
-                }
-            }
-            answer.timelock = Some(Timelock::Found);
-            return drop(self.fates.insert(id, (fate, spent)));
-        }
+        let mut timelock = fate.timelock();
         match (&fate, effort) {
+            (Fate::Unsettled | Fate::Zeno(_), _)
+                if !fate.is_settled()
+                    && let Some(Divergence::Stuck(run)) = clue =>
+            {
+                match effort {
+                    Effort::Thorough => fail_with(system, &ends, run, answer),
+                    Effort::Slight | Effort::Accepted => {
+                        remark_stop(system, Some(system.position(run.last_state()).0), answer)
+                    }
+                }
+                timelock = Timelock::Found;
+            }
+            (Fate::Unsettled, _) if let Some(Divergence::Bounded) = clue => {
+                answer.caveats.push(BOUNDED.into());
+                timelock = Timelock::Found;
+            }
             (Fate::Zeno(zeno), Effort::Thorough) if fate.is_evidently_stuck() => {
                 let reason = "the model seems to get stuck, after more steps than the search could follow";
                 let stats = std::mem::take(&mut answer.stats);
@@ -160,7 +184,7 @@ impl Scrutinizer<'_, '_> {
             (Fate::Stuck(witness), Effort::Thorough) => report_stuck(system, &ends, witness, answer, budget),
             _ => remark(system, &ends, &fate, effort, answer),
         }
-        answer.timelock = answer.timelock.max(Some(fate.timelock()));
+        answer.timelock = answer.timelock.max(Some(timelock));
         if budget.stopped().is_none() {
             self.fates.insert(id, (fate, spent));
         }
@@ -193,7 +217,7 @@ pub(crate) fn remark(system: &System, ends: &Ends, fate: &Fate, effort: Effort, 
             answer.notes.extend(effort.doubt(UNSETTLED));
         }
         Fate::Zeno(zeno) => {
-            answer.caveats.push("though time is bounded".into());
+            answer.caveats.push(BOUNDED.into());
             answer.notes.extend(effort.doubt(MAY_GET_STUCK).filter(|_| zeno.gets_stuck != GetsStuck::No));
             answer.warnings.extend(matches!(effort, Effort::Thorough).then(|| zeno.warning.clone()));
         }

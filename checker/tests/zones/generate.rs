@@ -151,7 +151,16 @@ impl Writer {
                 );
             }
             if self.flavour == Flavour::Pausing && is_first && mode > 0 {
-                text += &format!("    flow c[0]' == {};\n", self.pick(&["0", "0", "(if n == 0 then 1 else 0)"]));
+                text += &format!(
+                    "    flow {};\n",
+                    self.pick(&[
+                        "c[0]' == 0",
+                        "c[0]' == 0",
+                        "c[0]' == (if n == 0 then 1 else 0)",
+                        "c[n]' == 0",
+                        "n == 1 implies c[1]' == 0"
+                    ])
+                );
             }
             (0..=self.below(3)).for_each(|_| text += &self.edge(is_first));
             text += "  }\n";

@@ -89,3 +89,32 @@ fn an_end_that_a_run_attains_stands_under_paused_clocks() {
         check range(Task[2].age when Task[2].ready); // [0, 7]";
     assert_eq!(engines(text), ["zones"]);
 }
+
+#[test]
+fn a_timelock_is_found_far_from_the_start() {
+    expect(
+        Auto,
+        "model hybrid; const N = 3000; clock x; var n: 0..N = 0;
+        automaton A {
+          initial mode a { invariant x <= 2; when x >= 1 and n < N do x := 0, n := n + 1; when n == N and x <= 1 goto b; }
+          mode b {}
+        }
+        check never A in a and x > 5; // time-stops",
+    );
+}
+
+#[test]
+fn a_margin_is_not_that_of_an_earlier_check() {
+    let text = "model hybrid; clock x, y; automaton A { initial mode a { invariant x <= 4; } }
+        check never x + y > 1000; // time-stops
+        check never x > 6 with { allow_timelock: true }; // true";
+    assert_eq!(expect(Auto, text)[1].summary(), "holds, by 2, though time stops");
+}
+
+#[test]
+fn invariants_of_many_pieces_go_to_polyhedra() {
+    let text = "model hybrid;
+        automaton A[i in 1..6] { clock x, y; invariant x <= 1 or y <= 2; when true do x := 0; }
+        check never A[1].x > 1 and A[1].y > 2 with { allow_timelock: true }; // true";
+    assert_eq!(engines(text), ["polyhedra"]);
+}

@@ -4,14 +4,14 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 use surely_engine::{
-    Ability, Answer, Engine, Finding, Flows, Profile, Refusal, Scrutiny, Settings, Side, Task, Trace, Verb, Workload,
-    meter, premises_of, speaks_of_all_runs, vacuity,
+    Ability, Answer, Clues, Divergence, Engine, Finding, Flows, Profile, Refusal, Scrutiny, Settings, Side, Task,
+    Trace, Verb, Workload, mentions_stops, meter, premises_of, speaks_of_all_runs, vacuity,
 };
 use surely_model::{Check, EngineChoice, ExprKind, Model, ModelKind, NetworkId, Operator, Property, Strictness};
 use surely_system::Composition;
 
 use crate::automata::clocks::Clocks;
-use crate::questions::{Divergence, Job};
+use crate::questions::Job;
 use crate::search::inquiry::Tally;
 use crate::technique::TECHNIQUES;
 use crate::unfit::{Fit, Unfit};
@@ -33,21 +33,24 @@ pub const PROFILE: Profile = Profile {
 const LEAST_WORK: u64 = 10_000;
 /// What is found of the end of time serves all checks of a model, so up to this many add their part.
 const MOST_SHARES: usize = 20;
+/// Where the verdict depends on the end of time, that gets this much work, and so many times that of the answer.
+const THOROUGH_WORK: u64 = 300_000;
+const THOROUGH_FACTOR: u64 = 24;
 
 struct Zones<'a> {
     model: &'a Model,
     /// By network. It has the symmetries, and the wording of errors.
     compositions: Vec<OnceCell<Composition<'a>>>,
     /// What is known of the end of time, and the work that was allowed for it.
-    divergence: FxHashMap<NetworkId, (Option<Divergence>, u64)>,
-    /// Of the check that is yet to be scrutinized, if this engine has answered it: its work, and a run that gets stuck.
-    answered: Option<(u64, Option<Trace>)>,
+    divergence: FxHashMap<NetworkId, (Fit<Option<Divergence>>, u64)>,
+    /// A run that gets stuck, if the latest check has met one.
+    dead_end: Option<Trace>,
 }
 
 impl<'a> Zones<'a> {
     fn new(workload: &Workload<'a>) -> Self {
         let compositions = workload.model.networks.iter().map(|_| OnceCell::new()).collect();
-        Self { model: workload.model, compositions, divergence: FxHashMap::default(), answered: None }
+        Self { model: workload.model, compositions, divergence: FxHashMap::default(), dead_end: None }
     }
 
     fn job<'j>(&'j self, task: Task<'j>) -> Job<'j> {
@@ -78,19 +81,15 @@ impl<'a> Zones<'a> {
 
     fn judge_time(&mut self, task: Task, answer: &mut Answer, work: u64, dead_end: Option<&Trace>) {
         let id = task.check.network;
-        if !self
-            .divergence
-            .get(&id)
-            .is_some_and(|(known, allowed)| known.is_some() || (work <= 2 * allowed && dead_end.is_none()))
-        {
-            let found = task.budget.run(|| meter::limited(work, || self.job(task).divergence(dead_end).ok()));
-            self.divergence.insert(id, (found.ok().flatten().flatten(), work));
+        let is_final = |(known, allowed): &(Fit<Option<Divergence>>, u64)| {
+            matches!(known, Ok(Some(_))) || (work <= 2 * allowed && dead_end.is_none())
+        };
+        if !self.divergence.get(&id).is_some_and(is_final) {
+            let Ok(found) = task.budget.run(|| self.job(task).divergence(dead_end, work)) else { return };
+            self.divergence.insert(id, (found, work));
         }
-        match &self.divergence[&id].0 {
-            Some(Divergence::Everywhere) => answer.clues.time_diverges = true,
-            Some(Divergence::Stuck(trace)) => answer.clues.stuck_run = Some(trace.clone()),
-            Some(Divergence::Other) | None => {}
-        }
+        let known = &self.divergence[&id].0;
+        (answer.clues.lacks_method, answer.clues.divergence) = (known.is_err(), known.clone().ok().flatten());
     }
 
     fn judge_premises(&self, task: Task, answer: &mut Answer, work: u64) {
@@ -138,26 +137,35 @@ impl Engine for Zones<'_> {
                 format!("at depth {}, with {} zones", count("depth"), count("states")),
             )),
         };
-        self.answered = (!matches!(answer.finding, Finding::Unknown(_))).then_some((work, dead_end));
+        self.dead_end = dead_end;
         stats.insert("work", work);
-        Answer { stats, ..answer }
+        let work = (!matches!(answer.finding, Finding::Unknown(_))).then_some(work);
+        Answer { stats, clues: Clues { work, ..Clues::default() }, ..answer }
     }
 
     /// It finds the facts. The next engine has the words for them, and goes on where these are not settled.
     fn scrutinize(&mut self, task: Task, answer: &mut Answer) -> Scrutiny {
-        let Some((own_work, dead_end)) = self.answered.take() else { return Scrutiny::LeftToOthers };
+        let (Some(own_work), dead_end) = (answer.clues.work, self.dead_end.take()) else {
+            return Scrutiny::LeftToOthers;
+        };
         // The same on any machine, and with any switch.
         let settings = Settings { threads: Some(1), ..Settings::default() };
         let side = Task { settings: &settings, give_way: None, ..task };
         let is_strict = matches!(self.job(task).network.strictness, Strictness::Strict { .. });
-        let work = |is_thorough| LEAST_WORK + if is_thorough { own_work.saturating_mul(4) } else { own_work / 12 };
-        if speaks_of_all_runs(task.check, answer) {
-            let is_accepted = task.settings.options.allow_timelock == Some(true)
-                || surely_engine::mentions_stops(&task.check.property);
-            let shared = LEAST_WORK * self.model.checks.len().min(MOST_SHARES).saturating_sub(1) as u64;
-            self.judge_time(side, answer, work(is_strict && !is_accepted) + shared, dead_end.as_ref());
+        if answer.clues.divergence.is_none() && speaks_of_all_runs(task.check, answer) {
+            let is_accepted =
+                task.settings.options.allow_timelock == Some(true) || mentions_stops(&task.check.property);
+            let work = match is_strict && !is_accepted {
+                true => THOROUGH_WORK + own_work.saturating_mul(THOROUGH_FACTOR),
+                false => LEAST_WORK * self.model.checks.len().clamp(1, MOST_SHARES) as u64 + own_work / 12,
+            };
+            self.judge_time(side, answer, work, dead_end.as_ref());
         }
-        self.judge_premises(side, answer, work(is_strict));
+        self.judge_premises(
+            side,
+            answer,
+            LEAST_WORK + if is_strict { own_work.saturating_mul(4) } else { own_work / 12 },
+        );
         Scrutiny::LeftToOthers
     }
 }

@@ -83,6 +83,16 @@ pub(crate) fn fate(system: &System, start: States, ends: &Ends, effort: u64, bud
     meter::limited(effort, || analysis.run()).flatten().or(analysis.zeno.map(Fate::Zeno)).unwrap_or(Fate::Unsettled)
 }
 
+/// Whether the first step of `fate`, with the same effort, shows that time diverges from the initial states.
+pub(crate) fn is_evident(system: &System, ends: &Ends, effort: u64, budget: &Budget) -> bool {
+    let follows = || {
+        let inquiry =
+            Inquiry { system, start: States::Initial, ends, parameters: &Parameters::new(system), effort, budget };
+        Analysis { inquiry, zeno: None }.follows_from_structure()
+    };
+    meter::limited(effort / 3, follows) == Some(true)
+}
+
 impl<'a> Analysis<'a> {
     fn run(&mut self) -> Option<Fate> {
         if meter::limited(self.inquiry.effort / 3, || self.follows_from_structure()) == Some(true) {

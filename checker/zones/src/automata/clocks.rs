@@ -1,16 +1,13 @@
 //! Which reals are clocks, and how they run.
 
 use num_traits::{One, Signed, Zero};
-use surely_model::{
-    Arithmetic, Comparison, DefaultRate, Domain, Expr, ExprKind, Frame, Mode, Network, Rational, Value, VarId,
-};
+use surely_model::{Arithmetic, Comparison, DefaultRate, Domain, Frame, Network, Rational, Value, VarId};
 
+use super::flows::{OTHER_FLOW, RateBound, rate_bounds};
 use crate::unfit::{Fit, Unfit, require};
 
 /// The matrices grow with the square of this.
 const MAX_CLOCKS: usize = 4_000;
-
-const OTHER_FLOW: Unfit = Unfit("a real is not a clock, nor one that only pauses or drifts");
 
 /// A zone measures the time since a clock was 0, which for all but the first is not its value.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,31 +28,6 @@ pub(crate) struct Clocks {
     numbers: Vec<u16>,
 }
 
-/// `derivative comparison rate`.
-pub(crate) struct RateBound<'n> {
-    pub variable: VarId,
-    comparison: Comparison,
-    pub rate: &'n Expr,
-}
-
-pub(crate) fn rate_bounds<'n>(network: &Network, mode: &'n Mode) -> Fit<Vec<RateBound<'n>>> {
-    let read = |part: &'n Expr| {
-        let ExprKind::Compare(comparison, left, right) = &*part.kind else { return None };
-        let (variable, comparison, rate) = match (&*left.kind, &*right.kind) {
-            (ExprKind::Derivative(variable), _) => (*variable, *comparison, right),
-            (_, ExprKind::Derivative(variable)) => (*variable, comparison.mirrored(), left),
-            _ => return None,
-        };
-        (rate.derivatives().is_empty() && !network.reads_reals(rate)).then_some(RateBound {
-            variable,
-            comparison,
-            rate,
-        })
-    };
-    let parts = mode.flows.iter().flat_map(Expr::conjuncts).filter(|part| !part.as_const().is_some_and(Value::is_true));
-    parts.map(|part| read(part).ok_or(OTHER_FLOW)).collect()
-}
-
 /// What the flows of all modes say of one real.
 #[derive(Default)]
 struct Mentions {
@@ -68,13 +40,18 @@ struct Mentions {
 
 impl Mentions {
     fn add(&mut self, bounds: &[RateBound]) -> Fit<()> {
+        let is_switch = |bound: &RateBound| {
+            let is_zero_or_one = |rate: &Value| matches!(rate.to_int(), Some(0 | 1));
+            bound.comparison == Comparison::Eq && bound.rate.as_const().is_none_or(is_zero_or_one)
+        };
+        let is_fixed = |bound: &RateBound| bound.conditions.is_empty() && bound.rate.as_const().is_some();
+        if bounds.iter().all(is_switch) && (bounds.len() > 1 || !is_fixed(&bounds[0])) {
+            self.has_varying_rate = true;
+            return Ok(());
+        }
         let (mut low, mut high) = (None, None);
-        for RateBound { comparison, rate, .. } in bounds {
-            match (comparison, rate.as_const().map(Value::to_rational)) {
-                (Comparison::Eq, None) if bounds.len() == 1 => {
-                    self.has_varying_rate = true;
-                    return Ok(());
-                }
+        for RateBound { conditions, comparison, rate, .. } in bounds {
+            match (comparison, rate.as_const().map(Value::to_rational).filter(|_| conditions.is_empty())) {
                 (Comparison::Eq, Some(rate)) if bounds.len() == 1 => (low, high) = (Some(rate.clone()), Some(rate)),
                 (Comparison::Ge, Some(rate)) if low.is_none() => low = Some(rate),
                 (Comparison::Le, Some(rate)) if high.is_none() => high = Some(rate),

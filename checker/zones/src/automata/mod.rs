@@ -1,11 +1,12 @@
 //! A network and a question, compiled into timed automata with whole constants.
 //!
-//! `clocks` sees whether the reals are clocks. `term`, `condition` and `edge` translate what the automata do, and
+//! `clocks` sees from the `flows` whether the reals are clocks. `term`, `condition` and `edge` translate what the automata do, and
 //! `observer` what is asked. `packing` fits a discrete state into a few words.
 
 pub(crate) mod clocks;
 pub(crate) mod condition;
 pub(crate) mod edge;
+mod flows;
 pub(crate) mod observer;
 pub(crate) mod packing;
 pub(crate) mod term;
@@ -16,9 +17,10 @@ use surely_model::{
     Comparison, Domain, EdgeId, Expr, ExprKind, ModeId, Network, Rational, Strictness, Synchrony, Trigger, Value,
 };
 
-use self::clocks::{Clocks, Pace, rate_bounds};
+use self::clocks::{Clocks, Pace};
 use self::condition::{Compiler, Condition, Home, Site, all};
 use self::edge::Edge;
+use self::flows::rate_bounds;
 use self::observer::{Observer, Question};
 use self::packing::Packing;
 use self::term::{TermId, Terms};
@@ -40,8 +42,8 @@ pub(crate) struct Mode {
     pub leading: Vec<u32>,
     /// One of them may be part of a transition that stops time.
     pub may_hurry: bool,
-    /// Of the clocks that pause.
-    pub rates: Vec<(u16, TermId)>,
+    /// Of the clocks that pause, each with the condition under which the flow gives it.
+    pub rates: Vec<(u16, TermId, TermId)>,
 }
 
 pub(crate) struct Timed<'n> {
@@ -139,7 +141,8 @@ impl Compiler {
             for bound in rate_bounds(network, mode)? {
                 let clock = self.clocks.number(bound.variable);
                 if let Some(Pace::Pausing(_)) = self.clocks.pace(clock) {
-                    rates.push((clock, self.terms.integer(bound.rate)?));
+                    let applies = self.terms.integer(&Expr::and(bound.conditions, mode.span))?;
+                    rates.push((clock, applies, self.terms.integer(bound.rate)?));
                 }
             }
             let (invariant, is_urgent, is_committed) =

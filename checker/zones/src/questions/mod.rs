@@ -10,7 +10,6 @@ use surely_engine::{Answer, Finding, Task, Trace};
 use surely_model::Network;
 use surely_system::Composition;
 
-pub(crate) use self::timelock::Divergence;
 use crate::automata::Timed;
 use crate::run::{Path, lasso};
 use crate::search::inquiry::{Inquiry, Tally};

@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 use surely_dbm::{Bound, Constraint, Federation, MAX_CONSTANT, Origin, Zone};
-use surely_engine::{Trace, meter};
+use surely_engine::{Divergence, Trace, meter};
 use surely_model::{Expr, ExprKind, Strictness, Type};
 
 use super::{Job, Witness};
@@ -26,14 +26,8 @@ use crate::semantics::survey::Timelocks;
 use crate::semantics::time::Time;
 use crate::unfit::{Fit, NOT_EXACT, TOO_LARGE};
 
-pub(crate) enum Divergence {
-    /// From each reachable state, some run lets time grow without bound or ends on purpose.
-    Everywhere,
-    /// A run into a state from which no more time can pass, or no jump can be made.
-    Stuck(Trace),
-    /// Time is bounded somewhere, but delays and jumps go on.
-    Other,
-}
+/// Once time is known to be bounded somewhere, a run that gets stuck is worth so many times the effort.
+const PERSISTENCE: u64 = 16;
 
 /// A jump into a place.
 struct Entrance {
@@ -211,14 +205,17 @@ impl Job<'_> {
         }
     }
 
-    pub(crate) fn divergence(&self, dead_end: Option<&Trace>) -> Fit<Divergence> {
+    /// None if that takes more than about so much work.
+    pub(crate) fn divergence(&self, dead_end: Option<&Trace>, work: u64) -> Fit<Option<Divergence>> {
         let (timed, tally) = (Timed::new(self.network, &Question::Everything)?, &mut Tally::default());
         let is_strict = matches!(self.network.strictness, Strictness::Strict { .. });
         let final_modes = if is_strict { self.network.final_modes() } else { Vec::new() };
         if let Some(trace) = dead_end.filter(|_| timed.horizons.is_empty() && final_modes.is_empty()) {
-            return Ok(Divergence::Stuck(trace.clone()));
+            return Ok(Some(Divergence::Stuck(trace.clone())));
         }
-        let Ok(places) = self.places(&timed, tally)? else { return Ok(Divergence::Other) };
+        let Some(Ok(places)) = meter::limited(work / 4, || self.places(&timed, tally)).transpose()? else {
+            return Ok(None);
+        };
         let ends = |place: &Place| {
             let is_final = |(automaton, mode): &(surely_model::AutomatonId, surely_model::ModeId)| {
                 place.values[timed.automata[automaton.index()].variable] == mode.0 as i32
@@ -230,15 +227,20 @@ impl Job<'_> {
             }
         };
         let short_lived = |stretch| Fit::Ok(places.others(&places.lasting(&places.everything(), stretch, ends)?));
-        let bounded = short_lived(Bound::at_most(-1))?;
-        if self.run_into(timed.scale, bounded.clone(), false, tally)?.is_none() {
-            return Ok(Divergence::Everywhere);
-        }
-        let stuck = match self.run_into(timed.scale, bounded, true, tally)? {
-            None => self.run_into(timed.scale, short_lived(Bound::below(0))?, false, tally)?,
-            deadlocked => deadlocked,
+        let Some(bounded) = meter::limited(work, || short_lived(Bound::at_most(-1))).transpose()? else {
+            return Ok(None);
         };
-        Ok(stuck.map_or(Divergence::Other, Divergence::Stuck))
+        match meter::limited(work, || self.run_into(timed.scale, bounded.clone(), false, tally)).transpose()? {
+            None => return Ok(None),
+            Some(None) => return Ok(Some(Divergence::Everywhere)),
+            Some(Some(_)) => {}
+        }
+        let stuck = || match self.run_into(timed.scale, bounded, true, tally)? {
+            None => self.run_into(timed.scale, short_lived(Bound::below(0))?, false, tally),
+            deadlocked => Ok(deadlocked),
+        };
+        let stuck = meter::limited(work.saturating_mul(PERSISTENCE), stuck).transpose()?.flatten();
+        Ok(Some(stuck.map_or(Divergence::Bounded, Divergence::Stuck)))
     }
 
     /// A run to one of the states, or to a deadlock among them.

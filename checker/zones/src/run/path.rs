@@ -81,7 +81,7 @@ impl Path {
             if number < vias.len() {
                 stepper.load(&stepper.key.clone(), &shape, &arrival.zone)?;
             } else {
-                path.wall = wall(&frame, &arrival.zone, goal, &leg.exit);
+                path.wall = wall(&frame, &arrival.zone, goal, &leg);
             }
             let leg = names.restore(leg, &stepper.renaming, path.legs.last())?;
             path.legs.push(leg);
@@ -98,8 +98,8 @@ impl Path {
     }
 }
 
-fn wall(frame: &Frame, zone: &Zone, goal: &[Constraint], invariant: &[Constraint]) -> Option<Constraint> {
-    let ceilings = invariant.iter().filter(|bound| bound.minus == 0);
+fn wall(frame: &Frame, zone: &Zone, goal: &[Constraint], leg: &Leg) -> Option<Constraint> {
+    let ceilings = leg.exit.iter().filter(|bound| bound.minus == 0 && !leg.paused.contains(&bound.plus));
     let mut walls = ceilings.map(|ceiling| Constraint::at_least(ceiling.plus, ceiling.bound.constant()));
     walls.find(|wall| frame.part(zone, &[goal, &[*wall]].concat()).is_some())
 }

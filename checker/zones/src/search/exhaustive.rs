@@ -135,7 +135,7 @@ impl Worker<'_, '_> {
                     let (shape, (key, zone)) =
                         (search.store.shape(shape), packed.split_at(search.rules.timed.packing.words));
                     self.stepper.load_packed(key, shape, zone)?;
-                    if !self.follow_all(node)? && search.dead_end.get().is_none() && shape.time().idle.is_empty() {
+                    if !self.follow_all(node)? && search.dead_end.get().is_none() && shape.bounds_time() {
                         let _ = search.dead_end.set(node);
                     }
                 }

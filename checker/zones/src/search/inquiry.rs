@@ -28,6 +28,8 @@ const PARALLEL_AFTER: u64 = 20_000;
 const BATCH: usize = 32;
 /// The walks get this share of the work, or just as much where nearly every zone is still waiting.
 const WALK_SHARE: u64 = 24;
+/// For each zone that was expanded. The linear program for a long run of paused clocks can take far more.
+const WORK_FOR_A_DEAD_END: u64 = 20;
 /// After so many searches, constants that have grown are doubled.
 const CAUTIOUS_SEARCHES: u64 = 3;
 
@@ -118,6 +120,9 @@ impl<'a> Inquiry<'a> {
                 Some(hit) => Verdict::Walked(hit),
                 None => self.run(&search, lookout, walker, tally)?,
             };
+            if let Verdict::Searched(Ending::Complete) = verdict {
+                self.note_dead_end(&search, tally);
+            }
             match verdict {
                 Verdict::Searched(ending) => return conclude(&search, &rules, ending),
                 Verdict::Walked(hit) => return conclude(&search, plain, Ending::Hit(hit)),
@@ -218,10 +223,13 @@ impl<'a> Inquiry<'a> {
         tally.stats.extend([("states", states), ("iterations", iterations), ("replaced", replaced), ("depth", depth)]);
         tally.stats.extend(search.rules.symmetry.as_ref().map(|symmetry| ("swaps", symmetry.swaps.len() as u64)));
         self.task.budget.report(Progress { message: format!("{states} zones, depth {depth}"), ..Progress::default() });
-        let is_plain = self.timed.observer.watch.is_none() && self.timed.clocks.are_steady();
-        if let (Some(node), None, true) = (search.dead_end.get(), &tally.dead_end, is_plain) {
-            let path = Path::along(search.rules, &search.vias(*node), &[]);
-            tally.dead_end = path.and_then(|path| path.up_to_the_wall().trace(self.timed, None)).ok();
+    }
+
+    fn note_dead_end(&self, search: &Search, tally: &mut Tally) {
+        if let (Some(node), None, None) = (search.dead_end.get(), &tally.dead_end, &self.timed.observer.watch) {
+            let run = || Path::along(search.rules, &search.vias(*node), &[])?.up_to_the_wall().trace(self.timed, None);
+            let work = tally.stats["iterations"].saturating_mul(WORK_FOR_A_DEAD_END) + PARALLEL_AFTER;
+            tally.dead_end = meter::limited(work, run).and_then(Result::ok);
         }
     }
 }

@@ -6,7 +6,7 @@ use surely_engine::meter;
 
 use super::compose::{Composer, Scope};
 use super::evaluate::{Ahead, Extent, Halt};
-use super::frame::{Frame, Piece, conjunction};
+use super::frame::{Frame, MAX_PIECES, Piece, conjunction};
 use super::knowledge::Knowledge;
 use super::needs::{Demands, Needs, Tally};
 use super::symmetry::Symmetry;
@@ -16,6 +16,9 @@ use crate::automata::clocks::Pace;
 use crate::automata::condition::Condition;
 use crate::automata::observer::{Cause, Effect, Ends};
 use crate::unfit::{Fit, NOT_EXACT, require};
+
+/// The ways to cross them grow with the cube of this.
+const MAX_REGIONS: usize = 32;
 
 /// For the locations that have some, the states from which time cannot grow without bound. The keys lack the observer's flag.
 pub(crate) type Timelocks = FxHashMap<Vec<i32>, Vec<Piece>>;
@@ -90,6 +93,13 @@ pub(crate) struct Details {
 }
 
 impl Shape {
+    /// Whether no state can wait here for ever.
+    pub(crate) fn bounds_time(&self) -> bool {
+        let (time, paused) = (self.time(), self.details.as_ref().map_or(&[][..], |details| &details.paused));
+        let is_ceiling = |bound: &Constraint| bound.minus == 0 && !paused.contains(&bound.plus);
+        time.idle.is_empty() && (time.flow != Flow::Convex || time.region[0].iter().any(is_ceiling))
+    }
+
     pub(crate) fn time(&self) -> Time {
         self.details.as_ref().and_then(|details| details.time.clone()).unwrap_or_else(|| {
             let global = |bound: Constraint| bound.renamed(|position| self.clocks[usize::from(position)]);
@@ -195,7 +205,10 @@ impl<'t> Surveyor<'t> {
         let timed = self.rules.timed;
         let mut rates: Vec<Option<bool>> = vec![None; timed.clocks.dimension()];
         for automaton in 0..timed.automata.len() {
-            for (clock, rate) in &self.composer.mode(automaton).rates {
+            for (clock, applies, rate) in &self.composer.mode(automaton).rates {
+                if self.composer.evaluator.value(*applies)? == 0 {
+                    continue;
+                }
                 let rate = self.composer.evaluator.value(*rate)?;
                 let earlier = rates[usize::from(*clock)].replace(rate == 1);
                 require(matches!(rate, 0 | 1) && earlier != Some(rate != 1), "a clock has a rate other than 0 or 1")?;
@@ -214,6 +227,7 @@ impl<'t> Surveyor<'t> {
 
     fn time(&mut self, mut region: Vec<Piece>, stops: &[Piece]) -> Fit<Time> {
         let are_steady = self.rules.timed.clocks.are_steady();
+        require(region.len() <= MAX_REGIONS, "the invariants have too many convex pieces")?;
         if region.len() > 1 && are_steady {
             let mut states = self.frame.federation(&region);
             states.fuse();
@@ -316,6 +330,7 @@ impl<'t> Surveyor<'t> {
             if dead.is_empty() {
                 break;
             }
+            require(dead.zones().len() <= MAX_PIECES, "the states that may be stuck have too many convex pieces")?;
             time.remove_before(&self.frame, &self.composer.enabled(position)?, &mut dead);
         }
         Ok(dead)

@@ -120,7 +120,6 @@ impl Time {
     /// Takes from `states` all that a delay leads from into the pieces.
     pub(crate) fn remove_before(&self, frame: &Frame, pieces: &[Piece], states: &mut Federation) {
         for earlier in frame.federation(pieces).into_iter().flat_map(|zone| self.before(frame, &zone)) {
-            meter::spend_words(earlier.words() * earlier.dimension() * states.zones().len(), 0);
             states.remove(&earlier);
         }
     }
