@@ -82,7 +82,14 @@ pub struct Task<'t> {
     pub has_fallback: bool,
     /// An engine that `gives_way` calls this between its rounds. Another may then take a turn, and stops the budget if it
     /// finds the answer.
-    pub give_way: Option<&'t (dyn Fn() + 't)>,
+    pub give_way: Option<&'t (dyn Fn(Prospect) + 't)>,
+}
+
+/// How likely it looks to an engine that the next one will be quicker.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Prospect {
+    Slight,
+    Fair,
 }
 
 impl<'t> Task<'t> {

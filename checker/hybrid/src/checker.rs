@@ -20,6 +20,8 @@ use crate::{certificate, dead, projection, script, survey, warnings};
 const START_WORK: u64 = 10_000;
 /// About how much more a search costs with polyhedra than with zones, at the least.
 const WORK_PER_ZONE_WORK: u64 = 8;
+/// A margin is not worth that factor on a long check.
+const MOST_EXTRA_FOR_A_MARGIN: u64 = 500_000;
 
 pub const PROFILE: Profile = Profile {
     name: "polyhedra",
@@ -162,6 +164,7 @@ impl Engine for Checker<'_> {
         let (network, work) = (&self.systems.model.networks[check.network.index()], answer.clues.work);
         let bad =
             check.property.bad_states().filter(|bad| Techniques::new(settings).margin && has_margin(network, bad));
+        let work = work.map(|work| work.saturating_mul(WORK_PER_ZONE_WORK).min(work + MOST_EXTRA_FOR_A_MARGIN));
         let unproved = || Some((Proof { bad: bad?, enclosure: None }, work?));
         let Some((proof, own_work)) = self.proof.take().or_else(unproved) else { return };
         let before = meter::spent();

@@ -40,6 +40,8 @@ pub(crate) fn repeating(timed: &Timed, stem: &Path, cycle: &Path, greatest: i32)
         let value = |clock: &u16| state[timed.clocks.variable(*clock).index()].to_rational();
         clocks.iter().map(|clock| value(clock) / timed.clocks.rates(*clock).0 / timed.time(1)).collect()
     };
+    // The replay knows regions for no other rates.
+    let keep_time = (1..timed.clocks.count()).all(|clock| timed.clocks.rates(clock).0.is_one());
     let mut turns = FIRST_TURNS;
     while turns == FIRST_TURNS || turns * cycle.legs.len() <= MAX_LEGS {
         let mut path = stem.clone();
@@ -54,7 +56,8 @@ pub(crate) fn repeating(timed: &Timed, stem: &Path, cycle: &Path, greatest: i32)
             };
             starts().skip(skipped).filter_map(earlier).find(|turn| !takes_time || waits(turn))
         };
-        let in_regions = || (turns >= TURNS_FOR_REGIONS).then(|| repetition(2, &|ages| region(&ages, greatest)))?;
+        let in_regions =
+            || (turns >= TURNS_FOR_REGIONS && keep_time).then(|| repetition(2, &|ages| region(&ages, greatest)))?;
         if let Some((start, end)) = repetition(0, &|ages| ages).or_else(in_regions) {
             trace.steps.truncate(end);
             return Ok(Trace { loops_to: Some(start), ..trace });

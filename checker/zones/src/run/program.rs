@@ -11,7 +11,10 @@ use super::path::Path;
 use super::trace::Timing;
 use crate::automata::Timed;
 use crate::semantics::start::open_clocks;
-use crate::unfit::{Fit, NO_RUN};
+use crate::unfit::{Fit, NO_RUN, require};
+
+/// The memory grows with the square of this.
+const MAX_UNKNOWNS: usize = 1_000;
 
 struct Program<'p> {
     timed: &'p Timed<'p>,
@@ -55,6 +58,12 @@ fn times(form: &Linear, factor: Rational) -> Linear {
 }
 
 pub(super) fn solve(timed: &Timed, path: &Path) -> Fit<Timing> {
+    let drifting = (1..timed.clocks.count()).filter(|clock| timed.clocks.drifts(*clock)).count();
+    let unknowns = path.legs.iter().filter(|leg| leg.elapses).count() * (1 + drifting);
+    require(
+        unknowns <= MAX_UNKNOWNS,
+        "the path that they found is too long to check under clocks that pause or drift",
+    )?;
     let zero = Linear::constant(Rational::zero());
     let mut ages = vec![zero.clone(); timed.clocks.dimension()];
     let mut program = Program { timed, constraints: Vec::new(), unknowns: 0, values: ages.clone() };

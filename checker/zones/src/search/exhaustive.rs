@@ -54,6 +54,8 @@ pub(crate) struct Search<'t> {
     pub dead_end: OnceLock<NodeId>,
     pub expanded: AtomicU64,
     pub replaced: AtomicU64,
+    /// About what the latest zone takes, as a footprint and while it waits.
+    sizes: [AtomicU64; 2],
 }
 
 /// One thread's part in a search.
@@ -70,9 +72,9 @@ pub(crate) struct Worker<'s, 't> {
 
 impl<'t> Search<'t> {
     pub(crate) fn new(rules: &'t Rules<'t>, lookout: &'t dyn Lookout, promotes: bool) -> Self {
-        let (nodes, waiting, hit, dead_end, expanded, replaced) = Default::default();
+        let (nodes, waiting, hit, dead_end, expanded, replaced, sizes) = Default::default();
         let (store, graph) = (Store::new(), lookout.graph());
-        Self { rules, lookout, graph, promotes, store, nodes, waiting, hit, dead_end, expanded, replaced }
+        Self { rules, lookout, graph, promotes, store, nodes, waiting, hit, dead_end, expanded, replaced, sizes }
     }
 
     pub(crate) fn worker(&self) -> Worker<'_, 't> {
@@ -86,6 +88,12 @@ impl<'t> Search<'t> {
 
     pub(crate) fn waiting(&self) -> usize {
         lock(&self.waiting).len()
+    }
+
+    /// A rough count of the memory that the zones take.
+    pub(crate) fn bytes(&self) -> u64 {
+        let kept = self.nodes() as u64 - self.replaced.load(Relaxed);
+        kept * self.sizes[0].load(Relaxed) + self.waiting() as u64 * self.sizes[1].load(Relaxed)
     }
 
     /// The way from the start to a node.
@@ -123,6 +131,9 @@ impl Worker<'_, '_> {
             let goes_on = meter::spent() < end && search.hit.get().is_none();
             self.exchange(if goes_on { batch } else { 0 }, &mut taken);
             if taken.is_empty() {
+                for (size, words) in search.sizes.iter().zip([self.footprint.words().len(), self.packed.len()]) {
+                    size.store(40 + 8 * words as u64, Relaxed);
+                }
                 search.expanded.fetch_add(expanded, Relaxed);
                 search.replaced.fetch_add(std::mem::take(&mut self.replaced), Relaxed);
                 return Ok(());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 
-use surely_engine::{Progress, Task, Trace, meter};
+use surely_engine::{Progress, Prospect, Task, Trace, meter};
 use surely_model::{Expr, STACK_BYTES};
 use surely_system::Composition;
 
@@ -17,7 +17,7 @@ use crate::semantics::needs::{Demands, Need};
 use crate::semantics::survey::{Rules, Timelocks};
 use crate::semantics::symmetry::Symmetry;
 use crate::technique::Techniques;
-use crate::unfit::Fit;
+use crate::unfit::{Fit, require};
 
 const FIRST_ROUND: u64 = 1_000;
 const LONGEST_ROUND: u64 = 100_000;
@@ -30,6 +30,10 @@ const BATCH: usize = 32;
 const WALK_SHARE: u64 = 24;
 /// For each zone that was expanded. The linear program for a long run of paused clocks can take far more.
 const WORK_FOR_A_DEAD_END: u64 = 20;
+/// So many zones for each location are a crowd.
+const CROWD: usize = 32;
+/// A crowd that takes a third of the memory allowed leaves the rest to the next engine, unless it is smaller than this.
+const SMALL_BYTES: usize = 4 << 20;
 /// After so many searches, constants that have grown are doubled.
 const CAUTIOUS_SEARCHES: u64 = 3;
 
@@ -174,9 +178,18 @@ impl<'a> Inquiry<'a> {
             if work >= restart_at || (work >= self.next_try_for_symmetry && self.seek_symmetry(work / 2)) {
                 return Ok(Verdict::StartAgain);
             }
-            self.task.give_way.inspect(|give_way| give_way());
+            self.give_way(search)?;
             round = (round + round / 2).min(LONGEST_ROUND);
         }
+    }
+
+    /// Polyhedra pay more for each location, and their hulls need not pay for each zone in it.
+    fn give_way(&self, search: &Search) -> Fit<()> {
+        let Some(give_way) = self.task.give_way else { return Ok(()) };
+        let (is_crowded, bytes) = (search.nodes() >= CROWD * search.store.locations(), search.bytes() as usize);
+        give_way(if is_crowded { Prospect::Fair } else { Prospect::Slight });
+        let fits = || bytes < SMALL_BYTES || self.task.budget.memory_bytes_or(usize::MAX) / 3 >= bytes;
+        require(!is_crowded || fits(), "they would take too much memory")
     }
 
     fn advance(&self, workers: &mut [Worker], work: u64) -> Fit<()> {

@@ -73,6 +73,10 @@ impl Store {
         (shard, position)
     }
 
+    pub(crate) fn locations(&self) -> usize {
+        self.shards.iter().map(|shard| lock(shard).locations.len()).sum()
+    }
+
     /// Each location that a zone lies in, with its packed values.
     pub(crate) fn for_each_reached(&self, mut visit: impl FnMut(&[u64], &Shape)) {
         for shard in self.shards.iter().map(lock).filter(|shard| !shard.keys.is_empty()) {
