@@ -87,8 +87,8 @@ fn thresholds(zone: &Zone, limits: &Limits, floors: &mut Vec<Lane>, cells: &mut 
         let (row, out) = (&zone.cells[clock * zone.lanes..], cells[filled..].as_chunks_mut::<WIDTH>().0);
         for ((out, lane), floor) in out.iter_mut().zip(row).zip(floors.iter()) {
             let (lane, floor) = (*lane, *floor);
-            let cell = |at: usize| if floor[at] == UNSEEN { UNSEEN } else { lane[at].min(floor[at] + 2 * lower) };
-            *out = std::array::from_fn(cell);
+            let cells = rows::lane(|at| lane[at].min(floor[at].wrapping_add(2 * lower)));
+            *out = rows::lane(|at| if floor[at] == UNSEEN { UNSEEN } else { cells[at] });
         }
         filled += columns;
     }

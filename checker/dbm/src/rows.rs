@@ -13,12 +13,22 @@ fn cell(row: &[Lane], column: usize) -> i32 {
     row[column / WIDTH][column % WIDTH]
 }
 
+/// Unlike `array::from_fn`, it is sure to be inlined, and so to use the caller's instructions.
+#[inline(always)]
+pub(crate) fn lane<T: Copy + Default>(cell: impl Fn(usize) -> T) -> [T; WIDTH] {
+    let mut lane = [T::default(); WIDTH];
+    for (at, own) in lane.iter_mut().enumerate() {
+        *own = cell(at);
+    }
+    lane
+}
+
 /// Lowers `row` to the paths that go `distance` to another clock, and from there by its row `onward`.
 #[inline(always)]
 fn relax(row: &mut [Lane], distance: i32, onward: &[Lane]) {
-    for (lane, onward) in row.iter_mut().zip(onward) {
-        let (old, onward) = (*lane, *onward);
-        *lane = std::array::from_fn(|at| old[at].min(add(onward[at], distance)));
+    for (own, onward) in row.iter_mut().zip(onward) {
+        let (old, onward) = (*own, *onward);
+        *own = lane(|at| old[at].min(add(onward[at], distance)));
     }
 }
 
@@ -58,9 +68,10 @@ pub(crate) fn cap(cells: &mut [Lane], lanes: usize, ceilings: &[Lane], elapses: 
     #[inline(always)]
     fn least_sum(row: &[Lane], ceilings: &[Lane]) -> i32 {
         let mut least = OPEN;
-        for (lane, ceiling) in row.iter().zip(ceilings) {
-            let sum = |at: usize| if ceiling[at] == i32::MAX { i32::MAX } else { add(lane[at], ceiling[at]) };
-            least = std::array::from_fn(|at| least[at].min(sum(at)));
+        for (own, ceiling) in row.iter().zip(ceilings) {
+            let (own, ceiling) = (*own, *ceiling);
+            let sums = lane(|at| add(own[at], ceiling[at]));
+            least = lane(|at| least[at].min(if ceiling[at] == i32::MAX { i32::MAX } else { sums[at] }));
         }
         least.into_iter().fold(i32::MAX, i32::min)
     }
@@ -127,9 +138,23 @@ pub(crate) fn narrow(wide: &[i32], narrow: &mut [i16]) {
     }
 }
 
+/// Without the padding. Each row is written in whole lanes, so `narrow` needs a lane to spare.
 #[multiversion(targets("x86_64+avx2"))]
-pub(crate) fn widen(narrow: &[i16], wide: &mut [i32]) {
-    for (narrow, wide) in narrow.iter().zip(wide) {
-        *wide = if *narrow == i16::MAX { i32::MAX } else { (*narrow).into() };
+pub(crate) fn narrow_rows(cells: &[Lane], dimension: usize, narrow: &mut [i16]) {
+    for (clock, row) in cells.chunks_exact(dimension.div_ceil(WIDTH)).enumerate() {
+        for (out, own) in narrow[clock * dimension..].as_chunks_mut::<WIDTH>().0.iter_mut().zip(row) {
+            *out = lane(|at| own[at].clamp(i16::MIN.into(), i16::MAX.into()) as i16);
+        }
+    }
+}
+
+/// The reverse. It reads whole lanes, too.
+#[multiversion(targets("x86_64+avx2"))]
+pub(crate) fn widen_rows(narrow: &[i16], dimension: usize, cells: &mut [Lane]) {
+    for (clock, row) in cells.chunks_exact_mut(dimension.div_ceil(WIDTH)).enumerate() {
+        let lanes = narrow[clock * dimension..].as_chunks::<WIDTH>().0.iter().zip(row);
+        for (left, (own, out)) in (1..=dimension as i32).rev().step_by(WIDTH).zip(lanes) {
+            *out = lane(|at| if (at as i32 >= left) | (own[at] == i16::MAX) { i32::MAX } else { own[at].into() });
+        }
     }
 }

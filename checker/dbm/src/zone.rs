@@ -256,29 +256,23 @@ impl Zone {
     /// Appends the cells, in 16 bits each if they fit. False if it is not moderate.
     #[must_use]
     pub fn pack(&self, words: &mut Vec<u64>) -> bool {
-        let (largest, start, count) = (rows::largest_magnitude(&self.cells), words.len(), self.dimension.pow(2));
+        let (largest, start) = (rows::largest_magnitude(&self.cells), words.len());
         if largest >= i16::MAX.into() {
-            words.extend(
-                self.cells.as_flattened().as_chunks::<2>().0.iter().map(|pair| bytemuck::cast::<_, u64>(*pair)),
-            );
+            let pairs = self.cells.as_flattened().as_chunks::<2>().0;
+            words.extend(pairs.iter().map(|pair| bytemuck::cast::<_, u64>(*pair)));
             return largest <= 4 * MAX_CONSTANT;
         }
-        words.resize(start + count.div_ceil(4), 0);
-        let narrow: &mut [i16] = bytemuck::cast_slice_mut(&mut words[start..]);
-        for (clock, row) in narrow[..count].chunks_exact_mut(self.dimension).enumerate() {
-            rows::narrow(self.row(clock), row);
-        }
+        let cells = (self.dimension - 1) * self.dimension + self.lanes * WIDTH;
+        words.resize(start + cells.div_ceil(4), 0);
+        rows::narrow_rows(&self.cells, self.dimension, bytemuck::cast_slice_mut(&mut words[start..]));
         true
     }
 
     pub fn unpack(&mut self, dimension: usize, words: &[u64]) {
         self.blank(dimension);
-        if words.len() == self.words() {
-            return self.cells.copy_from_slice(bytemuck::cast_slice(words));
-        }
-        let narrow: &[i16] = bytemuck::cast_slice(words);
-        for (clock, row) in narrow[..dimension * dimension].chunks_exact(dimension).enumerate() {
-            rows::widen(row, self.row_mut(clock));
+        match words.len() == self.words() {
+            true => self.cells.copy_from_slice(bytemuck::cast_slice(words)),
+            false => rows::widen_rows(bytemuck::cast_slice(words), dimension, &mut self.cells),
         }
     }
 }

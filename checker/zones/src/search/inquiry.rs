@@ -30,8 +30,8 @@ const BATCH: usize = 32;
 const WALK_SHARE: u64 = 24;
 /// For each zone that was expanded. The linear program for a long run of paused clocks can take far more.
 const WORK_FOR_A_DEAD_END: u64 = 20;
-/// So many zones for each location are a crowd.
-const CROWD: usize = 32;
+/// The zones of a location are a crowd if they have taken this much work.
+const CROWD: u64 = 100;
 /// A crowd that takes a third of the memory allowed leaves the rest to the next engine, unless it is smaller than this.
 const SMALL_BYTES: usize = 4 << 20;
 /// After so many searches, constants that have grown are doubled.
@@ -178,18 +178,29 @@ impl<'a> Inquiry<'a> {
             if work >= restart_at || (work >= self.next_try_for_symmetry && self.seek_symmetry(work / 2)) {
                 return Ok(Verdict::StartAgain);
             }
-            self.give_way(search)?;
+            self.give_way(search, work)?;
             round = (round + round / 2).min(LONGEST_ROUND);
         }
     }
 
-    /// Polyhedra pay more for each location, and their hulls need not pay for each zone in it.
-    fn give_way(&self, search: &Search) -> Fit<()> {
+    /// Polyhedra must visit each location too, and pay more for it. So they can win where a location has a crowd of zones,
+    /// of which their hulls may make one, or where the zones are not exact and so see more locations than there are.
+    fn give_way(&self, search: &Search, work: u64) -> Fit<()> {
         let Some(give_way) = self.task.give_way else { return Ok(()) };
-        let (is_crowded, bytes) = (search.nodes() >= CROWD * search.store.locations(), search.bytes() as usize);
-        give_way(if is_crowded { Prospect::Fair } else { Prospect::Slight });
+        let (is_crowded, bytes) = (work >= CROWD * search.store.locations() as u64, search.bytes() as usize);
+        if is_crowded {
+            give_way(Prospect::Fair);
+        } else if !self.timed.clocks.are_steady() || search.rules.symmetry.is_none() && self.may_miss_symmetry() {
+            give_way(Prospect::Slight);
+        }
         let fits = || bytes < SMALL_BYTES || self.task.budget.memory_bytes_or(usize::MAX) / 3 >= bytes;
         require(!is_crowded || fits(), "they would take too much memory")
+    }
+
+    /// Polyhedra use symmetry for more questions.
+    fn may_miss_symmetry(&self) -> bool {
+        let is_plain = self.timed.observer.watch.is_none() && self.timed.observer.measure.is_none();
+        (!is_plain || !self.knowledge.diagonals.is_empty()) && self.composition.has_lookalikes()
     }
 
     fn advance(&self, workers: &mut [Worker], work: u64) -> Fit<()> {

@@ -92,6 +92,14 @@ pub(crate) struct Details {
     pub idle: Vec<Piece>,
 }
 
+impl Details {
+    fn is_empty(&self) -> bool {
+        let Self { time, runs, paused, diagonals, causes, goal, ends, idle } = self;
+        let pieces = causes.len() + goal.len() + ends.len() + idle.len();
+        time.is_none() && runs.len() + paused.len() + diagonals.len() + pieces == 0
+    }
+}
+
 impl Shape {
     /// Whether no state can wait here for ever.
     pub(crate) fn bounds_time(&self) -> bool {
@@ -182,7 +190,7 @@ impl<'t> Surveyor<'t> {
         if details.time.is_none() {
             self.frame.all(&self.invariant).for_each(|ceiling| self.shape.ceilings.lower(ceiling.plus, ceiling.bound));
         }
-        Ok((entry, (details != Details::default()).then(|| Box::new(details))))
+        Ok((entry, (!details.is_empty()).then(|| Box::new(details))))
     }
 
     /// Where an urgent transition is enabled.
