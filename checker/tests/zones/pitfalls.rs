@@ -148,3 +148,18 @@ fn an_error_after_the_effect_is_reported() {
         check initial leadsto n == 1; // out-of-range",
     );
 }
+
+/// Each turn of the loop gives a larger zone, and none is needed to get to the goal.
+#[test]
+fn a_trace_takes_no_needless_turns() {
+    let found = expect(
+        Zones,
+        "model hybrid; clock t, w;
+        automaton A {
+          initial mode a { invariant t <= 3 and w <= 20; when t <= 1 do t := 0; when t >= 2 goto b; }
+          mode b { when w <= 20 goto c; } mode c {}
+        }
+        check never A in c; // false",
+    );
+    assert_eq!(found[0].trace.as_ref().unwrap().steps.len(), 3);
+}

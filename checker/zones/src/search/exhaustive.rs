@@ -8,7 +8,7 @@
 //! that (Herbreteau and Tran, "Improving Search Order for Reachability Testing in Timed Automata").
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use surely_dbm::Footprint;
@@ -45,7 +45,8 @@ pub(crate) struct Search<'t> {
     pub rules: &'t Rules<'t>,
     lookout: &'t dyn Lookout,
     graph: Graph,
-    promotes: bool,
+    /// It lengthens the traces, so it is off at first.
+    pub promotes: AtomicBool,
     pub store: Store,
     nodes: boxcar::Vec<Node>,
     waiting: Mutex<VecDeque<Waiting>>,
@@ -71,8 +72,8 @@ pub(crate) struct Worker<'s, 't> {
 }
 
 impl<'t> Search<'t> {
-    pub(crate) fn new(rules: &'t Rules<'t>, lookout: &'t dyn Lookout, promotes: bool) -> Self {
-        let (nodes, waiting, hit, dead_end, expanded, replaced, sizes) = Default::default();
+    pub(crate) fn new(rules: &'t Rules<'t>, lookout: &'t dyn Lookout) -> Self {
+        let (promotes, nodes, waiting, hit, dead_end, expanded, replaced, sizes) = Default::default();
         let (store, graph) = (Store::new(), lookout.graph());
         Self { rules, lookout, graph, promotes, store, nodes, waiting, hit, dead_end, expanded, replaced, sizes }
     }
@@ -234,7 +235,7 @@ impl Worker<'_, '_> {
             None => location.zones.push(&self.footprint, node),
         }
         let replace = |old: &&NodeId| search.nodes[**old as usize].status.swap(REPLACED, Relaxed) == EXPANDED;
-        let is_promoted = self.dropped.iter().filter(replace).count() > 0 && search.promotes;
+        let is_promoted = self.dropped.iter().filter(replace).count() > 0 && search.promotes.load(Relaxed);
         self.replaced += self.dropped.len() as u64;
         meter::spend_words(60 + zone.words(), 0);
         self.packed.clone_from(&stepper.key);

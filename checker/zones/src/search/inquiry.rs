@@ -97,7 +97,7 @@ impl<'a> Inquiry<'a> {
         tally: &mut Tally,
         conclude: impl FnOnce(&Search, &Rules, Ending) -> Fit<T>,
     ) -> Fit<T> {
-        let techniques = Techniques::new(self.task.settings);
+        let (techniques, start) = (Techniques::new(self.task.settings), meter::spent());
         self.symmetric.take_if(|_| !techniques.symmetry || !self.composition.has_lookalikes());
         if techniques.symmetry_at_once {
             self.seek_symmetry(u64::MAX);
@@ -117,7 +117,7 @@ impl<'a> Inquiry<'a> {
             let plain = rules.symmetry.as_ref().map(|_| under(None)).transpose()?;
             let plain = plain.as_ref().unwrap_or(&rules);
             lookout.forget();
-            let search = Search::new(&rules, lookout, techniques.promotion);
+            let search = Search::new(&rules, lookout);
             let seed = self.task.settings.options.seed.unwrap_or_default().wrapping_add(attempts);
             let mut walker = (lookout.takes_any() && techniques.walks).then(|| Walker::new(plain, seed));
             let verdict = match walk(walker.as_mut().filter(|_| techniques.walks_at_once), FIRST_ROUND, tally)? {
@@ -126,6 +126,17 @@ impl<'a> Inquiry<'a> {
             };
             if let Verdict::Searched(Ending::Complete) = verdict {
                 self.note_dead_end(&search, tally);
+            }
+            let detour = match &verdict {
+                Verdict::Searched(Ending::Hit(hit)) if search.promotes.load(Relaxed) && lookout.takes_any() => {
+                    Some(hit)
+                }
+                Verdict::Walked(hit) if !techniques.walks_at_once => Some(hit),
+                _ => None,
+            };
+            let work = (meter::spent() - start) / 2 + PARALLEL_AFTER;
+            if let Some(hit) = detour.and_then(|hit| shortcut(&rules, lookout, hit, work)) {
+                return conclude(&search, &rules, Ending::Hit(hit));
             }
             match verdict {
                 Verdict::Searched(ending) => return conclude(&search, &rules, ending),
@@ -145,11 +156,12 @@ impl<'a> Inquiry<'a> {
     ) -> Fit<Verdict> {
         let threads = if lookout.graph() == Graph::None { self.task.settings.thread_count() } else { 1 };
         let (start, mut round, mut nodes_looked_at, mut restart_at) = (meter::spent(), FIRST_ROUND, 0, u64::MAX);
-        let mut workers = vec![search.worker()];
+        let (mut workers, promotes) = (vec![search.worker()], Techniques::new(self.task.settings).promotion);
         workers[0].seed()?;
         loop {
             let (work, waiting) = (meter::spent() - start, search.waiting());
             let count = if work >= PARALLEL_AFTER { threads.clamp(1, 1 + waiting / (4 * BATCH)) } else { 1 };
+            search.promotes.store(promotes && work >= SHORT_SEARCH, Relaxed);
             workers.resize_with(workers.len().max(count), || search.worker());
             self.advance(&mut workers[..count], round)?;
             self.note(search, tally);
@@ -256,6 +268,14 @@ impl<'a> Inquiry<'a> {
             tally.dead_end = meter::limited(work, run).and_then(Result::ok);
         }
     }
+}
+
+/// A shorter way to the same kind of sight, if a search that is strictly breadth first finds one with so much work.
+fn shortcut(rules: &Rules, lookout: &dyn Lookout, long: &Hit, work: u64) -> Option<Hit> {
+    let search = Search::new(rules, lookout);
+    let mut worker = search.worker();
+    worker.seed().and_then(|()| worker.advance(work, 1)).ok()?;
+    search.hit.get().filter(|hit| hit.sight == long.sight && hit.vias.len() < long.vias.len()).cloned()
 }
 
 fn walk(walker: Option<&mut Walker>, work: u64, tally: &mut Tally) -> Fit<Option<Hit>> {
