@@ -26,8 +26,10 @@ const SHORT_SEARCH: u64 = 4_000;
 /// Before this, one thread runs, so small models give the same trace on any machine.
 const PARALLEL_AFTER: u64 = 20_000;
 const BATCH: usize = 32;
-/// The walks get this share of the work, or just as much where nearly every zone is still waiting.
-const WALK_SHARE: u64 = 24;
+/// The walks get the first share of the work, and the second once the search is long. They get just as much as the search
+/// where nearly every zone is still waiting.
+const WALK_SHARES: [u64; 2] = [24, 4];
+const LONG_SEARCH: u64 = 2_000_000;
 /// For each zone that was expanded. The linear program for a long run of paused clocks can take far more.
 const WORK_FOR_A_DEAD_END: u64 = 20;
 /// The zones of a location are a crowd if they have taken this much work.
@@ -181,7 +183,11 @@ impl<'a> Inquiry<'a> {
                 return Ok(if has_learned { Verdict::StartAgain } else { Verdict::Searched(Ending::Complete) });
             }
             let work = meter::spent() - start;
-            let share = if 4 * waiting > 3 * search.nodes() { round } else { round / WALK_SHARE };
+            let share = if 4 * waiting > 3 * search.nodes() {
+                round
+            } else {
+                round / WALK_SHARES[usize::from(work >= LONG_SEARCH)]
+            };
             if let Some(hit) = walk(walker.as_mut().filter(|_| work >= SHORT_SEARCH), share, tally)? {
                 return Ok(Verdict::Walked(hit));
             }
