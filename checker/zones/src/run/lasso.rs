@@ -58,7 +58,14 @@ pub(crate) fn repeating(timed: &Timed, stem: &Path, cycle: &Path, greatest: i32)
         };
         let in_regions =
             || (turns >= TURNS_FOR_REGIONS && keep_time).then(|| repetition(2, &|ages| region(&ages, greatest)))?;
-        if let Some((start, end)) = repetition(0, &|ages| ages).or_else(in_regions) {
+        if let Some((mut start, mut end)) = repetition(0, &|ages| ages).or_else(in_regions) {
+            // The loop begins as early as it can.
+            while start > 0
+                && trace.steps[start - 1] == trace.steps[end - 1]
+                && trace.state_after(start - 1) == trace.state_after(end - 1)
+            {
+                (start, end) = (start - 1, end - 1);
+            }
             trace.steps.truncate(end);
             return Ok(Trace { loops_to: Some(start), ..trace });
         }
