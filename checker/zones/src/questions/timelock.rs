@@ -213,7 +213,7 @@ impl Job<'_> {
         if let Some(trace) = dead_end.filter(|_| timed.horizons.is_empty() && final_modes.is_empty()) {
             return Ok(Some(Divergence::Stuck(trace.clone())));
         }
-        let Some(Ok(places)) = meter::limited(work / 4, || self.places(&timed, tally)).transpose()? else {
+        let Some(Ok(places)) = meter::limited(work, || self.places(&timed, tally)).transpose()? else {
             return Ok(None);
         };
         let ends = |place: &Place| {
