@@ -13,3 +13,4 @@ mod turns;
 
 pub use budget::{Budget, Progress};
 pub use signal::Stop;
+pub use turns::lock;

@@ -9,7 +9,7 @@ const SHORTEST_TURN: u64 = 500;
 const PARALLEL_AFTER: u64 = 10_000;
 
 /// A stop poisons the lock, but leaves the data whole.
-pub(crate) fn lock<D>(data: &Mutex<D>) -> MutexGuard<'_, D> {
+pub fn lock<D>(data: &Mutex<D>) -> MutexGuard<'_, D> {
     data.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -34,10 +34,6 @@ impl Antichain {
     pub fn count(&self, like: &Footprint) -> usize {
         self.0.len() / (1 + like.words.len())
     }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
 }
 
 #[inline(always)]

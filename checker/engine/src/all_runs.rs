@@ -2,7 +2,7 @@
 
 use surely_model::{Check, Comparison, ExprKind, Measure, Operator, Optimum, PathKind, Property};
 
-use crate::{Answer, Finding, response_of};
+use crate::{Answer, Finding, mentions_stops, response_of};
 
 /// Whether the answer could change if runs went on for longer.
 pub fn speaks_of_all_runs(check: &Check, answer: &Answer) -> bool {
@@ -19,6 +19,11 @@ pub fn speaks_of_all_runs(check: &Check, answer: &Answer) -> bool {
         // Synthesis takes the values that get stuck out of its region.
         Finding::Region(_) | Finding::Unknown(_) | Finding::Fault(_) => false,
     }
+}
+
+/// Whether a check stands in a model that gets stuck: the user has said so, or the check itself asks about that.
+pub fn accepts_timelock(check: &Check, allow_timelock: Option<bool>) -> bool {
+    allow_timelock == Some(true) || mentions_stops(&check.property)
 }
 
 /// The quantity that is the whole property.

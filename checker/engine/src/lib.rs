@@ -33,6 +33,6 @@ pub use range::*;
 pub use refusal::*;
 pub use region::*;
 pub use settings::*;
-pub use surely_budget::{Budget, Progress, Stop, float, meter, portfolio};
+pub use surely_budget::{Budget, Progress, Stop, float, lock, meter, portfolio};
 pub use survey::*;
 pub use trace::*;

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use surely_budget::meter;
 use surely_engine::{
-    Answer, Budget, Divergence, Finding, Premise, Refusal, Timelock, Trace, measure_of, mentions_stops, premises,
+    Answer, Budget, Divergence, Finding, Premise, Refusal, Timelock, Trace, accepts_timelock, measure_of, premises,
     speaks_of_all_runs, vacuity,
 };
 use surely_model::{Check, Diagnostic, Network, NetworkId, Property, Severity, Strictness};
@@ -93,7 +93,7 @@ impl Scrutinizer<'_, '_> {
         }
         if speaks_of_all_runs(check, answer) {
             let model = self.systems.model;
-            let allow_timelock = if mentions_stops(&check.property) { Some(true) } else { allow_timelock };
+            let allow_timelock = Some(accepts_timelock(check, allow_timelock));
             for id in networks.into_iter().filter(|id| model.networks[id.index()].time_passes) {
                 let network = &model.networks[id.index()];
                 // The search for a quantity of a PRISM file has ruled out all that PRISM calls a timelock.
@@ -120,7 +120,7 @@ impl Scrutinizer<'_, '_> {
             return matches!(fate, Fate::Diverges);
         }
         let system = self.systems.usual(check.network);
-        let allow_timelock = if mentions_stops(&check.property) { Some(true) } else { allow_timelock };
+        let allow_timelock = Some(accepts_timelock(check, allow_timelock));
         is_evident(
             system,
             &Ends::of(system),

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashMap;
 use surely_engine::{
     Ability, Answer, Clues, Divergence, Engine, Finding, Flows, Profile, Refusal, Scrutiny, Settings, Side, Task,
-    Trace, Verb, Workload, mentions_stops, meter, premises_of, speaks_of_all_runs, vacuity,
+    Trace, Verb, Workload, accepts_timelock, meter, premises_of, speaks_of_all_runs, vacuity,
 };
 use surely_model::{Check, EngineChoice, ExprKind, Model, ModelKind, NetworkId, Operator, Property, Strictness};
 use surely_system::Composition;
@@ -153,8 +153,7 @@ impl Engine for Zones<'_> {
         let side = Task { settings: &settings, give_way: None, ..task };
         let is_strict = matches!(self.job(task).network.strictness, Strictness::Strict { .. });
         if answer.clues.divergence.is_none() && speaks_of_all_runs(task.check, answer) {
-            let is_accepted =
-                task.settings.options.allow_timelock == Some(true) || mentions_stops(&task.check.property);
+            let is_accepted = accepts_timelock(task.check, task.settings.options.allow_timelock);
             let work = match is_strict && !is_accepted {
                 true => THOROUGH_WORK + own_work.saturating_mul(THOROUGH_FACTOR),
                 false => LEAST_WORK * self.model.checks.len().clamp(1, MOST_SHARES) as u64 + own_work / 12,

@@ -385,10 +385,6 @@ impl Condition {
         test(self) || matches!(self, Self::All(parts) | Self::Any(parts) if parts.iter().any(|it| it.any_part(test)))
     }
 
-    pub(crate) fn asks_timelock(&self) -> bool {
-        self.any_part(&|part| matches!(part, Self::Timelock(_)))
-    }
-
     /// Whether it speaks of what can happen next, and not of the state alone.
     pub(crate) fn looks_ahead(&self) -> bool {
         self.any_part(&|part| matches!(part, Self::Deadlock(_) | Self::Timelock(_)))

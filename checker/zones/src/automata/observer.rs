@@ -34,6 +34,12 @@ pub(crate) struct Observer {
     pub measure: Option<Measure>,
 }
 
+impl Observer {
+    pub(crate) fn asks_timelock(&self) -> bool {
+        self.goal.as_ref().is_some_and(|goal| goal.any_part(&|part| matches!(part, Condition::Timelock(_))))
+    }
+}
+
 pub(crate) enum Cause {
     Start,
     State(Condition),

@@ -4,11 +4,10 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
-use surely_engine::meter;
+use surely_engine::{lock, meter};
 use surely_equations::graph::for_each_component;
 
 use crate::search::lookout::{Graph, Link, Lookout, NodeId, Sight, Sighting};
-use crate::search::store::lock;
 use crate::semantics::effects::Kind;
 
 #[derive(Default)]

@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use num_traits::Signed;
 use surely_dbm::{Bound, Constraint, MAX_CONSTANT, NO_LIMIT};
 use surely_engine::arithmetic::Number;
-use surely_engine::{Answer, End, EndTrace, EndTraces, Finding, Interval, Side, Trace, meter};
+use surely_engine::{Answer, End, EndTrace, EndTraces, Finding, Interval, Side, Trace, lock, meter};
 use surely_model::{Expr, Rational, Response, Runs, Value};
 
 use super::{Job, Witness};
@@ -22,7 +22,6 @@ use crate::run::{Nearness, Path};
 use crate::search::exhaustive::Search;
 use crate::search::inquiry::{Ending, Inquiry, Tally};
 use crate::search::lookout::{Lookout, NodeId, Sight, Sighting};
-use crate::search::store::lock;
 use crate::semantics::frame::Piece;
 use crate::semantics::needs::Need;
 use crate::unfit::{Fit, NO_RUN, NOT_EXACT, TOO_LARGE, Unfit};

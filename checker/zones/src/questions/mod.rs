@@ -48,7 +48,7 @@ impl<'a> Job<'a> {
         'a: 't,
     {
         let mut inquiry = Inquiry::new(timed, self.task, self.composition);
-        if timed.observer.goal.as_ref().is_some_and(crate::automata::condition::Condition::asks_timelock) {
+        if timed.observer.asks_timelock() {
             match self.timelocks(timed.scale, tally)? {
                 Ok(timelocks) => inquiry.timelocks = timelocks,
                 Err(fault) => return Ok(Err(fault)),

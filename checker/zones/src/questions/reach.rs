@@ -7,8 +7,8 @@ use super::{Job, Witness};
 use crate::automata::Timed;
 use crate::automata::observer::Question;
 use crate::search::inquiry::{Ending, Inquiry, Tally};
-use crate::search::lookout::FirstSight;
-use crate::unfit::Fit;
+use crate::search::lookout::{FirstSight, Sight};
+use crate::unfit::{Fit, require};
 
 impl Job<'_> {
     /// Whether a state is reached in which the predicate has this truth.
@@ -24,7 +24,7 @@ impl Job<'_> {
             Ok(inquiry) => inquiry,
             Err(fault) => return Ok(fault.answer(reached)),
         };
-        let asks_timelock = timed.observer.goal.as_ref().is_some_and(|goal| goal.asks_timelock());
+        let asks_timelock = timed.observer.asks_timelock();
         if asks_timelock && inquiry.timelocks.is_empty() && truth && matches!(*predicate.kind, ExprKind::Timelock) {
             return Ok(Answer::new(missed));
         }
@@ -41,13 +41,11 @@ impl Job<'_> {
     /// Whether a run gets to the predicate, with no trace. None if an error comes first.
     pub(crate) fn meets(&self, predicate: &Expr) -> Fit<Option<bool>> {
         let timed = Timed::new(self.network, &Question::Reach(predicate, true))?;
-        crate::unfit::require(!timed.observer.goal.iter().any(|goal| goal.asks_timelock()), "it mentions `timelock`")?;
+        require(!timed.observer.asks_timelock(), "it mentions `timelock`")?;
         let mut inquiry = Inquiry::new(&timed, self.task, self.composition);
         inquiry.symmetric = Some(predicate.clone());
         inquiry.search(&FirstSight, &mut Tally::default(), |_, _, ending| match ending {
-            Ending::Hit(hit) => {
-                Ok((hit.sight == crate::search::lookout::Sight::Goal && timed.clocks.are_steady()).then_some(true))
-            }
+            Ending::Hit(hit) => Ok((hit.sight == Sight::Goal && timed.clocks.are_steady()).then_some(true)),
             Ending::Complete | Ending::Enough => Ok(Some(false)),
         })
     }

@@ -12,10 +12,10 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use surely_dbm::Footprint;
-use surely_engine::meter;
+use surely_engine::{lock, meter};
 
 use super::lookout::{Graph, Hit, Link, Lookout, NodeId, Sight, look};
-use super::store::{Shard, Store, lock};
+use super::store::{Shard, Store};
 use crate::semantics::effects::Kind;
 use crate::semantics::frame::{Frame, Piece};
 use crate::semantics::step::{Stepper, Via};

@@ -1,22 +1,18 @@
 //! The locations that a search has met, with their shapes and the footprints of their zones. Threads share it.
 
 use std::hash::BuildHasher;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use surely_dbm::Antichain;
+use surely_engine::lock;
 
 use super::lookout::NodeId;
 use crate::semantics::survey::Shape;
 
 /// Each has a lock of its own, and a table that is small to grow.
 const SHARDS: usize = 256;
-
-/// A stop poisons a lock, and then nothing but counts is read.
-pub(crate) fn lock<T>(data: &Mutex<T>) -> MutexGuard<'_, T> {
-    data.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub(crate) struct Location {
     pub shape: u32,
