@@ -23,6 +23,7 @@ mod policy;
 mod product;
 mod quantile;
 mod range;
+mod reduction;
 mod robust;
 mod signed;
 mod solve;

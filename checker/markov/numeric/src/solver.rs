@@ -11,6 +11,7 @@ use crate::evaluate::Evaluator;
 use crate::kind::Kind;
 use crate::ltl::fairness;
 use crate::partial::Shortcut;
+use crate::reduction::{Quotient, Reducer};
 use crate::solve::{environment, is_on};
 use crate::{policy, survey, verdict};
 
@@ -19,14 +20,27 @@ const MODEST_BYTES: usize = 1 << 30;
 /// What the rest of the process takes: its code, the model, and the compiler.
 const OTHER_BYTES: usize = 40 << 20;
 
+/// A space with fewer states is built as it is.
+pub(crate) const SMALL: usize = 1 << 12;
+
 /// The part of a limit on the whole process that is left for a space.
 fn usable(limit: usize) -> usize {
     limit - OTHER_BYTES.min(limit / 4 * 3)
 }
 
+/// What a build may take.
+#[derive(Clone, Copy)]
+struct Room {
+    memory: MemoryLimit,
+    /// The model's own states are known not to fit.
+    is_too_small: bool,
+}
+
 /// Answers the checks of one Markov model.
 pub struct Solver<'a> {
     chain: Chain<'a>,
+    /// Those of the checks that share builds.
+    properties: Vec<Property>,
     /// What all the checks need, until a build for them all has failed.
     shared: Option<Needs>,
     space: Option<Space>,
@@ -39,7 +53,8 @@ impl<'a> Solver<'a> {
     pub fn new(network: &'a Network, checks: &[&Check]) -> Self {
         let (chain, mut shared) = (Chain::new(network), Needs::default());
         checks.iter().for_each(|check| shared.merge(&Needs::of(&chain, &check.property)));
-        Self { chain, shared: Some(shared), space: None, too_large: Vec::new() }
+        let properties = checks.iter().map(|check| check.property.clone()).collect();
+        Self { chain, properties, shared: Some(shared), space: None, too_large: Vec::new() }
     }
 
     pub fn check(&mut self, task: Task) -> Result<Answer, TooLarge> {
@@ -51,34 +66,35 @@ impl<'a> Solver<'a> {
                 kind.name()
             ))));
         };
-        let needs = Needs::of(&self.chain, &check.property);
+        let quotient = Reducer::new(&self.chain, task).demanded(&self.chain);
+        let needs = Needs { quotient, ..Needs::of(&self.chain, &check.property) };
         let wanted = if has_fallback { MODEST_BYTES + OTHER_BYTES } else { usize::MAX };
         let memory = MemoryLimit { bytes: usable(budget.memory_bytes_or(wanted)), extrapolates: has_fallback };
         let known = self.too_large.iter().find(|(failed, then, _)| *then == memory && needs.covers(failed));
-        let mut shortcut = Shortcut::new(&self.chain, kind, task);
-        if let Some((.., too_large)) = known.filter(|_| sought(&self.chain, &check.property).is_none()) {
-            return shortcut.in_place_of_all(&self.chain, too_large.clone(), memory);
-        }
+        let known = known.filter(|_| sought(&self.chain, &check.property).is_none()).map(|known| known.2.clone());
+        self.space.take_if(|space| !space.needs.quotient.serves(&self.chain, &check.property, task.settings));
         let mut space = self.space_for(kind, &needs);
-        let mut result = self.answer(&mut space, task, memory, &mut shortcut);
+        let mut shortcut = Shortcut::new(&self.chain, kind, task, space.needs.quotient.clone());
+        let room = Room { memory, is_too_small: known.is_some() };
+        let mut result = self.answer(&mut space, task, room, &mut shortcut);
         let is_refused = matches!(result, Err(Error::Refused(_))) && !space.complete;
         if (is_refused || matches!(result, Err(Error::Fault(..) | Error::TooLarge))) && !needs.covers(&space.needs) {
             // The trouble may lie in states that only the other checks need.
             self.shared.take_if(|_| !space.complete);
-            space = Space::new(&self.chain, kind, needs);
-            result = self.answer(&mut space, task, memory, &mut shortcut);
+            space = Space::new(&self.chain, kind, Needs { quotient: space.needs.quotient.clone(), ..needs });
+            result = self.answer(&mut space, task, room, &mut shortcut);
         }
         let mut answer = match result {
             Ok(answer) => answer,
             Err(Error::TooLarge) => {
-                let too_large = space.too_large(&self.chain);
-                self.too_large.extend((!space.complete).then(|| (space.needs.clone(), memory, too_large.clone())));
+                let is_plain = space.needs.quotient.is_trivial();
+                let too_large = known.filter(|_| is_plain).unwrap_or_else(|| space.too_large(&self.chain));
+                let failed = (is_plain && !space.complete).then(|| (space.needs.clone(), memory, too_large.clone()));
+                self.too_large.extend(failed);
                 drop(space);
                 return shortcut.in_place_of_all(&self.chain, too_large, memory);
             }
-            Err(Error::Fault(fault, state)) => {
-                Answer::fault(*fault, state.and_then(|state| space.trace_to(&self.chain, state)))
-            }
+            Err(Error::Fault(fault, state)) => space.fault_in(&self.chain, fault, state),
             Err(Error::OutOfMemory) => Answer::unknown(space.stopped_by(Stop::Memory)),
             Err(Error::Zeno(state)) => crate::zeno::answer(&self.chain, &space, state),
             Err(Error::Unsupported(reason)) => Answer::unknown(Refusal::unsupported(reason)),
@@ -87,6 +103,7 @@ impl<'a> Solver<'a> {
         };
         answer.stats.entry("states").or_insert(space.len() as u64);
         answer.stats.entry("transitions").or_insert(space.rows.matrix.targets.len() as u64);
+        answer.stats.extend(space.needs.quotient.stats());
         if space.rows.deadlocks > 0 {
             answer.stats.insert("deadlocks", space.rows.deadlocks as u64);
         }
@@ -100,6 +117,7 @@ impl<'a> Solver<'a> {
             bytes: usable(budget.memory_bytes_or(MODEST_BYTES)).min(MODEST_BYTES / 4),
             extrapolates: true,
         };
+        self.space.take_if(|space| !space.needs.quotient.is_trivial());
         let mut space = self.space_for(Kind::of(self.chain.network().kind)?, &Needs::everything());
         let survey = || {
             space.grow(&self.chain, usize::MAX, memory, 1, budget).ok()?;
@@ -110,6 +128,7 @@ impl<'a> Solver<'a> {
 
     /// Those of the `modes` that no run reaches. With none, the states have a fault or do not fit the budget.
     pub(crate) fn unreached_modes(&mut self, modes: &FxHashSet<Span>, budget: &Budget) -> Option<FxHashSet<Span>> {
+        let reduced = self.space.take_if(|space| !space.needs.quotient.is_trivial());
         let (chain, kind) = (&self.chain, Kind::of(self.chain.network().kind)?);
         let memory = MemoryLimit { bytes: usable(budget.memory_bytes_or(usize::MAX)), extrapolates: false };
         let (known, mut left) = (&mut self.space, modes.clone());
@@ -137,10 +156,16 @@ impl<'a> Solver<'a> {
             }
             Some(left)
         };
-        budget.run(search).ok()?
+        let left = budget.run(search);
+        self.space = self.space.take().or(reduced);
+        left.ok()?
     }
 
     fn space_for(&mut self, kind: Kind, needs: &Needs) -> Space {
+        if !needs.quotient.is_trivial() {
+            self.space = None;
+            return Space::new(&self.chain, kind, needs.clone());
+        }
         self.space.take().filter(|space| space.needs.covers(needs)).unwrap_or_else(|| {
             let mut all = self.shared.clone().unwrap_or_default();
             all.merge(needs);
@@ -148,26 +173,20 @@ impl<'a> Solver<'a> {
         })
     }
 
-    fn answer(&self, space: &mut Space, task: Task, memory: MemoryLimit, shortcut: &mut Shortcut) -> Result<Answer> {
+    fn answer(&self, space: &mut Space, task: Task, room: Room, shortcut: &mut Shortcut) -> Result<Answer> {
         verdict::refuse_form(&task.check.property)?;
         crate::robust::refuse_unsupported(self.chain.network(), &task.check.property)?;
-        let answered = task.budget.run(|| self.build_and_solve(space, task, memory, shortcut));
+        let answered = task.budget.run(|| self.build_and_solve(space, task, room, shortcut));
         let answer = answered.unwrap_or_else(|stop| Ok(Answer::unknown(space.stopped_by(stop))))?;
         Ok(shortcut.improve(answer, space))
     }
 
-    fn build_and_solve(
-        &self,
-        space: &mut Space,
-        task: Task,
-        memory: MemoryLimit,
-        shortcut: &mut Shortcut,
-    ) -> Result<Answer> {
-        let Task { check, settings, budget, .. } = task;
+    fn build_and_solve(&self, space: &mut Space, task: Task, room: Room, shortcut: &mut Shortcut) -> Result<Answer> {
+        let (Task { check, settings, budget, .. }, memory) = (task, room.memory);
         meter::checkpoint();
         let chain = &self.chain;
         if let Some((predicate, truth)) = sought(chain, &check.property) {
-            let found = self.search(space, (predicate, truth), memory, settings.thread_count(), budget)?;
+            let found = self.search(space, (predicate, truth), task, memory)?;
             let trace = found.and_then(|state| space.trace_to(chain, state));
             return Ok(Answer { trace, ..verdict::reachability(&check.property, found.is_some()) });
         }
@@ -180,7 +199,7 @@ impl<'a> Solver<'a> {
                 return Err(Error::TooLarge);
             }
         }
-        if let Some(answer) = shortcut.beside_the_build(chain, space, memory)? {
+        if let Some(answer) = self.complete(space, task, room, shortcut)? {
             return Ok(answer);
         }
         let environment = environment(task, memory.bytes.saturating_sub(space.bytes()));
@@ -195,17 +214,54 @@ impl<'a> Solver<'a> {
         Ok(answer)
     }
 
+    /// Completes the space, unless another method gives the answer first. Those get a turn each time that it has doubled.
+    fn complete(&self, space: &mut Space, task: Task, room: Room, shortcut: &mut Shortcut) -> Result<Option<Answer>> {
+        let (chain, memory, mut enough) = (&self.chain, room.memory, SMALL);
+        let mut reducer = Reducer::new(chain, task);
+        loop {
+            let rest = MemoryLimit { bytes: memory.bytes.saturating_sub(shortcut.bytes()), ..memory };
+            space.grow(chain, enough, rest, task.settings.thread_count(), task.budget)?;
+            if space.complete {
+                shortcut.end();
+                return Ok(None);
+            }
+            if self.reduce(space, task, &mut reducer) {
+                shortcut.restart(chain, space);
+            } else if let Some(answer) = shortcut.take_turn(chain, space, memory)? {
+                return Ok(Some(answer));
+            } else if room.is_too_small && space.needs.quotient.is_trivial() && space.len() >= SMALL << 4 {
+                return Err(Error::TooLarge);
+            }
+            enough = SMALL.max(2 * space.len());
+        }
+    }
+
+    /// Starts the space anew if some quotient is much smaller, for all the checks that it serves.
+    fn reduce(&self, space: &mut Space, task: Task, reducer: &mut Reducer) -> bool {
+        let chain = &self.chain;
+        let sharers = || {
+            let all = self.properties.iter().map(|property| (property, Needs::of(chain, property)));
+            all.filter(|(_, needs)| space.needs.covers(needs))
+        };
+        let is_shared = |it: &Quotient| sharers().all(|(property, _)| it.serves(chain, property, task.settings));
+        let Some(quotient) = reducer.better(chain, space, is_shared) else { return false };
+        let mut needs = Needs::of(chain, &task.check.property);
+        let served = sharers().filter(|(property, _)| quotient.serves(chain, property, task.settings));
+        served.for_each(|(_, theirs)| needs.merge(&theirs));
+        *space = Space::new(chain, space.kind, Needs { quotient, ..needs });
+        true
+    }
+
     /// The first state in which a predicate has this truth. The space grows only as far as it must.
     fn search(
         &self,
         space: &mut Space,
         (predicate, truth): (&Expr, bool),
+        task: Task,
         memory: MemoryLimit,
-        threads: usize,
-        budget: &Budget,
     ) -> Result<Option<usize>> {
         let (formula, mut expander) = (self.chain.formula(predicate), self.chain.expander());
-        let (mut searched, mut grown) = (0, Ok(()));
+        let (mut searched, mut grown, mut reducer) = (0, Ok(()), Reducer::new(&self.chain, task));
         loop {
             // No trace leads to the states of a start that was stopped halfway.
             let found = if space.initial_count == 0 { 0 } else { space.len() };
@@ -222,7 +278,11 @@ impl<'a> Solver<'a> {
                 _ if space.complete => return Ok(None),
                 earlier => earlier?,
             }
-            grown = space.grow(&self.chain, searched + searched / 4 + 64, memory, threads, budget);
+            if self.reduce(space, task, &mut reducer) {
+                searched = 0;
+            }
+            let enough = searched + searched / 4 + 64;
+            grown = space.grow(&self.chain, enough, memory, task.settings.thread_count(), task.budget);
         }
     }
 }

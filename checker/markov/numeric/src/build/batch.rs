@@ -6,6 +6,7 @@ use surely_model::Earned;
 
 use super::needs::Needs;
 use crate::kind::Kind;
+use crate::reduction::Quotient;
 
 /// A batch ends early once its successors take this many words.
 const MAX_FOUND_WORDS: usize = 1 << 20;
@@ -17,6 +18,7 @@ pub(super) struct CompiledNeeds {
     reaches: Vec<(Vec<(Formula, bool)>, u64)>,
     /// Each with whether it has state rewards, and transition rewards.
     rewards: Vec<(Rewards, bool, bool)>,
+    quotient: Quotient,
 }
 
 /// What is known of the states that have been expanded.
@@ -44,6 +46,7 @@ impl CompiledNeeds {
             words: chain.layout().words(),
             reaches: needs.reaches.iter().map(|reach| (compile(&reach.stops), reach.depth)).collect(),
             rewards: rewards.collect(),
+            quotient: needs.quotient.clone(),
         }
     }
 
@@ -183,9 +186,10 @@ impl<'a> Worker<'a> {
             matrix.end_row();
         }
         matrix.end_state();
+        rows.deadlocks += usize::from(*deadlock);
+        compiled.quotient.represent(&mut successors.states);
         found.extend_from_slice(&successors.states);
         rows.expanded.push(true);
-        rows.deadlocks += usize::from(*deadlock);
         Ok(())
     }
 }

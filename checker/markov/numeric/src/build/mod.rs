@@ -11,13 +11,13 @@ mod needs;
 mod pool;
 mod rounding;
 mod store;
+mod traces;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use surely_engine::{Budget, Progress, Refusal, Stop, Trace, meter};
-use surely_equations::graph::{Route, shortest_route};
+use surely_engine::{Budget, Progress, Refusal, Stop, meter};
 use surely_markov::Chain;
 use surely_model::RewardSource;
 use surely_numbers::{LEAST_PROBABILITY, ROUNDING};
@@ -136,10 +136,12 @@ impl Space {
     }
 
     fn start(&mut self, chain: &Chain, memory: MemoryLimit) -> Result<()> {
-        let (mut numbers, mut fits) = (Vec::new(), Ok(()));
+        let (mut numbers, mut found, mut fits) = (Vec::new(), Vec::new(), Ok(()));
         let visit = |state: &[u64]| {
             numbers.clear();
-            self.store.number_all(state, &mut numbers);
+            state.clone_into(&mut found);
+            self.needs.quotient.represent(&mut found);
+            self.store.number_all(&found, &mut numbers);
             fits = self.check_memory(memory);
             if fits.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
@@ -297,20 +299,5 @@ impl Space {
         variables.sort_by_key(|(_, values)| std::cmp::Reverse(*values));
         variables.truncate(5);
         TooLarge { states: self.len(), variables, has_runaway_counter: self.has_runaway_counter(chain), bounds: None }
-    }
-
-    pub(crate) fn trace_to(&self, chain: &Chain, goal: usize) -> Option<Trace> {
-        let route =
-            shortest_route(&self.rows.matrix, self.len(), 0..self.initial_count, |_, _| true, |state| state == goal)?;
-        self.trace(chain, &route)
-    }
-
-    pub(crate) fn trace(&self, chain: &Chain, route: &Route) -> Option<Trace> {
-        let mut from = route.start;
-        let steps = route.steps.iter().map(|&(row, to)| {
-            let choice = self.choice_of(from, row);
-            chain.step(self.state(std::mem::replace(&mut from, to)), self.state(to), choice)
-        });
-        Some(Trace::new(chain.unpack(self.state(route.start)), steps.collect::<Option<_>>()?))
     }
 }

@@ -7,12 +7,15 @@ use surely_model::{
 };
 
 use crate::clauses::{Shape, only_clause};
+use crate::reduction::Quotient;
 
 /// A state's successors are needed if it is within some `Reach`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Needs {
     pub reaches: Vec<Reach>,
     pub rewards: Vec<RewardSource>,
+    /// Which states stand for which. It takes no part in `covers` and `merge`.
+    pub quotient: Quotient,
 }
 
 /// The states less than `depth` steps from the start in which no predicate of `stops` has the truth given.
@@ -55,7 +58,7 @@ pub(crate) fn reads_only_initial(reduction: Reduction, states: &Expr) -> bool {
 
 impl Needs {
     pub(crate) fn everything() -> Self {
-        Self { reaches: vec![Reach::ALL], rewards: Vec::new() }
+        Self { reaches: vec![Reach::ALL], ..Self::default() }
     }
 
     pub(crate) fn of(chain: &Chain, property: &Property) -> Self {

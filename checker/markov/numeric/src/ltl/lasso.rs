@@ -28,7 +28,7 @@ impl From<Route> for Witness {
 
 impl Witness {
     pub(crate) fn trace(&self, chain: &Chain, space: &Space) -> Option<Trace> {
-        Some(Trace { loops_to: self.loops_to, ..space.trace(chain, &self.route)? })
+        space.trace(chain, &self.route, self.loops_to)
     }
 
     /// The same path in the space, whose matrix is `base`. With the memory gone, it may repeat itself sooner.

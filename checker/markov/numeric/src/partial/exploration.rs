@@ -11,6 +11,7 @@ use super::guide::{Failure, Guide, LEAST_ESCAPE, Span};
 use crate::build::{MemoryLimit, Needs, Part};
 use crate::error::{Error, Result};
 use crate::kind::Kind;
+use crate::reduction::Quotient;
 use crate::verdict::width;
 
 const LEAST_STATES: usize = 64;
@@ -40,14 +41,14 @@ pub(super) struct Exploration<'p> {
 
 impl<'p> Exploration<'p> {
     /// None if a part of the states tells nothing about the property.
-    pub(super) fn of(chain: &Chain, kind: Kind, property: &'p Property) -> Option<Self> {
+    pub(super) fn of(chain: &Chain, kind: Kind, property: &'p Property, quotient: Quotient) -> Option<Self> {
         let Property::Value(expr) = property else { return None };
         let quantities = Quantity::all_in(chain, expr)?;
         let span = Span::of(chain, kind, quantities.iter().map(|quantity| quantity.end));
         Some(Self {
             quantities,
             span,
-            needs: Needs::of(chain, property),
+            needs: Needs { quotient, ..Needs::of(chain, property) },
             kind,
             part: None,
             threshold: FIRST_THRESHOLD,
@@ -114,8 +115,7 @@ impl<'p> Exploration<'p> {
                 Err((fault, state)) => {
                     let snapshot = part.snapshot(chain);
                     let place = snapshot.numbers.iter().position(|&number| number == state);
-                    let trace = place.and_then(|place| snapshot.space.trace_to(chain, place));
-                    return Ok(Some(Answer::fault(*fault, trace)));
+                    return Ok(Some(snapshot.space.fault_in(chain, fault, place)));
                 }
             };
             let message = format!("{} of the likeliest states", part.visited());

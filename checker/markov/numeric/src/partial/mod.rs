@@ -16,6 +16,7 @@ use self::guide::Span;
 use crate::build::{MemoryLimit, STATES_TO_TELL_A_COUNTER, Space};
 use crate::error::{Result, TooLarge};
 use crate::kind::Kind;
+use crate::reduction::Quotient;
 use crate::solve::is_on;
 use crate::verdict::{has_good_digits, stopped, width};
 
@@ -34,46 +35,44 @@ pub(crate) struct Shortcut<'t> {
 }
 
 impl<'t> Shortcut<'t> {
-    pub(crate) fn new(chain: &Chain, kind: Kind, task: Task<'t>) -> Self {
+    pub(crate) fn new(chain: &Chain, kind: Kind, task: Task<'t>, quotient: Quotient) -> Self {
         let needs_all = task.settings.wants_policy || task.settings.options.fair == Some(true);
         let is_wanted = is_on(task.settings, "parts") && !(needs_all && kind.has_choices());
         Self {
             task,
-            exploration: is_wanted.then(|| Exploration::of(chain, kind, &task.check.property)).flatten(),
+            exploration: is_wanted.then(|| Exploration::of(chain, kind, &task.check.property, quotient)).flatten(),
             work: 0,
         }
     }
 
-    /// Completes the space, unless a part gives the answer first.
-    pub(crate) fn beside_the_build(
-        &mut self,
-        chain: &Chain,
-        space: &mut Space,
-        memory: MemoryLimit,
-    ) -> Result<Option<Answer>> {
-        let (task, threads) = (self.task, self.task.settings.thread_count());
-        let mut enough = FIRST_TURNS[0];
-        while let Some(exploration) = &mut self.exploration {
-            let rest = MemoryLimit { bytes: memory.bytes.saturating_sub(exploration.bytes()), ..memory };
-            space.grow(chain, enough, rest, threads, task.budget)?;
-            if space.complete {
-                break;
-            }
-            let built = space.rows.matrix.targets.len() as u64 / ENTRIES_PER_UNIT;
-            self.work = match (space.has_runaway_counter(chain), exploration.span) {
-                (true, Span::Time(_)) => 256 * built,
-                (true, Span::Steps(_) | Span::Unbounded) => 2 * built,
-                (false, _) if enough >= FIRST_TURNS[1] => built / 64,
-                (false, _) => 0,
-            };
-            let bytes = memory.bytes.saturating_sub(space.bytes()).min(memory.bytes / 4);
-            if let Some(answer) = exploration.go_on(chain, task, self.work, bytes)? {
-                return Ok(Some(answer));
-            }
-            enough = 2 * space.len();
-        }
+    /// Begins again, on other representatives.
+    pub(crate) fn restart(&mut self, chain: &Chain, space: &Space) {
+        *self = Self::new(chain, space.kind, self.task, space.needs.quotient.clone());
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.exploration.as_ref().map_or(0, Exploration::bytes)
+    }
+
+    /// Call it each time that the unfinished `space` has doubled.
+    pub(crate) fn take_turn(&mut self, chain: &Chain, space: &Space, memory: MemoryLimit) -> Result<Option<Answer>> {
+        let Some(exploration) = self.exploration.as_mut().filter(|_| space.len() >= FIRST_TURNS[0]) else {
+            return Ok(None);
+        };
+        let built = space.rows.matrix.targets.len() as u64 / ENTRIES_PER_UNIT;
+        self.work = match (space.has_runaway_counter(chain), exploration.span) {
+            (true, Span::Time(_)) => 256 * built,
+            (true, Span::Steps(_) | Span::Unbounded) => 2 * built,
+            (false, _) if space.len() >= FIRST_TURNS[1] => built / 64,
+            (false, _) => 0,
+        };
+        let bytes = memory.bytes.saturating_sub(space.bytes()).min(memory.bytes / 4);
+        exploration.go_on(chain, self.task, self.work, bytes)
+    }
+
+    /// Frees the memory, and keeps the bounds.
+    pub(crate) fn end(&mut self) {
         self.exploration.iter_mut().for_each(Exploration::end);
-        space.grow(chain, usize::MAX, memory, threads, task.budget).map(|()| None)
     }
 
     /// Gives the bounds of the part to an answer that a stop has left with none as close.

@@ -12,7 +12,7 @@ const GRID: &str = "module a x : [0..N]; [] x<N -> 0.5:(x'=x+1) + 0.5:(x'=max(x-
 #[test]
 fn a_space_that_does_not_fit_names_its_largest_variables() {
     let model = read(Language::Prism, &format!("dtmc const N = 1000000; {GRID} P=? [F x=N]; P=? [F<=5 x=2];"));
-    let answers = solve(&model, &without(&[]), &Budget::new(Some(2 << 20)));
+    let answers = solve(&model, &without(&["dead-variables"]), &Budget::new(Some(2 << 20)));
     let too_large = answers[0].as_ref().unwrap_err();
     let mut names: Vec<_> = too_large.variables.iter().map(|(name, _)| name.as_str()).collect();
     names[..2].sort_unstable();
@@ -60,7 +60,7 @@ fn a_build_that_is_stopped_can_be_resumed() {
         &format!("dtmc const N = 250; {GRID} rewards true : x; endrewards filter(max, R=? [I=1])"),
     );
     let (check, settings, budget) =
-        (&model.checks[0], Settings { threads: Some(2), ..without(&[]) }, Budget::default());
+        (&model.checks[0], Settings { threads: Some(2), ..without(&["dead-variables"]) }, Budget::default());
     let mut solver = Solver::new(&model.networks[0], &[check]);
     // A limit on the work stops it at the same place each time, after the helper thread has started.
     let first = meter::limited(3_000, || solver.check(Task::alone(check, &settings, &budget))).unwrap().unwrap();

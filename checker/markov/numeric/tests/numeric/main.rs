@@ -4,6 +4,7 @@
 mod answers;
 mod budgets;
 mod closed_forms;
+mod dead_variables;
 mod endless;
 mod explicit;
 mod fairness;
