@@ -7,6 +7,7 @@
     prism-sample   prism/cases.jsonl     PRISM's bin/prism
     prism-exact    prism/cases.jsonl     a driver of Storm that takes a case's arguments and prints one line of JSON
                                          with `value` and `cpu_s`, the time without the driver's own start
+    prism-sweeps   prism/cases.jsonl     the same driver
     jani           qvbs/cases.jsonl      the same driver
 
 Both tools are held to one core. CPU time is user plus system time, the least of several runs for a short case. Memory
@@ -115,6 +116,7 @@ SUITES = {
     "zones": Suite("timed/cases.jsonl", "TChecker", tchecker_arguments, tchecker_answer),
     "prism-sample": Suite("prism/cases.jsonl", "PRISM", prism_arguments, prism_answer),
     "prism-exact": Suite("prism/cases.jsonl", "Storm", lambda case: case["args"], storm_answer),
+    "prism-sweeps": Suite("prism/cases.jsonl", "Storm", lambda case: case["args"], storm_answer),
     "jani": Suite("qvbs/cases.jsonl", "Storm", lambda case: case["args"], storm_answer, 0.1),
 }
 
@@ -270,7 +272,7 @@ def main() -> int:
     rows = []
     for case in cases:
         peer = peer_measurement(arguments, bench, case)
-        short_name = re.sub(r"^(arch/|zones/|jani/|sample-|exact-)", "", case["id"])
+        short_name = re.sub(r"^(arch/|zones/|jani/|sample-|exact-|sweeps-)", "", case["id"])
         rows.append(Row(short_name, peer, our_measurement(arguments, bench, case, peer)))
         print(rows[-1], flush=True)
 
