@@ -19,8 +19,7 @@ pub const PROFILE: Profile = Profile {
     choice: Some(EngineChoice::Numeric),
     models: "Markov models",
     verb: Verb { plain: "solve", ongoing: "solving", done: "solved" },
-    // Its switches are for tests, which set the methods against each other.
-    techniques: &[],
+    techniques: &[("independence", "Solve apart the parts of a Markov model that do not affect each other")],
     takes: |features| Kind::of(features.kind).is_some(),
     open: |workload| {
         Box::new(Numeric { model: workload.model, checks: workload.checks.clone(), solvers: FxHashMap::default() })

@@ -15,6 +15,7 @@ mod evaluate;
 mod exact;
 mod explain;
 mod filter;
+mod independence;
 mod kind;
 mod ltl;
 mod partial;

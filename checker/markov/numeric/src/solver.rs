@@ -13,7 +13,7 @@ use crate::ltl::fairness;
 use crate::partial::Shortcut;
 use crate::reduction::{Quotient, Reducer};
 use crate::solve::{environment, is_on};
-use crate::{policy, survey, verdict};
+use crate::{independence, policy, survey, verdict};
 
 /// The most that a space takes when another engine can take over and no limit is given. More would take minutes to fill.
 const MODEST_BYTES: usize = 1 << 30;
@@ -189,6 +189,9 @@ impl<'a> Solver<'a> {
             let found = self.search(space, (predicate, truth), task, memory)?;
             let trace = found.and_then(|state| space.trace_to(chain, state));
             return Ok(Answer { trace, ..verdict::reachability(&check.property, found.is_some()) });
+        }
+        if let Some(answer) = independence::answer(chain, space, task, memory)? {
+            return Ok(answer);
         }
         let is_fair = settings.options.fair == Some(true) && space.kind.has_choices();
         let is_about_fair_schedulers = is_fair && fairness::applies_to(&check.property)?;

@@ -9,6 +9,7 @@ mod endless;
 mod explicit;
 mod fairness;
 mod formulas;
+mod independence;
 mod intervals;
 mod limits;
 mod long_horizons;

@@ -1,0 +1,151 @@
+use surely_engine::{Answer, Budget, Finding};
+use surely_lang::Language;
+
+use super::is_apart;
+use crate::dead_variables::{assert_is_a_run, demanding};
+use crate::{answer_with, assert_encloses, read, solve, without};
+
+/// With the default settings. Each must be found apart, and its trace must be a run.
+fn answers(text: &str) -> Vec<Answer> {
+    let model = read(Language::Sure, text);
+    let answers: Vec<_> = solve(&model, &without(&[]), &Budget::default()).into_iter().map(Result::unwrap).collect();
+    for answer in &answers {
+        assert!(is_apart(answer), "{answer:?}");
+        answer.trace.iter().for_each(|trace| assert_is_a_run(&model, trace));
+    }
+    answers
+}
+
+/// That more than `most` of some independent events happen.
+fn more_than(most: usize, chances: impl Iterator<Item = f64>) -> f64 {
+    let mut counts = vec![1.0];
+    for chance in chances {
+        counts.push(0.0);
+        for count in (0..counts.len()).rev() {
+            counts[count] = counts[count] * (1.0 - chance) + count.checked_sub(1).map_or(0.0, |it| counts[it] * chance);
+        }
+    }
+    counts[most + 1..].iter().sum()
+}
+
+#[test]
+fn unlike_servers_keep_their_digits_next_to_0_and_to_1() {
+    let answers = answers(
+        "model ctmc;
+         automaton S[i in 1..40] { initial mode up { rate i * 1e-6 goto down; } mode down { rate 1 goto up; } }
+         def lost = count(i in 1..40: S[i] in down) > 3;
+         check longrun(lost);
+         check longrun(not lost);
+         check 1 - longrun(not lost);
+         check probability(lost at 2);
+         check longrun(count(i in 1..40: S[i] in down));
+         check longrun(not lost) >= 1 - 1e-14;",
+    );
+    let down = |i: u32| f64::from(i) / (1e6 + f64::from(i));
+    let lost = more_than(3, (1..=40).map(down));
+    assert_encloses(&answers[0], lost);
+    let (low, high) = answers[1].estimate.as_ref().unwrap().complement.unwrap();
+    assert!(low <= lost && lost <= high && high - low <= 1e-6 * high, "{lost} {low} {high}");
+    assert_encloses(&answers[2], lost);
+    assert_encloses(&answers[3], more_than(3, (1..=40).map(|i| down(i) * -(-2.0 - 2e-6 * f64::from(i)).exp_m1())));
+    assert_encloses(&answers[4], (1..=40).map(down).sum());
+    assert!(lost > 1e-14 && matches!(answers[5].finding, Finding::Violated));
+}
+
+#[test]
+fn parts_that_are_not_repaired_have_a_lifetime() {
+    let answers = answers(
+        "model ctmc;
+         automaton Rack { var dead[1..30]: bool = false; for i in 1..30 { when not dead[i] rate 1 / 100 do dead[i] := true; } }
+         def lost = count(i in 1..30: Rack.dead[i]) > 20;
+         check probability(eventually lost within 10);
+         check expected(time until lost);
+         check probability(eventually lost) < 0.5;",
+    );
+    assert_encloses(&answers[0], more_than(20, (0..30).map(|_| -(-0.1_f64).exp_m1())));
+    assert_encloses(&answers[1], (10..=30).map(|left| 100.0 / f64::from(left)).sum());
+    assert_eq!(answers[2].trace.as_ref().unwrap().steps.len(), 21);
+}
+
+/// The mean time until one of `count` like pairs is down, from the chain that counts the pairs with one part down.
+fn lifetime_of_pairs(count: u32, (failure, repair): (f64, f64)) -> f64 {
+    // From one more pair hit: the mean time until there is one less or the end, and the chance of the end.
+    let (mut time, mut ends) = (0.0, 0.0);
+    for hit in (0..=count).rev() {
+        let (up, hit) = (2.0 * failure * f64::from(count - hit), f64::from(hit));
+        let ending = hit * failure + up * ends;
+        (time, ends) = ((1.0 + up * time) / (ending + hit * repair), ending / (ending + hit * repair));
+    }
+    time
+}
+
+#[test]
+fn a_series_of_pairs_with_repair_has_a_lifetime_however_stiff() {
+    for failure in [1e-8, 1e-3, 0.3] {
+        let answers = answers(&format!(
+            "model ctmc;
+             automaton Pair[j in 1..20] {{
+               var down: 0..2 = 0;
+               when down < 2 rate (2 - down) * {failure} do down := down + 1;
+               when down > 0 rate 2 do down := down - 1;
+             }}
+             check expected(time until exists(j in 1..20: Pair[j].down == 2));"
+        ));
+        assert_encloses(&answers[0], lifetime_of_pairs(20, (failure, 2.0)));
+    }
+}
+
+#[test]
+fn forty_automata_step_together() {
+    let answers = answers(
+        "model dtmc; action tick;
+         automaton S[i in 1..40] { var dead: bool = false; on tick choose { i / 1000: do dead := true; 1 - i / 1000: skip; } }
+         check probability(eventually count(i in 1..40: S[i].dead) > 5 within 3);",
+    );
+    assert_encloses(&answers[0], more_than(5, (1..=40).map(|i| 1.0 - (1.0 - f64::from(i) / 1000.0).powi(3))));
+}
+
+const SWITCHES: &str = "model ctmc;
+    automaton S[i in 1..30] { var on_: bool = false; rate i do on_ := not on_; }
+    check longrun(S[1].on_ and S[2].on_);";
+
+#[test]
+fn an_error_in_a_group_that_is_not_read_is_found() {
+    let answers = answers(&format!("{SWITCHES} automaton Log {{ var n: 0..50 = 0; rate 1 do n := n + 1; }}"));
+    assert!(matches!(&answers[0].finding, Finding::Fault(fault) if fault.code == "out-of-range"), "{answers:?}");
+    assert_eq!(answers[0].trace.as_ref().unwrap().steps.len(), 50);
+}
+
+#[test]
+fn a_group_with_no_end_is_left_out_with_a_note() {
+    let answers = answers(&format!("{SWITCHES} automaton Log {{ var n: 0..1000000000 = 0; rate 1 do n := n + 1; }}"));
+    assert_encloses(&answers[0], 0.25);
+    assert!(answers[0].notes.iter().any(|note| note.contains("`Log.n`") && note.contains("unseen")), "{answers:?}");
+}
+
+#[test]
+fn what_is_not_independent_is_left_to_the_plain_way() {
+    let flips = |kind: &str, action: &str, y: &str| {
+        format!(
+            "{kind} module a x: bool; [{action}] true -> (x'=!x); endmodule
+                    module b y: bool; [{action}] true -> (y'={y}); endmodule"
+        )
+    };
+    let cases = [
+        (flips("dtmc", "", "!y"), "P=? [F<=1 x]", 0.5),
+        (flips("dtmc", "tick", "!y"), "S=? [x & y]", 0.5),
+        (flips("ctmc", "tick", "!y"), "S=? [x & y]", 0.5),
+        (flips("ctmc", "", "x"), "S=? [x & y]", 1.0 / 3.0),
+        (flips("ctmc", "", "!y"), "R=? [F x & y]", 2.0),
+        (flips("ctmc", "", "!y"), "P=? [F x & y]", 1.0),
+        (flips("ctmc", "", "!y"), "P=? [X x]", 0.5),
+    ];
+    for (model, property, expected) in cases {
+        let answer =
+            answer_with(&demanding(&["independence"]), &format!("{model} rewards true: 1; endrewards"), property);
+        assert!(!is_apart(&answer), "{model} {property}");
+        assert_encloses(&answer, expected);
+    }
+    let at_the_threshold = answer_with(&demanding(&["independence"]), &flips("ctmc", "", "!y"), "S>=0.25 [x & y]");
+    assert!(matches!(at_the_threshold.finding, Finding::Holds), "{at_the_threshold:?}");
+}
