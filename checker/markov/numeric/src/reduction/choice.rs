@@ -43,8 +43,10 @@ impl<'t> Reducer<'t> {
 
     fn find(&self, chain: &Chain, is_wanted: impl Fn(&str) -> bool) -> Quotient {
         let wanted = |name| self.observed.as_ref().filter(|_| is_wanted(name));
-        let dead = wanted(DEAD_VARIABLES).and_then(|it| DeadVariables::find(chain, &it.expressions, &it.rewards));
         let symmetry = wanted(SYMMETRY).and_then(|observed| Symmetry::find(chain, observed));
+        let kept = symmetry.as_ref().map_or(Vec::new(), |symmetry| symmetry.never_reset(chain.network()));
+        let dead = wanted(DEAD_VARIABLES)
+            .and_then(|it| DeadVariables::find(chain, &[&it.expressions[..], &kept].concat(), &it.rewards));
         Quotient { dead: dead.map(Arc::new), symmetry: symmetry.map(Arc::new) }
     }
 

@@ -19,6 +19,7 @@ mod mixtures;
 mod oracle;
 mod policies;
 mod random;
+mod symmetry;
 mod tableau;
 mod tradeoff_traps;
 mod tradeoffs;

@@ -1,0 +1,119 @@
+//! Renamings of variables that leave the model and what is observed as they are.
+//!
+//! A state and its renamed twin are bisimilar, so a space needs one state of each orbit, wherever the model starts. That is
+//! the quotient of Emerson and Sistla, and of Ip and Dill, with the symmetries found and not declared. The `description`
+//! of the model is a `term`. On that, `colouring` guesses renamings and checks each exactly, and `group` puts them
+//! together. `sorting` and `images` then pick the state of an orbit.
+
+mod colouring;
+mod conjunction;
+mod description;
+mod expression;
+mod field;
+mod group;
+mod images;
+mod range;
+mod scalarset;
+mod sorting;
+mod term;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use surely_markov::Chain;
+use surely_model::{Expr, ExprKind, Network, Type, VarId};
+
+use self::colouring::{Colouring, Permutation, cells};
+use self::description::describe;
+use self::group::{Group, is_stored};
+use self::images::Images;
+use self::sorting::Sorting;
+use self::term::Point;
+use super::Observed;
+
+/// Of refinement, to see whether a closer look may pay. A long chain of modes would take many more.
+const FIRST_ROUNDS: usize = 8;
+
+#[derive(Debug)]
+pub(crate) struct Symmetry {
+    words: usize,
+    families: Vec<Sorting>,
+    images: Option<Images>,
+    /// Each with the points that it moves.
+    generators: Vec<FxHashMap<Point, Point>>,
+    scalarsets: FxHashSet<VarId>,
+}
+
+/// The variables whose values may have to be renamed. With none, nothing in a state looks like anything else.
+fn scalarsets(network: &Network, observed: &Observed) -> Option<FxHashSet<VarId>> {
+    let candidates = scalarset::candidates(network);
+    if candidates.is_empty() {
+        return Some(candidates);
+    }
+    let description = describe(network, observed, &candidates)?;
+    let mut colouring = Colouring::new(network, &description.terms, &FxHashSet::default());
+    let (colours, points) = (colouring.start(FIRST_ROUNDS)?, colouring.points);
+    let mut alike = cells(&colours, (0..points.len()).filter(|&at| is_stored(network, points[at])));
+    alike.retain(|cell| cell.len() > 1);
+    // One that looks like another variable will rather change places with that.
+    let (mut named, mut excluded) = (FxHashSet::default(), description.misused);
+    for &at in alike.iter().flatten() {
+        match points[at] {
+            Point::Value(id, _) => named.insert(id),
+            Point::Variable(id) => excluded.insert(id),
+            Point::Action(_) => false,
+        };
+    }
+    (!alike.is_empty()).then(|| &named - &excluded)
+}
+
+impl Symmetry {
+    /// With none, a bounded search has found none that is worth its cost.
+    pub(crate) fn find(chain: &Chain, observed: &Observed) -> Option<Self> {
+        let network = chain.network();
+        let scalarsets = scalarsets(network, observed)?;
+        let description = describe(network, observed, &scalarsets).filter(|it| it.misused.is_empty())?;
+        let mut colouring = Colouring::new(network, &description.terms, &scalarsets);
+        let (group, points) = (Group::find(network, &mut colouring)?, colouring.points);
+        let moves = |images: &Permutation| -> Vec<_> {
+            points.iter().zip(images).map(|(&from, &to)| (from, points[to])).filter(|(from, to)| from != to).collect()
+        };
+        let named = |block: &Vec<usize>| block.iter().map(|&at| points[at]).collect();
+        let sorting = |blocks: &Vec<_>| Sorting::new(chain, &blocks.iter().map(named).collect::<Vec<_>>());
+        let symmetry = Self {
+            words: chain.layout().words(),
+            families: group.families.iter().map(sorting).collect(),
+            images: Images::new(chain, group.elements.iter().map(moves)),
+            generators: group.generators.iter().map(|images| moves(images).into_iter().collect()).collect(),
+            scalarsets,
+        };
+        (!symmetry.families.is_empty() || symmetry.images.is_some()).then_some(symmetry)
+    }
+
+    /// Whether all states of an orbit look the same to another observer too.
+    pub(crate) fn keeps(&self, chain: &Chain, observed: &Observed) -> bool {
+        describe(chain.network(), observed, &self.scalarsets).is_some_and(|description| {
+            let is_kept = |moves: &FxHashMap<Point, Point>| {
+                description.terms.are_kept_by(|point| moves.get(&point).copied().unwrap_or(point))
+            };
+            !self.renamed_values().any(|(id, _)| description.misused.contains(&id))
+                && self.generators.iter().all(is_kept)
+        })
+    }
+
+    fn renamed_values(&self) -> impl Iterator<Item = (VarId, i64)> {
+        let moved = self.generators.iter().flat_map(FxHashMap::keys);
+        moved.filter_map(|point| if let Point::Value(id, value) = *point { Some((id, value)) } else { None })
+    }
+
+    /// The variables whose least value it renames. Resetting one to that value would single out a member.
+    pub(crate) fn never_reset(&self, network: &Network) -> Vec<Expr> {
+        let is_least = |&(id, value): &(VarId, i64)| network.discrete_range(id).is_some_and(|(low, _)| low == value);
+        let read = |(id, _)| Expr::new(ExprKind::Var(id), Type::Int, network.variable(id).span);
+        self.renamed_values().filter(is_least).map(read).collect()
+    }
+
+    /// Replaces each of the packed states by one of its orbit, which is the same for the whole orbit.
+    pub(crate) fn represent(&self, states: &mut [u64]) {
+        self.families.iter().for_each(|family| family.sort(states, self.words));
+        self.images.iter().for_each(|images| images.minimise(states, self.words));
+    }
+}
