@@ -26,6 +26,7 @@ mod outcome;
 pub mod policy_iteration;
 mod problem;
 pub mod robust;
+mod team;
 mod twofold;
 pub mod unbounded;
 pub mod weighted;

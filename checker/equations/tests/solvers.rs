@@ -164,9 +164,9 @@ fn an_interrupted_solver_says_so_and_keeps_sound_bounds() {
         (&running, &unlimited, Termination::Finished),
     ] {
         let problem = Problem { exit_rates: &[1.0, 1e4, 1e4], ..problem(&matrix, &[None; 3], budget, sweeps) };
-        let mut values = vec![Interval::ONE, Interval::ZERO, Interval::ZERO];
+        let mut values = vec![Interval::ONE, Interval::point(0.5), Interval::point(0.5)];
         assert_eq!(budget.run(|| bounded::transient(&problem, 1.0, &mut values, 3)), Ok(Ok(expected)));
-        assert!((values[0].low..values[0].high).contains(&(-1_f64).exp()), "{values:?}");
+        assert!((values[0].low..values[0].high).contains(&(0.5 + 0.5 * (-1_f64).exp())), "{values:?}");
         assert_eq!(values[0].width() < 1e-6, expected == Termination::Finished);
     }
 }

@@ -6,15 +6,16 @@
 
 use surely_numbers::{Interval, ROUNDING};
 
-use super::uniformisation::{LOOK_EVERY, Uniformised};
+use super::uniformisation::{LOOK_EVERY, Series, Uniformised};
 use crate::outcome::Limit;
 use crate::problem::range;
 
 /// Masses below these are always dropped: while the size of the value is not known, and in a second run.
 const LEAST_MASSES: [f64; 2] = [1e-40, 1e-150];
 
-/// Following a state costs about as much as a jump backwards in this many.
-const FORWARD_COST: f64 = 2.5;
+/// Following a state, and passing over one, cost about as much as a jump backwards in so many.
+const FOLLOWING_COST: f64 = 5.0;
+const PASSING_COST: f64 = 0.4;
 
 /// The probability of each state after some jumps, but for what has been dropped.
 struct Masses {
@@ -23,91 +24,118 @@ struct Masses {
     /// States outside have no mass.
     occupied: std::ops::Range<usize>,
     dropped: f64,
-    /// How many states were dropped in the last jump.
+    /// How many states were dropped in the last jump, and how many were followed.
     drops: usize,
-    /// How many were followed in the last jump, and in all.
     followed: usize,
-    work: usize,
 }
 
-enum Pass {
-    /// `lost` is the part of the width that is due to dropped mass.
-    Done { bounds: Interval, lost: f64 },
-    /// Going backwards looks quicker.
-    TooCostly,
-}
-
-/// Gives none if it costs more than so many `sweeps` backwards, or cannot tell the value from 0 or 1.
-pub(super) fn forwards(uniform: &Uniformised, values: &[Interval], sweeps: f64) -> Result<Option<Interval>, Limit> {
-    let mut size = None;
-    for least in LEAST_MASSES {
-        let Pass::Done { bounds, lost } = follow(uniform, values, size, least, sweeps)? else { break };
-        if bounds.low == 0.0 || bounds.high >= uniform.problem.cap {
-            break;
-        }
-        if lost <= uniform.problem.epsilon * bounds.low / 2.0 {
-            return Ok(Some(bounds));
-        }
-        size = Some(bounds.low / 16.0);
-    }
-    Ok(None)
-}
-
-/// The mass that is dropped aims to be negligible beside `size` or, with none, beside what the value seems to be at the
-/// time.
-fn follow(
-    uniform: &Uniformised,
-    values: &[Interval],
+/// One run through the jumps.
+struct Run {
+    masses: Masses,
+    jumps: usize,
+    /// The mass that is dropped aims to be negligible beside this or, with none, beside what the value seems to be at the
+    /// time.
     size: Option<f64>,
-    least: f64,
-    sweeps: f64,
-) -> Result<Pass, Limit> {
-    let (count, range) = (values.len(), Interval { low: 0.0, ..range(values) });
-    let (now, next) = (vec![0.0; count], vec![0.0; count]);
-    let mut masses = Masses { now, next, occupied: 0..1, dropped: 0.0, drops: 0, followed: 0, work: 0 };
-    masses.now[0] = 1.0;
-    let (reach, fan_in) = shape(uniform);
-    let (mut sum, mut expected, mut lost, mut threshold) = (Interval::ZERO, Interval::ZERO, 0.0, least);
-    let (mut earlier, entries_per_state) = (0.0, uniform.moves.targets.len().div_ceil(count));
-    for jumps in 0.. {
-        if jumps % LOOK_EVERY == 0 {
-            uniform.report(jumps);
-            let rest = uniform.weights.remaining(jumps);
-            let lost = lost + masses.dropped * rest.high * range.high;
-            let bounds =
-                uniform.completed(sum.add_nearest(Interval { low: 0.0, high: lost }), jumps, range, range.high);
-            if uniform.is_settled(bounds, jumps, range) {
-                // Mass reaches a state from any number of others, and is summed over all.
-                let sums = (count + jumps * fan_in) as f64 * ROUNDING;
-                return Ok(Pass::Done { bounds: bounds.widened(2.0 * sums).capped(uniform.problem.cap), lost });
-            }
-            if costs_more_than(uniform, sweeps, &masses, jumps) {
-                break;
-            }
-            // Going backwards can stop when the chain has mixed, and it seems to have.
-            if jumps.is_power_of_two() {
-                let change = (std::mem::replace(&mut earlier, expected.high) - expected.high).abs();
-                if change < uniform.problem.epsilon * expected.high && (16 * jumps) < uniform.mean as usize {
-                    break;
-                }
-            }
-            let size = size.unwrap_or(uniform.nearer_end(sum.low + expected.low * rest.low));
-            let allowed = uniform.problem.epsilon * size / 2.0;
-            let drops_in_all = (uniform.weights.end() * (masses.drops + 16)) as f64;
-            threshold = (allowed / (range.high * uniform.weights.remaining(0).high * drops_in_all)).max(least);
-        }
-        uniform.problem.count_sweep(masses.occupied.len() + masses.followed * entries_per_state)?;
-        expected = jump(uniform, &mut masses, values, threshold, &reach);
-        let weight = uniform.weights.of(jumps);
-        (sum, lost) = (sum.add_nearest(expected.scale_nearest(weight)), lost + masses.dropped * weight * range.high);
-    }
-    Ok(Pass::TooCostly)
+    /// The expected value before the last jump, and the weighted sum of all so far.
+    expected: Interval,
+    sum: Interval,
+    /// What the mass that was dropped could have added to the sum.
+    lost: f64,
 }
 
-/// The first jumps say little about the rest, so a small part of the other way's cost is always spent.
-fn costs_more_than(uniform: &Uniformised, sweeps: f64, masses: &Masses, jumps: usize) -> bool {
-    let backwards = sweeps * masses.now.len() as f64 / FORWARD_COST;
-    masses.work as f64 > backwards / 16.0 && (uniform.mean - jumps as f64) * masses.followed as f64 > backwards
+pub(super) enum Followed {
+    Done(Interval),
+    /// It can go on, if more is allowed.
+    TooCostly,
+    /// It cannot tell the value from 0 or 1, or has dropped too much.
+    Failed,
+}
+
+pub(super) struct Forwards<'a> {
+    uniform: &'a Uniformised<'a>,
+    series: Series<'a>,
+    values: Vec<Interval>,
+    range: Interval,
+    reach: Vec<[u32; 2]>,
+    fan_in: usize,
+    run: Run,
+    /// In jumps of one state backwards.
+    work: f64,
+}
+
+impl Run {
+    fn new(count: usize, size: Option<f64>) -> Self {
+        let (now, next) = (vec![0.0; count], vec![0.0; count]);
+        let mut masses = Masses { now, next, occupied: 0..1, dropped: 0.0, drops: 0, followed: 0 };
+        masses.now[0] = 1.0;
+        Self { masses, jumps: 0, size, expected: Interval::ZERO, sum: Interval::ZERO, lost: 0.0 }
+    }
+
+    fn cost_of_jump(&self) -> f64 {
+        FOLLOWING_COST * self.masses.followed as f64 + PASSING_COST * self.masses.occupied.len() as f64
+    }
+}
+
+impl<'a> Forwards<'a> {
+    pub(super) fn new(uniform: &'a Uniformised<'a>, values: &[Interval]) -> Self {
+        let (series, (reach, fan_in)) = (uniform.series(uniform.mean, uniform.span), shape(uniform));
+        let (range, run) = (Interval { low: 0.0, ..range(values) }, Run::new(values.len(), None));
+        Self { uniform, series, values: values.to_vec(), range, reach, fan_in, run, work: 0.0 }
+    }
+
+    /// Goes on while it `affords` the work so far with the work that seems to be left.
+    pub(super) fn follow(&mut self, affords: impl Fn(f64, f64) -> bool) -> Result<Followed, Limit> {
+        let problem = self.uniform.problem;
+        loop {
+            if let Some((bounds, lost)) = self.settled() {
+                let is_clear = bounds.low > 0.0 && bounds.high < problem.cap;
+                if is_clear && lost <= problem.epsilon * bounds.low / 2.0 {
+                    return Ok(Followed::Done(bounds));
+                }
+                if !is_clear || self.run.size.is_some() {
+                    return Ok(Followed::Failed);
+                }
+                self.run = Run::new(self.values.len(), Some(bounds.low / 16.0));
+            }
+            if !affords(self.work, (self.uniform.mean - self.run.jumps as f64) * self.run.cost_of_jump()) {
+                return Ok(Followed::TooCostly);
+            }
+            self.uniform.report(self.run.jumps as f64);
+            self.some_jumps()?;
+        }
+    }
+
+    /// The bounds if no further jump matters, with the part of their width that is due to dropped mass.
+    fn settled(&self) -> Option<(Interval, f64)> {
+        let (Run { masses, jumps, sum, lost, .. }, series) = (&self.run, &self.series);
+        let rest = series.rest(*jumps, self.range);
+        series.is_settled(sum.low, *jumps, rest).then(|| {
+            let lost = lost + masses.dropped * series.weights.remaining(*jumps).high * self.range.high;
+            let bounds = series.completed(sum.add_nearest(Interval::new(0.0, lost)), *jumps, rest, self.range.high);
+            // Mass reaches a state from any number of others, and is summed over all.
+            let sums = (self.values.len() + jumps * self.fan_in) as f64 * ROUNDING;
+            (bounds.widened(2.0 * sums).capped(self.uniform.problem.cap), lost)
+        })
+    }
+
+    fn some_jumps(&mut self) -> Result<(), Limit> {
+        let (uniform, weights, run) = (self.uniform, &self.series.weights, &mut self.run);
+        let seeming = run.sum.low + run.expected.low * weights.remaining(run.jumps).low;
+        let allowed = uniform.problem.epsilon * run.size.unwrap_or(uniform.nearer_end(seeming)) / 2.0;
+        let drops_in_all = (weights.end() * (run.masses.drops + 16)) as f64;
+        let threshold = allowed / (self.range.high * weights.remaining(0).high * drops_in_all);
+        let threshold = threshold.max(LEAST_MASSES[usize::from(run.size.is_some())]);
+        let entries_per_state = uniform.moves.targets.len().div_ceil(self.values.len());
+        for _ in 0..LOOK_EVERY {
+            uniform.problem.count_sweep(run.masses.occupied.len() + run.masses.followed * entries_per_state)?;
+            run.expected = jump(uniform, &mut run.masses, &self.values, threshold, &self.reach);
+            let weight = weights.of(run.jumps);
+            run.sum = run.sum.add_nearest(run.expected.scale_nearest(weight));
+            run.lost += run.masses.dropped * weight * self.range.high;
+            (run.jumps, self.work) = (run.jumps + 1, self.work + run.cost_of_jump());
+        }
+        Ok(())
+    }
 }
 
 /// For each state, the first state that it or a later one leads to and the last that it or an earlier one does. Also
@@ -147,8 +175,7 @@ fn jump(
         uniform.moves.entries(state).for_each(|(target, weight)| next[target] += mass * weight);
     }
     masses.occupied = ends.map_or(0..0, |(first, last)| reach[first][0] as usize..reach[last][1] as usize + 1);
-    (masses.dropped, masses.drops, masses.work) = (masses.dropped + dropped, drops, masses.work + work);
-    masses.followed = work;
+    (masses.dropped, masses.drops, masses.followed) = (masses.dropped + dropped, drops, work);
     std::mem::swap(&mut masses.now, &mut masses.next);
     expected
 }

@@ -27,6 +27,11 @@ impl Growth {
         (grows && count < 1 << f64::MANTISSA_DIGITS).then(|| Self { epsilon: problem.epsilon, earlier: Vec::new() })
     }
 
+    /// It needs two strides, and often more.
+    pub(super) fn may_skip_most_of(count: u64) -> bool {
+        count > 8 * STRIDE
+    }
+
     /// To be called after each step, with the values of states that have no other successors. If the first `wanted` of
     /// them would be tight, it replaces all by those after the steps that are left, and says so.
     #[inline]

@@ -72,6 +72,22 @@ impl Weights {
         Interval { low: sum, high: sum + self.cut }
     }
 
+    /// The sum of the weights from `jumps` on, each times one more `factor` than the last. It is off by `error` and 256
+    /// roundings, if `factor` may be off by two.
+    pub(super) fn discounted(&self, jumps: usize, factor: f64) -> f64 {
+        let kept = self.kept.iter().skip(jumps.saturating_sub(self.first));
+        let late = kept.rev().fold(0.0, |sum, weight| sum * factor + weight);
+        // A geometric series by doubling, which never subtracts.
+        let (early, mut power, mut series) = (self.first.saturating_sub(jumps), 1.0, 0.0);
+        for bit in (0..usize::BITS - early.leading_zeros()).rev() {
+            (series, power) = (series * (1.0 + power), power * power);
+            if early >> bit & 1 == 1 {
+                (series, power) = (series + power, power * factor);
+            }
+        }
+        self.early * series + power * late
+    }
+
     pub(super) fn cut(&self) -> f64 {
         self.cut
     }

@@ -2,16 +2,20 @@
 //!
 //! After `k` sweeps the bounds contain the values with `k` steps to go. A sweep leaves out the states that are too far
 //! from those wanted to matter, and those whose successors have not changed. A chain with a long way to go is squared,
-//! and in any other model a reward is extrapolated by its `growth`.
+//! and in any other model a reward is extrapolated by its `growth`. Between those, `many_steps` is quicker.
 
 use std::ops::Range;
 
 use surely_numbers::Interval;
 
 use super::growth::Growth;
+use super::many_steps;
 use super::squaring::{Horizon, Squaring, Sweeps};
 use crate::outcome::{Limit, Termination};
 use crate::problem::{Optimum, Problem, truth_value};
+
+/// So many steps go before `many_steps`, since the values may come to rest at once.
+const FIRST_STEPS: u64 = 12;
 
 /// Replaces the `values` by those expected after `count` steps. Only the first `wanted` need be right. `u64::MAX`
 /// stands for any greater number too.
@@ -21,6 +25,16 @@ pub fn steps(problem: &Problem, count: u64, values: &mut Vec<Interval>, wanted: 
     let patience = squaring.as_ref().map_or(count, Squaring::patience);
     let growth = Growth::new(problem, count).filter(|_| squaring.is_none());
     let plain = |old: &[Interval], new: &mut [Interval], part| step(problem, old, new, part);
+    let may_skip = squaring.is_some() || growth.is_some() && Growth::may_skip_most_of(count);
+    if !may_skip && many_steps::suits(problem, count.saturating_sub(FIRST_STEPS)) {
+        if let Sweeps::OutOfPatience = sweep_steps(problem, count, values, wanted, FIRST_STEPS, None, plain)? {
+            let (left, needed) = (count - FIRST_STEPS, needed_states(&problem.matrix.horizons(), wanted));
+            if !many_steps::take(problem, left, values, &needed)? {
+                sweep_steps(problem, left, values, wanted, left, growth, plain)?;
+            }
+        }
+        return Ok(Termination::Finished);
+    }
     let swept = sweep_steps(problem, count, values, wanted, patience, growth, plain)?;
     match (swept, squaring) {
         (Sweeps::Ended(termination), _) => Ok(termination),
@@ -56,6 +70,12 @@ fn squaring<'a>(problem: &'a Problem, count: u64, values: &[Interval]) -> Option
     Squaring::new(problem, Horizon::Steps(steps), steps as f64, &stepped)
 }
 
+/// How many states must be known with each number of steps taken, as long as that grows.
+fn needed_states(horizons: &[u32], wanted: usize) -> Vec<usize> {
+    let further = |&known: &usize| Some(horizons[known - 1] as usize + 1).filter(|&further| further > known);
+    std::iter::successors(Some(wanted), further).collect()
+}
+
 fn sweep_steps(
     problem: &Problem,
     count: u64,
@@ -66,9 +86,7 @@ fn sweep_steps(
     step: impl Fn(&[Interval], &mut [Interval], Range<usize>),
 ) -> Result<Sweeps, Limit> {
     let reach = problem.matrix.horizons();
-    // How many states must be known with each number of steps taken.
-    let further = |&known: &usize| Some(reach[known - 1] as usize + 1).filter(|&further| further > known);
-    let needed: Vec<usize> = std::iter::successors(Some(wanted), further).collect();
+    let needed = needed_states(&reach, wanted);
     let (mut first_changed, entries_per_state) = (0, problem.matrix.targets.len().div_ceil(values.len()));
     let mut next = values.clone();
     for taken in (0..count).rev() {

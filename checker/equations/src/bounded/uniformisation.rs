@@ -17,6 +17,12 @@ pub(super) const MAX_JUMPS: f64 = 1e11;
 /// How often the bounds are looked at, in jumps.
 pub(super) const LOOK_EVERY: usize = 16;
 
+/// Drops what would soon underflow. The caller allows `TINY` for each product.
+#[inline(always)]
+pub(super) fn flushed(value: f64) -> f64 {
+    if value.abs() < TINY { 0.0 } else { value }
+}
+
 /// A chain in continuous time, as one whose steps come at one rate.
 pub(super) struct Uniformised<'a> {
     pub problem: &'a Problem<'a>,
@@ -26,9 +32,8 @@ pub(super) struct Uniformised<'a> {
     pub moves: Matrix,
     /// The expected number of jumps.
     pub mean: f64,
-    pub weights: Weights,
-    /// The relative error that one jump adds.
-    error: f64,
+    /// The time, if rewards accumulate over it.
+    pub span: Option<f64>,
 }
 
 impl<'a> Uniformised<'a> {
@@ -51,33 +56,19 @@ impl<'a> Uniformised<'a> {
             leaving.for_each(|(target, weight)| moves.push(target as u32, weight * exit_rate * stay));
             moves.end_row();
         }
-        Ok(Self {
-            problem,
-            stays: rates.into_iter().map(|rate| 1.0 - rate * stay).collect(),
-            moves,
-            mean,
-            weights: if problem.rewards.is_empty() { Weights::poisson(mean) } else { Weights::cumulative(mean, time) },
-            error: problem.matrix.row_error() / (1.0 - 1.0 / SLACK),
-        })
+        let stays = rates.into_iter().map(|rate| 1.0 - rate * stay).collect();
+        Ok(Self { problem, stays, moves, mean, span: (!problem.rewards.is_empty()).then_some(time) })
     }
 
-    /// Completes a weighted `sum` over the first `jumps`, when all later terms lie within `range`.
-    pub(super) fn completed(&self, sum: Interval, jumps: usize, range: Interval, greatest: f64) -> Interval {
-        let rest = self.weights.remaining(jumps);
-        let unseen = self.weights.cut() * greatest + TINY * jumps as f64 * self.weights.remaining(0).high;
-        let error = ((jumps + 1) as f64 * (self.error + 2.0 * ROUNDING) + self.weights.error).exp_m1() * 1.001;
-        let whole = sum.add_nearest(Interval { low: rest.low * range.low, high: rest.high * range.high });
-        // The values that are 0 come from the graph, and an underflow must not pass for one.
-        Interval { low: (whole.low - unseen).max(0.0), high: (whole.high + unseen).max(TINY) }
-            .widened(error)
-            .capped(self.problem.cap)
+    /// A jump puts a state's value off by at most this share of its old size, plus this share of the mean size of its
+    /// successors' values. The first is due to the chance of staying.
+    pub(super) fn jump_error(&self) -> f64 {
+        self.problem.matrix.error + self.problem.matrix.product_error()
     }
 
-    /// Whether the terms that are left, which span `range`, cannot matter to `bounds`.
-    pub(super) fn is_settled(&self, bounds: Interval, jumps: usize, range: Interval) -> bool {
-        // Past the mean the weights fall so fast that further digits cost next to nothing.
-        let size = if jumps as f64 > self.mean { self.nearer_end(bounds.low) } else { bounds.low };
-        self.weights.remaining(jumps).low * (range.high - range.low) <= self.problem.epsilon * size / 4.0
+    /// The same as a share of the new value, with its term in a sum.
+    pub(super) fn relative_jump_error(&self) -> f64 {
+        self.problem.matrix.row_error() / (1.0 - 1.0 / SLACK) + 2.0 * ROUNDING
     }
 
     /// The distance of a probability from 0 or 1, unless it is so near 1 that its complement must be solved anyway.
@@ -85,7 +76,47 @@ impl<'a> Uniformised<'a> {
         Some(self.problem.cap - value).filter(|&rest| rest > 1e-4).map_or(value, |rest| rest.min(value))
     }
 
-    pub(super) fn report(&self, jumps: usize) {
-        self.problem.environment.report(format!("{jumps} jumps"), Some(jumps as f64 / self.weights.end() as f64));
+    /// For the last `mean` of the jumps. If the terms accumulate, `span` is their weight over all jumps.
+    pub(super) fn series(&self, mean: f64, span: Option<f64>) -> Series<'_> {
+        let cumulative = |span| Weights::cumulative(mean, span * (mean / self.mean));
+        Series { uniform: self, mean, weights: span.map_or_else(|| Weights::poisson(mean), cumulative) }
+    }
+
+    pub(super) fn report(&self, jumps: f64) {
+        self.problem.environment.report(format!("{jumps:.0} jumps"), Some((jumps / self.mean).min(1.0)));
+    }
+}
+
+/// The weighted sum of the values after each number of jumps.
+pub(super) struct Series<'a> {
+    uniform: &'a Uniformised<'a>,
+    pub mean: f64,
+    pub weights: Weights,
+}
+
+impl Series<'_> {
+    /// The sum of the terms from `jumps` on, if their values lie within `range`.
+    pub(super) fn rest(&self, jumps: usize, range: Interval) -> Interval {
+        range.scale_nearest(self.weights.remaining(jumps).low)
+    }
+
+    /// Completes a `sum` over the first `jumps` by the `rest`. No value has exceeded `greatest`.
+    pub(super) fn completed(&self, sum: Interval, jumps: usize, rest: Interval, greatest: f64) -> Interval {
+        let (problem, terms) = (self.uniform.problem, (jumps + 1) as f64);
+        let unseen = 2.0 * self.weights.cut() * greatest + TINY * terms * self.weights.remaining(0).high;
+        let of_jump = self.uniform.relative_jump_error();
+        let (whole, error) = (sum.add_nearest(rest), (terms * of_jump + self.weights.error).exp_m1() * 1.001);
+        // The values that are 0 come from the graph, and an underflow must not pass for one.
+        Interval { low: (whole.low - unseen).max(0.0), high: (whole.high + unseen).max(TINY) }
+            .widened(error)
+            .capped(problem.cap)
+    }
+
+    /// Whether the width of the `rest` cannot matter beside the `sum` over the first `jumps`.
+    pub(super) fn is_settled(&self, sum: f64, jumps: usize, rest: Interval) -> bool {
+        // Past the mean the weights fall so fast that further digits cost next to nothing.
+        let least = sum + rest.low;
+        let size = if jumps as f64 > self.mean { self.uniform.nearer_end(least) } else { least };
+        rest.width() <= self.uniform.problem.epsilon * size / 4.0
     }
 }

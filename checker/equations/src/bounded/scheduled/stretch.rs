@@ -8,9 +8,8 @@
 
 use surely_numbers::{Interval, ROUNDING, TINY};
 
-use crate::bounded::packed::flushed;
 use crate::bounded::poisson::Weights;
-use crate::bounded::uniformisation::SLACK;
+use crate::bounded::uniformisation::{self, SLACK};
 use crate::folding::Folded;
 use crate::matrix::Matrix;
 use crate::outcome::Limit;
@@ -168,4 +167,9 @@ impl<'a> Stretches<'a> {
 #[inline(always)]
 fn times(value: Interval, factors: Interval) -> Interval {
     Interval { low: value.low * factors.low, high: value.high * factors.high }
+}
+
+#[inline(always)]
+fn flushed(value: Interval) -> Interval {
+    Interval { low: uniformisation::flushed(value.low), high: uniformisation::flushed(value.high) }
 }

@@ -25,11 +25,13 @@ fn a_space_that_does_not_fit_names_its_largest_variables() {
 fn a_stop_ends_each_long_phase() {
     // Its period is too long for the reward to be extrapolated.
     let cycling = "module m x : [0..10]; [] true -> (x'=mod(x+1, 11)); endmodule rewards x=0 : 1; endrewards";
-    let slow = "module m x : [0..2]; [] x<2 -> 1e9:(x'=1-x); [] x=0 -> 1:(x'=2); endmodule";
+    // It goes round quickly and wears out in stages, so it must be followed jump by jump.
+    let slow =
+        "module m x : [0..3]; n : [0..2]; [] true -> 1e9:(x'=mod(x+1, 4)); [] x=0 & n<2 -> 4:(n'=n+1); endmodule";
     let cases = [
         ("dtmc module m x : int; [] true -> (x'=x+1); endmodule P=? [F x<0]".to_owned(), "states"),
         (format!("dtmc {cycling} R=? [C<=2000000000]"), "steps"),
-        (format!("ctmc {slow} P=? [F<=1 x=2]"), "jumps"),
+        (format!("ctmc {slow} P=? [F<=1 n=2]"), "jumps"),
     ];
     for (text, phase) in cases {
         let answer = stopped(&text, |now| now.message.contains(phase));
@@ -73,8 +75,8 @@ fn a_build_that_is_stopped_can_be_resumed() {
 #[test]
 fn a_solve_that_is_stopped_with_good_digits_gives_them() {
     // The reward is known to four digits from the start, and the rest would take a billion sweeps.
-    let model = "ctmc module m x : [0..1]; worn : bool; [] true -> 1e9:(x'=1-x); [] !worn -> 1:(worn'=true); endmodule
-        rewards true : 10000; worn : 1; endrewards R=? [I=1]";
+    let model = "ctmc module m x : [0..3]; worn : bool; [] true -> 1e9:(x'=mod(x+1, 4));
+        [] x=0 & !worn -> 4:(worn'=true); endmodule rewards true : 10000; worn : 1; endrewards R=? [I=1]";
     // The first few jumps are a try forwards, which has no bounds to give.
     let answer = stopped(model, |now| now.message.contains("jumps") && now.fraction > Some(1e-5));
     assert!(matches!(answer.finding, Finding::Number), "{answer:?}");

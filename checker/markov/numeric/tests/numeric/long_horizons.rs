@@ -169,18 +169,18 @@ fn a_tiny_probability_keeps_its_digits_across_several_tiles() {
     assert!(solved.stats["iterations"] < 100_000, "{solved:?}");
 }
 
-/// Sweeps and squarings take each of the 2,000 states, but the mass stays in a dozen.
+/// Sweeps and squarings take each of the 4,000 states, but the mass stays in two dozen.
 #[test]
 fn a_long_queue_that_is_nearly_always_short_is_followed_forwards() {
     let queue = |size: u32| {
         let model = format!(
-            "ctmc module m q : [0..{size}]; lost : bool; [] !lost & q<{size} -> 1:(q'=q+1);
-            [] !lost & q>0 -> 100:(q'=q-1); [] !lost & q=2 -> 1e-4:(lost'=true); endmodule"
+            "ctmc module m q : [0..{size}]; lost : [0..2]; [] lost<2 & q<{size} -> 1:(q'=q+1);
+            [] lost<2 & q>0 -> 100:(q'=q-1); [] lost<2 & q=2 -> 1e-4:(lost'=lost+1); endmodule"
         );
-        answer(&model, "P=? [F<=5000 lost]")
+        answer(&model, "P=? [F<=1000 lost=2]")
     };
     let (short, long) = (queue(12), queue(2_000));
-    assert!(short.stats["iterations"] < 10_000 && long.stats["iterations"] > 500_000, "{short:?} and {long:?}");
+    assert!(short.stats["iterations"] < 10_000 && long.stats["iterations"] > 100_000, "{short:?} and {long:?}");
     let (short, long) = (short.estimate.unwrap(), long.estimate.unwrap());
     assert!(short.low <= long.high && long.low <= short.high, "{short:?} and {long:?}");
 }
