@@ -9,6 +9,7 @@ use surely_budget::meter;
 use surely_numbers::Interval;
 
 use super::gain::gain;
+use super::linear::Linear;
 use super::system::{Exit, Place, System};
 use super::value_iteration::solve_system;
 use crate::graph::{self, Predecessors, closed};
@@ -32,6 +33,16 @@ pub(super) fn solve(
     places: &mut [u32],
 ) -> Result<Termination, Limit> {
     arrange(problem, states, places);
+    let is_inside = |&state: &u32| problem.matrix.successors(state as usize).iter().all(|&to| places[to as usize] > 0);
+    let is_large_chain = !problem.matrix.has_choices() && states.len() >= Linear::PAYS_FROM;
+    if objective == Objective::LongRunAverage && is_large_chain && states.iter().all(is_inside) {
+        // All of it is one end component, which takes no system to find.
+        let rows: Vec<usize> = states.iter().map(|&state| state as usize).collect();
+        states.iter().for_each(|&state| places[state as usize] = 0);
+        let (gain, termination) = gain(problem, states, &rows, places)?;
+        states.iter().for_each(|&state| values[state as usize] = gain);
+        return Ok(termination);
+    }
     let reward = |row| if objective == Objective::LongRunAverage { 0.0 } else { problem.reward(row) };
     let place = |state: usize| places[state].checked_sub(1).map_or(Place::Outside(values[state]), Place::Inside);
     let system = System::extract(problem, states, reward, place);

@@ -6,6 +6,7 @@
 
 use surely_numbers::{Interval, ROUNDING, TINY};
 
+use super::bias;
 use super::system::{Place, System};
 use super::timed_gain::timed_gain;
 use super::value_iteration::solve_system;
@@ -38,6 +39,9 @@ pub(super) fn gain(
 }
 
 pub(super) fn renewal(problem: &Problem, states: &[u32], places: &[u32]) -> Result<(Interval, Termination), Limit> {
+    if let Some(gain) = bias::gain(problem, states, places) {
+        return Ok(gain);
+    }
     let home = busiest(problem.matrix, |state| state, states[states.len() - 1] as usize, states, places);
     let per_cycle = |earned: &dyn Fn(usize) -> f64| {
         let place =

@@ -5,12 +5,15 @@
 //! bounds already. A component of one state takes a division, and a larger one a system of equations.
 
 mod anderson;
+mod bias;
 mod component;
 mod direct;
 mod gain;
 mod gain_policies;
+mod linear;
 mod plateau;
 mod precise;
+mod residual;
 mod system;
 mod timed_gain;
 mod value_iteration;

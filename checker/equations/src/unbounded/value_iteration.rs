@@ -10,8 +10,9 @@ use surely_numbers::{Interval, TINY};
 
 use super::anderson::Accelerator;
 use super::direct::{Guess, eliminated, guess_by_policies};
-use super::precise;
+use super::linear::{Chain, Linear};
 use super::system::System;
+use super::{precise, residual};
 use crate::environment::pass_on_stop;
 use crate::outcome::{Limit, Termination};
 use crate::problem::{Optimum, Problem};
@@ -57,6 +58,14 @@ fn iterate(
     if system.finite_constants().any(|constant| constant.high == f64::INFINITY) {
         return nothing_known();
     }
+    let is_large_chain = !matrix.has_choices() && count >= Linear::PAYS_FROM;
+    let is_narrow = is_large_chain && problem.environment.eliminates && Chain::whole(matrix).is_narrow();
+    if is_large_chain
+        && !is_narrow
+        && let Some(values) = residual::solve(problem, system, epsilon)?
+    {
+        return Ok(values);
+    }
     let allowed = system.inherited_width() + epsilon;
     let least_margin = 3.0 * matrix.product_error();
     let mut margin = (epsilon / 256.0).max(least_margin);
@@ -65,11 +74,14 @@ fn iterate(
     let mut next_elimination = match count {
         _ if !problem.environment.eliminates => u64::MAX,
         ..=SMALL if !matrix.has_choices() => 0,
+        // Its error grows with the states, so sweeps get more time if many digits are wanted.
+        _ if is_narrow && epsilon > 4.0 * count as f64 * matrix.row_error() => 64,
         ..=4096 => 256,
         _ => 1024,
     };
     for sweeps in 0.. {
-        let work = (sweeps * matrix.targets.len() as u64 / ELIMINATION_COST).max(count.min(SMALL).pow(3) as u64 + 4096);
+        let worth = if is_narrow { sweeps.max(1024) } else { sweeps };
+        let work = (worth * matrix.targets.len() as u64 / ELIMINATION_COST).max(count.min(SMALL).pow(3) as u64 + 4096);
         let last_resort = (work * ELIMINATION_COST).max(1 << 24);
         if sweeps == next_elimination {
             next_elimination = 4 * sweeps.max(32);
