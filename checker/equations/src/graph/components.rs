@@ -25,9 +25,31 @@ pub fn for_each_component<'a>(
     });
 }
 
+/// The same, but quicker where most states come after their successors.
+pub(crate) fn for_each_component_from_first<'a>(
+    count: usize,
+    successors: impl Fn(usize) -> &'a [u32],
+    mut visit: impl FnMut(&mut [u32]),
+) {
+    let Ok(()) = search(0..count, successors, |states| {
+        visit(states);
+        Ok::<(), Infallible>(())
+    });
+}
+
 /// The same, up to the first visit that fails.
 pub fn try_for_each_component<'a, E>(
     count: usize,
+    successors: impl Fn(usize) -> &'a [u32],
+    visit: impl FnMut(&mut [u32]) -> Result<(), E>,
+) -> Result<(), E> {
+    // If states are numbered breadth first, from the back most find all their successors done.
+    search((0..count).rev(), successors, visit)
+}
+
+/// The `roots` are all states, in any order.
+fn search<'a, E>(
+    roots: impl ExactSizeIterator<Item = usize>,
     successors: impl Fn(usize) -> &'a [u32],
     mut visit: impl FnMut(&mut [u32]) -> Result<(), E>,
 ) -> Result<(), E> {
@@ -37,10 +59,9 @@ pub fn try_for_each_component<'a, E>(
         number: u32,
         rest: &'a [u32],
     }
-    let mut lowest = vec![0; count];
+    let mut lowest = vec![0; roots.len()];
     let (mut frames, mut open) = (Vec::new(), Vec::<u32>::new());
-    // If states are numbered breadth first, from the back most find all their successors done.
-    for root in (0..count).rev() {
+    for root in roots {
         if lowest[root] != 0 {
             continue;
         }

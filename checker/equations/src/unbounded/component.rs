@@ -34,10 +34,9 @@ pub(super) fn solve(
 ) -> Result<Termination, Limit> {
     arrange(problem, states, places);
     let is_inside = |&state: &u32| problem.matrix.successors(state as usize).iter().all(|&to| places[to as usize] > 0);
-    let is_large_chain = !problem.matrix.has_choices() && states.len() >= Linear::PAYS_FROM;
-    if objective == Objective::LongRunAverage && is_large_chain && states.iter().all(is_inside) {
+    if objective == Objective::LongRunAverage && states.len() >= Linear::PAYS_FROM && states.iter().all(is_inside) {
         // All of it is one end component, which takes no system to find.
-        let rows: Vec<usize> = states.iter().map(|&state| state as usize).collect();
+        let rows: Vec<usize> = states.iter().flat_map(|&state| problem.matrix.rows(state as usize)).collect();
         states.iter().for_each(|&state| places[state as usize] = 0);
         let (gain, termination) = gain(problem, states, &rows, places)?;
         states.iter().for_each(|&state| values[state as usize] = gain);

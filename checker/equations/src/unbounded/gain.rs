@@ -1,14 +1,13 @@
 //! The gain of an end component: what it earns in a unit of time, in the long run.
 //!
 //! By the renewal-reward theorem, a chain's gain is what it earns between two visits to one state, divided by the time
-//! between them. With choices it takes relative value iteration. Whatever the values are, the best gain lies between
-//! the least and the greatest amount by which one step raises them (Puterman, "Markov Decision Processes").
+//! between them. With choices it takes `best_gain`.
 
 use surely_numbers::{Interval, ROUNDING, TINY};
 
+use super::best_gain::best_gain;
 use super::bias;
 use super::system::{Place, System};
-use super::timed_gain::timed_gain;
 use super::value_iteration::solve_system;
 use crate::graph::closed;
 use crate::matrix::Matrix;
@@ -108,47 +107,8 @@ fn with_choices(
     if closed(&matrix, &mut ideal).contains(&true) {
         return Ok((truth_value(is_max), Termination::Finished));
     }
-    if problem.exit_rates.is_empty() {
-        return Ok(relative_value_iteration(problem, &matrix, rows));
-    }
-    let exit_rates: Vec<f64> = states.iter().map(|&state| problem.exit_rates[state as usize]).collect();
+    let exit_rates: Vec<f64> =
+        states.iter().filter_map(|&state| problem.exit_rates.get(state as usize)).copied().collect();
     let (terminals, rewards) = (vec![None; states.len()], rows.iter().map(|&row| problem.reward(row)).collect());
-    timed_gain(&Problem { matrix: &matrix, exit_rates: &exit_rates, terminals: &terminals, rewards, ..*problem })
-}
-
-/// The `matrix` has just the `rows` of the component.
-fn relative_value_iteration(problem: &Problem, matrix: &Matrix, rows: &[usize]) -> (Interval, Termination) {
-    let (count, is_max) = (matrix.state_count(), problem.optimum == Optimum::Max);
-    let (mut values, mut rises) = (vec![0.0_f64; count], vec![0.0; count]);
-    let largest_reward = rows.iter().map(|&row| problem.reward(row)).fold(0.0, f64::max);
-    let (mut sweeps, mut gain) = (0_u64, Interval::NOT_NEGATIVE);
-    let iterate = || loop {
-        sweeps += 1;
-        problem.report_sweeps(sweeps, count);
-        for (state, rise) in rises.iter_mut().enumerate() {
-            let value = |row| {
-                matrix
-                    .entries(row)
-                    .fold(problem.reward(rows[row]), |sum, (target, weight)| sum + weight * values[target])
-            };
-            *rise = matrix.rows(state).map(value).reduce(if is_max { f64::max } else { f64::min }).unwrap_or(0.0)
-                - values[state];
-        }
-        let noise = 2.0
-            * problem.matrix.row_error()
-            * (largest_reward + values.iter().fold(0.0, |most, value| value.abs().max(most)));
-        let (least, most) =
-            rises.iter().fold((f64::INFINITY, 0.0_f64), |(least, most), &rise| (rise.min(least), rise.max(most)));
-        let is_finite = (most - least + noise).is_finite();
-        gain = if is_finite { Interval::new((least - noise).max(0.0), most + noise) } else { Interval::NOT_NEGATIVE };
-        problem.count_sweep(matrix.targets.len())?;
-        if !is_finite || most - least <= (problem.epsilon * least / 4.0).max(4.0 * noise) {
-            return Ok(Termination::Finished);
-        }
-        // Half steps make a periodic component converge too.
-        let drift = rises[0];
-        values.iter_mut().zip(&rises).for_each(|(value, rise)| *value += (rise - drift) / 2.0);
-    };
-    let termination = problem.environment.interruptible(iterate).unwrap_or(Termination::Interrupted);
-    (gain, termination)
+    best_gain(&Problem { matrix: &matrix, exit_rates: &exit_rates, terminals: &terminals, rewards, ..*problem })
 }

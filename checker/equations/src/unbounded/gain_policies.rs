@@ -1,4 +1,4 @@
-//! The gain of a folded end component by policy iteration, in numbers with twice the digits.
+//! The gain of an end component by policy iteration, in numbers with twice the digits.
 //!
 //! Elimination gives what a policy earns until it is back in a home state, and in what time. That yields its gain, and
 //! a relative value for each state. If with those no row can raise a value, no scheduler has a greater gain, and the other
@@ -9,26 +9,15 @@ use num_traits::Zero;
 use surely_numbers::{Interval, TINY};
 
 use super::gain::busiest;
+use super::process::Process;
 use crate::elimination::{Equation, WorkLimit, eliminate};
 use crate::field::Field;
-use crate::folding::Folded;
-use crate::graph::for_each_component;
-use crate::matrix::Matrix;
-use crate::policy_iteration::proper_policy;
-use crate::problem::{Optimum, Problem};
+use crate::problem::Problem;
 use crate::twofold::{Balance, Twofold};
 
 /// The share of the gain that the bonus or the toll comes to.
 const MARGIN: f64 = 1e-11;
 const MOST_POLICIES: usize = 64;
-
-pub(super) struct Policies {
-    /// The timed states, and then the decisions.
-    matrix: Matrix,
-    /// For each row, what it earns and how long it takes.
-    earnings: Vec<[f64; 2]>,
-    optimum: Optimum,
-}
 
 /// Of a policy, with a bonus or a toll.
 struct Evaluation {
@@ -37,35 +26,21 @@ struct Evaluation {
     per_step: f64,
 }
 
-impl Policies {
-    pub(super) fn new(folded: &Folded, optimum: Optimum) -> Self {
-        let (mut matrix, mut earnings) = (Matrix { error: folded.timed.error, ..Matrix::new(true) }, Vec::new());
-        for (part, count) in [(&folded.timed, folded.timed_count()), (&folded.decisions, folded.recurring)] {
-            for state in 0..count {
-                for row in part.rows(state) {
-                    part.entries(row).for_each(|(target, weight)| matrix.push(target as u32, weight));
-                    matrix.end_row();
-                }
-                matrix.end_state();
-            }
-        }
-        earnings.extend(folded.rewards.iter().zip(&folded.exit_rates).map(|(reward, rate)| [*reward, rate.recip()]));
-        earnings.extend(folded.decision_rewards.iter().map(|reward| [*reward, 0.0]));
-        Self { matrix, earnings, optimum }
-    }
-
+impl Process {
     /// Starts from the policy that the `rough` values suggest. Gives none if that takes more than `work`, or proves
     /// nothing.
-    pub(super) fn gain(&self, problem: &Problem, rough: &[Interval], work: u64) -> Option<Interval> {
+    pub(super) fn precise_gain(&self, problem: &Problem, rough: &[Interval], work: u64) -> Option<Interval> {
         let mut limit = WorkLimit::new::<Twofold>(&self.matrix, work, problem.environment.bytes).ok()?;
         let values = rough.iter().map(|value| value.low.into()).collect();
         let start = Evaluation { gain: Twofold::zero(), values, per_step: 0.0 };
-        let mut policy: Vec<usize> = (0..rough.len()).map(|state| self.best_row(state, &start)).collect();
+        let mut policy: Vec<u32> = (0..rough.len()).map(|state| self.best_row(state, &start) as u32).collect();
         let (mut is_new, mut ends) = (vec![false; rough.len()], Vec::new());
+        let all: Vec<u32> = (0..policy.len() as u32).collect();
         for _ in 0..MOST_POLICIES {
-            let home = self.lead_home(&mut policy, &is_new)?;
+            let recurring = self.keep_one_class(&mut policy, &is_new)?;
+            let home = busiest(&self.matrix, |state| policy[state] as usize, recurring, &all, &all);
             let until_home =
-                eliminate(policy.iter().map(|&row| self.equation(row, home)).collect(), &mut limit).ok()?;
+                eliminate(policy.iter().map(|&row| self.equation(row as usize, home)).collect(), &mut limit).ok()?;
             for sign in [-1.0, 1.0].into_iter().skip(ends.len()) {
                 let evaluation = Evaluation::new(&until_home, home, sign)?;
                 is_new = self.improve(&mut policy, &evaluation);
@@ -81,28 +56,6 @@ impl Policies {
             }
         }
         None
-    }
-
-    /// Picks a state that recurs under the policy, in a class that it has newly closed if there is one. States from
-    /// which the policy would not get there are given other rows.
-    fn lead_home(&self, policy: &mut Vec<usize>, is_new: &[bool]) -> Option<usize> {
-        let (successors, mut start) = (|state: usize| self.matrix.row_targets(policy[state]), None);
-        for_each_component(policy.len(), successors, |states| {
-            states.sort_unstable();
-            let mut targets = states.iter().flat_map(|&state| successors(state as usize));
-            let is_preferred = start.is_none() || states.iter().any(|&state| is_new[state as usize]);
-            if is_preferred && targets.all(|target| states.binary_search(target).is_ok()) {
-                start = Some(states[0] as usize);
-            }
-        });
-        let all: Vec<u32> = (0..policy.len() as u32).collect();
-        let home = busiest(&self.matrix, |state| policy[state], start?, &all, &all);
-        let is_away: Vec<bool> = (0..policy.len()).map(|state| state != home).collect();
-        let is_kept = |row, state: usize| row == policy[state];
-        let mut homing = proper_policy(&self.matrix, &is_away, &vec![Some(()); policy.len()], is_kept).ok()?;
-        homing[home] = policy[home];
-        *policy = homing;
-        Some(home)
     }
 
     /// For the reward, the time and the steps until a path gets `home`.
@@ -136,12 +89,12 @@ impl Policies {
     }
 
     /// Tells which states have got another row.
-    fn improve(&self, policy: &mut [usize], evaluation: &Evaluation) -> Vec<bool> {
-        let improve = |(state, row): (usize, &mut usize)| {
+    fn improve(&self, policy: &mut [u32], evaluation: &Evaluation) -> Vec<bool> {
+        let improve = |(state, row): (usize, &mut u32)| {
             let best = self.best_row(state, evaluation);
-            let gain = self.worth(state, best, evaluation) - self.worth(state, *row, evaluation);
+            let gain = self.worth(state, best, evaluation) - self.worth(state, *row as usize, evaluation);
             let is_better = gain > evaluation.per_step.abs() / 4.0;
-            *row = if is_better { best } else { *row };
+            *row = if is_better { best as u32 } else { *row };
             is_better
         };
         policy.iter_mut().enumerate().map(improve).collect()

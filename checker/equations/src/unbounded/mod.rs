@@ -5,17 +5,20 @@
 //! bounds already. A component of one state takes a division, and a larger one a system of equations.
 
 mod anderson;
+mod best_gain;
 mod bias;
+mod choices;
 mod component;
 mod direct;
 mod gain;
+mod gain_guess;
 mod gain_policies;
 mod linear;
 mod plateau;
 mod precise;
+mod process;
 mod residual;
 mod system;
-mod timed_gain;
 mod value_iteration;
 
 use surely_numbers::Interval;

@@ -9,6 +9,7 @@
 use surely_numbers::{Interval, TINY};
 
 use super::anderson::Accelerator;
+use super::choices::Guesser;
 use super::direct::{Guess, eliminated, guess_by_policies};
 use super::linear::{Chain, Linear};
 use super::system::System;
@@ -79,7 +80,11 @@ fn iterate(
         ..=4096 => 256,
         _ => 1024,
     };
+    let mut guesser = Guesser::new(problem, system, least_margin);
     for sweeps in 0.. {
+        if guesser.guess_if_due(sweeps, &mut margin, &mut values) {
+            accelerator.restart();
+        }
         let worth = if is_narrow { sweeps.max(1024) } else { sweeps };
         let work = (worth * matrix.targets.len() as u64 / ELIMINATION_COST).max(count.min(SMALL).pow(3) as u64 + 4096);
         let last_resort = (work * ELIMINATION_COST).max(1 << 24);
