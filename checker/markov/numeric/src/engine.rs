@@ -19,7 +19,10 @@ pub const PROFILE: Profile = Profile {
     choice: Some(EngineChoice::Numeric),
     models: "Markov models",
     verb: Verb { plain: "solve", ongoing: "solving", done: "solved" },
-    techniques: &[("independence", "Solve apart the parts of a Markov model that do not affect each other")],
+    techniques: &[
+        ("independence", "Solve apart the parts of a Markov model that do not affect each other"),
+        ("parts", "Answer from a part of the states, when the others cannot matter"),
+    ],
     takes: |features| Kind::of(features.kind).is_some(),
     open: |workload| {
         Box::new(Numeric { model: workload.model, checks: workload.checks.clone(), solvers: FxHashMap::default() })

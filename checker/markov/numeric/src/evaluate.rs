@@ -18,7 +18,7 @@ use crate::solve::PlanSolver;
 use crate::tables::{Solution, Table, Tables};
 use crate::{exact, filter};
 
-const DEFAULT_EPSILON: f64 = 1e-6;
+pub(crate) const DEFAULT_EPSILON: f64 = 1e-6;
 
 pub(crate) type Threshold = (Comparison, Number);
 

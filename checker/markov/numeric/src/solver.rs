@@ -221,6 +221,9 @@ impl<'a> Solver<'a> {
     fn complete(&self, space: &mut Space, task: Task, room: Room, shortcut: &mut Shortcut) -> Result<Option<Answer>> {
         let (chain, memory, mut enough) = (&self.chain, room.memory, SMALL);
         let mut reducer = Reducer::new(chain, task);
+        if let Some(answer) = shortcut.go_first(chain, memory)? {
+            return Ok(Some(answer));
+        }
         loop {
             let rest = MemoryLimit { bytes: memory.bytes.saturating_sub(shortcut.bytes()), ..memory };
             space.grow(chain, enough, rest, task.settings.thread_count(), task.budget)?;

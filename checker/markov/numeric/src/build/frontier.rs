@@ -62,6 +62,11 @@ impl Part {
         self.places[state as usize] == OPEN
     }
 
+    #[inline]
+    pub(crate) fn state(&self, state: usize) -> &[u64] {
+        self.store.get(state)
+    }
+
     /// How many states have been found.
     pub(crate) fn len(&self) -> usize {
         self.places.len()
@@ -84,21 +89,33 @@ impl Part {
         work(self, &mut Visitor { worker: Worker::new(chain, &compiled), batch: None })
     }
 
-    /// Gives an open state its rows, and lists each successor with its probability in its row.
-    pub(crate) fn visit(&mut self, visitor: &mut Visitor, state: u32) -> Result<Vec<(u32, f64)>, Fault> {
+    /// Gives an open state its rows.
+    pub(crate) fn visit(&mut self, visitor: &mut Visitor, state: u32) -> Result<(), Fault> {
         let mut batch = visitor.batch.take().unwrap_or_else(|| self.compiled.batch());
         batch.states.clear();
         batch.states.extend_from_slice(self.store.get(state as usize));
         let batch = visitor.batch.insert(visitor.worker.expand(batch));
         batch.fault.take().map_or(Ok(()), Err)?;
         meter::spend_words(4 * WORDS_PER_STATE * (4 + batch.found.len()), 0);
-        let first = self.rows.matrix.targets.len();
         self.places[state as usize] = self.visited() as u32;
         self.rows.append(&batch.rows);
         self.store.number_all(&batch.found, &mut self.rows.matrix.targets);
         self.places.resize(self.store.len(), OPEN);
-        let matrix = &self.rows.matrix;
-        Ok(matrix.targets[first..].iter().copied().zip(matrix.weights[first..].iter().copied()).collect())
+        Ok(())
+    }
+
+    /// Gives an open state one step that earns nothing, to a state with the same future. No bound on the path may count it.
+    pub(crate) fn link(&mut self, state: u32, same: &[u64]) {
+        self.places[state as usize] = self.visited() as u32;
+        let Rows { matrix, exit_rates, rewards, expanded, .. } = &mut self.rows;
+        self.store.number_all(same, &mut matrix.targets);
+        matrix.weights.push(1.0);
+        matrix.end_row();
+        matrix.end_state();
+        exit_rates.extend(self.kind.has_rates().then_some(1.0));
+        rewards.iter_mut().for_each(|rewards| rewards.push(0.0));
+        expanded.push(true);
+        self.places.resize(self.store.len(), OPEN);
     }
 
     pub(crate) fn snapshot(&self, chain: &Chain) -> Snapshot {

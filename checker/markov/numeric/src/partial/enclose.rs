@@ -37,23 +37,23 @@ pub(super) struct Quantity<'p> {
     difference: Interval,
 }
 
-impl<'p> Quantity<'p> {
-    /// None if there is none, or another operator.
-    pub(super) fn all_in(chain: &Chain, expr: &'p Expr) -> Option<Vec<Self>> {
-        let mut parts = Vec::new();
-        expr.walk(|part| parts.extend(matches!(*part.kind, ExprKind::Operator(_)).then_some(part)));
-        let of_part = |part: &'p Expr| match &*part.kind {
+/// The operators that are read in the initial states. None if a filter reads other states.
+pub(super) fn operators_at_start(expr: &Expr) -> Option<Vec<&Expr>> {
+    let (mut parts, mut all) = (Vec::new(), Vec::new());
+    expr.walk(|part| parts.extend(matches!(*part.kind, ExprKind::Operator(_)).then_some(part)));
+    for part in parts {
+        match &*part.kind {
             ExprKind::Operator(Operator::Filter { reduction, value, states }) => {
-                Self::all_in(chain, value).filter(|_| reads_only_initial(*reduction, states))
+                all.extend(operators_at_start(value).filter(|_| reads_only_initial(*reduction, states))?);
             }
-            _ => Some(vec![Self::of(chain, part)?]),
-        };
-        let all: Vec<Self> =
-            parts.into_iter().map(of_part).collect::<Option<Vec<_>>>()?.into_iter().flatten().collect();
-        Some(all).filter(|all| !all.is_empty())
+            _ => all.push(part),
+        }
     }
+    Some(all).filter(|all| !all.is_empty())
+}
 
-    fn of(chain: &Chain, expr: &'p Expr) -> Option<Self> {
+impl<'p> Quantity<'p> {
+    pub(super) fn of(chain: &Chain, expr: &'p Expr) -> Option<Self> {
         let ExprKind::Operator(operator @ Operator::Measure { measure, threshold, .. }) = &*expr.kind else {
             return None;
         };
@@ -127,7 +127,19 @@ pub(super) fn enclose(
         let threshold = quantity.threshold.map(|threshold| evaluator.threshold(threshold)).transpose()?;
         evaluator.tables.insert(quantity.expr, Table::Numbers(numbers, threshold));
     }
-    let (mut answer, is_final) = match verdict::attempt(&mut evaluator, &task.check.property, asked) {
+    let (answer, is_final) = conclude(&mut evaluator, task, snapshot, asked, escape > 0.0)?;
+    Ok(if is_final { Enclosure::Final(answer) } else { Enclosure::TooWide { answer, escape, needed } })
+}
+
+/// The answer from the quantities in the tables, and whether it is as good as was asked.
+pub(super) fn conclude(
+    evaluator: &mut Evaluator,
+    task: Task,
+    snapshot: &Snapshot,
+    asked: f64,
+    has_edge: bool,
+) -> Result<(Answer, bool)> {
+    let (mut answer, is_final) = match verdict::attempt(evaluator, &task.check.property, asked) {
         Ok(Attempt::Final(answer)) => (answer, true),
         Ok(Attempt::TooWide(answer)) => {
             // No relative width is within reach of a value that cancels to 0.
@@ -138,14 +150,17 @@ pub(super) fn enclose(
         Err(Error::Undecided) => (verdict::undecided(), false),
         Err(error) => return Err(error),
     };
-    if escape > 0.0 {
+    if has_edge {
         let states = snapshot.visited;
-        answer.notes.push(format!("Only the {states} likeliest states were built. The bounds allow for all others."));
+        answer.notes.push(format!(
+            "Only the {states} likeliest states were built. The bounds allow for all others, but an error in those goes unseen."
+        ));
     }
     answer.stats.insert("states", snapshot.visited as u64);
-    answer.stats.insert("transitions", space.rows.matrix.targets.len() as u64);
+    answer.stats.insert("unexplored", (snapshot.space.len() - snapshot.visited) as u64);
+    answer.stats.insert("transitions", snapshot.space.rows.matrix.targets.len() as u64);
     answer.stats.insert("iterations", evaluator.solver.sweeps.count());
-    Ok(if is_final { Enclosure::Final(answer) } else { Enclosure::TooWide { answer, escape, needed } })
+    Ok((answer, is_final))
 }
 
 /// For each initial state, at least the greatest probability of getting to an open state while it matters.

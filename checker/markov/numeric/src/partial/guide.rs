@@ -1,9 +1,12 @@
 //! A guess at which states paths get to, and where they leave a part of them. No bound rests on it.
 
+use std::collections::BinaryHeap;
+
 use surely_engine::meter;
 use surely_markov::{Chain, Fault};
 use surely_model::Expr;
 
+use super::best_paths::BestPaths;
 use crate::build::{Part, Visitor};
 use crate::kind::Kind;
 
@@ -16,6 +19,9 @@ const MAX_JUMPS: f64 = 1e5;
 /// With fewer, the mass would leave a slow start all at once, and too late.
 const LEAST_JUMPS: f64 = 128.0;
 const SWEEPS_WITH_NO_END: usize = 200;
+/// Jumps are rare while no state would be left more often than this within the time bound.
+const FEW_JUMPS: f64 = 4.0;
+pub(super) const LEAST_STATES: usize = 64;
 
 /// How long paths are followed.
 #[derive(Clone, Copy)]
@@ -45,9 +51,91 @@ pub(super) struct Guide<'g, 'v> {
 /// With the state that has it.
 pub(super) type Failure = (Fault, u32);
 
+#[derive(Clone, Copy)]
+pub(super) struct Growth {
+    /// At the probability of the edge.
+    pub guess: f64,
+    /// The threshold would have had more states visited.
+    pub is_cut_short: bool,
+}
+
+impl Growth {
+    /// By a method that has no threshold, and makes no guess.
+    pub(super) const UNMEASURED: Self = Self { guess: 0.0, is_cut_short: true };
+}
+
 impl Guide<'_, '_> {
+    pub(super) fn grow(&mut self, span: Span) -> Result<Growth, Failure> {
+        for start in self.part.visited()..self.part.initial_count() {
+            self.visit(start)?;
+        }
+        let before = self.part.visited();
+        let doubled = (2 * before).max(LEAST_STATES);
+        if let Span::Time(time) = span
+            && self.follow_rare_jumps(time, doubled)?
+        {
+            return Ok(Growth::UNMEASURED);
+        }
+        let masses = self.follow(span)?;
+        let open = (0..masses.len()).filter(|&state| self.part.is_open(state as u32));
+        let mut queue: BinaryHeap<_> = open.map(|state| (masses[state].to_bits(), state)).collect();
+        let guess = queue.iter().map(|(bits, _)| f64::from_bits(*bits)).sum();
+        if self.part.visited() > before + before / 16 {
+            return Ok(Growth { guess, is_cut_short: !self.has_room() });
+        }
+        // The mass has found no way on, so the part doubles. A successor is taken to be as likely as the best path to it.
+        while self.part.visited() < doubled
+            && self.has_room()
+            && let Some((bits, state)) = queue.pop()
+        {
+            if self.part.is_open(state as u32) {
+                self.visit(state)?;
+                let open = self.entries(state).filter(|(successor, _)| self.part.is_open(*successor as u32));
+                queue.extend(open.map(|(successor, share)| ((f64::from_bits(bits) * share).to_bits(), successor)));
+            }
+        }
+        Ok(Growth { guess: if queue.is_empty() { 0.0 } else { guess }, is_cut_short: !self.has_room() })
+    }
+
+    fn visit(&mut self, state: usize) -> Result<(), Failure> {
+        self.part.visit(self.visitor, state as u32).map_err(|fault| (fault, state as u32))
+    }
+
+    /// Those of all its rows.
+    fn entries(&self, state: usize) -> impl Iterator<Item = (usize, f64)> {
+        let rows = self.part.rows_of(state).into_iter();
+        rows.flat_map(|(rows, at)| rows.matrix.rows(at).flat_map(|row| rows.matrix.entries(row)))
+    }
+
+    /// Visits the states with the likeliest paths under any scheduler, up to the `most`. False if jumps are not rare.
+    ///
+    /// A set of rare failures has about the product of their rates, each times the bound, as its probability. That is
+    /// the weight of each path to it, so no sum over paths and no stepping through time is needed.
+    fn follow_rare_jumps(&mut self, time: f64, most: usize) -> Result<bool, Failure> {
+        let mut paths = BestPaths::from_first(self.part.initial_count());
+        while let Some((state, weight)) = paths.take() {
+            if self.part.is_open(state as u32) {
+                if self.part.visited() >= most || !self.has_room() {
+                    break;
+                }
+                self.visit(state)?;
+            }
+            let Some((rows, at)) = self.part.rows_of(state) else { continue };
+            if !rows.expanded[at] || rows.matrix.successors(at) == [state as u32] {
+                continue;
+            }
+            let in_time = match rows.exit_rates[at] {
+                f64::INFINITY => 1.0,
+                rate if rate * time > FEW_JUMPS => return Ok(false),
+                rate => -(-rate * time).exp_m1(),
+            };
+            self.entries(state).for_each(|(target, share)| paths.offer(target, weight * in_time * share, 0));
+        }
+        Ok(true)
+    }
+
     /// The mass that is left in each state. Only that of the open ones has a meaning.
-    pub(super) fn follow(&mut self, span: Span) -> Result<Vec<f64>, Failure> {
+    fn follow(&mut self, span: Span) -> Result<Vec<f64>, Failure> {
         let timed = match span {
             Span::Steps(steps) if steps <= MAX_JUMPS => self.in_step(steps + 1.0, false)?,
             Span::Time(time) => self.in_step(time, true)?,
@@ -56,7 +144,7 @@ impl Guide<'_, '_> {
         Ok(timed.unwrap_or_else(|| self.with_no_end()))
     }
 
-    pub(super) fn has_room(&self) -> bool {
+    fn has_room(&self) -> bool {
         self.part.visited() < self.most_states && self.part.bytes() < self.bytes
     }
 
@@ -98,7 +186,7 @@ impl Guide<'_, '_> {
                         continue;
                     }
                     mass = std::mem::take(&mut arrived[state]) / weight;
-                    self.part.visit(self.visitor, state as u32).map_err(|fault| (fault, state as u32))?;
+                    self.visit(state)?;
                     next.resize(self.part.len(), 0.0);
                 }
                 let own = pace(self.part, state);

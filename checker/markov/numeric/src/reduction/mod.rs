@@ -43,6 +43,11 @@ impl Quotient {
         self.dead.is_none() && self.symmetry.is_none()
     }
 
+    /// Whether a state lists its outcomes in the order of the one that stands for it.
+    pub(crate) fn keeps_positions(&self) -> bool {
+        self.symmetry.is_none()
+    }
+
     /// Replaces each of the packed states by the one that stands for it.
     #[inline]
     pub(crate) fn represent(&self, states: &mut [u64]) {

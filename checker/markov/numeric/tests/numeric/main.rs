@@ -9,6 +9,7 @@ mod endless;
 mod explicit;
 mod fairness;
 mod formulas;
+mod guided;
 mod independence;
 mod intervals;
 mod limits;
