@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use surely_engine::meter;
 use surely_model::{Network, Synchrony, Type, VarId};
 
+use super::scalarset::Scalarsets;
 use super::term::{Label, Point, Terms};
 
 /// A search that finds nothing makes about so many passes over the term,
@@ -28,8 +29,9 @@ pub(super) type Permutation = Vec<usize>;
 #[derive(PartialEq, Hash)]
 enum Sort {
     Variable(Type, Option<(i64, i64)>),
+    /// No symmetry moves it, or takes a value out of it.
     Scalarset(VarId),
-    Value(VarId),
+    Value(Option<VarId>),
     Action(bool),
 }
 
@@ -64,8 +66,7 @@ pub(super) fn cells(colours: &Colours, points: impl IntoIterator<Item = usize>) 
 }
 
 impl<'a> Colouring<'a> {
-    /// No symmetry moves one of the `scalarsets`, or takes a value out of it.
-    pub(super) fn new(network: &Network, terms: &'a Terms, scalarsets: &FxHashSet<VarId>) -> Self {
+    pub(super) fn new(network: &Network, terms: &'a Terms, scalarsets: &Scalarsets) -> Self {
         let nodes = terms.nodes().iter().zip(0..);
         let mut leaves: Vec<_> = nodes
             .filter_map(|(node, at)| if let Label::Point(it) = node.label { Some((it, at)) } else { None })
@@ -73,9 +74,9 @@ impl<'a> Colouring<'a> {
         leaves.sort_unstable();
         let (points, leaves): (Vec<_>, _) = leaves.into_iter().unzip();
         let sort = |point: &Point| match *point {
-            Point::Variable(id) if scalarsets.contains(&id) => Sort::Scalarset(id),
+            Point::Variable(id) if scalarsets.members.contains(&id) && !scalarsets.are_tentative => Sort::Scalarset(id),
             Point::Variable(id) => Sort::Variable(network.variable(id).domain.ty(), network.discrete_range(id)),
-            Point::Value(id, _) => Sort::Value(if scalarsets.contains(&id) { id } else { VarId(u32::MAX) }),
+            Point::Value(id, _) => Sort::Value((!scalarsets.are_tentative).then_some(id)),
             Point::Action(id) => Sort::Action(network.actions[id.index()].synchrony == Synchrony::Broadcast),
         };
         let mut colouring = Self {

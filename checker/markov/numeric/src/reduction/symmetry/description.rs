@@ -5,11 +5,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_engine::meter;
+use surely_markov::Chain;
 use surely_model::{
-    ActionId, Automaton, AutomatonId, Branch, Earned, Edge, EdgeId, Expr, Network, NewValue, Target, Trigger, VarId,
+    ActionId, Automaton, AutomatonId, Branch, Earned, Edge, EdgeId, Expr, NewValue, Target, Trigger, VarId,
 };
 
 use super::expression::Writer;
+use super::scalarset::Scalarsets;
 use super::term::{Label, Node, Point, Term, Terms};
 use crate::reduction::Observed;
 
@@ -24,8 +26,9 @@ pub(super) struct Description {
 type Earnings = FxHashMap<Earned, Vec<Term>>;
 
 /// With none, the model is too large, or has something that no Markov model has.
-pub(super) fn describe(network: &Network, observed: &Observed, scalarsets: &FxHashSet<VarId>) -> Option<Description> {
-    let (mut writer, mut on_branches) = (Writer::new(network, scalarsets), Earnings::default());
+pub(super) fn describe(chain: &Chain, observed: &Observed, scalarsets: &Scalarsets) -> Option<Description> {
+    let network = chain.network();
+    let (mut writer, mut on_branches) = (Writer::new(chain, scalarsets), Earnings::default());
     let mut parts: Vec<_> = observed.expressions.iter().map(|expr| writer.expression(expr)).collect();
     let mut items = Vec::new();
     for (position, reward) in observed.rewards.iter().enumerate() {
@@ -162,6 +165,12 @@ impl Writer<'_> {
     }
 
     fn assignment(&mut self, target: &Target, value: &NewValue) -> Term {
+        if let Target::Select { index, first, items } = target
+            && target.variables().iter().any(|id| self.scalarsets.members.contains(id))
+        {
+            let items: Vec<_> = items.iter().map(|item| self.assignment(item, value)).collect();
+            return self.select(index, *first, &items);
+        }
         let operands = self.naming(target, value).unwrap_or_else(|| [self.target(target), self.new_value(value)]);
         self.add(Node::ordered(Label::Assignment, operands))
     }

@@ -6,9 +6,11 @@
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use surely_markov::Chain;
 use surely_model::{Arithmetic, Comparison, Expr, ExprKind, Function, Network, Type, Value, VarId};
 
 use super::range::Range;
+use super::scalarset::Scalarsets;
 use super::term::{Label, Node, Point, Term, Terms};
 
 /// Of all terms. A larger model is not looked at.
@@ -25,6 +27,7 @@ pub(super) struct Facts {
 }
 
 pub(super) struct Writer<'a> {
+    pub chain: &'a Chain<'a>,
     pub network: &'a Network,
     pub terms: Terms,
     /// For each term.
@@ -32,7 +35,7 @@ pub(super) struct Writer<'a> {
     constants: FxHashMap<Value, usize>,
     /// By `Expr::key`, which the expression keeps from being used again.
     shared: FxHashMap<(usize, Type), (Term, Expr)>,
-    pub scalarsets: &'a FxHashSet<VarId>,
+    pub scalarsets: &'a Scalarsets,
     /// The scalarsets that are none, because they are used as numbers.
     pub misused: FxHashSet<VarId>,
     /// Something has no term.
@@ -40,9 +43,19 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(network: &'a Network, scalarsets: &'a FxHashSet<VarId>) -> Self {
+    pub(super) fn new(chain: &'a Chain<'a>, scalarsets: &'a Scalarsets) -> Self {
         let (terms, facts, constants, shared, misused) = Default::default();
-        Self { network, terms, facts, constants, shared, scalarsets, misused, has_failed: false }
+        Self {
+            chain,
+            network: chain.network(),
+            terms,
+            facts,
+            constants,
+            shared,
+            scalarsets,
+            misused,
+            has_failed: false,
+        }
     }
 
     pub(super) fn facts(&self, term: Term) -> Facts {
@@ -57,7 +70,7 @@ impl<'a> Writer<'a> {
     }
 
     /// It `may_fail` also where its operands do not.
-    fn operation(&mut self, node: Node, range: Range, may_fail: bool) -> Term {
+    pub(super) fn operation(&mut self, node: Node, range: Range, may_fail: bool) -> Term {
         let is_total = !may_fail && node.operands.iter().all(|&operand| self.facts(operand).is_total);
         self.add_with(node, Facts { range, is_total, is_double: false })
     }
@@ -75,7 +88,7 @@ impl<'a> Writer<'a> {
 
     /// Where its value is a number like any other.
     pub(super) fn variable(&mut self, id: VarId) -> Term {
-        self.misused.extend(self.scalarsets.get(&id));
+        self.misused.extend(self.scalarsets.members.get(&id));
         self.point(Point::Variable(id))
     }
 
@@ -90,6 +103,7 @@ impl<'a> Writer<'a> {
         self.operation(Node::ordered(Label::Constant(number), []), range, false)
     }
 
+    /// A part that is left out, or an error.
     pub(super) fn absent(&mut self) -> Term {
         self.operation(Node::ordered(Label::Absent, []), Range::ALL, true)
     }
@@ -139,7 +153,7 @@ impl<'a> Writer<'a> {
         exprs.iter().map(|expr| self.expression(expr)).collect()
     }
 
-    fn hull(&self, terms: &[Term]) -> Range {
+    pub(super) fn hull(&self, terms: &[Term]) -> Range {
         terms.iter().map(|&term| self.facts(term).range).reduce(Range::hull).unwrap_or(Range::ALL)
     }
 
@@ -199,11 +213,8 @@ impl<'a> Writer<'a> {
     }
 
     fn comparison(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> Term {
-        for (comparison, left, right) in [(comparison, left, right), (comparison.mirrored(), right, left)] {
-            if let (Some(id), Type::Int, Some(&Value::Int(bound))) = (self.scalarset(left), right.ty, right.as_const())
-            {
-                return self.test(id, comparison, bound);
-            }
+        if let Some(term) = self.comparison_of_names(comparison, left, right) {
+            return term;
         }
         let [left, right] = [left, right].map(|operand| self.expression(operand));
         let holds = self.add(match comparison {
@@ -279,18 +290,16 @@ impl<'a> Writer<'a> {
         self.operation(Node::ordered(label, arguments), range, !is_double && !(is_exact && is_safe))
     }
 
-    /// Of values, or of the targets of an assignment.
+    /// Of values, of targets or of whole assignments.
     pub(super) fn select(&mut self, index: &Expr, first: i64, items: &[Term]) -> Term {
-        let (node, indices) = match self.scalarset(index) {
-            Some(id) => (self.cases(id, first, items), self.point(Point::Variable(id))),
-            None => {
-                let index = self.expression(index);
-                (Node::ordered(Label::Select(first), items.iter().copied().chain([index])), index)
-            }
-        };
-        let (indices, allowed) =
-            (self.facts(indices).range, Range::between(first, first.saturating_add(items.len() as i64 - 1)));
+        if self.is_name(index) {
+            return self.split(index, &|_, at| items.get(usize::try_from(at.checked_sub(first)?).ok()?).copied());
+        }
+        let (at, allowed) =
+            (self.expression(index), Range::between(first, first.saturating_add(items.len() as i64 - 1)));
+        let indices = self.facts(at).range;
         let is_inside = allowed.high.is_finite() && allowed.low <= indices.low && indices.high <= allowed.high;
+        let node = Node::ordered(Label::Select(first), items.iter().copied().chain([at]));
         self.operation(node, self.hull(items), !is_inside || index.ty != Type::Int)
     }
 }

@@ -55,6 +55,7 @@ impl Group {
     pub(super) fn find(network: &Network, colouring: &mut Colouring) -> Option<Self> {
         let is_stored = colouring.points.iter().map(|&point| is_stored(network, point)).collect();
         let mut search = Search { colours: colouring.start(usize::MAX)?, colouring, is_stored };
+        search.colouring.renew();
         let mut families = search.families();
         families.sort_by_key(|family| (size(&family.blocks), Reverse(family.blocks.len())));
         let mut group = Self::default();

@@ -62,6 +62,7 @@ impl Element {
         Self { shifts: shifts.filter(|shift| shift.mask != 0).collect(), names: names.into_values().collect() }
     }
 
+    #[inline(always)]
     fn map(&self, states: &[Lanes], images: &mut [Lanes]) {
         images.fill([0; LANES]);
         for &Shift { from, to, mask, by } in &self.shifts {
@@ -89,6 +90,22 @@ impl Images {
     }
 
     pub(super) fn minimise(&self, states: &mut [u64], words: usize) {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            // SAFETY: the processor has the instructions.
+            return unsafe { self.minimise_with_avx2(states, words) };
+        }
+        self.minimise_in_lanes(states, words);
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn minimise_with_avx2(&self, states: &mut [u64], words: usize) {
+        self.minimise_in_lanes(states, words);
+    }
+
+    #[inline(always)]
+    fn minimise_in_lanes(&self, states: &mut [u64], words: usize) {
         let [mut given, mut least, mut images] = std::array::from_fn(|_| vec![[0; LANES]; words]);
         for states in states.chunks_mut(LANES * words) {
             for (lane, state) in states.chunks_exact(words).enumerate() {
@@ -107,6 +124,7 @@ impl Images {
 }
 
 /// An image is less if subtracting the least from it leaves a borrow. Vector units have no comparison that would tell.
+#[inline(always)]
 fn keep_less(least: &mut [Lanes], images: &[Lanes]) {
     let mut borrows = [0; LANES];
     for (least, images) in least.iter().zip(images) {

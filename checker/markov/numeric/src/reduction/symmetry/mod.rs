@@ -22,15 +22,18 @@ use surely_markov::Chain;
 use surely_model::{Expr, ExprKind, Network, Type, VarId};
 
 use self::colouring::{Colouring, Permutation, cells};
-use self::description::describe;
+use self::description::{Description, describe};
 use self::group::{Group, is_stored};
 use self::images::Images;
+use self::scalarset::Scalarsets;
 use self::sorting::Sorting;
 use self::term::Point;
 use super::Observed;
 
 /// Of refinement, to see whether a closer look may pay. A long chain of modes would take many more.
 const FIRST_ROUNDS: usize = 8;
+/// A scalarset that is dropped may take others with it. After so many tries, all are.
+const TRIES: usize = 3;
 
 #[derive(Debug)]
 pub(crate) struct Symmetry {
@@ -39,17 +42,17 @@ pub(crate) struct Symmetry {
     images: Option<Images>,
     /// Each with the points that it moves.
     generators: Vec<FxHashMap<Point, Point>>,
-    scalarsets: FxHashSet<VarId>,
+    scalarsets: Scalarsets,
 }
 
 /// The variables whose values may have to be renamed. With none, nothing in a state looks like anything else.
-fn scalarsets(network: &Network, observed: &Observed) -> Option<FxHashSet<VarId>> {
-    let candidates = scalarset::candidates(network);
-    if candidates.is_empty() {
-        return Some(candidates);
+fn scalarsets(chain: &Chain, observed: &Observed) -> Option<FxHashSet<VarId>> {
+    let (network, tentative) = (chain.network(), Scalarsets::tentative(chain.network()));
+    if tentative.members.is_empty() {
+        return Some(tentative.members);
     }
-    let description = describe(network, observed, &candidates)?;
-    let mut colouring = Colouring::new(network, &description.terms, &FxHashSet::default());
+    let description = describe(chain, observed, &tentative)?;
+    let mut colouring = Colouring::new(network, &description.terms, &tentative);
     let (colours, points) = (colouring.start(FIRST_ROUNDS)?, colouring.points);
     let mut alike = cells(&colours, (0..points.len()).filter(|&at| is_stored(network, points[at])));
     alike.retain(|cell| cell.len() > 1);
@@ -65,12 +68,24 @@ fn scalarsets(network: &Network, observed: &Observed) -> Option<FxHashSet<VarId>
     (!alike.is_empty()).then(|| &named - &excluded)
 }
 
+/// With scalarsets of which none is misused.
+fn settled(chain: &Chain, observed: &Observed) -> Option<(Description, Scalarsets)> {
+    let mut scalarsets = Scalarsets { members: scalarsets(chain, observed)?, are_tentative: false };
+    for tried in 1..=TRIES + 1 {
+        let description = describe(chain, observed, &scalarsets)?;
+        if description.misused.is_empty() {
+            return Some((description, scalarsets));
+        }
+        scalarsets.members.retain(|id| tried < TRIES && !description.misused.contains(id));
+    }
+    None
+}
+
 impl Symmetry {
     /// With none, a bounded search has found none that is worth its cost.
     pub(crate) fn find(chain: &Chain, observed: &Observed) -> Option<Self> {
         let network = chain.network();
-        let scalarsets = scalarsets(network, observed)?;
-        let description = describe(network, observed, &scalarsets).filter(|it| it.misused.is_empty())?;
+        let (description, scalarsets) = settled(chain, observed)?;
         let mut colouring = Colouring::new(network, &description.terms, &scalarsets);
         let (group, points) = (Group::find(network, &mut colouring)?, colouring.points);
         let moves = |images: &Permutation| -> Vec<_> {
@@ -90,7 +105,7 @@ impl Symmetry {
 
     /// Whether all states of an orbit look the same to another observer too.
     pub(crate) fn keeps(&self, chain: &Chain, observed: &Observed) -> bool {
-        describe(chain.network(), observed, &self.scalarsets).is_some_and(|description| {
+        describe(chain, observed, &self.scalarsets).is_some_and(|description| {
             let is_kept = |moves: &FxHashMap<Point, Point>| {
                 description.terms.are_kept_by(|point| moves.get(&point).copied().unwrap_or(point))
             };

@@ -11,7 +11,7 @@ use surely_model::{ActionId, Function, VarId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Point {
     Variable(VarId),
-    /// Of a scalarset: a variable that is only set to constants and compared with them, so that its values are names.
+    /// Of a scalarset: a variable whose values are only names.
     Value(VarId, i64),
     Action(ActionId),
 }
@@ -45,7 +45,7 @@ pub(super) enum Label {
     Call(Function),
     CallOnDoubles(Function),
     Select(i64),
-    /// A scalarset, and each of its values with the item that it selects.
+    /// A scalarset, and each of its values with what holds then.
     Cases,
     Any,
     Uniform,

@@ -14,11 +14,13 @@ const MEMBERS: usize = 3;
 
 /// `#` stands for the member's number, and `@` and `$` for those of the next two.
 fn command() -> impl Strategy<Value = String> {
-    let tests = ["x#=0", "g<1", "turn=#", "turn!=#", "(p@=1|p$=1)", "x@+x$<2", "max(p@,p$)<=p#", "x#=x@&x@=x$"];
+    let tests =
+        ["x#=0", "g<1", "turn=#", "held!=#", "held=turn", "(p@=1|p$=1)", "x@+x$<2", "max(p@,p$)<=p#", "x#=x@&x@=x$"];
     let test = prop_oneof![8 => Just("true"), 8 => select(tests.to_vec()), 1 => select(&["p@=0", "x@<x$"][..])];
     let write = || {
-        let values = ["(x#'=0)", "(x#'=1)", "(x#'=1-x#)", "(g'=x#)", "(turn'=#)", "(x#'=min(x@,x$))"];
-        prop_oneof![60 => select(values.to_vec()), 2 => select(&["(x#'=x#+1)", "(turn'=@)"][..])]
+        let values =
+            ["(x#'=0)", "(x#'=1)", "(x#'=1-x#)", "(g'=x#)", "(turn'=#)", "(held'=g=1?#:turn)", "(x#'=min(x@,x$))"];
+        prop_oneof![60 => select(values.to_vec()), 4 => select(&["(x#'=x#+1)", "(turn'=@)", "(turn'=mod(turn,3)+1)"][..])]
     };
     (0..3, test, 0..3, write(), 0..3, write()).prop_map(|(from, test, to, write, other_to, other_write)| {
         format!("[] p#={from} & {test} -> 0.25: (p#'={to}) & {write} + 0.75: (p#'={other_to}) & {other_write};\n")
@@ -36,13 +38,13 @@ const FLAWS: [(&str, &str); 6] = [
 ];
 
 fn program(kind: &str, commands: &[String], flaw: Option<(&str, &str)>, start: usize) -> String {
-    let mut text = format!("{kind}\nglobal g: [0..1]; global turn: [1..{MEMBERS}];\n");
+    let mut text = format!("{kind}\nglobal g: [0..1]; global turn: [1..{MEMBERS}]; global held: [0..{MEMBERS}];\n");
     for member in 1..=MEMBERS {
         let mut commands = commands.to_vec();
         commands.rotate_left(member);
         let mut module = format!(
             "module m# p#: [0..2] init {}; x#: [0..1];\n[] p#=0 -> 0.5: (p#'=1) + 0.5: (p#'=2);\n{}
-             [own#] p#=2 -> (p#'=0); [] p#=1 & x#=1 -> (turn'=#); [all] true -> (x#'=0);\nendmodule\n",
+             [own#] p#=2 -> (p#'=0); [] p#=1 & x#=1 -> (turn'=#) & (held'=turn); [all] true -> (x#'=0);\nendmodule\n",
             usize::from(member == start),
             commands.concat()
         );

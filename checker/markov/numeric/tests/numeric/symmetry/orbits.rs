@@ -117,6 +117,36 @@ fn a_variable_that_holds_the_number_of_a_member_is_renamed_with_it() {
 }
 
 #[test]
+fn a_turn_that_goes_round_by_arithmetic_is_renamed_too() {
+    for next in ["mod(turn + 1, 5)", "if turn < 4 then turn + 1 else 0"] {
+        let text = format!(
+            "model dtmc; var turn: 0..4 = 0; var is_on[i in 0..4]: bool = false;
+             automaton A {{ choose {{ 1/3: do is_on[turn] := not is_on[turn]; 2/3: do turn := {next}; }} }}
+             check all: longrun(forall(i in 0..4: is_on[i]));"
+        );
+        assert_orbits(&text, 5 * 32, 32);
+    }
+}
+
+#[test]
+fn a_queue_of_members_is_renamed_with_them() {
+    let text = "model ctmc; const N = 4; var queue[k in 1..N]: 0..N = 0; var length: 0..N = 0; var last: 0..N = 0;
+        automaton Machine[i in 1..N] {
+          initial mode up { rate 1 do queue[length + 1] := i, length := length + 1 goto down; }
+          mode down {
+            when queue[1] == i rate if last == queue[1] then 5 else 3
+              do queue[1] := queue[2], queue[2] := queue[3], queue[3] := queue[4], queue[4] := 0, length := length - 1,
+                 last := queue[1]
+              goto up;
+          }
+        }
+        check full: longrun(length == N);
+        check met: never length == N;";
+    // An orbit is a length with the place of the last machine: there is none, it is in the queue, or it is outside.
+    assert_orbits(text, 65 * 5, 5 + (1 + 2 + 3 + 4 + 4));
+}
+
+#[test]
 fn like_automata_may_share_a_broadcast_and_be_immediate() {
     let text = "model ma; broadcast action call;
         automaton Caller { rate 1 goto ready; initial mode idle {} mode ready { emit call goto idle; } }
