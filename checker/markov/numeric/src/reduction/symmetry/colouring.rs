@@ -8,9 +8,8 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use surely_engine::meter;
-use surely_model::{Network, Synchrony, Type, VarId};
+use surely_model::{Network, Synchrony, Type};
 
-use super::scalarset::Scalarsets;
 use super::term::{Label, Point, Terms};
 
 /// A search that finds nothing makes about so many passes over the term,
@@ -29,9 +28,7 @@ pub(super) type Permutation = Vec<usize>;
 #[derive(PartialEq, Hash)]
 enum Sort {
     Variable(Type, Option<(i64, i64)>),
-    /// No symmetry moves it, or takes a value out of it.
-    Scalarset(VarId),
-    Value(Option<VarId>),
+    Value,
     Action(bool),
 }
 
@@ -66,7 +63,7 @@ pub(super) fn cells(colours: &Colours, points: impl IntoIterator<Item = usize>) 
 }
 
 impl<'a> Colouring<'a> {
-    pub(super) fn new(network: &Network, terms: &'a Terms, scalarsets: &Scalarsets) -> Self {
+    pub(super) fn new(network: &Network, terms: &'a Terms) -> Self {
         let nodes = terms.nodes().iter().zip(0..);
         let mut leaves: Vec<_> = nodes
             .filter_map(|(node, at)| if let Label::Point(it) = node.label { Some((it, at)) } else { None })
@@ -74,9 +71,8 @@ impl<'a> Colouring<'a> {
         leaves.sort_unstable();
         let (points, leaves): (Vec<_>, _) = leaves.into_iter().unzip();
         let sort = |point: &Point| match *point {
-            Point::Variable(id) if scalarsets.members.contains(&id) && !scalarsets.are_tentative => Sort::Scalarset(id),
             Point::Variable(id) => Sort::Variable(network.variable(id).domain.ty(), network.discrete_range(id)),
-            Point::Value(id, _) => Sort::Value((!scalarsets.are_tentative).then_some(id)),
+            Point::Value(..) => Sort::Value,
             Point::Action(id) => Sort::Action(network.actions[id.index()].synchrony == Synchrony::Broadcast),
         };
         let mut colouring = Self {
@@ -173,7 +169,16 @@ impl<'a> Colouring<'a> {
     }
 
     fn is_symmetry(&self, images: &Permutation) -> bool {
+        let image = |point| self.positions.get(&point).map_or(point, |&at| self.points[images[at]]);
+        // Values go with their variable, and are renamed only if that stays.
+        let is_in_place = |&point: &Point| match (point, image(point)) {
+            (Point::Value(from, value), Point::Value(to, renamed)) => {
+                image(Point::Variable(from)) == Point::Variable(to) && (from == to || value == renamed)
+            }
+            _ => true,
+        };
         self.sorts.iter().zip(images).all(|(sort, &image)| self.sorts.get(image) == Some(sort))
-            && self.terms.are_kept_by(|point| self.points[images[self.positions[&point]]])
+            && self.points.iter().all(is_in_place)
+            && self.terms.are_kept_by(image)
     }
 }

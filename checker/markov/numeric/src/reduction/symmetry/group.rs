@@ -57,6 +57,15 @@ impl Group {
         let mut search = Search { colours: colouring.start(usize::MAX)?, colouring, is_stored };
         search.colouring.renew();
         let mut families = search.families();
+        // A family whose likes were not all found must not keep out a greater one.
+        let is_in_the_way = |inner: &Blocks| {
+            let mut greater =
+                families.iter().filter(|outer| outer.blocks.len() >= inner.len() && size(&outer.blocks) > size(inner));
+            let is_known = |images| families.iter().any(|it| maps_to(inner, images, &it.blocks));
+            greater.any(|outer| !outer.generators.iter().all(is_known))
+        };
+        let mut is_kept = families.iter().map(|it| !is_in_the_way(&it.blocks)).collect::<Vec<_>>().into_iter();
+        families.retain(|_| is_kept.next() == Some(true));
         families.sort_by_key(|family| (size(&family.blocks), Reverse(family.blocks.len())));
         let mut group = Self::default();
         for Family { blocks, generators } in families {
@@ -73,15 +82,16 @@ impl Group {
     }
 
     fn commutes_with(&self, images: &Permutation) -> bool {
-        self.families.iter().all(|family| {
-            let is_fixed = family.iter().flatten().all(|&point| images[point] == point);
-            is_fixed || self.families.contains(&family.iter().map(|block| image_of(block, images)).collect())
-        })
+        self.families.iter().all(|family| self.families.iter().any(|other| maps_to(family, images, other)))
     }
 }
 
 fn size(blocks: &Blocks) -> usize {
     blocks.len() * blocks[0].len()
+}
+
+fn maps_to(blocks: &Blocks, images: &Permutation, others: &Blocks) -> bool {
+    blocks.len() == others.len() && blocks.iter().flatten().map(|&point| &images[point]).eq(others.iter().flatten())
 }
 
 fn image_of(points: &[usize], images: &Permutation) -> Vec<usize> {
@@ -114,7 +124,8 @@ impl Search<'_, '_> {
     fn families(&mut self) -> Vec<Family> {
         let mut classes = cells(&self.colours, self.stored());
         classes.retain(|class| class.len() > 1);
-        classes.sort_by_key(|class| (Reverse(class.len()), class[0]));
+        let is_value = |point: usize| matches!(self.colouring.points[point], Point::Value(..));
+        classes.sort_by_key(|class| (is_value(class[0]), Reverse(class.len()), class[0]));
         let (mut families, mut is_placed) = (Vec::<Family>::new(), vec![false; self.is_stored.len()]);
         for class in classes {
             let mut leaders = Vec::new();

@@ -30,7 +30,7 @@ struct Shift {
 #[derive(Debug)]
 struct Element {
     shifts: Vec<Shift>,
-    /// Scalarsets, each with the image of every code.
+    /// Scalarsets, each with the image of every code that has arrived in it.
     names: Vec<(Field, Vec<u64>)>,
 }
 
@@ -50,7 +50,7 @@ impl Element {
                     *masks.entry((from.word, from.word, 0)).or_default() &= !mask;
                     *masks.entry((from.word, to.word, by)).or_default() |= mask;
                 }
-                (Point::Value(id, from), Point::Value(_, to)) => {
+                (Point::Value(_, from), Point::Value(id, to)) if from != to => {
                     let field = Field::of(chain, id);
                     let (_, codes) = names.entry(id).or_insert_with(|| (field, Vec::from_iter(0..=field.ones())));
                     codes[Field::code(chain, id, from) as usize] = Field::code(chain, id, to);

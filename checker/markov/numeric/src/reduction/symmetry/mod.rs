@@ -19,7 +19,7 @@ mod term;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_markov::Chain;
-use surely_model::{Expr, ExprKind, Network, Type, VarId};
+use surely_model::{Domain, Expr, ExprKind, Network, Type, VarId};
 
 use self::colouring::{Colouring, Permutation, cells};
 use self::description::{Description, describe};
@@ -34,6 +34,8 @@ use super::Observed;
 const FIRST_ROUNDS: usize = 8;
 /// A scalarset that is dropped may take others with it. After so many tries, all are.
 const TRIES: usize = 3;
+/// Among more like automata, the modes of each are not renamed. Each would need a search and a sorting of its own.
+const MAX_LIKE_AUTOMATA: usize = 8;
 
 #[derive(Debug)]
 pub(crate) struct Symmetry {
@@ -52,18 +54,21 @@ fn scalarsets(chain: &Chain, observed: &Observed) -> Option<FxHashSet<VarId>> {
         return Some(tentative.members);
     }
     let description = describe(chain, observed, &tentative)?;
-    let mut colouring = Colouring::new(network, &description.terms, &tentative);
+    let mut colouring = Colouring::new(network, &description.terms);
     let (colours, points) = (colouring.start(FIRST_ROUNDS)?, colouring.points);
     let mut alike = cells(&colours, (0..points.len()).filter(|&at| is_stored(network, points[at])));
     alike.retain(|cell| cell.len() > 1);
-    // One that looks like another variable will rather change places with that.
     let (mut named, mut excluded) = (FxHashSet::default(), description.misused);
-    for &at in alike.iter().flatten() {
-        match points[at] {
-            Point::Value(id, _) => named.insert(id),
-            Point::Variable(id) => excluded.insert(id),
-            Point::Action(_) => false,
-        };
+    for cell in &alike {
+        let is_few = |id| cell.len() <= MAX_LIKE_AUTOMATA && matches!(network.variable(id).domain, Domain::Mode(_));
+        for (&at, &next) in cell.iter().zip(cell.iter().cycle().skip(1)) {
+            match (points[at], points[next]) {
+                (Point::Value(id, _), Point::Value(other, _)) if id == other => named.insert(id),
+                // It will rather change places with its likes.
+                (Point::Variable(id), _) if !is_few(id) => excluded.insert(id),
+                _ => false,
+            };
+        }
     }
     (!alike.is_empty()).then(|| &named - &excluded)
 }
@@ -86,7 +91,7 @@ impl Symmetry {
     pub(crate) fn find(chain: &Chain, observed: &Observed) -> Option<Self> {
         let network = chain.network();
         let (description, scalarsets) = settled(chain, observed)?;
-        let mut colouring = Colouring::new(network, &description.terms, &scalarsets);
+        let mut colouring = Colouring::new(network, &description.terms);
         let (group, points) = (Group::find(network, &mut colouring)?, colouring.points);
         let moves = |images: &Permutation| -> Vec<_> {
             points.iter().zip(images).map(|(&from, &to)| (from, points[to])).filter(|(from, to)| from != to).collect()
@@ -115,8 +120,10 @@ impl Symmetry {
     }
 
     fn renamed_values(&self) -> impl Iterator<Item = (VarId, i64)> {
-        let moved = self.generators.iter().flat_map(FxHashMap::keys);
-        moved.filter_map(|point| if let Point::Value(id, value) = *point { Some((id, value)) } else { None })
+        self.generators.iter().flatten().filter_map(|points| match points {
+            (&Point::Value(id, value), &Point::Value(_, renamed)) if value != renamed => Some((id, value)),
+            _ => None,
+        })
     }
 
     /// The variables whose least value it renames. Resetting one to that value would single out a member.

@@ -18,7 +18,7 @@ const MAX_PARTS: [usize; 2] = [256, 24];
 #[derive(Debug, Default)]
 pub(super) struct Scalarsets {
     pub members: FxHashSet<VarId>,
-    /// They may yet change places as other variables do. Their term only suggests.
+    /// Some may yet turn out to be ordinary variables, so their term only suggests.
     pub are_tentative: bool,
 }
 

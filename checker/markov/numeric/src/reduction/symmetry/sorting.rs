@@ -109,6 +109,11 @@ impl Sorting {
     pub(super) fn new(chain: &Chain, blocks: &[Vec<Point>]) -> Self {
         let (mut columns, mut plane, mut used) = (Vec::<Column>::new(), 0, 0);
         for slot in 0..blocks[0].len() {
+            if matches!((blocks[0][slot], blocks[1][slot]), (Point::Value(one, _), Point::Value(other, _)) if one != other)
+            {
+                // Their variables are slots too.
+                continue;
+            }
             let source = Source::of(chain, &blocks.iter().map(|block| block[slot]).collect::<Vec<_>>());
             if used + source.bits() > u64::BITS {
                 (plane, used) = (plane + 1, 0);

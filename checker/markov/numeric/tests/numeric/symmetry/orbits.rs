@@ -147,6 +147,20 @@ fn a_queue_of_members_is_renamed_with_them() {
 }
 
 #[test]
+fn the_modes_of_like_servers_are_renamed_with_the_clients_that_they_stand_for() {
+    let text = "model ctmc; var asks[s in 1..2, c in 1..2]: bool = false;
+        automaton Server[s in 1..2] {
+          initial mode idle { when asks[s, 1] rate 2 goto first; when asks[s, 2] rate 2 goto second; }
+          mode first { rate 3 do asks[s, 1] := false goto idle; }
+          mode second { rate 3 do asks[s, 2] := false goto idle; }
+          for c in 1..2 { when not asks[s, c] rate 1 do asks[s, c] := true; }
+        }
+        check full: longrun(forall(s in 1..2: asks[s, 1] and asks[s, 2]));
+        check met: never forall(s in 1..2: asks[s, 1] and asks[s, 2] and not Server[s] in idle);";
+    assert_orbits(text, 8 * 8, 5 * 6 / 2);
+}
+
+#[test]
 fn like_automata_may_share_a_broadcast_and_be_immediate() {
     let text = "model ma; broadcast action call;
         automaton Caller { rate 1 goto ready; initial mode idle {} mode ready { emit call goto idle; } }
