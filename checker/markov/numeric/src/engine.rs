@@ -22,6 +22,7 @@ pub const PROFILE: Profile = Profile {
     techniques: &[
         ("independence", "Solve apart the parts of a Markov model that do not affect each other"),
         ("parts", "Answer from a part of the states, when the others cannot matter"),
+        ("symbolic", "Hold the states of a large, regular Markov model in decision diagrams"),
     ],
     takes: |features| Kind::of(features.kind).is_some(),
     open: |workload| {

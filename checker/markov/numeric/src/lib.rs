@@ -30,6 +30,7 @@ mod signed;
 mod solve;
 mod solver;
 mod survey;
+mod symbolic;
 mod tables;
 mod tradeoff;
 mod verdict;

@@ -13,6 +13,7 @@ use crate::ltl::fairness;
 use crate::partial::Shortcut;
 use crate::reduction::{Quotient, Reducer};
 use crate::solve::{environment, is_on};
+use crate::symbolic::Symbolic;
 use crate::{independence, policy, survey, verdict};
 
 /// The most that a space takes when another engine can take over and no limit is given. More would take minutes to fill.
@@ -92,7 +93,8 @@ impl<'a> Solver<'a> {
                 let failed = (is_plain && !space.complete).then(|| (space.needs.clone(), memory, too_large.clone()));
                 self.too_large.extend(failed);
                 drop(space);
-                return shortcut.in_place_of_all(&self.chain, too_large, memory);
+                let answered = shortcut.in_place_of_all(&self.chain, too_large, memory);
+                return Symbolic::new(&self.chain, kind, task).in_place_of_all(answered, memory);
             }
             Err(Error::Fault(fault, state)) => space.fault_in(&self.chain, fault, state),
             Err(Error::OutOfMemory) => Answer::unknown(space.stopped_by(Stop::Memory)),
@@ -185,10 +187,11 @@ impl<'a> Solver<'a> {
         let (Task { check, settings, budget, .. }, memory) = (task, room.memory);
         meter::checkpoint();
         let chain = &self.chain;
-        if let Some((predicate, truth)) = sought(chain, &check.property) {
-            let found = self.search(space, (predicate, truth), task, memory)?;
-            let trace = found.and_then(|state| space.trace_to(chain, state));
-            return Ok(Answer { trace, ..verdict::reachability(&check.property, found.is_some()) });
+        if let Some(answer) = Symbolic::new(chain, space.kind, task).before_the_build(space, memory)? {
+            return Ok(answer);
+        }
+        if let Some(sought) = sought(chain, &check.property) {
+            return self.search(space, sought, task, memory);
         }
         if let Some(answer) = independence::answer(chain, space, task, memory)? {
             return Ok(answer);
@@ -224,6 +227,7 @@ impl<'a> Solver<'a> {
         if let Some(answer) = shortcut.go_first(chain, memory)? {
             return Ok(Some(answer));
         }
+        let mut symbolic = Symbolic::new(chain, space.kind, task);
         loop {
             let rest = MemoryLimit { bytes: memory.bytes.saturating_sub(shortcut.bytes()), ..memory };
             space.grow(chain, enough, rest, task.settings.thread_count(), task.budget)?;
@@ -234,6 +238,8 @@ impl<'a> Solver<'a> {
             if self.reduce(space, task, &mut reducer) {
                 shortcut.restart(chain, space);
             } else if let Some(answer) = shortcut.take_turn(chain, space, memory)? {
+                return Ok(Some(answer));
+            } else if let Some(answer) = symbolic.take_turn(space, memory) {
                 return Ok(Some(answer));
             } else if room.is_too_small && space.needs.quotient.is_trivial() && space.len() >= SMALL << 4 {
                 return Err(Error::TooLarge);
@@ -258,14 +264,16 @@ impl<'a> Solver<'a> {
         true
     }
 
-    /// The first state in which a predicate has this truth. The space grows only as far as it must.
+    /// Looks for the first state in which a predicate has this truth. The space grows only as far as it must.
     fn search(
         &self,
         space: &mut Space,
         (predicate, truth): (&Expr, bool),
         task: Task,
         memory: MemoryLimit,
-    ) -> Result<Option<usize>> {
+    ) -> Result<Answer> {
+        let verdict = |is_found| verdict::reachability(&task.check.property, is_found);
+        let mut symbolic = Symbolic::new(&self.chain, space.kind, task);
         let (formula, mut expander) = (self.chain.formula(predicate), self.chain.expander());
         let (mut searched, mut grown, mut reducer) = (0, Ok(()), Reducer::new(&self.chain, task));
         loop {
@@ -274,18 +282,20 @@ impl<'a> Solver<'a> {
             for state in searched..found {
                 meter::spend_words(WORDS_PER_STATE, 0);
                 if expander.truth(&formula, space.state(state)).map_err(in_state(state))? == truth {
-                    return Ok(Some(state));
+                    return Ok(Answer { trace: space.trace_to(&self.chain, state), ..verdict(true) });
                 }
             }
             searched = found;
             match grown {
                 // What keeps numbers from being sound does not touch the graph.
-                Err(Error::Refused(_)) => return Ok(None),
-                _ if space.complete => return Ok(None),
+                Err(Error::Refused(_)) => return Ok(verdict(false)),
+                _ if space.complete => return Ok(verdict(false)),
                 earlier => earlier?,
             }
             if self.reduce(space, task, &mut reducer) {
                 searched = 0;
+            } else if let Some(answer) = symbolic.take_turn(space, memory) {
+                return Ok(answer);
             }
             let enough = searched + searched / 4 + 64;
             grown = space.grow(&self.chain, enough, memory, task.settings.thread_count(), task.budget);
@@ -294,7 +304,7 @@ impl<'a> Solver<'a> {
 }
 
 /// The states that a question about reachability looks for, if they can be told without solving anything.
-fn sought<'p>(chain: &Chain, property: &'p Property) -> Option<(&'p Expr, bool)> {
+pub(crate) fn sought<'p>(chain: &Chain, property: &'p Property) -> Option<(&'p Expr, bool)> {
     let (predicate, truth) = match property {
         Property::Never(predicate) | Property::Reachable(predicate) => (predicate, true),
         Property::Always(predicate) => (predicate, false),

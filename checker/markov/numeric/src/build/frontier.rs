@@ -149,6 +149,7 @@ impl Part {
             initial_count: self.initial_count,
             levels: Vec::new(),
             complete: false,
+            has_runs: true,
         };
         Snapshot { space, visited, numbers }
     }

@@ -33,6 +33,7 @@ impl Space {
             initial_count: self.initial_count,
             levels: Vec::new(),
             complete: true,
+            has_runs: self.has_runs,
             picks: Picks::default(),
         }
     }

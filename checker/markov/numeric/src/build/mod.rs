@@ -5,6 +5,7 @@
 //! whole batches, so one that was stopped can be resumed.
 
 mod batch;
+mod blocks;
 mod frontier;
 mod induced;
 mod needs;
@@ -68,6 +69,8 @@ pub(crate) struct Space {
     /// For each number of steps, how many states have been found that are at most so far from the start.
     levels: Vec<usize>,
     pub complete: bool,
+    /// Its paths can be made into runs of the model.
+    has_runs: bool,
     /// Empty, unless a scheduler has induced this space.
     picks: induced::Picks,
 }
@@ -84,6 +87,7 @@ impl Space {
             initial_count: 0,
             levels: Vec::new(),
             complete: false,
+            has_runs: true,
             picks: Default::default(),
         }
     }

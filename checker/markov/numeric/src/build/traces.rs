@@ -33,6 +33,9 @@ impl Space {
 
     /// With its last state.
     fn run(&self, chain: &Chain, route: &Route, loops_to: Option<usize>) -> Option<(Trace, Vec<u64>)> {
+        if !self.has_runs {
+            return None;
+        }
         let mut from = route.start;
         let hop = |&(row, to): &(usize, usize)| (self.choice_of(std::mem::replace(&mut from, to), row), self.state(to));
         let (mut state, hops): (_, Vec<_>) = (self.state(route.start), route.steps.iter().map(hop).collect());

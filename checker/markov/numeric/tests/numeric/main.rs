@@ -20,6 +20,7 @@ mod mixtures;
 mod oracle;
 mod policies;
 mod random;
+mod symbolic;
 mod symmetry;
 mod tableau;
 mod tradeoff_traps;
