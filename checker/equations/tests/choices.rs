@@ -185,16 +185,18 @@ fn gains_agree_with_relative_value_iteration_in_fewer_sweeps() {
 /// Each state can be kept for ever, so most policies have many recurrent classes.
 #[test]
 fn the_best_gain_is_that_of_the_best_place_to_stay() {
-    const COUNT: usize = 1200;
-    let stay = |state: usize| 1.0 + (state * 37 % COUNT) as f64 / 1024.0;
-    let mdp = Mdp::new(COUNT, |state| {
-        let on = vec![((state + 1) % COUNT, 0.5), ((state + 30) % COUNT, 0.25), (state, 0.25)];
-        vec![(stay(state), vec![(state, 1.0)]), (1.5, on)]
-    });
-    for (optimum, gain) in [(Optimum::Min, 1.0), (Optimum::Max, 1.0 + (COUNT - 1) as f64 / 1024.0)] {
-        let (bounds, sweeps) = mdp.solve(Objective::LongRunAverage, optimum, false);
-        assert_encloses(bounds[0], gain);
-        assert!(sweeps < 5_000, "{sweeps}");
+    for (count, moving, eliminates) in [(1200, 0.25, false), (50, 2_f64.powi(-30), true)] {
+        let stay = |state: usize| 1.0 + ((state * 37 + 5) % count) as f64 / 32.0;
+        let mdp = Mdp::new(count, |state| {
+            let on = [(1, 2.0 * moving), (30, moving), (0, 1.0 - 3.0 * moving)];
+            let on = on.map(|(step, weight)| ((state + step) % count, weight));
+            vec![(stay(state), vec![(state, 1.0)]), (1.5, on.to_vec())]
+        });
+        for (optimum, gain) in [(Optimum::Min, 1.0), (Optimum::Max, 1.0 + (count - 1) as f64 / 32.0)] {
+            let (bounds, sweeps) = mdp.solve(Objective::LongRunAverage, optimum, eliminates);
+            assert_encloses(bounds[0], gain);
+            assert!(sweeps < 5_000, "{sweeps}");
+        }
     }
 }
 

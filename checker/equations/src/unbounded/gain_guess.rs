@@ -110,7 +110,7 @@ impl Guess<'_> {
         let Process { matrix, earnings, .. } = self.process;
         let (chain, row) = (Chain { matrix, rows: &self.policy, places: &[] }, |state| self.policy[state] as usize);
         // A state that is never left has the gain of its row. As an exit, it keeps its bias.
-        let is_absorbing = matrix.row_targets(row(recurring)) == [recurring as u32];
+        let is_absorbing = self.process.is_loop(recurring, row(recurring));
         let chance = |state| f64::from(is_absorbing && state == recurring);
         let Some(mut linear) = Linear::new(problem, chain, chance) else { return Ok(false) };
         // A large common part would cost digits.

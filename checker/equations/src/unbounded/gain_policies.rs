@@ -38,7 +38,9 @@ impl Process {
         let all: Vec<u32> = (0..policy.len() as u32).collect();
         for _ in 0..MOST_POLICIES {
             let recurring = self.keep_one_class(&mut policy, &is_new)?;
-            let home = busiest(&self.matrix, |state| policy[state] as usize, recurring, &all, &all);
+            let row_of = |state: usize| policy[state] as usize;
+            let is_absorbing = self.is_loop(recurring, row_of(recurring));
+            let home = if is_absorbing { recurring } else { busiest(&self.matrix, row_of, recurring, &all, &all) };
             let until_home =
                 eliminate(policy.iter().map(|&row| self.equation(row as usize, home)).collect(), &mut limit).ok()?;
             for sign in [-1.0, 1.0].into_iter().skip(ends.len()) {

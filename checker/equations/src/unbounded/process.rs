@@ -50,6 +50,10 @@ impl Process {
         self.matrix.end_state();
     }
 
+    pub(super) fn is_loop(&self, state: usize, row: usize) -> bool {
+        self.matrix.row_targets(row) == [state as u32]
+    }
+
     /// Leaves the policy one recurrent class, and gives a state of it. That is a class with a state whose row `is_new`,
     /// if there is one, since such a class is better than the last. States that would not get there are given other rows.
     pub(super) fn keep_one_class(&self, policy: &mut [u32], is_new: &[bool]) -> Option<usize> {
