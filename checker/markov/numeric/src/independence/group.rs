@@ -3,11 +3,14 @@
 use surely_engine::{Answer, Task, Trace};
 use surely_equations::graph::{Predecessors, Route, shortest_route};
 use surely_markov::Chain;
-use surely_model::Network;
+use surely_model::{Check, Expr, Network, Property};
 
 use super::partition::Partition;
 use crate::build::{MemoryLimit, Needs, STATES_TO_TELL_A_COUNTER, Space};
 use crate::error::Error;
+use crate::kind::Kind;
+use crate::reduction::Reducer;
+use crate::solver::SMALL;
 
 /// A group with so many states is built only if the check reads it.
 const MANY_STATES: usize = 4 * STATES_TO_TELL_A_COUNTER;
@@ -17,7 +20,9 @@ const LEAST_GAIN: usize = 16;
 pub(super) struct Group<'n> {
     pub chain: Chain<'n>,
     pub space: Space,
-    pub is_read: bool,
+    /// It has all that the check reads of this group, each as a quantity. A quotient of the space keeps those.
+    readings: Check,
+    is_read: bool,
 }
 
 pub(super) enum Unbuilt {
@@ -27,9 +32,26 @@ pub(super) enum Unbuilt {
 }
 
 impl<'n> Group<'n> {
-    pub(super) fn new(partition: &Partition, network: &'n Network, needs: impl Fn(&Chain) -> Needs) -> Self {
-        let chain = Chain::new(network);
-        Self { space: Space::new(&chain, partition.kind, needs(&chain)), chain, is_read: false }
+    pub(super) fn new(kind: Kind, network: &'n Network, readings: Vec<Expr>, needs: impl Fn(&Chain) -> Needs) -> Self {
+        let (chain, span, is_read) = (Chain::new(network), network.initial.span, !readings.is_empty());
+        let readings = Check::plain(String::new(), Property::Value(Expr::and(readings, span)), span);
+        Self { space: Space::new(&chain, kind, needs(&chain)), chain, readings, is_read }
+    }
+
+    /// Goes on until the space is complete, has `enough` states, or seems to have no end.
+    fn grow(&mut self, enough: usize, task: Task, memory: MemoryLimit) -> Result<(), Error> {
+        let Self { chain, space, readings, .. } = self;
+        let mut reducer = Reducer::new(chain, Task { check: readings, ..task });
+        while !space.complete && space.len() < enough {
+            if space.len() >= STATES_TO_TELL_A_COUNTER && space.has_runaway_counter(chain) {
+                break;
+            }
+            space.grow(chain, SMALL.max(2 * space.len()), memory, task.settings.thread_count(), task.budget)?;
+            if let Some(quotient) = reducer.better(chain, space, |_| true) {
+                *space = Space::new(chain, space.kind, Needs { quotient, ..space.needs.clone() });
+            }
+        }
+        Ok(())
     }
 
     /// Whether each closed component is known to have the period 1, since it has a loop.
@@ -50,33 +72,23 @@ impl<'n> Group<'n> {
 /// Completes the spaces of the groups that are read, and of all that are small.
 pub(super) fn build(groups: &mut [Group], task: Task, memory: MemoryLimit) -> Result<(), Unbuilt> {
     let mut bytes = memory.bytes / 2;
-    let mut grow = |number: usize, Group { chain, space, .. }: &mut Group, enough: usize| {
-        let memory = MemoryLimit { bytes: bytes + space.bytes(), extrapolates: true };
-        let grown = space.grow(chain, enough, memory, task.settings.thread_count(), task.budget);
-        bytes = memory.bytes.saturating_sub(space.bytes());
-        match grown {
-            Ok(()) => Ok(()),
-            Err(Error::Fault(_, Some(state))) => Err(Unbuilt::Faulty(number, state)),
-            Err(_) => Err(Unbuilt::Unfit),
-        }
+    let mut grow = |number: usize, group: &mut Group, enough: usize| {
+        let memory = MemoryLimit { bytes: bytes + group.space.bytes(), extrapolates: true };
+        let grown = group.grow(enough, task, memory);
+        bytes = memory.bytes.saturating_sub(group.space.bytes());
+        grown.map_err(|error| {
+            if let Error::Fault(_, Some(state)) = error { Unbuilt::Faulty(number, state) } else { Unbuilt::Unfit }
+        })
     };
-    for (number, group) in groups.iter_mut().enumerate() {
-        grow(number, group, STATES_TO_TELL_A_COUNTER)?;
-        if !group.space.complete && !group.space.has_runaway_counter(&group.chain) {
-            grow(number, group, MANY_STATES)?;
-        }
-    }
+    groups.iter_mut().enumerate().try_for_each(|(number, group)| grow(number, group, MANY_STATES))?;
     let largest = (0..groups.len()).filter(|&at| groups[at].is_read).max_by_key(|&at| groups[at].space.len());
     let others = (0..groups.len()).filter(|&at| Some(at) != largest);
     let gain = others.map(|at| groups[at].space.len()).fold(1, usize::saturating_mul);
-    for (number, group) in groups.iter_mut().enumerate() {
-        while group.is_read && !group.space.complete {
-            if gain < LEAST_GAIN || group.space.has_runaway_counter(&group.chain) {
-                return Err(Unbuilt::Unfit);
-            }
-            let enough = 2 * group.space.len();
-            grow(number, group, enough)?;
+    for (number, group) in groups.iter_mut().enumerate().filter(|(_, group)| group.is_read && !group.space.complete) {
+        if gain >= LEAST_GAIN {
+            grow(number, group, usize::MAX)?;
         }
+        group.space.complete.then_some(()).ok_or(Unbuilt::Unfit)?;
     }
     // In lockstep, one group that cannot move stops all.
     let keeps_moving = |Group { space, .. }: &Group| space.complete && space.rows.deadlocks == 0;
@@ -84,18 +96,18 @@ pub(super) fn build(groups: &mut [Group], task: Task, memory: MemoryLimit) -> Re
 }
 
 /// The states of a whole ctmc in which each of these groups in turn follows its route.
-pub(super) fn interleaved(partition: &Partition, groups: &[Group], routes: &[(usize, Route)]) -> Vec<Vec<u64>> {
+pub(super) fn interleaved(partition: &Partition, groups: &[Group], routes: &[(usize, Route)]) -> Option<Vec<Vec<u64>>> {
     let (mut states, mut state) = (vec![partition.start.clone()], partition.start.clone());
     for (number, route) in routes {
         let Group { chain, space, .. } = &groups[*number];
-        for &(_, to) in &route.steps {
-            for (own, &id) in chain.network().variable_ids().zip(&partition.members[*number].variables) {
-                partition.chain.layout().set(&mut state, id, chain.layout().get(space.state(to), own));
+        for step in space.trace(chain, route, None)?.steps {
+            for (value, &id) in step.state.iter().zip(&partition.members[*number].variables) {
+                partition.chain.layout().set(&mut state, id, value.to_int()?);
             }
             states.push(state.clone());
         }
     }
-    states
+    Some(states)
 }
 
 pub(super) fn trace_through(chain: &Chain, states: &[Vec<u64>]) -> Option<Trace> {
@@ -107,9 +119,10 @@ pub(super) fn trace_through(chain: &Chain, states: &[Vec<u64>]) -> Option<Trace>
 pub(super) fn fault(partition: &Partition, groups: &[Group], at: (usize, usize), task: Task) -> Option<Answer> {
     let (chain, (number, faulty)) = (partition.chain, at);
     let route = groups[number].route(|_| true, |state| state == faulty).filter(|_| partition.kind.has_rates())?;
-    let states = interleaved(partition, groups, &[(number, route)]);
+    let states = interleaved(partition, groups, &[(number, route)])?;
+    let needs = Needs::of(chain, &task.check.property);
     let is_expanded = |state: &Vec<u64>| {
-        Needs::of(chain, &task.check.property).reaches.iter().any(|reach| {
+        needs.reaches.iter().any(|reach| {
             let mut stops = reach.stops.iter();
             stops.all(|(stop, truth)| chain.evaluate(stop, state, None).is_ok_and(|found| found.is_true() != *truth))
         })

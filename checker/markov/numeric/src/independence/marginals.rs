@@ -36,8 +36,8 @@ pub(super) struct GroupSolver<'a> {
 impl Level {
     /// The states from which the group never leaves its class.
     ///
-    /// For a stable condition, each closed component consists of those: it implies itself around any cycle of classes, so
-    /// no node tells them apart, and they are one.
+    /// For a stable condition, each closed component consists of those: it implies itself around any cycle of classes,
+    /// so no node tells them apart, and they are one.
     pub(super) fn settled(&self, group: &Group) -> Vec<bool> {
         let matrix = &group.space.rows.matrix;
         let leaves = |state: usize| {
@@ -62,13 +62,31 @@ impl GroupSolver<'_> {
         result
     }
 
+    /// Works to another width for a while.
+    pub(super) fn roughly<T>(&mut self, epsilon: f64, work: impl FnOnce(&mut Self) -> T) -> T {
+        let usual = std::mem::replace(&mut self.epsilon, epsilon);
+        let result = work(self);
+        self.epsilon = usual;
+        result
+    }
+
+    /// Bounds at a time that hold from each state of a ctmc, and so at each later time.
+    pub(super) fn marginals_from_anywhere(&mut self, structure: &Structure, time: f64) -> Option<Marginals> {
+        let moment = Moment::After { before: None, during: Duration::Time(time) };
+        for_each_level(structure, |level| {
+            self.with(level.group, structure.levels.len(), |solver| {
+                let hull = |class: u32| {
+                    let mut plan = Plan::new(solver.space, None, true);
+                    plan.stages = stages(level, class, moment, &[]);
+                    solver.solve(&plan, plan.stages.len(), level.classes.len()).ok()?.into_iter().reduce(Interval::hull)
+                };
+                (0..level.class_count as u32).map(hull).collect()
+            })
+        })
+    }
+
     pub(super) fn marginals(&mut self, structure: &Structure, moment: Moment) -> Option<Marginals> {
-        let mut all = Marginals::new();
-        for level in &structure.levels {
-            let known = all.get(level.like).cloned();
-            all.push(known.or_else(|| self.marginal(level, structure.levels.len(), moment))?);
-        }
-        Some(all)
+        for_each_level(structure, |level| self.marginal(level, structure.levels.len(), moment))
     }
 
     fn marginal(&mut self, level: &Level, count: usize, moment: Moment) -> Option<Vec<Interval>> {
@@ -91,6 +109,18 @@ impl GroupSolver<'_> {
             Some(chances)
         })
     }
+}
+
+/// Like levels are solved once.
+pub(super) fn for_each_level<T: Clone>(
+    structure: &Structure,
+    mut solve: impl FnMut(&Level) -> Option<T>,
+) -> Option<Vec<T>> {
+    let mut all: Vec<T> = Vec::new();
+    for level in &structure.levels {
+        all.push(all.get(level.like).cloned().or_else(|| solve(level))?);
+    }
+    Some(all)
 }
 
 /// Those of a plan for the probability of one class.

@@ -3,12 +3,15 @@
 //! From one initial state, the groups of a `partition` are independent at every moment. Each is built and solved as a
 //! `subnetwork`. A condition becomes a decision diagram over classes of their states, its `structure`, which turns the
 //! groups' `marginals` into its probability. A goal that stays true once it is has been met by a time just if it holds
-//! then, which also gives its `lifetime`. `rewards` add up. Whatever is not settled so is left to the plain way.
+//! then, which also gives its `lifetime`. `rewards` add up, and `accumulation` has those that no group earns alone.
+//! Whatever is not settled so is left to the plain way.
 
+mod accumulation;
 mod diagram;
 mod group;
 mod lifetime;
 mod marginals;
+mod method;
 mod partition;
 mod quadrature;
 mod question;
@@ -16,6 +19,7 @@ mod rewards;
 mod structure;
 mod subnetwork;
 mod translate;
+mod uniformised;
 mod witness;
 
 use surely_engine::{Answer, Finding, Task};
@@ -24,8 +28,9 @@ use surely_model::Property;
 
 use self::group::{Group, Unbuilt};
 use self::marginals::GroupSolver;
+use self::method::Method;
 use self::partition::Partition;
-use self::question::{Method, Question};
+use self::question::{Question, Ties};
 use crate::build::{MemoryLimit, Needs, Space};
 use crate::error::{Error, Result};
 use crate::evaluate::Evaluator;
@@ -35,7 +40,8 @@ use crate::tables::Table;
 use crate::verdict::{self, Attempt, TIGHT};
 
 pub(crate) const TECHNIQUE: &str = "independence";
-/// The share of the width that the solvers get. The bounds of a probability take it twice, for a class and its complement.
+/// The share of the width that the solvers get. The bounds of a probability take it twice, for a class and its
+/// complement.
 const SOLVERS_SHARE: f64 = 0.25;
 
 /// Grows the plain space for a while and, unless that completes it, tries the groups apart.
@@ -60,35 +66,48 @@ pub(crate) fn answer(chain: &Chain, space: &mut Space, task: Task, memory: Memor
     }
 }
 
-/// The plain space is needed only for its initial state.
+/// Tries ever coarser partitions. The plain space is needed only for its initial state.
 fn apart(chain: &Chain, plain: &Space, task: Task, memory: MemoryLimit) -> Option<Result<Answer>> {
-    let partition = Partition::of(chain, plain.kind)?;
-    let questions = Question::all_in(&partition, &task.check.property)?;
+    let mut ties = Ties::new();
+    loop {
+        match by_groups(&Partition::of(chain, plain.kind, &ties)?, plain, task, memory) {
+            Ok(answered) => return Some(answered),
+            Err(more) if more.is_empty() => return None,
+            Err(more) => ties.extend(more),
+        }
+    }
+}
+
+/// Where it has no answer, it gives the ties that may help. Each joins some of these groups.
+fn by_groups(partition: &Partition, plain: &Space, task: Task, memory: MemoryLimit) -> Result<Result<Answer>, Ties> {
+    let questions = Question::all_in(partition, &task.check.property).ok_or_else(Ties::new)?;
     let network = |group| partition.subnetwork(group, questions.iter().map(|it| it.reward_in(group)).collect());
     let networks: Vec<_> = (0..partition.members.len()).map(network).collect();
-    let stops: Vec<_> = questions.iter().map(|question| question.stops(&partition)).collect();
-    let group = |(number, network)| {
-        Group::new(&partition, network, |chain| {
+    let stops: Vec<_> = questions.iter().map(|question| question.stops(partition)).collect();
+    let mut readings = vec![Vec::new(); networks.len()];
+    questions.iter().flat_map(|it| it.readings(partition)).for_each(|(group, reading)| readings[group].push(reading));
+    let group = |(number, (network, readings))| {
+        Group::new(partition.kind, network, readings, |chain| {
             let mut needs = Needs::default();
             questions.iter().zip(&stops).for_each(|(it, stops)| needs.merge(&it.needs(chain, number, stops)));
             needs
         })
     };
-    let mut groups: Vec<_> = networks.iter().enumerate().map(group).collect();
-    questions.iter().flat_map(|it| it.groups_read(&partition)).for_each(|number| groups[number].is_read = true);
+    let mut groups: Vec<_> = networks.iter().zip(readings).enumerate().map(group).collect();
     match group::build(&mut groups, task, memory) {
         Ok(()) => {}
         Err(Unbuilt::Faulty(number, state)) => {
-            return Some(Ok(with_counters(group::fault(&partition, &groups, (number, state), task)?, &groups)));
+            let fault = group::fault(partition, &groups, (number, state), task).ok_or_else(Ties::new)?;
+            return Ok(Ok(with_counters(fault, &groups)));
         }
-        Err(Unbuilt::Unfit) => return None,
+        Err(Unbuilt::Unfit) => return Err(Ties::new()),
     }
     let bytes = memory.bytes.saturating_sub(groups.iter().map(|group| group.space.bytes()).sum());
-    let method = |question: &Question| question.method(&partition, &groups, bytes / (2 * questions.len()));
-    let methods = questions.iter().map(method).collect::<Option<Vec<_>>>()?;
-    let mut evaluator = Evaluator::asked(chain, plain, environment(task, bytes / 2), task.settings);
-    let answered = conclude(&mut evaluator, &partition, &groups, (&questions, &methods), &task.check.property)?;
-    Some(answered.map(|answer| with_counters(with_note(answer, &partition, &groups), &groups)))
+    let method = |question: &Question| question.method(partition, &groups, bytes / (2 * questions.len()));
+    let methods = questions.iter().map(method).collect::<Result<Vec<_>, _>>()?;
+    let mut evaluator = Evaluator::asked(partition.chain, plain, environment(task, bytes / 2), task.settings);
+    let answered = conclude(&mut evaluator, partition, &groups, (&questions, &methods), &task.check.property);
+    Ok(answered.ok_or_else(Ties::new)?.map(|answer| with_counters(with_note(answer, partition, &groups), &groups)))
 }
 
 /// Solves each question, and once more if that settles too little.
@@ -145,7 +164,7 @@ fn with_note(mut answer: Answer, partition: &Partition, groups: &[Group]) -> Ans
     if let Some(name) = names.next() {
         let others = if names.next().is_some() { " and other variables" } else { "" };
         answer.notes.push(format!(
-            "This does not depend on `{name}`{others}. Their states were not all built, so an error in them goes unseen."
+            "This does not depend on `{name}`{others}. Not all their states were built, so an error may go unseen."
         ));
     }
     answer

@@ -1,12 +1,12 @@
 //! Sorts the variables and edges of a network into groups that do not affect each other.
 //!
-//! An edge is in the group of its action, and of each variable that it reads or writes and that some edge may change. In
-//! a ctmc, the generator is then the Kronecker sum of those of the groups. In a dtmc whose automata all step on one
+//! An edge is in the group of its action, and of each variable that it reads or writes and that some edge may change.
+//! In a ctmc, the generator is then the Kronecker sum of those of the groups. In a dtmc whose automata all step on one
 //! action, the matrix is their Kronecker product, as long as no group is deadlocked.
 
 use std::ops::ControlFlow;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use surely_markov::Chain;
 use surely_model::{ActionId, AutomatonId, Edge, EdgeId, Expr, ExprKind, Network, Synchrony, Trigger, VarId};
 
@@ -105,8 +105,8 @@ impl DisjointSets {
 }
 
 impl<'a> Partition<'a> {
-    /// None unless there are two groups with variables.
-    pub(super) fn of(chain: &'a Chain<'a>, kind: Kind) -> Option<Self> {
+    /// The variables of each of the `ties` share a group too. None unless there are two groups with variables.
+    pub(super) fn of(chain: &'a Chain<'a>, kind: Kind, ties: &[Vec<VarId>]) -> Option<Self> {
         let network = chain.network();
         let runs_apart = match kind {
             Kind::Ctmc => true,
@@ -148,6 +148,12 @@ impl<'a> Partition<'a> {
             }
         }
 
+        for tie in ties {
+            let mut items = tie.iter().filter(|id| may_change[id.index()]).map(|id| first_variable + id.index());
+            let Some(first) = items.next() else { continue };
+            items.for_each(|item| sets.unite(first, item));
+        }
+
         let (mut members, mut numbers) = (Vec::<Members>::new(), FxHashMap::default());
         let (mut of_actions, mut of_edges) = (FxHashMap::default(), FxHashMap::default());
         for (item, &(automaton, id, edge)) in edges.iter().enumerate() {
@@ -172,17 +178,30 @@ impl<'a> Partition<'a> {
         places.fold(Scope::Constant, |scope, (group, _)| scope.with(Scope::Group(group)))
     }
 
-    /// The predicates of single groups that each suffice to give a condition this truth, with their groups.
-    pub(super) fn sufficient_parts(&self, condition: &Expr, truth: bool, found: &mut Vec<(usize, Expr)>) {
+    /// An expression and its parts in the order of the text, each once, down to those that read at most one group.
+    pub(super) fn parts<'e>(&self, expr: &'e Expr) -> Vec<(Scope, &'e Expr)> {
+        let (mut parts, mut pending, mut seen) = (Vec::new(), vec![expr], FxHashSet::default());
+        while let Some(expr) = pending.pop() {
+            if seen.insert(expr.key()) {
+                let (scope, first) = (self.scope(expr), pending.len());
+                parts.push((scope, expr));
+                if scope == Scope::Several {
+                    expr.for_each_operand(|operand| pending.push(operand));
+                    pending[first..].reverse();
+                }
+            }
+        }
+        parts
+    }
+
+    /// Splits a condition into the alternatives that each give it this truth, as far as they read several groups.
+    pub(super) fn alternatives(&self, condition: &Expr, truth: bool, found: &mut Vec<(Scope, Expr)>) {
         match (self.scope(condition), &*condition.kind, truth) {
-            (Scope::Group(group), ..) => {
-                found.push((group, if truth { condition.clone() } else { condition.negated() }))
-            }
-            (Scope::Several, ExprKind::Not(operand), _) => self.sufficient_parts(operand, !truth, found),
+            (Scope::Several, ExprKind::Not(operand), _) => self.alternatives(operand, !truth, found),
             (Scope::Several, ExprKind::Or(operands), true) | (Scope::Several, ExprKind::And(operands), false) => {
-                operands.iter().for_each(|operand| self.sufficient_parts(operand, truth, found));
+                operands.iter().for_each(|operand| self.alternatives(operand, truth, found));
             }
-            _ => {}
+            (scope, ..) => found.push((scope, if truth { condition.clone() } else { condition.negated() })),
         }
     }
 }

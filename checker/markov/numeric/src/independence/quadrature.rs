@@ -1,180 +1,171 @@
-//! Encloses the integral of the probability `R(t)` that a stable condition is still false.
+//! Encloses the integral over time of a mean `f(t) = p * exp(Q * t) * v`, where `Q` is the generator of all groups
+//! together.
 //!
-//! `R(t)` is the mass of `p * exp(Q * t)`, where `Q` is the generator on the states in which the condition is false. No row
-//! of it adds up to more than `2 * L` in size, where `L` is the sum of the groups' fastest rates. So the eighth derivative
-//! of `R` is at most `(2 * L)^8 * R(t)` in size. That bounds the error of the closed Newton–Cotes rule on seven points with
-//! the spacing `h`, which is `9 / 1400 * h^9` times that derivative somewhere between them.
+//! The Gauss–Legendre rule with 8 points on a panel of length `h` is off by `h^17 * 8!^4 / (17 * 16!^3)` times the 16th
+//! derivative somewhere in it. A row of `Q` adds up to at most `2 * S` in size, where `S` is the sum of the fastest
+//! rates of the groups that can still move, and `S` never grows along a path. So from any moment on, that derivative is
+//! at most the mean of `(2 * S)^16` then, times the greatest size in `v`. States from which `v` is 0 for ever need not
+//! count.
 
 use surely_engine::meter;
-use surely_numbers::{Interval, ROUNDING};
+use surely_numbers::{Interval, TINY};
 
 use super::group::Group;
-use super::lifetime::Tail;
-use super::structure::{Level, Marginals, Structure};
+use super::structure::{Marginals, Structure, combinations};
+use super::uniformised::Uniformised;
 
-/// Those of the rule, in 140ths of the spacing.
-const WEIGHTS: [f64; 7] = [41.0, 216.0, 27.0, 272.0, 27.0, 216.0, 41.0];
-const ONE_IN_140: Interval = Interval::new((1.0_f64 / 140.0).next_down(), (1.0_f64 / 140.0).next_up());
-/// A little more than 9/1400.
-const ERROR_FACTOR: f64 = 0.0065;
-/// The most that `2 * L * h` grows to as `R` fades.
-const LONGEST_STRIDE: f64 = 4.0;
-/// The mass that a step may drop, which is added to each upper bound.
-const DROPPED: f64 = 1e-22;
-/// About what the meter counts as a unit.
-const WORDS_PER_UNIT: f64 = 400.0;
-/// About so many jumps are followed in each step.
-const USUAL_JUMPS: usize = 8;
+/// The points in the first half of a panel of length 1, each with its weight. They are good to `DIGITS`.
+const RULE: [(f64, f64); 4] = [
+    (0.019855071751231884, 0.05061426814518813),
+    (0.10166676129318664, 0.11119051722668724),
+    (0.2372337950418355, 0.15685332293894363),
+    (0.4082826787521751, 0.181341891689181),
+];
+const DIGITS: Interval = Interval::new(1.0 - 2.0 * f64::EPSILON, 1.0 + 2.0 * f64::EPSILON);
+const ORDER: usize = 16;
+/// Both are a little more than they stand for: `8!^4 / (17 * 16!^3)`, and `16!`.
+const ERROR_FACTOR: f64 = 1.7e-23;
+const FACTORIAL: f64 = 2.1e13;
+/// No group makes more jumps than this in a panel, on average.
+const MOST_JUMPS: f64 = 64.0;
+/// The work that an integral may take, which is some seconds' at most and less than that of the plain build.
+const WORK: std::ops::RangeInclusive<f64> = 2e4..=1e7;
+const WORK_PER_PLAIN_STATE: f64 = 0.125;
 
-/// The chain of a level with its absorbing class, which jumps at one rate from each state.
-pub(super) struct Uniformised {
-    pub rate: f64,
-    /// From where, to where, and how likely.
-    entries: Vec<(u32, u32, Interval)>,
-    /// That of a product with a vector.
-    error: f64,
+/// None if it takes more work than an integral may.
+pub(super) fn within_reach<T>(groups: &[Group], work: impl FnOnce() -> Option<T>) -> Option<T> {
+    meter::limited((combinations(groups) * WORK_PER_PLAIN_STATE).clamp(*WORK.start(), *WORK.end()) as u64, work)?
 }
 
-impl Uniformised {
-    pub(super) fn new(group: &Group, level: &Level) -> Self {
-        let (matrix, exit_rates) = (&group.space.rows.matrix, &group.space.rows.exit_rates);
-        let (mut entries, mut leaving) = (Vec::new(), vec![Interval::ZERO; exit_rates.len()]);
-        for state in (0..exit_rates.len()).filter(|&state| !level.absorbs(state)) {
-            for (to, weight) in matrix.entries(state).filter(|&(to, _)| to != state) {
-                let rate = Interval::point(weight * exit_rates[state]).widened(matrix.row_error());
-                leaving[state] = leaving[state] + rate;
-                entries.push((state as u32, to as u32, rate));
-            }
-        }
-        let rate = leaving.iter().map(|rate| rate.high).fold(f64::MIN_POSITIVE, f64::max);
-        let share = |it: Interval| Interval::new(it.low / rate, it.high / rate).widened(4.0 * ROUNDING).capped(1.0);
-        entries.iter_mut().for_each(|entry| entry.2 = share(entry.2));
-        entries.extend(leaving.iter().zip(0..).map(|(&leaving, state)| (state, state, share(leaving).complement())));
-        let mut arriving = vec![0_u32; exit_rates.len()];
-        entries.iter().for_each(|entry| arriving[entry.1 as usize] += 1);
-        Self { rate, entries, error: f64::from(arriving.into_iter().max().unwrap_or(0) + 4) * ROUNDING }
-    }
-
-    /// For each state, that its next jump is into the absorbing class from outside.
-    pub(super) fn chances_of_absorption(&self, level: &Level) -> Vec<Interval> {
-        let mut chances = vec![Interval::ZERO; level.classes.len()];
-        for &(from, to, chance) in &self.entries {
-            if level.absorbs(to as usize) && !level.absorbs(from as usize) {
-                chances[from as usize] = (chances[from as usize] + chance).capped(1.0);
-            }
-        }
-        chances
-    }
-
-    /// The Poisson probabilities of the numbers of jumps in a time. Those that are left out add up to at most `DROPPED`.
-    fn jumps_in(&self, time: f64) -> Vec<Interval> {
-        let mean = Interval::point(self.rate) * Interval::point(time);
-        let (none, mut power, mut chances) = ((-mean).exp(), Interval::ONE, Vec::new());
-        while power.high > DROPPED {
-            chances.push((none * power).max(Interval::ZERO));
-            power = power * mean * Interval::point((chances.len() as f64).recip()).widened_by_ulps(1);
-        }
-        chances
-    }
-
-    fn advance(&self, mass: &mut [Interval], jumps: &[Interval], [term, next]: &mut [Vec<Interval>; 2]) {
-        let times = |one: Interval, other: Interval| Interval::new(one.low * other.low, one.high * other.high);
-        term.clear();
-        term.extend_from_slice(mass);
-        // This also covers all that underflows.
-        mass.fill(Interval::new(0.0, 2.0 * DROPPED));
-        for (count, &chance) in jumps.iter().enumerate() {
-            if count > 0 {
-                next.clear();
-                next.resize(term.len(), Interval::ZERO);
-                for &(from, to, weight) in &self.entries {
-                    next[to as usize] = next[to as usize].add_nearest(times(term[from as usize], weight));
-                }
-                term.iter_mut().zip(&*next).for_each(|(term, next)| *term = next.widened(self.error));
-            }
-            mass.iter_mut().zip(&*term).for_each(|(sum, &term)| *sum = sum.add_nearest(times(term, chance)));
-        }
-        mass.iter_mut().for_each(|sum| *sum = sum.widened((jumps.len() + 4) as f64 * ROUNDING).capped(1.0));
-        meter::spend_words(2 * jumps.len() * self.entries.len(), 0);
-    }
-}
-
+/// It goes forwards in time, panel by panel.
 pub(super) struct Quadrature<'a> {
     structure: &'a Structure,
-    /// For each level.
-    chains: &'a [Uniformised],
-    /// At least `2 * L`.
-    norm: f64,
+    /// What `f` adds for each root that has the `truth`. The roots exclude each other.
+    values: Vec<Interval>,
+    truth: bool,
+    /// For each level that has no like before it.
+    chains: Vec<Option<Uniformised>>,
+    /// The length of the last panel, and for each chain its jumps in the gaps up to the middle one.
+    jumps: (Interval, Vec<Vec<Vec<Interval>>>),
+    marginals: Marginals,
+    buffers: [Vec<Interval>; 2],
 }
 
-/// The `2 * L * h` at which the error of the rule is this share of the integral.
-fn stride(share: f64) -> f64 {
-    (6.0 * share / ERROR_FACTOR).sqrt().sqrt().sqrt()
+/// From now on, the 16th derivative is at most `norm^16 * size`.
+#[derive(Clone, Copy)]
+pub(super) struct Steepness {
+    norm: f64,
+    size: f64,
+}
+
+fn to_the_order(base: Interval) -> Interval {
+    (0..ORDER.ilog2()).fold(base, |power, _| power * power)
 }
 
 impl<'a> Quadrature<'a> {
-    pub(super) fn new(structure: &'a Structure, chains: &'a [Uniformised]) -> Self {
-        let norm = chains.iter().fold(Interval::ZERO, |sum, chain| sum + Interval::point(2.0 * chain.rate)).high;
-        Self { structure, chains, norm }
-    }
-
-    /// The levels that have no like before them.
-    fn distinct(&self) -> impl Iterator<Item = usize> {
-        (0..self.chains.len()).filter(|&at| self.structure.levels[at].like == at)
-    }
-
-    /// About what the meter counts for so long a time.
-    pub(super) fn work(&self, time: f64, epsilon: f64) -> f64 {
-        let entries: usize = self.distinct().map(|at| self.chains[at].entries.len()).sum();
-        let words = 2 * USUAL_JUMPS * entries + 4 * self.structure.diagram.inner_nodes().len();
-        time * self.norm / stride(epsilon / 4.0) * words as f64 / WORDS_PER_UNIT
-    }
-
-    /// Over all time, of which `least` is a lower bound.
-    pub(super) fn integral(&self, tail: Tail, least: f64, epsilon: f64) -> Option<Interval> {
-        let levels = &self.structure.levels;
-        let mut masses: Vec<_> = levels.iter().map(|level| vec![Interval::ZERO; level.classes.len()]).collect();
-        masses.iter_mut().for_each(|mass| mass[0] = Interval::ONE);
-        let mut marginals: Marginals = levels.iter().map(|level| vec![Interval::ZERO; level.class_count]).collect();
-        let (mut jumps, mut buffers) = (Vec::new(), [Vec::new(), Vec::new()]);
-        let (mut time, mut sum, mut alive, mut spacing) = (Interval::ZERO, Interval::ZERO, Interval::ONE, 0.0);
-        while time.low < tail.horizon {
-            let rest = Interval::new(0.0, alive.high) * (Interval::point(tail.horizon) + -time);
-            if rest.high + tail.most <= epsilon * sum.low {
-                return Some(sum + Interval::new(0.0, rest.high) + Interval::new(0.0, tail.most));
-            }
-            // Where little is left, a greater share of it may be lost.
-            let share = epsilon / 4.0 * (least.max(sum.low) / (tail.horizon * alive.high)).max(1.0);
-            let allowed = stride(share).min(LONGEST_STRIDE) / self.norm;
-            if allowed > 1.25 * spacing {
-                spacing = allowed;
-                jumps = self.distinct().map(|at| self.chains[at].jumps_in(spacing)).collect();
-            }
-            let step = Interval::point(Some(spacing).filter(|spacing| spacing.is_normal())?);
-            let power = (0..3).fold(step * Interval::point(self.norm), |power, _| power * power);
-            let error = Interval::new(-ERROR_FACTOR, ERROR_FACTOR) * power * alive;
-            let mut weighted = Interval::point(WEIGHTS[0]) * alive;
-            for &weight in &WEIGHTS[1..] {
-                for (at, jumps) in self.distinct().zip(&jumps) {
-                    self.chains[at].advance(&mut masses[at], jumps, &mut buffers);
-                }
-                alive = self.survival(&masses, &mut marginals);
-                weighted = weighted + Interval::point(weight) * alive;
-            }
-            sum = sum + (weighted * ONE_IN_140 + error) * step;
-            time = time + Interval::point(6.0) * step;
+    pub(super) fn new(structure: &'a Structure, groups: &[Group], truth: bool) -> Self {
+        let levels = structure.levels.iter().enumerate();
+        Self {
+            structure,
+            values: structure.roots.iter().map(|(value, _)| Interval::around(&value.to_rational())).collect(),
+            truth,
+            chains: levels.map(|(at, it)| (it.like == at).then(|| Uniformised::new(&groups[it.group], it))).collect(),
+            jumps: Default::default(),
+            marginals: structure.levels.iter().map(|level| vec![Interval::ZERO; level.class_count]).collect(),
+            buffers: Default::default(),
         }
-        Some(sum + (alive * tail.left).meet(Interval::new(0.0, tail.most)))
     }
 
-    fn survival(&self, masses: &[Vec<Interval>], marginals: &mut Marginals) -> Interval {
-        for (level, marginal) in self.structure.levels.iter().zip(marginals.iter_mut()) {
-            marginal.fill(Interval::ZERO);
-            for (&class, &mass) in level.classes.iter().zip(&masses[level.like]) {
-                marginal[class as usize] = marginal[class as usize].add_nearest(mass);
+    pub(super) fn chain(&self, level: usize) -> &Uniformised {
+        self.chains[self.structure.levels[level].like].as_ref().expect("the first of its like has a chain")
+    }
+
+    /// Makes a level and its likes fail at a rate within these bounds from now on.
+    pub(super) fn lump(&mut self, level: usize, hazard: Interval) {
+        self.chains[level] = Some(self.chain(level).lumped(hazard));
+        self.jumps = Default::default();
+    }
+
+    pub(super) fn fastest_rate(&self) -> f64 {
+        self.chains.iter().flatten().map(|chain| chain.rate).fold(0.0, f64::max)
+    }
+
+    /// `f` now.
+    pub(super) fn value(&mut self) -> Interval {
+        for (at, chain) in self.chains.iter().enumerate() {
+            let (earlier, own) = self.marginals.split_at_mut(at);
+            match chain {
+                Some(chain) => own[0].iter_mut().zip(0..).for_each(|(mass, class)| *mass = chain.mass_in(class)),
+                None => own[0].copy_from_slice(&earlier[self.structure.levels[at].like]),
             }
-            marginal.iter_mut().for_each(|sum| *sum = sum.widened((level.classes.len() + 4) as f64 * ROUNDING));
         }
-        self.structure.chances(marginals, false)[self.structure.root() as usize]
+        let chances = self.structure.chances(&self.marginals, self.truth);
+        let terms = self.structure.roots.iter().zip(&self.values).map(|(root, &it)| it * chances[root.1 as usize]);
+        terms.fold(Interval::ZERO, |sum, term| sum + term)
+    }
+
+    /// The states that count have at most the mass `counting`.
+    pub(super) fn steepness(&self, counting: f64) -> Steepness {
+        let chains = || (0..self.chains.len()).map(|level| self.chain(level));
+        let norm = chains().fold(Interval::ZERO, |sum, chain| sum + Interval::point(2.0 * chain.rate)).high;
+        // The moments of `2 * S / norm`, each divided by its factorial. `FACTORIAL` has room for their rounding.
+        let (mut moments, mut own) = ([0.0; ORDER + 1], [0.0; ORDER + 1]);
+        moments[0] = 1.0;
+        for chain in chains() {
+            own[0] = chain.moving_mass().high;
+            (1..=ORDER).for_each(|power| own[power] = own[power - 1] * (2.0 * chain.rate / norm) / power as f64);
+            for power in (1..=ORDER).rev() {
+                moments[power] += (1..=power).map(|mine| own[mine] * moments[power - mine]).sum::<f64>();
+            }
+        }
+        meter::spend_words(ORDER * ORDER * self.chains.len(), 0);
+        let greatest = self.values.iter().map(|value| value.size()).fold(0.0, f64::max);
+        Steepness { norm, size: (greatest * counting.min(moments[ORDER] * FACTORIAL + TINY)).next_up() }
+    }
+
+    /// About the longest panel in which the rule is off by at most `error` for each unit of time.
+    pub(super) fn longest_panel(&self, Steepness { norm, size }: Steepness, error: f64) -> f64 {
+        let stride = (0..ORDER.ilog2()).fold(error / (ERROR_FACTOR * size), |root, _| root.sqrt());
+        (stride / norm).min(MOST_JUMPS / self.fastest_rate())
+    }
+
+    /// The integral over the next panel, whose length lies within these bounds.
+    pub(super) fn panel(&mut self, length: Interval, Steepness { norm, size }: Steepness) -> Interval {
+        let points = RULE.map(|(at, _)| Interval::point(at) * DIGITS);
+        if self.jumps.0 != length {
+            let starts = [Interval::ZERO].into_iter().chain(points);
+            let gaps = starts.zip(points.into_iter().chain([points[3].complement()])).map(|(from, to)| to + -from);
+            let jumps = |chain: &Uniformised| gaps.clone().map(|gap| chain.jumps_in(gap * length)).collect();
+            self.jumps = (length, self.chains.iter().flatten().map(jumps).collect());
+        }
+        let most = to_the_order(length * Interval::point(norm)) * Interval::point(size);
+        let mut sum = Interval::new(-ERROR_FACTOR, ERROR_FACTOR) * most;
+        for (gap, point) in [(0, 0), (1, 1), (2, 2), (3, 3), (4, 3), (3, 2), (2, 1), (1, 0)] {
+            self.cross(gap);
+            sum = sum + Interval::point(RULE[point].1) * DIGITS * self.value();
+        }
+        self.cross(0);
+        sum * length
+    }
+
+    fn cross(&mut self, gap: usize) {
+        for (chain, jumps) in self.chains.iter_mut().flatten().zip(&self.jumps.1) {
+            chain.advance(&jumps[gap], &mut self.buffers);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rule_is_exact_below_its_order_and_off_by_its_factor_there() {
+        let error = |power: i32| {
+            let terms = RULE.iter().map(|(at, weight)| weight * (at.powi(power) + (1.0 - at).powi(power)));
+            1.0 / f64::from(power + 1) - terms.sum::<f64>()
+        };
+        assert!((0..16).all(|power| error(power).abs() < 2.0 * f64::EPSILON));
+        assert!((0.99..1.0).contains(&(error(16) / (ERROR_FACTOR * FACTORIAL))));
     }
 }

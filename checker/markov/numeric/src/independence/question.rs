@@ -1,22 +1,19 @@
-//! The quantities that can be found from the groups apart, and how each is.
+//! The quantities that can be found from the groups apart, and what each needs of them.
 
 use num_traits::Signed;
-use surely_engine::arithmetic::Number;
 use surely_markov::Chain;
 use surely_model::{
-    Comparison, Expr, ExprKind, Horizon, Measure, Operator, Property, Rational, Reward, RewardId, RewardSource, Window,
-    WindowEnd,
+    Comparison, Expr, ExprKind, Horizon, Measure, Operator, Property, Rational, Reward, RewardId, RewardSource, Value,
+    VarId, Window,
 };
 
 use super::group::Group;
-use super::lifetime::lifetime;
-use super::marginals::{GroupSolver, Moment};
-use super::partition::{Partition, reads_only_variables};
-use super::rewards::Split;
+use super::marginals::Moment;
+use super::method::{Joint, Method, converges, moment};
+use super::partition::{Partition, Scope, reads_only_variables};
+use super::rewards::{Split, quantity};
 use super::structure::Structure;
 use crate::build::{Needs, Until, is_plain, reads_only_initial};
-use crate::error::Error;
-use crate::plan::{Phases, Planner};
 
 /// A measure that is read in the initial state.
 pub(super) struct Question<'a> {
@@ -38,14 +35,8 @@ enum Form<'a> {
     Reward(Split<'a>, RewardId),
 }
 
-/// A question, once the states of the groups are known.
-pub(super) enum Method {
-    /// The probability that a condition has a truth.
-    Probability(Structure, Moment, bool),
-    Lifetime(Structure),
-    /// A quantity of each of these groups, and the means of some numbers, each with a factor.
-    Sum(Expr, Vec<usize>, Vec<(Rational, Structure, Moment)>),
-}
+/// Sets of variables that must each share a group.
+pub(super) type Ties = Vec<Vec<VarId>>;
 
 /// The measures in an expression. None if it has another operator.
 fn add_measures<'a>(expr: &'a Expr, found: &mut Vec<&'a Expr>) -> Option<()> {
@@ -106,14 +97,37 @@ impl<'a> Question<'a> {
         }
     }
 
-    /// Each at least once.
-    pub(super) fn groups_read(&self, partition: &Partition) -> Vec<usize> {
-        let places = self.joint_parts().into_iter().flat_map(Expr::variables).map(|id| partition.places[id.index()]);
-        let mut groups: Vec<usize> = places.flatten().map(|(group, _)| group).collect();
-        if let Form::Reward(split, _) = &self.form {
-            groups.extend(split.earners());
+    /// All that it reads of single groups, as quantities of their networks.
+    pub(super) fn readings(&self, partition: &Partition) -> Vec<(usize, Expr)> {
+        let reading = |(scope, atom): (Scope, &Expr)| {
+            let Scope::Group(group) = scope else { return None };
+            Some((group, quantity(Measure::LongRun(partition.localised(atom)), atom.span)))
+        };
+        let parts = self.joint_parts().into_iter().flat_map(|expr| partition.parts(expr));
+        let mut readings: Vec<_> = parts.filter_map(reading).collect();
+        if let Form::Reward(split, reward) = &self.form {
+            readings.extend(split.earners().map(|group| (group, split.quantity(*reward, self.expr.span))));
         }
-        groups
+        readings
+    }
+
+    /// Those of its goal, if it has one.
+    fn alternatives(&self, partition: &Partition) -> Vec<(Scope, Expr)> {
+        let mut alternatives = Vec::new();
+        match &self.form {
+            Form::Eventually { goal, .. } => partition.alternatives(goal, true, &mut alternatives),
+            Form::TimeUntil(goal) => partition.alternatives(goal, true, &mut alternatives),
+            Form::LongRun(_) | Form::Reward(..) => {}
+        }
+        alternatives
+    }
+
+    /// A goal may cease to hold by the moves of some groups. It no longer does if each alternative that reads one of
+    /// them has a group of its own, as for a block of parts that are repaired.
+    fn ties(&self, partition: &Partition, unstable: &[usize]) -> Vec<Vec<VarId>> {
+        let is_unstable = |id: &VarId| partition.places[id.index()].is_some_and(|(group, _)| unstable.contains(&group));
+        let joint = self.alternatives(partition).into_iter().filter(|(scope, _)| *scope == Scope::Several);
+        joint.map(|(_, it)| it.variables()).filter(|variables| variables.iter().any(is_unstable)).collect()
     }
 
     /// The reward that it adds to the network of a group. It may have no item.
@@ -126,15 +140,12 @@ impl<'a> Question<'a> {
 
     /// The predicates of single groups that end a path, with their groups.
     pub(super) fn stops(&self, partition: &Partition) -> Vec<(usize, Expr)> {
-        let mut stops = Vec::new();
-        match &self.form {
-            Form::Eventually { goal, window: Window { from: None, .. }, .. } => {
-                partition.sufficient_parts(goal, true, &mut stops);
-            }
-            Form::TimeUntil(goal) => partition.sufficient_parts(goal, true, &mut stops),
-            _ => {}
-        }
-        stops.into_iter().map(|(group, stop)| (group, partition.localised(&stop))).collect()
+        let is_at_once = !matches!(self.form, Form::Eventually { window: Window { from: Some(_), .. }, .. });
+        let stop = |(scope, stop): (Scope, Expr)| match scope {
+            Scope::Group(group) if is_at_once => Some((group, partition.localised(&stop))),
+            _ => None,
+        };
+        self.alternatives(partition).into_iter().filter_map(stop).collect()
     }
 
     /// What it needs of the network of a group, given its `stops`.
@@ -147,63 +158,38 @@ impl<'a> Question<'a> {
         needs
     }
 
-    pub(super) fn method(&self, partition: &Partition, groups: &[Group], bytes: usize) -> Option<Method> {
+    /// Where there is none, gives the ties of a partition in which there may be one.
+    pub(super) fn method(&self, partition: &Partition, groups: &[Group], bytes: usize) -> Result<Method, Ties> {
         let condition = |expr| Structure::of_condition(partition, groups, expr, bytes);
-        let stable = |mut structure: Structure| structure.make_stable(groups).map(|()| structure);
-        // The mean of a product over time is the product of the means only where each factor converges.
-        let converging = |structure: Structure| {
-            let converges = |group: usize| partition.kind.has_rates() || groups[group].is_aperiodic();
-            structure.levels.iter().all(|level| converges(level.group)).then_some(structure)
+        let stable = |goal| {
+            let mut structure = condition(goal).ok_or_else(Ties::new)?;
+            structure.make_stable(groups).map(|()| structure).map_err(|unstable| self.ties(partition, &unstable))
         };
-        Some(match &self.form {
-            Form::LongRun(states) => Method::Probability(converging(condition(states)?)?, Moment::LongRun, true),
-            Form::Eventually { goal, window, negated } => match moment(&groups[0], window)? {
-                moment @ Moment::After { during, .. } if during.is_instant() => {
-                    Method::Probability(condition(goal)?, moment, !negated)
+        let method = match &self.form {
+            Form::LongRun(states) => {
+                let structure = condition(states).filter(|structure| converges(structure, groups));
+                structure.map(|structure| Method::Probability(structure, Moment::LongRun, true))
+            }
+            Form::Eventually { goal, window, negated } => match moment(&groups[0], window) {
+                Some(moment @ Moment::After { during, .. }) if during.is_instant() => {
+                    condition(goal).map(|structure| Method::Probability(structure, moment, !negated))
                 }
-                moment => Method::Probability(stable(condition(goal)?)?, moment, !negated),
+                Some(moment) => Some(Method::Probability(stable(goal)?, moment, !negated)),
+                None => None,
             },
-            Form::TimeUntil(goal) => Method::Lifetime(stable(condition(goal)?)?),
+            Form::TimeUntil(goal) => Some(Method::Lifetime(stable(goal)?)),
             Form::Reward(split, reward) => {
                 let joint = |(factor, number): &(Rational, Expr)| {
                     let structure = Structure::of_number(partition, groups, number, bytes)?;
-                    let is_negative =
-                        structure.roots.iter().any(|(value, _)| (value.to_rational() * factor).is_negative());
-                    (split.may_be_negative() || !is_negative).then_some(())?;
-                    let Horizon::Instant(at) = split.horizon else {
-                        return Some((factor.clone(), converging(structure)?, Moment::LongRun));
-                    };
-                    let end = Some(WindowEnd { at: at.clone(), strict: false });
-                    Some((factor.clone(), structure, moment(&groups[0], &Window { from: end.clone(), to: end })?))
+                    let is_negative = |(value, _): &(Value, _)| (value.to_rational() * factor).is_negative();
+                    (split.may_be_negative() || !structure.roots.iter().any(is_negative)).then_some(())?;
+                    Some((factor.clone(), Joint::new(structure, split.horizon, groups)?))
                 };
-                let joint = split.joint.iter().map(joint).collect::<Option<_>>()?;
-                Method::Sum(split.quantity(*reward, self.expr.span), split.earners().collect(), joint)
+                let joint = split.joint.iter().map(joint).collect::<Option<_>>();
+                let quantity = split.quantity(*reward, self.expr.span);
+                joint.map(|joint| Method::Sum(quantity, split.earners().collect(), joint))
             }
-        })
-    }
-}
-
-/// The end of a window that is not empty. Any group will do.
-fn moment(Group { chain, space, .. }: &Group, window: &Window) -> Option<Moment> {
-    let planner = Planner { chain, space, bytes: 0, labelling: &mut |_: &Expr| Err(Error::Undecided) };
-    let Phases::Open { before, during } = planner.phases(window, false).ok()? else { return None };
-    Some(Moment::After { before, during })
-}
-
-impl Method {
-    pub(super) fn solve(&self, solver: &mut GroupSolver) -> Option<Number> {
-        match self {
-            Self::Probability(structure, moment, truth) => {
-                Some(structure.probability(&solver.marginals(structure, *moment)?, *truth))
-            }
-            Self::Lifetime(structure) => lifetime(solver, structure).map(Number::from),
-            Self::Sum(quantity, earners, joint) => {
-                let own = solver.total(earners.iter().copied(), quantity)?;
-                joint.iter().try_fold(own, |sum, (factor, structure, moment)| {
-                    let mean = structure.mean(&solver.marginals(structure, *moment)?);
-                    Some(if mean.is_zero() { sum } else { sum.plus(&mean.times(&factor.clone().into())) })
-                })
-            }
-        }
+        };
+        method.ok_or_else(Ties::new)
     }
 }

@@ -31,9 +31,13 @@ impl<'a> Split<'a> {
             (reads_only_variables(&item.guard) && reads_only_variables(&item.value)).then_some(())?;
             split.add(partition, item, &item.value, &Value::Int(1))?;
         }
-        let is_of_a_moment = matches!(horizon, Horizon::LongRun | Horizon::Instant(_));
-        let is_summed = matches!(horizon, Horizon::Within(_)) || matches!(horizon, Horizon::Total) && whole.is_declared;
-        (is_of_a_moment || is_summed && split.joint.is_empty()).then_some(split)
+        let is_taken = match horizon {
+            Horizon::LongRun | Horizon::Instant(_) => true,
+            Horizon::Within(_) => partition.kind.has_rates() || split.joint.is_empty(),
+            Horizon::Total => whole.is_declared && split.joint.is_empty(),
+            Horizon::Until(_) | Horizon::UntilPath(_) => false,
+        };
+        is_taken.then_some(split)
     }
 
     /// Adds `factor` times a `term` of an item's value.
@@ -103,9 +107,12 @@ impl<'a> Split<'a> {
 
     /// The quantity in the network of a group, in which its share is this reward.
     pub(super) fn quantity(&self, reward: RewardId, span: Span) -> Expr {
-        let measure = Measure::Expected(RewardSource::Declared(reward), self.horizon.clone());
-        Expr::new(ExprKind::Operator(Operator::Measure { measure, optimum: None, threshold: None }), Type::Real, span)
+        quantity(Measure::Expected(RewardSource::Declared(reward), self.horizon.clone()), span)
     }
+}
+
+pub(super) fn quantity(measure: Measure, span: Span) -> Expr {
+    Expr::new(ExprKind::Operator(Operator::Measure { measure, optimum: None, threshold: None }), Type::Real, span)
 }
 
 impl GroupSolver<'_> {

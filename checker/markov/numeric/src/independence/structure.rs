@@ -62,13 +62,13 @@ fn times_nearest(one: Interval, other: Interval) -> Interval {
 
 impl Structure {
     pub(super) fn of_condition(partition: &Partition, groups: &[Group], expr: &Expr, bytes: usize) -> Option<Self> {
-        let mut translator = Translator::new(partition, groups, &[expr], Self::allowance(groups, bytes))?;
+        let mut translator = Translator::new(partition, groups, expr, Self::allowance(groups, bytes))?;
         let roots = vec![(Value::Int(1), translator.truth(expr)?)];
         Self::reduced(translator, roots, groups, bytes)
     }
 
     pub(super) fn of_number(partition: &Partition, groups: &[Group], expr: &Expr, bytes: usize) -> Option<Self> {
-        let mut translator = Translator::new(partition, groups, &[expr], Self::allowance(groups, bytes))?;
+        let mut translator = Translator::new(partition, groups, expr, Self::allowance(groups, bytes))?;
         let roots = translator.cases(expr)?.list.iter().filter(|(value, _)| value.is_true()).cloned().collect();
         Self::reduced(translator, roots, groups, bytes)
     }
@@ -77,8 +77,8 @@ impl Structure {
         ((combinations(groups) * BYTES_PER_PLAIN_STATE) as usize).clamp(LEAST_BYTES, MOST_BYTES).min(bytes / 2)
     }
 
-    /// Drops the nodes that were only steps on the way, merges the classes that no node tells apart, and drops the levels
-    /// that have one left.
+    /// Drops the nodes that were only steps on the way, merges the classes that no node tells apart, and drops the
+    /// levels that have one left.
     fn reduced(translator: Translator, mut roots: Vec<(Value, Node)>, groups: &[Group], bytes: usize) -> Option<Self> {
         let Translator { diagram: old, levels: old_levels, .. } = translator;
         let nodes = old.below(roots.iter().map(|root| root.1));
@@ -131,11 +131,12 @@ impl Structure {
         self.roots[0].1
     }
 
-    /// Makes a condition stay true once it is, and leaves the time at which it first is as it was. None if that fails.
+    /// Makes a condition stay true once it is, and leaves the time at which it first is as it was. Else gives the
+    /// groups whose moves stand in the way.
     ///
-    /// A group is stopped in the class in which the condition holds whatever the others do. No other move of a group may
-    /// make it false, in any combination of the others' classes.
-    pub(super) fn make_stable(&mut self, groups: &[Group]) -> Option<()> {
+    /// A group is stopped in the class in which the condition holds whatever the others do. No other move of a group
+    /// may make it false, in any combination of the others' classes.
+    pub(super) fn make_stable(&mut self, groups: &[Group]) -> Result<(), Vec<usize>> {
         let (count, mut by_level) = (self.levels.len(), vec![Vec::new(); self.levels.len()]);
         // Each node but `TRUE` leads to `FALSE`. For each level, the furthest that such a way gets from it in one step.
         let mut furthest = vec![0; count];
@@ -145,26 +146,27 @@ impl Structure {
             let open = self.diagram.children(node).iter().filter(|&&child| child != TRUE);
             furthest[level] = open.map(|&child| self.diagram.level(child)).fold(furthest[level], usize::max);
         }
-        let (mut skipped_until, mut shown) = (0, FxHashSet::default());
+        let (mut skipped_until, mut shown, mut unstable) = (0, FxHashSet::default(), Vec::new());
         for (position, (level, nodes)) in self.levels.iter_mut().zip(by_level).enumerate() {
             let decides = |class: &u32| nodes.iter().all(|&node| self.diagram.children(node)[*class as usize] == TRUE);
             level.absorbing = (0..level.class_count as u32).find(decides).filter(|_| skipped_until <= position);
             skipped_until = skipped_until.max(furthest[position]);
-            let (matrix, mut moves) = (&groups[level.group].space.rows.matrix, FxHashSet::default());
-            for state in (0..level.classes.len()).filter(|&state| !level.absorbs(state)) {
-                for &to in matrix.successors(state) {
-                    let classes = [level.classes[state], level.classes[to as usize]];
-                    if classes[0] != classes[1] && moves.insert(classes) {
-                        nodes.iter().try_for_each(|&node| {
-                            let pair = classes.map(|class| self.diagram.children(node)[class as usize]);
-                            self.diagram.show_implication(pair, &mut shown)
-                        })?;
-                    }
-                }
-            }
+            let (matrix, mut seen) = (&groups[level.group].space.rows.matrix, FxHashSet::default());
+            let from = |state: usize| {
+                let classes = &level.classes;
+                matrix.successors(state).iter().map(move |&to| [classes[state], classes[to as usize]])
+            };
+            let moves = (0..level.classes.len()).filter(|&state| !level.absorbs(state)).flat_map(from);
+            let keeps = moves.filter(|classes| classes[0] != classes[1] && seen.insert(*classes)).all(|classes| {
+                nodes.iter().all(|&node| {
+                    let pair = classes.map(|class| self.diagram.children(node)[class as usize]);
+                    self.diagram.show_implication(pair, &mut shown).is_some()
+                })
+            });
+            unstable.extend((!keeps).then_some(level.group));
         }
         self.find_likes(groups);
-        Some(())
+        if unstable.is_empty() { Ok(()) } else { Err(unstable) }
     }
 
     /// For each node, the probability that it has this truth.

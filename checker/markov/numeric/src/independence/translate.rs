@@ -1,13 +1,13 @@
 //! Makes a diagram of an expression that reads several groups.
 //!
-//! An *atom* is a greatest part of it that reads one group. The states of a group in which its atoms have the same values
-//! are a *class*. The groups get their levels in the order in which the expression first reads them. Whatever may be an
-//! error in some combination of classes gives none, and is left to the plain build.
+//! An *atom* is a greatest part of it that reads one group. The states of a group in which its atoms have the same
+//! values are a *class*. The groups get their levels in the order in which the expression first reads them. Whatever
+//! may be an error in some combination of classes gives none, and is left to the plain build.
 
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use surely_engine::meter;
 use surely_markov::{Chain, Scalar};
 use surely_model::{Arithmetic, Comparison, Expr, ExprKind, Function, Type, Value};
@@ -81,19 +81,15 @@ fn exact_value(chain: &Chain, expr: &Expr, state: &[u64]) -> Option<Value> {
 }
 
 impl<'a> Translator<'a> {
-    /// It serves for the `exprs`, which must outlive it.
-    pub(super) fn new(partition: &'a Partition<'a>, groups: &[Group], exprs: &[&Expr], bytes: usize) -> Option<Self> {
+    /// It serves for the `whole` expression, which must outlive it.
+    pub(super) fn new(partition: &'a Partition<'a>, groups: &[Group], whole: &Expr, bytes: usize) -> Option<Self> {
         let (chain, diagram) = (partition.chain, Diagram::new(bytes));
         let mut translator = Self { partition, diagram, levels: Vec::new(), known: FxHashMap::default() };
-        let (mut pending, mut seen) = (exprs.iter().rev().copied().collect::<Vec<_>>(), FxHashSet::default());
         let (mut atoms, mut levels) = (Vec::<(usize, Vec<&Expr>)>::new(), FxHashMap::default());
-        while let Some(expr) = pending.pop() {
+        for (scope, expr) in partition.parts(whole) {
             // Doubles would round.
             (expr.ty != Type::Real || chain.network().arithmetic == Arithmetic::Exact).then_some(())?;
-            if !seen.insert(expr.key()) {
-                continue;
-            }
-            match partition.scope(expr) {
+            match scope {
                 Scope::Constant => {
                     let list = vec![(exact_value(chain, expr, &partition.start)?, TRUE)];
                     translator.known.insert(expr.key(), Rc::new(Cases { list, by_class: None }));
@@ -104,11 +100,7 @@ impl<'a> Translator<'a> {
                     atoms[level].1.push(expr);
                 }
                 Scope::Several if may_overflow(chain, expr) => return None,
-                Scope::Several => {
-                    let first = pending.len();
-                    expr.for_each_operand(|operand| pending.push(operand));
-                    pending[first..].reverse();
-                }
+                Scope::Several => {}
             }
         }
         for (number, atoms) in atoms {

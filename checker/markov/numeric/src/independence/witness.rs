@@ -8,8 +8,8 @@ use surely_model::Comparison;
 use super::diagram::{FALSE, Node, TRUE};
 use super::group::{Group, interleaved, trace_through};
 use super::marginals::Moment;
+use super::method::Method;
 use super::partition::Partition;
-use super::question::Method;
 use super::structure::Structure;
 use crate::plan::Duration;
 
@@ -35,7 +35,7 @@ pub(super) fn explain(
         _ => return None,
     };
     let routes = routes(structure, groups, truth).filter(|_| partition.kind.has_rates())?;
-    Some((trace_through(partition.chain, &interleaved(partition, groups, &routes))?, note))
+    Some((trace_through(partition.chain, &interleaved(partition, groups, &routes)?)?, note))
 }
 
 /// Few moves of the groups, after which a stable condition has this truth for ever.

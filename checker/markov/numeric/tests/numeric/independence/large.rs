@@ -56,7 +56,10 @@ fn unlike_servers_keep_their_digits_next_to_0_and_to_1() {
 fn parts_that_are_not_repaired_have_a_lifetime() {
     let answers = answers(
         "model ctmc;
-         automaton Rack { var dead[1..30]: bool = false; for i in 1..30 { when not dead[i] rate 1 / 100 do dead[i] := true; } }
+         automaton Rack {
+           var dead[1..30]: bool = false;
+           for i in 1..30 { when not dead[i] rate 1 / 100 do dead[i] := true; }
+         }
          def lost = count(i in 1..30: Rack.dead[i]) > 20;
          check probability(eventually lost within 10);
          check expected(time until lost);
@@ -96,10 +99,97 @@ fn a_series_of_pairs_with_repair_has_a_lifetime_however_stiff() {
 }
 
 #[test]
+fn blocks_of_parts_with_repair_are_joined() {
+    let answers = answers(
+        "model ctmc;
+         automaton Part[j in 1..20, k in 1..2] {
+           initial mode up { rate 1e-4 goto down; } mode down { rate 2 goto up; }
+         }
+         check expected(time until not forall(j in 1..20: Part[j, 1] in up or Part[j, 2] in up));",
+    );
+    assert_encloses(&answers[0], lifetime_of_pairs(20, (1e-4, 2.0)));
+    assert_eq!(answers[0].stats["independent_groups"], 20);
+}
+
+#[test]
+fn a_stiff_pair_in_series_with_parts_that_wear_out() {
+    let text = "model ctmc;
+        automaton Pair {
+          var down: 0..2 = 0;
+          when down < 2 rate (2 - down) * 0.01 do down := down + 1;
+          when down > 0 rate 100 do down := down - 1;
+        }
+        automaton S[i in 1..30] { var dead: bool = false; when not dead rate 1e-6 do dead := true; }
+        automaton Sum { var dead: 0..30 = 0; when dead < 30 rate (30 - dead) * 1e-6 do dead := dead + 1; }";
+    let apart =
+        answers(&format!("{text} check expected(time until Pair.down == 2 or count(i in 1..30: S[i].dead) > 9);"));
+    let lumped = text.replace("1..30]", "1..1]") + "check expected(time until Pair.down == 2 or Sum.dead > 9);";
+    let lumped = solve(&read(Language::Sure, &lumped), &without(&[]), &Budget::default()).remove(0).unwrap();
+    assert_encloses(&apart[0], lumped.estimate.unwrap().exact.unwrap().to_f64());
+}
+
+#[test]
+fn the_time_for_which_two_are_down_adds_up() {
+    let answers = answers(
+        "model ctmc;
+         automaton S[i in 1..30] { initial mode up { rate 1e-6 goto down; } mode down { rate 1 - 1e-6 goto up; } }
+         reward outage { when S[1] in down and S[2] in down: 1; }
+         check expected(outage within 2);
+         check expected(outage within 1e9);",
+    );
+    for (answer, time) in answers.iter().zip([2.0_f64, 1e9]) {
+        assert_encloses(answer, 1e-12 * (time + 2.0 * (-time).exp_m1() - (-2.0 * time).exp_m1() / 2.0));
+    }
+}
+
+#[test]
+fn a_large_group_gets_its_own_quotient() {
+    let farms = |automata: &str, down: &str| {
+        format!(
+            "model ctmc; {automata} def lost = exists(j in 1..2: {down} > 4);
+             check probability(eventually lost within 10); check probability(eventually lost) < 1;"
+        )
+    };
+    let apart = answers(&farms(
+        "automaton S[j in 1..2, i in 1..30] {
+           initial mode up { rate j / 100 goto down; } mode down { rate 1 goto up; }
+         }",
+        "count(i in 1..30: S[j, i] in down)",
+    ));
+    let counted = farms(
+        "automaton F[j in 1..2] { var n: 0..30 = 0; rate (30 - n) * j / 100 do n := n + 1; rate n do n := n - 1; }",
+        "F[j].n",
+    );
+    let counted = solve(&read(Language::Sure, &counted), &without(&[]), &Budget::default()).remove(0).unwrap();
+    let (ours, theirs) = (apart[0].estimate.as_ref().unwrap(), counted.estimate.unwrap());
+    assert!(ours.low <= theirs.high && theirs.low <= ours.high, "{ours:?} vs {theirs:?}");
+    assert_eq!((apart[0].stats["states"], apart[1].trace.as_ref().unwrap().steps.len()), (12, 5));
+}
+
+#[test]
+fn modules_of_a_prism_file_are_solved_apart() {
+    let copies: String = (1..20).map(|at| format!("module m{at} = m0 [x0=x{at}] endmodule ")).collect();
+    let sum = (0..20).map(|at| format!("x{at}")).collect::<Vec<_>>().join("+");
+    let model = format!(
+        "ctmc module m0 x0: [0..1]; [] x0=0 -> 0.1:(x0'=1); [] x0=1 -> 0.9:(x0'=0); endmodule {copies}
+         rewards true: 0.5*({sum}); [] true: 1; {sum}>2: 0.25; endrewards"
+    );
+    let many = more_than(2, (0..20).map(|_| 0.1));
+    for (property, expected) in [(format!("S=? [{sum}>2]"), many), ("R=? [S]".into(), 1.0 + 3.6 + many / 4.0)] {
+        let answer = answer_with(&without(&[]), &model, &property);
+        assert!(is_apart(&answer), "{answer:?}");
+        assert_encloses(&answer, expected);
+    }
+}
+
+#[test]
 fn forty_automata_step_together() {
     let answers = answers(
         "model dtmc; action tick;
-         automaton S[i in 1..40] { var dead: bool = false; on tick choose { i / 1000: do dead := true; 1 - i / 1000: skip; } }
+         automaton S[i in 1..40] {
+           var dead: bool = false;
+           on tick choose { i / 1000: do dead := true; 1 - i / 1000: skip; }
+         }
          check probability(eventually count(i in 1..40: S[i].dead) > 5 within 3);",
     );
     assert_encloses(&answers[0], more_than(5, (1..=40).map(|i| 1.0 - (1.0 - f64::from(i) / 1000.0).powi(3))));

@@ -11,8 +11,8 @@ use super::is_apart;
 use crate::dead_variables::{assert_same, demanding};
 use crate::{read, solve, without};
 
-/// `#` stands for a condition. The last is only for a ctmc.
-const CHECKS: [&str; 16] = [
+/// `#` stands for a condition. The last three are only for a ctmc.
+const CHECKS: [&str; 17] = [
     "longrun(#)",
     "probability((#) at 2)",
     "probability(eventually (#) within 3)",
@@ -29,6 +29,7 @@ const CHECKS: [&str; 16] = [
     "longrun(#) / (1 + probability(eventually a == 2 or b == 2 within 1))",
     "expected(time until a == 2 or c == 2)",
     "expected(time until #)",
+    "expected(penalty within 100)",
 ];
 
 fn condition() -> impl Strategy<Value = String> {
@@ -88,11 +89,12 @@ fn text(has_rates: bool, edges: &[String], extra: &str, condition: &str) -> Stri
         true => format!("automaton A {{ {a} on both skip; }} automaton B {{ {b} {extra} }} automaton C {{ {c} {d} }}"),
         false => format!("automaton A {{ {a} }} automaton B {{ {b} }} automaton C {{ {c} }} automaton D {{ {d} }}"),
     };
-    let checks = CHECKS.iter().take(if has_rates { 16 } else { 14 }).enumerate();
+    let checks = CHECKS.iter().take(if has_rates { 17 } else { 14 }).enumerate();
     let checks: String =
         checks.map(|(at, check)| format!("check q{at}: {};\n", check.replace('#', condition))).collect();
     format!(
-        "model {}; action both; broadcast action hear; var a: 0..2 = 0, b: 0..2 = 0, c: 0..2 = 0, d: 0..2 = 0, scale: 1..3 = 2;
+        "model {}; action both; broadcast action hear;
+         var a: 0..2 = 0, b: 0..2 = 0, c: 0..2 = 0, d: 0..2 = 0, scale: 1..3 = 2;
          {automata}
          reward cost {{ when a == 1: 2; when true: (b + 2 * c) / 3 + 1; on both: 5; }}
          reward penalty {{ when {condition}: 7; when a > 0: b + d; }}
@@ -102,9 +104,9 @@ fn text(has_rates: bool, edges: &[String], extra: &str, condition: &str) -> Stri
 }
 
 /// How often each check was answered apart, and then how often with a trace, and with an error.
-fn compare(cases: u32, texts: impl Strategy<Value = String>) -> [u32; 18] {
+fn compare(cases: u32, texts: impl Strategy<Value = String>) -> [u32; 19] {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |asked| asked.parse().unwrap());
-    let (rng_seed, counts) = (RngSeed::Fixed(7), RefCell::new([0; 18]));
+    let (rng_seed, counts) = (RngSeed::Fixed(7), RefCell::new([0; 19]));
     let config = Config { cases, rng_seed, failure_persistence: None, max_shrink_iters: 0, ..Config::default() };
     let passed = TestRunner::new(config).run(&texts, |text| {
         let (model, budget) = (read(Language::Sure, &text), Budget::default());
@@ -120,8 +122,8 @@ fn compare(cases: u32, texts: impl Strategy<Value = String>) -> [u32; 18] {
             }
             let mut counts = counts.borrow_mut();
             counts[at] += 1;
-            counts[16] += u32::from(apart.trace.is_some());
-            counts[17] += u32::from(matches!(apart.finding, Finding::Fault(_)));
+            counts[17] += u32::from(apart.trace.is_some());
+            counts[18] += u32::from(matches!(apart.finding, Finding::Fault(_)));
         }
         Ok(())
     });
