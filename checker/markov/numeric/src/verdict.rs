@@ -16,6 +16,7 @@ use crate::solve::PlanSolver;
 use crate::tables::Table;
 
 pub(crate) const TIGHT: f64 = 1e-11;
+pub(crate) const ROUNDING_LIMITED: &str = "Rounding keeps the bounds wider than was asked.";
 const NOT_NARROWED: &str = "the bounds could not be narrowed, and the value could not be found in exact rationals";
 /// A solve that is stopped has a value if its bounds are this close, relative to it.
 const GOOD_DIGITS: f64 = 1e-3;
@@ -137,7 +138,7 @@ fn improve(evaluator: &mut Evaluator, property: &Property, shows_fractions: bool
     }
     let may_be_zero = best.estimate.as_ref().is_some_and(|estimate| estimate.low < 0.0 && estimate.high > 0.0);
     if matches!(best.finding, Finding::Number) && !may_be_zero {
-        best.notes.push("Rounding keeps the bounds wider than was asked.".into());
+        best.notes.push(ROUNDING_LIMITED.into());
     }
     Ok(())
 }

@@ -31,6 +31,7 @@ use self::marginals::GroupSolver;
 use self::method::Method;
 use self::partition::Partition;
 use self::question::{Question, Ties};
+use self::structure::combinations;
 use crate::build::{MemoryLimit, Needs, Space};
 use crate::error::{Error, Result};
 use crate::evaluate::Evaluator;
@@ -43,6 +44,8 @@ pub(crate) const TECHNIQUE: &str = "independence";
 /// The share of the width that the solvers get. The bounds of a probability take it twice, for a class and its
 /// complement.
 const SOLVERS_SHARE: f64 = 0.25;
+/// The plain way cannot number more states, so it would give no closer bounds.
+const MOST_PLAIN_STATES: f64 = u32::MAX as f64;
 
 /// Grows the plain space for a while and, unless that completes it, tries the groups apart.
 pub(crate) fn answer(chain: &Chain, space: &mut Space, task: Task, memory: MemoryLimit) -> Result<Option<Answer>> {
@@ -120,9 +123,10 @@ fn conclude(
 ) -> Option<Result<Answer>> {
     let (asked, environment) = (evaluator.solver.epsilon, evaluator.solver.environment);
     let mut solver = GroupSolver { groups, environment, epsilon: asked, sweeps: 0 };
+    let mut best = verdict::undecided();
     for epsilon in [asked, TIGHT.min(asked / 100.0)] {
         solver.epsilon = SOLVERS_SHARE * epsilon / questions.len() as f64;
-        let numbers = methods.iter().map(|method| method.solve(&mut solver)).collect::<Option<Vec<_>>>()?;
+        let Some(numbers) = methods.iter().map(|it| it.solve(&mut solver)).collect::<Option<Vec<_>>>() else { break };
         evaluator.tables.clear();
         evaluator.notes.clear();
         for (question, number) in questions.iter().zip(&numbers) {
@@ -131,6 +135,10 @@ fn conclude(
         }
         let mut answer = match verdict::attempt(evaluator, property, asked) {
             Ok(Attempt::Final(answer)) => answer,
+            Ok(Attempt::TooWide(answer)) if verdict::width(&answer) < verdict::width(&best) => {
+                best = answer;
+                continue;
+            }
             Ok(Attempt::TooWide(_)) | Err(Error::Undecided) => continue,
             Err(fault @ Error::Fault(..)) => return Some(Err(fault)),
             Err(_) => return None,
@@ -146,7 +154,9 @@ fn conclude(
         answer.stats.insert("iterations", solver.sweeps);
         return Some(Ok(answer));
     }
-    None
+    best.notes.push(verdict::ROUNDING_LIMITED.into());
+    best.stats.insert("iterations", solver.sweeps);
+    (verdict::has_good_digits(&best) && combinations(groups) > MOST_PLAIN_STATES).then_some(Ok(best))
 }
 
 fn with_counters(mut answer: Answer, groups: &[Group]) -> Answer {

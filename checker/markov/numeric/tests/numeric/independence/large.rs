@@ -195,6 +195,18 @@ fn forty_automata_step_together() {
     assert_encloses(&answers[0], more_than(5, (1..=40).map(|i| 1.0 - (1.0 - f64::from(i) / 1000.0).powi(3))));
 }
 
+#[test]
+fn a_width_that_rounding_prevents_still_gives_a_value() {
+    let text = "model ctmc;
+        automaton S[i in 1..40] { var dead: bool = false; when not dead rate i / 1000 do dead := true; }
+        check probability(always not exists(i in 1..40: S[i].dead) within 1);";
+    let mut settings = without(&[]);
+    settings.options.epsilon = Some(1e-15);
+    let answer = solve(&read(Language::Sure, text), &settings, &Budget::default()).remove(0).unwrap();
+    assert_encloses(&answer, (-0.82_f64).exp());
+    assert!(is_apart(&answer) && answer.notes.iter().any(|note| note.starts_with("Rounding")), "{answer:?}");
+}
+
 const SWITCHES: &str = "model ctmc;
     automaton S[i in 1..30] { var on_: bool = false; rate i do on_ := not on_; }
     check longrun(S[1].on_ and S[2].on_);";
