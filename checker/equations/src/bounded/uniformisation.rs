@@ -4,6 +4,9 @@
 //! stretch of time is then Poisson distributed, and the value is the Poisson-weighted sum of those after each number of
 //! jumps. A partial sum gives bounds, since the weight that is left and the range of the later terms are known.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 use surely_numbers::{Interval, ROUNDING, TINY};
 
 use super::poisson::Weights;
@@ -21,6 +24,33 @@ pub(super) const LOOK_EVERY: usize = 16;
 #[inline(always)]
 pub(super) fn flushed(value: f64) -> f64 {
     if value.abs() < TINY { 0.0 } else { value }
+}
+
+/// A rate that was divided by its state's sum and multiplied again comes back in several neighbouring doubles. This picks
+/// one for all, so that the sliced matrix can share it.
+struct Unifier {
+    /// The bits of recent weights, by a hash of their leading ones.
+    recent: Vec<u64>,
+}
+
+impl Unifier {
+    /// How far a weight may move, in units of its last place.
+    const REACH: u64 = 2;
+    const ERROR: f64 = (2 * Self::REACH) as f64 * ROUNDING;
+
+    fn new(weights: usize) -> Self {
+        Self { recent: vec![0; (8 * weights).next_power_of_two().min(1 << 14)] }
+    }
+
+    #[inline]
+    fn unified(&mut self, weight: f64) -> f64 {
+        let bits = weight.to_bits();
+        let slot = (FxBuildHasher.hash_one((bits + 128) >> 8) as usize) & (self.recent.len() - 1);
+        if self.recent[slot].abs_diff(bits) > Self::REACH {
+            self.recent[slot] = bits;
+        }
+        f64::from_bits(self.recent[slot])
+    }
 }
 
 /// A chain in continuous time, as one whose steps come at one rate.
@@ -48,12 +78,13 @@ impl<'a> Uniformised<'a> {
         let (stay, mut moves) = ((time / mean).min(f64::MAX), Matrix::new(false));
         moves.targets.reserve_exact(problem.matrix.targets.len());
         moves.weights.reserve_exact(problem.matrix.targets.len());
+        let mut unifier = Unifier::new(problem.matrix.targets.len());
         for (state, exit_rate) in problem.exit_rates.iter().enumerate() {
             let leaving = problem
                 .matrix
                 .entries(state)
                 .filter(|(target, _)| *target != state && problem.terminals[state].is_none());
-            leaving.for_each(|(target, weight)| moves.push(target as u32, weight * exit_rate * stay));
+            leaving.for_each(|(target, weight)| moves.push(target as u32, unifier.unified(weight * exit_rate * stay)));
             moves.end_row();
         }
         let stays = rates.into_iter().map(|rate| 1.0 - rate * stay).collect();
@@ -63,10 +94,10 @@ impl<'a> Uniformised<'a> {
     /// A jump puts a state's value off by at most this share of its old size, plus this share of the mean size of its
     /// successors' values. The first is due to the chance of staying.
     pub(super) fn jump_error(&self) -> f64 {
-        self.problem.matrix.error + self.problem.matrix.product_error()
+        self.problem.matrix.error + self.problem.matrix.product_error() + Unifier::ERROR
     }
 
-    /// The same as a share of the new value, with its term in a sum.
+    /// The same as a share of the new value, with its term in a sum. The chance of staying sets it.
     pub(super) fn relative_jump_error(&self) -> f64 {
         self.problem.matrix.row_error() / (1.0 - 1.0 / SLACK) + 2.0 * ROUNDING
     }
