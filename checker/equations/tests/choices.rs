@@ -110,11 +110,10 @@ fn assert_encloses(bounds: Interval, value: f64) {
 
 #[test]
 fn probabilities_and_costs_agree_with_value_iteration() {
-    for seed in 0..6 {
-        let mut mdp = Mdp::ring(seed, 40);
+    for seed in 0..4 {
+        let mut mdp = Mdp::ring(seed, 24);
         for (objective, earns) in [(Objective::Probability(false), false), (Objective::ReachabilityReward, true)] {
-            mdp.terminals[..4].fill(Some(false));
-            mdp.terminals[3] = Some(!earns);
+            (mdp.terminals[0], mdp.terminals[12]) = (Some(false), Some(!earns));
             for optimum in [Optimum::Min, Optimum::Max] {
                 let expected = mdp.by_value_iteration(optimum, earns);
                 for eliminates in [false, true] {

@@ -37,7 +37,7 @@ pub(crate) fn for_each_component_from_first<'a>(
     });
 }
 
-/// The same, up to the first visit that fails.
+/// As `for_each_component`, up to the first visit that fails.
 pub fn try_for_each_component<'a, E>(
     count: usize,
     successors: impl Fn(usize) -> &'a [u32],

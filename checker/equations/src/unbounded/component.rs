@@ -51,7 +51,11 @@ pub(super) fn solve(
         end_components(problem, &system, states, objective, places)?;
     let (system, positions) = match components.is_empty() {
         true => (system, Vec::new()),
-        false => system.collapsed(&components, &inside, problem.cap),
+        false => {
+            let collapsed = system.collapsed(&components, &inside, problem.cap);
+            drop(system);
+            collapsed
+        }
     };
     // Errors add up along a path, which meets each component once. A fifth of what is allowed is shared out by size,
     // and each component also takes a part of what those after it have left of three quarters.

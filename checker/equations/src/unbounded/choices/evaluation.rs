@@ -11,8 +11,8 @@ use crate::matrix::Matrix;
 use crate::outcome::Limit;
 use crate::problem::Problem;
 
-/// With the vectors of the guess, and those of a search for components.
-const BYTES_PER_STATE: usize = 96;
+/// With the vectors of the guess, the copies and a search for components.
+const BYTES_PER_STATE: usize = 128;
 
 pub(super) struct Evaluation {
     /// The rows of the policy.
@@ -35,9 +35,9 @@ impl Default for Evaluation {
 }
 
 impl Evaluation {
-    /// Two copies of a policy's rows are taken to be no larger than all rows.
+    /// The system is a copy too, and a policy's rows are copied twice.
     pub(super) fn fits(system: &System, bytes: usize) -> bool {
-        2 * system.matrix.bytes() + BYTES_PER_STATE * system.matrix.state_count() <= bytes
+        3 * system.matrix.bytes() + BYTES_PER_STATE * system.matrix.state_count() <= bytes
     }
 
     #[inline(never)]

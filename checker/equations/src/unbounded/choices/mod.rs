@@ -20,6 +20,9 @@ use crate::problem::{Optimum, Problem};
 const SWEEPS_BEFORE: u64 = 3;
 /// A system with fewer states is swept so many times first, since a sweep costs little beside the setting up.
 const FEW: usize = 16;
+/// With more states, the searches of a guess miss the cache, and take as long as so many sweeps and much memory.
+const MANY: usize = 1 << 22;
+const SWEEPS_BEFORE_MANY: u64 = 40;
 /// A guess costs little more with a smaller margin, and a second guess is seldom needed then.
 const MARGIN_SHARE: f64 = 1.0 / 16.0;
 /// After a guess that fails, elimination gets its turn first.
@@ -49,6 +52,7 @@ impl<'a> Guesser<'a> {
             false => u64::MAX,
             true if system.matrix.state_count() < FEW => FEW as u64,
             true if is_least_cost(problem) => 0,
+            true if system.matrix.state_count() > MANY => SWEEPS_BEFORE_MANY,
             true => SWEEPS_BEFORE,
         };
         Self { problem, system, least_margin, due, has_tried: false, margin: None }
