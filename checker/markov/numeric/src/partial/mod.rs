@@ -124,7 +124,7 @@ impl<'t> Shortcut<'t> {
         let built = built.max(too_large.states as u64 / ENTRIES_PER_UNIT);
         let least = match (too_large.has_runaway_counter, exploration.span) {
             (true, Span::Time(_)) if !task.has_fallback => u64::MAX,
-            (false, _) if !task.has_fallback => 2 * work + built / 2 + LAST_TURNS[1],
+            (false, _) if !task.has_fallback => 2 * work + built + LAST_TURNS[1],
             (runs_away, _) => 2 * work + LAST_TURNS[usize::from(!runs_away)],
         };
         let [while_narrowing, while_closing] =

@@ -127,6 +127,16 @@ fn a_goal_that_can_be_reached_for_certain_has_the_value_one() {
 }
 
 #[test]
+fn a_far_goal_on_wide_variables_is_found() {
+    let robot = "mdp module m x : [0..5000] init 2000; y : [0..5000] init 2000;
+        [] x>0 -> 0.8:(x'=x-1) + 0.2:true; [] y<5000 -> 0.8:(y'=y+1) + 0.2:true;
+        [] x<5000 -> 0.8:(x'=x+1) + 0.2:true; [] y>0 -> 0.8:(y'=y-1) + 0.2:true; endmodule";
+    let model = read(Language::Prism, &format!("{robot} Pmax=? [F x=3000 & 1000>=y]"));
+    let answer = solve(&model, &forced(), &Budget::new(Some(64 << 20))).remove(0).unwrap();
+    assert!(answer.estimate.as_ref().unwrap().low == 1.0 && answer.stats["states"] < 20_000, "{answer:?}");
+}
+
+#[test]
 fn a_dead_end_is_not_explored() {
     let toss = "module m s : [0..2]; [] s=0 -> 0.3:(s'=1) + 0.7:(s'=2); endmodule";
     assert_encloses(&from_a_part(&with_clutter(toss, "s=2"), "Pmax=? [F s=1]"), 0.3);

@@ -63,6 +63,10 @@ impl Graph {
         Some(graph)
     }
 
+    pub(super) fn follows(&self, id: VarId) -> bool {
+        self.least_values[id.index()].is_some()
+    }
+
     /// The value must lie in the variable's range.
     #[inline]
     pub(super) fn value(&self, id: VarId, value: i64) -> Option<Node> {

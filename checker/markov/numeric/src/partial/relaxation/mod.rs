@@ -13,18 +13,21 @@
 mod conditions;
 mod edges;
 mod graph;
+mod shortfall;
 
 use surely_engine::meter;
 use surely_markov::Chain;
 use surely_model::{Expr, VarId};
 
 use self::graph::{ALWAYS, Graph, Node};
+use self::shortfall::Shortfall;
 
 /// The supporter of a value that the state has already.
 const NONE: Node = Node::MAX;
 
 pub(super) struct Relaxation {
     graph: Graph,
+    shortfall: Shortfall,
     /// For each node, how many more inputs it waits for. It is reached at 0 and below.
     missing: Vec<i32>,
     /// The input that came last before a node was reached.
@@ -41,28 +44,36 @@ impl Relaxation {
         let graph = Graph::new(chain, goal, observed)?;
         let (missing, supporters) = (graph.needed.clone(), vec![NONE; graph.needed.len()]);
         let (pending, next_steps, is_live) = Default::default();
-        Some(Self { graph, missing, supporters, pending, next_steps, is_live })
+        Some(Self {
+            shortfall: Shortfall::of_all(&graph, goal),
+            graph,
+            missing,
+            supporters,
+            pending,
+            next_steps,
+            is_live,
+        })
     }
 
     /// A guess at the number of steps to the goal. With none, it is certain that no run gets there.
-    pub(super) fn distance(&mut self, chain: &Chain, state: &[u64]) -> Option<usize> {
+    pub(super) fn distance(&mut self, chain: &Chain, state: &[u64]) -> Option<u64> {
         self.spread(chain, state, Some(self.graph.goal));
-        let Self { graph, missing, supporters, pending, .. } = self;
+        let Self { graph, shortfall, missing, supporters, pending, .. } = self;
         if missing[graph.goal as usize] > 0 {
             return None;
         }
         pending.clear();
         pending.push(graph.goal);
-        let mut steps = 0;
+        let mut steps = 0_u64;
         while let Some(node) = pending.pop() {
             let node = node as usize;
             let supporter = std::mem::replace(&mut supporters[node], NONE);
             if supporter != NONE {
-                steps += usize::from(graph.is_step[node]);
+                steps += u64::from(graph.is_step[node]);
                 if graph.needed[node] > 1 { pending.extend(&graph.inputs[node]) } else { pending.push(supporter) }
             }
         }
-        Some(steps)
+        Some(steps.saturating_add(shortfall.steps(chain, state)))
     }
 
     /// Gives each dead variable its least value, and tells whether that changed the state.
