@@ -24,6 +24,7 @@ pub mod inductive;
 mod matrix;
 mod outcome;
 pub mod policy_iteration;
+mod prefetch;
 mod problem;
 pub mod robust;
 mod team;

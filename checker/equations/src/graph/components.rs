@@ -9,8 +9,12 @@ use std::convert::Infallible;
 
 use surely_budget::meter;
 
+use crate::prefetch::prefetch;
+
 /// The work of visiting 1024 states.
 const UNITS_PER_LOT: u64 = 10;
+/// A search that has got deeper jumps about a large component, and would miss the cache at each step.
+const DEEP: usize = 1 << 15;
 
 /// Visits each strongly connected component after all those that it leads to. Its states come in the order in which a
 /// depth-first search left them.
@@ -86,6 +90,9 @@ fn search<'a, E>(
                     }
                     lowest[next as usize] = visited;
                     let deeper = Frame { state: next, number: visited, rest: successors(next as usize) };
+                    if frames.len() > DEEP {
+                        deeper.rest.iter().take(16).for_each(|&next| prefetch(successors(next as usize).as_ptr()));
+                    }
                     frames.push(std::mem::replace(&mut frame, deeper));
                 } else {
                     lowest[state] = lowest[state].min(lowest[next as usize]);

@@ -5,6 +5,8 @@
 //! second, which proves that the solution lies between them. How the copies got there does not matter, so they can be
 //! extrapolated or guessed freely. It is the inductive argument of Hartmanns and Kaminski, "Optimistic value
 //! iteration", made on both sides.
+//!
+//! A large chain on which the first sweeps are slow goes to `residual`, and comes back only if that proves nothing.
 
 use surely_numbers::{Interval, TINY};
 
@@ -12,6 +14,7 @@ use super::anderson::Accelerator;
 use super::choices::Guesser;
 use super::direct::{Guess, eliminated, guess_by_policies};
 use super::linear::{Chain, Linear};
+use super::residual::Handover;
 use super::system::System;
 use super::{precise, residual};
 use crate::environment::pass_on_stop;
@@ -23,6 +26,8 @@ const SMALL: usize = 64;
 const SWEEPS_PER_EXTRAPOLATION: u64 = 4;
 /// An operation of elimination costs about as much as this many entries of a sweep.
 const ELIMINATION_COST: u64 = 16;
+/// Where BiCGStab has failed, sweeps are taken to need this many times as many.
+const SWEEPS_PER_FAILED_SWEEP: u64 = 8;
 /// A small system that needs more is left to the solver in rationals.
 const MAX_SMALL_SWEEPS: u64 = 1 << 17;
 
@@ -61,22 +66,20 @@ fn iterate(
     }
     let is_large_chain = !matrix.has_choices() && count >= Linear::PAYS_FROM;
     let is_narrow = is_large_chain && problem.environment.eliminates && Chain::whole(matrix).is_narrow();
-    if is_large_chain
-        && !is_narrow
-        && let Some(values) = residual::solve(problem, system, epsilon)?
-    {
-        return Ok(values);
-    }
+    let mut handover = (is_large_chain && !is_narrow).then(|| Handover::new(matrix));
     let allowed = system.inherited_width() + epsilon;
     let least_margin = 3.0 * matrix.product_error();
     let mut margin = (epsilon / 256.0).max(least_margin);
     let (mut values, mut accelerator) =
         (vec![Interval::ZERO; count], Accelerator::new(count, problem.environment.bytes));
+    // The error of elimination grows with the states, so sweeps get more time if many digits are wanted.
+    let eliminates_early = epsilon > 4.0 * count as f64 * matrix.row_error();
+    // How many sweeps the system is expected to take, and so elimination may.
+    let mut foreseen = if is_narrow { 1024 } else { 0 };
     let mut next_elimination = match count {
         _ if !problem.environment.eliminates => u64::MAX,
         ..=SMALL if !matrix.has_choices() => 0,
-        // Its error grows with the states, so sweeps get more time if many digits are wanted.
-        _ if is_narrow && epsilon > 4.0 * count as f64 * matrix.row_error() => 64,
+        _ if is_narrow && eliminates_early => 64,
         ..=4096 => 256,
         _ => 1024,
     };
@@ -85,7 +88,7 @@ fn iterate(
         if guesser.guess_if_due(sweeps, &mut margin, &mut values) {
             accelerator.restart();
         }
-        let worth = if is_narrow { sweeps.max(1024) } else { sweeps };
+        let worth = sweeps.max(foreseen);
         let work = (worth * matrix.targets.len() as u64 / ELIMINATION_COST).max(count.min(SMALL).pow(3) as u64 + 4096);
         let last_resort = (work * ELIMINATION_COST).max(1 << 24);
         if sweeps == next_elimination {
@@ -115,6 +118,15 @@ fn iterate(
         let Sweep { proves_bounds, moved } = sweep(system, problem.optimum, &mut values, margin);
         if !proves_bounds && (sweeps + 1) % SWEEPS_PER_EXTRAPOLATION != 0 {
             continue;
+        }
+        if handover.take_if(|handover| !proves_bounds && handover.is_due(sweeps, moved)).is_some() {
+            let (before, guess) = (problem.sweeps.count(), values.iter().map(|value| value.low).collect());
+            if let Some(values) = residual::solve(problem, system, guess, epsilon)? {
+                return Ok(values);
+            }
+            foreseen = SWEEPS_PER_FAILED_SWEEP * (problem.sweeps.count() - before);
+            next_elimination =
+                if eliminates_early && foreseen > next_elimination { sweeps + 1 } else { next_elimination };
         }
         if (proves_bounds || sweeps % 256 == 255) && !values.iter().all(|value| value.high.is_finite()) {
             break;

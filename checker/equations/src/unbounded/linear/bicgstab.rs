@@ -7,6 +7,8 @@ use crate::outcome::Limit;
 pub(super) const GREATEST_REDUCTION: f64 = 1e-4;
 /// The directions are forgotten once some units have changed by this factor more than others.
 const GREATEST_CHANGE: f64 = 1e3;
+/// Or once the true residual changes `rho` by this many times its size, since they no longer fit it.
+const GREATEST_DEPARTURE: f64 = 4.0;
 /// The step that leaves the least residual may be so short that the next direction is lost in rounding. So it is taken
 /// as if the cosine between the residual and its image were at least this.
 const LEAST_COSINE: f64 = 0.3;
@@ -19,6 +21,8 @@ const MOST_SETBACKS: u32 = 3;
 pub(super) struct Search {
     /// The `rho`, `alpha` and `omega` of the last iteration. With none, the next starts afresh.
     last: Option<[f64; 3]>,
+    /// The next `rho`, by the running residual.
+    rho: f64,
     pub iterations: u64,
     setbacks: u32,
     /// The square of the residual that the last reduction began with, if it is comparable.
@@ -41,22 +45,19 @@ impl Linear<'_> {
     /// Moves the `values` so that the residuals that were just measured shrink by about `factor`, or a part of the way.
     /// Tells whether it is worth going on.
     pub(crate) fn reduce(&mut self, values: &mut [f64], factor: f64) -> Result<bool, Limit> {
-        let (is_fresh, seed) = (self.search.last.is_none(), self.search.iterations);
-        let [mut rho, square] = total(self.forwards(|block, solved, baton| {
-            baton.pass_on();
-            if is_fresh {
-                block.restart(seed, solved);
-            }
-            block.products()
-        }));
+        let [mut rho, mut square] = self.products();
+        if self.search.last.is_some() && (rho / self.search.rho - 1.0).abs() > GREATEST_DEPARTURE {
+            self.search.last = None;
+            [rho, square] = self.products();
+        }
         // The true residual has not followed the running one.
         self.search.setbacks += u32::from(self.search.square.replace(square).is_some_and(|last| square > last / 2.0));
         if self.search.setbacks >= MOST_SETBACKS || !square.is_normal() {
             return Ok(false);
         }
         let goal = square * (factor / 2.0).clamp(GREATEST_REDUCTION, 0.25).powi(2);
-        // In a square grid, it takes about as many for news to get across.
-        let patience = PATIENCE.max(values.len().isqrt() as u64 / 4);
+        // The residual stays level until news has got across the chain, which this allows for in a long grid.
+        let patience = PATIENCE.max(2 * values.len().isqrt() as u64);
         let (mut pending, mut best, mut best_at) = (0.0, square, self.search.iterations);
         loop {
             let Some([next, omega, square]) = self.iterate(values, rho, pending)? else {
@@ -72,11 +73,24 @@ impl Linear<'_> {
                 self.search.setbacks += 1;
             }
             if square <= goal || self.search.last.is_none() {
+                self.search.rho = rho;
                 let steps = &self.solved.steps;
                 values.iter_mut().enumerate().for_each(|(state, value)| *value += pending * steps.get(state));
                 return Ok(true);
             }
         }
+    }
+
+    /// Those of the residual with the shadow and with itself. A fresh start first draws the shadow.
+    fn products(&mut self) -> [f64; 2] {
+        let (is_fresh, seed) = (self.search.last.is_none(), self.search.iterations);
+        total(self.forwards(|block, solved, baton| {
+            baton.pass_on();
+            if is_fresh {
+                block.restart(seed, solved);
+            }
+            block.products()
+        }))
     }
 
     /// One iteration, which first takes the step that the last left `pending`. Gives the next `rho`, the step that this

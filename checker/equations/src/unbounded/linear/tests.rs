@@ -78,6 +78,11 @@ fn inner_system(problem: &Problem, ends: [Interval; 2]) -> System {
     System::extract(problem, &states, |state| problem.reward(state), place)
 }
 
+fn by_residuals(problem: &Problem, system: &System, epsilon: f64) -> Vec<Interval> {
+    let guess = vec![0.0; system.matrix.state_count()];
+    problem.environment.budget.run(|| residual::solve(problem, system, guess, epsilon)).unwrap().unwrap().unwrap()
+}
+
 fn ratio(above: u128, below: u128) -> Rational {
     Rational::new(above.into(), below.into())
 }
@@ -141,7 +146,7 @@ fn probabilities_are_enclosed_for_any_value_outside() {
         let (matrix, setting, goal) = (matrix_of(&rows), Setting::default(), Interval::new(1.0 - 5e-7, 1.0));
         let problem = setting.problem(&matrix, Vec::new());
         let system = inner_system(&problem, [Interval::ZERO, goal]);
-        let values = setting.budget.run(|| residual::solve(&problem, &system, epsilon)).unwrap().unwrap().unwrap();
+        let values = by_residuals(&problem, &system, epsilon);
         let worth = |level: usize| u128::from(odds).pow(level as u32) - 1;
         for (state, bounds) in values.into_iter().enumerate().step_by(13) {
             for end in [goal.low, goal.high].map(|end| Rational::from_float(end).unwrap()) {
@@ -160,7 +165,7 @@ fn rewards_are_enclosed() {
         let changes = rows.iter().map(|row| total(&row[..2]) as f64 / total(row) as f64);
         let problem = setting.problem(&matrix, changes.collect());
         let system = inner_system(&problem, [Interval::ZERO; 2]);
-        let values = setting.budget.run(|| residual::solve(&problem, &system, epsilon)).unwrap().unwrap().unwrap();
+        let values = by_residuals(&problem, &system, epsilon);
         for (state, bounds) in values.into_iter().enumerate().step_by(13) {
             let level = state / WIDTH + 1;
             assert_encloses(bounds, &ratio((level * (LEVELS - 1 - level)) as u128, 1), epsilon);
@@ -176,7 +181,7 @@ fn states_that_earn_nothing_have_the_value_0() {
     let (matrix, setting) = (matrix_of(&rows), Setting::default());
     let problem = setting.problem(&matrix, Vec::new());
     let system = inner_system(&problem, [Interval::ZERO, Interval::ONE]);
-    let values = setting.budget.run(|| residual::solve(&problem, &system, 1e-6)).unwrap().unwrap().unwrap();
+    let values = by_residuals(&problem, &system, 1e-6);
     for (state, bounds) in values.into_iter().enumerate().step_by(13) {
         let above = (state / WIDTH + 1).saturating_sub(LEVELS / 2);
         assert_encloses(bounds, &ratio(above as u128, (LEVELS / 2 - 1) as u128), 1e-6);

@@ -8,10 +8,13 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::relay::Baton;
+use crate::prefetch::prefetch;
 
 pub(super) const BLOCK: usize = 1 << 10;
 /// A longer row is cut into pieces.
 const LONGEST: usize = 8;
+/// Groups are too short for the processor to notice that they are read in order. The next one mostly follows in memory.
+const ENTRIES_AHEAD: usize = 256;
 
 /// A block's part of a vector.
 pub(super) type Part = [f64; BLOCK];
@@ -162,6 +165,7 @@ impl Group {
         // SAFETY: The caller sees to it.
         let term = |entry: &Far| f64::from(entry.weight) * unsafe { values.get_unchecked(entry.target as usize) }.get();
         for (&row, entries) in self.rows.iter().zip(self.entries.as_chunks::<LENGTH>().0) {
+            prefetch(entries.as_ptr().wrapping_add(ENTRIES_AHEAD));
             let sum = &mut part[usize::from(row) % BLOCK];
             *sum = entries.iter().fold(*sum, |sum, entry| sum + term(entry));
         }
