@@ -49,7 +49,7 @@ impl<'a> Numeric<'a> {
         let property = Property::Never(predicate.clone());
         let check = Check { network, ..Check::plain(String::new(), property, predicate.span) };
         let (settings, budget) = (Settings::default(), budget.with_memory(SIDE_BYTES));
-        let answer = self.solver(network).check(Task::alone(&check, &settings, &budget));
+        let answer = self.solver(network).check_aside(Task::alone(&check, &settings, &budget));
         answer.is_ok_and(|answer| matches!(answer.finding, Finding::Holds))
     }
 }

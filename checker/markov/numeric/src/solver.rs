@@ -113,6 +113,14 @@ impl<'a> Solver<'a> {
         Ok(answer)
     }
 
+    /// A question on the side. It does not cost the checks a space of representatives that only they can use.
+    pub fn check_aside(&mut self, task: Task) -> Result<Answer, TooLarge> {
+        let kept = self.space.take_if(|it| !it.needs.quotient.serves(&self.chain, &task.check.property, task.settings));
+        let answer = self.check(task);
+        self.space = kept.or(self.space.take());
+        answer
+    }
+
     /// With none, the model has a fault or too many states, or the budget ran out.
     pub fn survey(&mut self, budget: &Budget) -> Option<Survey> {
         let memory = MemoryLimit {

@@ -149,7 +149,12 @@ impl<'a> Finder<'a> {
         }
         self.evaluate(&edge.guard, &source, &firing);
         let narrowings = narrowings(&edge.guard);
-        edge.rate.iter().chain(&edge.priority).for_each(|number| self.read_all(number, &firing));
+        // A priority is computed wherever its own guard holds, also with no partner ready.
+        edge.priority.iter().for_each(|priority| self.read_all(priority, &own));
+        if edge.priority.as_ref().is_some_and(|priority| !self.safety.has_value(priority)) {
+            self.evaluate(&edge.guard, &source, &own);
+        }
+        edge.rate.iter().for_each(|rate| self.read_all(rate, &firing));
         for branch in &edge.branches {
             branch.weights().for_each(|weight| self.read_all(weight, &firing));
             self.add_branch(automaton, branch, &firing, &narrowings);

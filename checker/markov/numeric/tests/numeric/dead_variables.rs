@@ -5,10 +5,11 @@ use std::cell::Cell;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use surely_engine::{Answer, Budget, Event, Finding, Settings, Trace};
+use surely_engine::{Answer, Budget, Event, Finding, Settings, Task, Trace};
 use surely_lang::Language;
 use surely_markov::Chain;
 use surely_model::Model;
+use surely_numeric::Solver;
 
 use crate::{answer, assert_encloses, read, solve, without};
 
@@ -128,4 +129,41 @@ fn an_error_in_a_variable_that_nothing_reads_is_still_found() {
     let answer = solve(&model, &demanding(&["dead-variables"]), &Budget::default()).remove(0).unwrap();
     assert!(matches!(answer.finding, Finding::Fault(_)), "{answer:?}");
     assert_is_a_run(&model, answer.trace.as_ref().unwrap());
+}
+
+#[test]
+fn an_error_in_a_priority_is_found_while_its_partner_is_not_ready() {
+    for edge in ["priority 1 / (1 - x) on go", "priority 1 / B.c on go when x == 1"] {
+        let text = format!(
+            "model mdp; action go;
+             automaton A {{ var x: 0..1 = 0; {edge}; when B.c == 0 do x := 1; }}
+             automaton B {{ var c: 0..2 = 0; on go when c == 2; when c == 0 do c := 1; when c == 1 do c := 1; }}
+             check never B.c == 2;"
+        );
+        let model = read(Language::Sure, &text);
+        let answer = solve(&model, &demanding(&["dead-variables"]), &Budget::default()).remove(0).unwrap();
+        assert!(matches!(answer.finding, Finding::Fault(_)), "{edge}: {answer:?}");
+    }
+}
+
+#[test]
+fn a_lasso_goes_round_until_the_dead_variables_repeat() {
+    let text = "mdp module m s: bool; n: [0..2999]; [] true -> (s'=!s) & (n'=mod(n+1, 3000)); endmodule E [G F s]";
+    let model = read(Language::Prism, text);
+    let answer = solve(&model, &demanding(&["dead-variables"]), &Budget::default()).remove(0).unwrap();
+    let trace = answer.trace.unwrap();
+    assert_eq!((answer.stats["states"], trace.steps.len() - trace.loops_to.unwrap()), (2, 3000));
+    assert_is_a_run(&model, &trace);
+}
+
+#[test]
+fn a_question_on_the_side_leaves_the_checks_their_space() {
+    let model = read(Language::Prism, &format!("{}\nP=? [G !lost]; P=? [F record=1];", rounds("min(record+draw, 9)")));
+    let (mut solver, budget) = (Solver::new(&model.networks[0], &[&model.checks[0]]), Budget::default());
+    let (first, later) = (demanding(&["dead-variables"]), without(&[]));
+    let before = solver.check(Task::alone(&model.checks[0], &first, &budget)).unwrap();
+    let aside = solver.check_aside(Task::alone(&model.checks[1], &later, &budget)).unwrap();
+    let after = solver.check(Task::alone(&model.checks[0], &later, &budget)).unwrap();
+    assert!(aside.stats["states"] > before.stats["states"]);
+    assert_eq!(after.stats["states"], before.stats["states"]);
 }
