@@ -89,6 +89,21 @@ impl Images {
         (!elements.is_empty() && shifts <= MAX_SHIFTS * elements.len()).then_some(Self(elements))
     }
 
+    /// Minimises one state, and maps the `passenger` by the same element.
+    pub(super) fn minimise_along(&self, state: &mut [u64], passenger: &mut [u64]) {
+        let side_by_side = |(&word, &along): (&u64, &u64)| std::array::from_fn(|lane| [word, along][lane.min(1)]);
+        let given: Vec<Lanes> = state.iter().zip(&*passenger).map(side_by_side).collect();
+        let mut images = given.clone();
+        self.minimise(state, given.len());
+        for element in &self.0 {
+            if images.iter().map(|lanes| &lanes[0]).eq(&*state) {
+                break;
+            }
+            element.map(&given, &mut images);
+        }
+        passenger.iter_mut().zip(images).for_each(|(word, lanes)| *word = lanes[1]);
+    }
+
     pub(super) fn minimise(&self, states: &mut [u64], words: usize) {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") {

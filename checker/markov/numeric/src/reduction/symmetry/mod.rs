@@ -138,4 +138,10 @@ impl Symmetry {
         self.families.iter().for_each(|family| family.sort(states, self.words));
         self.images.iter().for_each(|images| images.minimise(states, self.words));
     }
+
+    /// Renames the `passenger` as `represent` would rename the `state`.
+    pub(crate) fn carry(&self, mut state: Vec<u64>, passenger: &mut [u64]) {
+        self.families.iter().for_each(|family| family.sort_along(&mut state, passenger));
+        self.images.iter().for_each(|images| images.minimise_along(&mut state, passenger));
+    }
 }

@@ -189,18 +189,43 @@ impl Sorting {
     }
 
     fn sort_long_keys(&self, states: &mut [u64], words: usize) {
-        let blocks = self.blocks;
-        let (mut keys, mut sorted) = (vec![0; self.planes * blocks], vec![0; blocks]);
-        let mut order: Vec<_> = (0..blocks).collect();
+        let (mut keys, mut sorted) = (vec![0; self.planes * self.blocks], vec![0; self.blocks]);
+        let mut order: Vec<_> = (0..self.blocks).collect();
         for state in states.chunks_exact_mut(words) {
-            keys.fill(0);
-            self.columns.iter().for_each(|column| column.read(state, &mut keys[column.plane * blocks..][..blocks]));
-            let key = |block: usize| keys[block..].iter().step_by(blocks);
-            order.sort_unstable_by(|&one, &other| key(one).cmp(key(other)));
-            for column in &self.columns {
-                sorted.iter_mut().zip(&order).for_each(|(key, block)| *key = keys[column.plane * blocks + block]);
-                column.write(state, &sorted);
-            }
+            self.read_keys(state, &mut keys);
+            self.rank(&keys, &mut order);
+            self.write_keys(state, &keys, &order, &mut sorted);
+        }
+    }
+
+    /// Sorts one state, and moves the blocks of the `passenger` in the same way.
+    pub(super) fn sort_along(&self, state: &mut [u64], passenger: &mut [u64]) {
+        let (mut keys, mut sorted) = (vec![0; self.planes * self.blocks], vec![0; self.blocks]);
+        let mut order: Vec<_> = (0..self.blocks).collect();
+        self.read_keys(state, &mut keys);
+        self.rank(&keys, &mut order);
+        self.write_keys(state, &keys, &order, &mut sorted);
+        self.read_keys(passenger, &mut keys);
+        self.write_keys(passenger, &keys, &order, &mut sorted);
+    }
+
+    /// Plane after plane, each with a word for every block.
+    fn read_keys(&self, state: &[u64], keys: &mut [u64]) {
+        keys.fill(0);
+        for column in &self.columns {
+            column.read(state, &mut keys[column.plane * self.blocks..][..self.blocks]);
+        }
+    }
+
+    fn rank(&self, keys: &[u64], order: &mut [usize]) {
+        let key = |block: usize| keys[block..].iter().step_by(self.blocks);
+        order.sort_unstable_by(|&one, &other| key(one).cmp(key(other)));
+    }
+
+    fn write_keys(&self, state: &mut [u64], keys: &[u64], order: &[usize], sorted: &mut [u64]) {
+        for column in &self.columns {
+            sorted.iter_mut().zip(order).for_each(|(key, block)| *key = keys[column.plane * self.blocks + block]);
+            column.write(state, sorted);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Models with like parts, with one state for each orbit and as they are.
 
 mod families;
+mod lifting;
 mod near_misses;
 mod orbits;
 
