@@ -128,7 +128,10 @@ impl Encloser<'_> {
             Function::Round => Interval { low: first.low.floor(), high: first.high.ceil() },
             Function::Mod => {
                 let modulus = self.of(&arguments[1]);
-                Interval { low: 0.0, high: modulus.high.max(-modulus.low) }
+                let is_whole = arguments.iter().all(|argument| argument.ty == Type::Int);
+                let size = modulus.high.max(-modulus.low);
+                let is_below = is_whole && (1.0..WHOLE_DOUBLES as f64).contains(&size);
+                Interval { low: 0.0, high: if is_below { size - 1.0 } else { size } }
             }
             Function::Pow | Function::Log if !depends_on_state(call) => match self.chain.constant(call) {
                 Ok(value) if !value.to_f64().is_nan() => outward(Interval::point(value.to_f64()), call.ty),

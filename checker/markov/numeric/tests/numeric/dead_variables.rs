@@ -108,7 +108,7 @@ fn resetting_changes_no_answer_and_leaves_runs_of_the_model() {
 /// Each of 30 rounds draws a number that is read once, and keeps a record that nothing reads.
 fn rounds(record: &str) -> String {
     format!(
-        "dtmc module m s: [0..2]; round: [0..30]; draw: [0..3]; lost: bool; record: [0..1000000];
+        "dtmc module m s: [0..2]; round: [0..30]; draw: [0..3]; lost: bool; record: [0..999999];
            [] s=0 & round<30 -> 0.25:(draw'=0)&(s'=1) + 0.25:(draw'=1)&(s'=1) + 0.5:(draw'=3)&(s'=1);
            [] s=1 -> (lost'=lost | draw=0) & (record'={record}) & (s'=2);
            [] s=2 -> (round'=round+1) & (s'=0);
