@@ -11,8 +11,6 @@ use crate::leaves::Leaves;
 use crate::table::{Node, Test, with_table};
 use crate::{Failure, Limits};
 
-/// The work that is allowed for each state found: a few percent of what a plain build would spend on it.
-const WORK_PER_STATE: f64 = 0.01;
 /// A unit of work makes fewer nodes than this.
 const NODES_PER_UNIT: u64 = 10;
 const NODE_CAPACITY: [usize; 2] = [1 << 17, 1 << 30];
@@ -42,8 +40,9 @@ impl Owner for Store<'_> {
     }
 
     fn allow_for(&self, states: f64) {
-        let work = ((WORK_PER_STATE * states) as u64).min(self.limits.most_work).max(self.limits.work);
-        self.kernel.borrow_mut().end = self.start.saturating_add(work);
+        if states >= self.limits.many_states {
+            self.kernel.borrow_mut().end = self.start.saturating_add(self.limits.most_work);
+        }
     }
 }
 
@@ -238,5 +237,44 @@ impl Diagram<'_> {
             (level / 2, from(level / 2 + 1, low) + from(level / 2 + 1, high))
         };
         from(0, self.fold(|_, leaf| (bits, f64::from(leaf != Node::ZERO)), of_test))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BITS: u32 = 40;
+
+    /// The set of one state.
+    fn only(factory: Factory<'_>, state: u64) -> Diagram<'_> {
+        let branches = |bit: u32, rest| if state >> bit & 1 == 1 { [Node::ZERO, rest] } else { [rest, Node::ZERO] };
+        factory.make(|kernel| (0..BITS).rev().fold(Node::ONE, |rest, bit| kernel.node(2 * bit, branches(bit, rest))))
+    }
+
+    /// Makes about thirty nodes for each of 20,000 scattered states, and counts a union of some of them.
+    fn count_one_in(step: u64, work: u64) -> Result<f64, Failure> {
+        with_diagrams(BITS, Limits { work, most_work: work, many_states: 0.0, bytes: 2 << 20 }, |factory| {
+            let state = |number: u64| only(factory, number.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+            let mut kept = factory.truth(false);
+            for (number, made) in (0..20_000).map(|number| (number, state(number))) {
+                if number % step == 0 {
+                    kept = kept.or(&made);
+                }
+            }
+            assert!((0..300).all(|number| state(number).without(&kept).is_zero() == (number % step == 0)));
+            Ok(kept.count())
+        })
+    }
+
+    #[test]
+    fn only_what_is_held_takes_memory() {
+        assert_eq!(count_one_in(100, u64::MAX), Ok(200.0));
+        assert_eq!(count_one_in(1, u64::MAX), Err(Failure::Memory));
+    }
+
+    #[test]
+    fn work_is_limited() {
+        assert_eq!(count_one_in(100, 100), Err(Failure::Work));
     }
 }

@@ -71,8 +71,9 @@ pub enum Outcome {
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub work: u64,
-    /// The work that it may grow to, as the attempt finds more states than a plain build would list in that time.
+    /// The work that it may take once it has found `many_states`.
     pub most_work: u64,
+    pub many_states: f64,
     pub bytes: usize,
 }
 

@@ -22,9 +22,12 @@ const SWITCH: &str = "symbolic";
 /// The whole build has so many states at the first turn.
 const FIRST_TURN: usize = 1 << 21;
 /// A turn has a unit of work for so many entries of the whole build.
-const ENTRIES_PER_UNIT: u64 = 500;
-/// A turn may be so many times longer if it finds far more states than have been built.
-const STRETCH: u64 = 32;
+const ENTRIES_PER_UNIT: u64 = 1_000;
+/// A turn is so many times longer if it finds more states than fit: if the build is reduced, and if it needs them all.
+const STRETCHES: [u64; 2] = [8, 64];
+/// About the least that a build takes for a state, and the most states that it can number.
+const BYTES_PER_STATE: usize = 128;
+const MAX_STATES: usize = 1 << 31;
 /// Listing the initial states may take this much work before the first turn, which gets a share of it.
 const LISTING_WORK: u64 = 1 << 18;
 const LISTING_PER_UNIT: u64 = 8;
@@ -90,13 +93,16 @@ impl<'t> Symbolic<'t> {
             return answered;
         }
         let work = LAST_TURNS[usize::from(!self.task.has_fallback)].min(memory.bytes as u64 / BYTES_PER_LAST_UNIT);
-        let (limits, budget) = (Limits { work, most_work: work, bytes: memory.bytes / 2 }, self.task.budget);
+        let (limits, budget) =
+            (Limits { work, most_work: work, many_states: 0.0, bytes: memory.bytes / 2 }, self.task.budget);
         budget.run(|| self.attempt(limits)).ok().flatten().map_or(answered, Ok)
     }
 
     fn beside(&mut self, space: &Space, work: u64, memory: MemoryLimit) -> Option<Answer> {
         let bytes = memory.bytes.saturating_sub(space.bytes()).min(memory.bytes / 4);
-        self.attempt(Limits { work, most_work: work.saturating_mul(STRETCH), bytes })
+        let most_work = work.saturating_mul(STRETCHES[usize::from(space.needs.quotient.is_trivial())]);
+        let many_states = (memory.bytes / BYTES_PER_STATE).min(MAX_STATES) as f64;
+        self.attempt(Limits { work, most_work, many_states, bytes })
     }
 
     fn attempt(&mut self, limits: Limits) -> Option<Answer> {
