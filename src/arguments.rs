@@ -176,10 +176,10 @@ pub(crate) struct CheckArguments {
     #[arg(long, value_name = "MB", help_heading = "Limits")]
     pub memory: Option<NonZeroUsize>,
 
-    /// Turn techniques of the hybrid checker off; this changes the speed and never the verdict
+    /// Turn techniques of the engines off; this changes the speed and never the verdict
     #[arg(long, value_name = "TECHNIQUES", value_parser = techniques(), value_delimiter = ',', hide_short_help = true)]
     pub without: Vec<String>,
-    /// Turn techniques of the hybrid checker on, also those that --without names
+    /// Turn techniques of the engines on, also those that --without names
     #[arg(long, value_name = "TECHNIQUES", value_parser = techniques(), value_delimiter = ',')]
     #[arg(hide_short_help = true, hide_possible_values = true)]
     pub with: Vec<String>,

@@ -19,10 +19,11 @@ pub const PROFILE: Profile = Profile {
     choice: Some(EngineChoice::Numeric),
     models: "Markov models",
     verb: Verb { plain: "solve", ongoing: "solving", done: "solved" },
+    // It shares `symmetry` and `dead-variables` with the polyhedra, which list them.
     techniques: &[
-        ("independence", "Solve apart the parts of a Markov model that do not affect each other"),
-        ("parts", "Answer from a part of the states, when the others cannot matter"),
-        ("symbolic", "Hold the states of a large, regular Markov model in decision diagrams"),
+        ("independence", "solve apart the parts of a Markov model that do not affect each other"),
+        ("parts", "answer from a part of the states, when the others cannot matter"),
+        ("symbolic", "hold the states of a large, regular Markov model in decision diagrams"),
     ],
     takes: |features| Kind::of(features.kind).is_some(),
     open: |workload| {
