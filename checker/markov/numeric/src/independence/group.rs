@@ -6,6 +6,7 @@ use surely_markov::Chain;
 use surely_model::{Check, Expr, Network, Property};
 
 use super::partition::Partition;
+use super::rival::Rival;
 use crate::build::{MemoryLimit, Needs, STATES_TO_TELL_A_COUNTER, Space};
 use crate::error::Error;
 use crate::kind::Kind;
@@ -38,13 +39,23 @@ impl<'n> Group<'n> {
         Self { space: Space::new(&chain, kind, needs(&chain)), chain, readings, is_read }
     }
 
-    /// Goes on until the space is complete, has `enough` states, or seems to have no end.
-    fn grow(&mut self, enough: usize, task: Task, memory: MemoryLimit) -> Result<(), Error> {
+    /// Goes on until the space is complete, has `enough` states, or seems to have no end. It fails once it
+    /// `is_beaten` with its number of states.
+    fn grow(
+        &mut self,
+        enough: usize,
+        mut is_beaten: impl FnMut(usize) -> bool,
+        task: Task,
+        memory: MemoryLimit,
+    ) -> Result<(), Error> {
         let Self { chain, space, readings, .. } = self;
         let mut reducer = Reducer::new(chain, Task { check: readings, ..task });
         while !space.complete && space.len() < enough {
             if space.len() >= STATES_TO_TELL_A_COUNTER && space.has_runaway_counter(chain) {
                 break;
+            }
+            if is_beaten(space.len()) {
+                return Err(Error::TooLarge);
             }
             space.grow(chain, SMALL.max(2 * space.len()), memory, task.settings.thread_count(), task.budget)?;
             if let Some(quotient) = reducer.better(chain, space, |_| true) {
@@ -70,11 +81,13 @@ impl<'n> Group<'n> {
 }
 
 /// Completes the spaces of the groups that are read, and of all that are small.
-pub(super) fn build(groups: &mut [Group], task: Task, memory: MemoryLimit) -> Result<(), Unbuilt> {
-    let mut bytes = memory.bytes / 2;
+pub(super) fn build(groups: &mut [Group], plain: &mut Rival, task: Task, memory: MemoryLimit) -> Result<(), Unbuilt> {
+    let (mut bytes, mut states) = (memory.bytes / 2, 0);
     let mut grow = |number: usize, group: &mut Group, enough: usize| {
         let memory = MemoryLimit { bytes: bytes + group.space.bytes(), extrapolates: true };
-        let grown = group.grow(enough, task, memory);
+        let others = states - group.space.len();
+        let grown = group.grow(enough, |own| plain.beats_building(others + own), task, memory);
+        states = others + group.space.len();
         bytes = memory.bytes.saturating_sub(group.space.bytes());
         grown.map_err(|error| {
             if let Error::Fault(_, Some(state)) = error { Unbuilt::Faulty(number, state) } else { Unbuilt::Unfit }

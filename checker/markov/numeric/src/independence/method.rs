@@ -63,6 +63,18 @@ impl Joint {
 }
 
 impl Method {
+    /// Those of the groups that its diagrams read, counted once for each class that is solved.
+    pub(super) fn states_to_solve(&self) -> usize {
+        let of = |structure: &Structure| -> usize {
+            let unlike = structure.levels.iter().enumerate().filter(|(at, level)| level.like == *at);
+            unlike.map(|(_, level)| (level.class_count - 1) * level.classes.len()).sum()
+        };
+        match self {
+            Self::Probability(structure, ..) | Self::Lifetime(structure) => of(structure),
+            Self::Sum(.., joint) => joint.iter().map(|(_, Joint::Mean(it, _) | Joint::Within(it, _))| of(it)).sum(),
+        }
+    }
+
     pub(super) fn solve(&self, solver: &mut GroupSolver) -> Option<Number> {
         match self {
             Self::Probability(structure, moment, truth) => {

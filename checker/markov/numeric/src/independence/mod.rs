@@ -4,7 +4,7 @@
 //! `subnetwork`. A condition becomes a decision diagram over classes of their states, its `structure`, which turns the
 //! groups' `marginals` into its probability. A goal that stays true once it is has been met by a time just if it holds
 //! then, which also gives its `lifetime`. `rewards` add up, and `accumulation` has those that no group earns alone.
-//! Whatever is not settled so is left to the plain way.
+//! Whatever is not settled so is left to the plain way, and so is what that `rival` does with less work.
 
 mod accumulation;
 mod diagram;
@@ -16,6 +16,7 @@ mod partition;
 mod quadrature;
 mod question;
 mod rewards;
+mod rival;
 mod structure;
 mod subnetwork;
 mod translate;
@@ -31,6 +32,7 @@ use self::marginals::GroupSolver;
 use self::method::Method;
 use self::partition::Partition;
 use self::question::{Question, Ties};
+use self::rival::Rival;
 use self::structure::combinations;
 use crate::build::{MemoryLimit, Needs, Space};
 use crate::error::{Error, Result};
@@ -62,18 +64,19 @@ pub(crate) fn answer(chain: &Chain, space: &mut Space, task: Task, memory: Memor
         Err(error) => matches!(error, Error::TooLarge),
     };
     let is_due = space.initial_count == 1 && (is_too_large || is_forced && grown.is_ok());
-    let memory = MemoryLimit { bytes: memory.bytes.saturating_sub(space.bytes()), ..memory };
-    match is_due.then(|| apart(chain, space, task, memory)).flatten() {
+    let mut memory = MemoryLimit { bytes: memory.bytes.saturating_sub(space.bytes()), ..memory };
+    let mut plain = Rival::new(chain, space, task, grown.is_ok() && !is_forced, &mut memory);
+    match is_due.then(|| apart(chain, &mut plain, task, memory)).flatten() {
         Some(answered) => answered.map(Some),
         None => grown.map(|()| None),
     }
 }
 
-/// Tries ever coarser partitions. The plain space is needed only for its initial state.
-fn apart(chain: &Chain, plain: &Space, task: Task, memory: MemoryLimit) -> Option<Result<Answer>> {
+/// Tries ever coarser partitions.
+fn apart(chain: &Chain, plain: &mut Rival, task: Task, memory: MemoryLimit) -> Option<Result<Answer>> {
     let mut ties = Ties::new();
     loop {
-        match by_groups(&Partition::of(chain, plain.kind, &ties)?, plain, task, memory) {
+        match by_groups(&Partition::of(chain, plain.space.kind, &ties)?, plain, task, memory) {
             Ok(answered) => return Some(answered),
             Err(more) if more.is_empty() => return None,
             Err(more) => ties.extend(more),
@@ -82,7 +85,12 @@ fn apart(chain: &Chain, plain: &Space, task: Task, memory: MemoryLimit) -> Optio
 }
 
 /// Where it has no answer, it gives the ties that may help. Each joins some of these groups.
-fn by_groups(partition: &Partition, plain: &Space, task: Task, memory: MemoryLimit) -> Result<Result<Answer>, Ties> {
+fn by_groups(
+    partition: &Partition,
+    plain: &mut Rival,
+    task: Task,
+    memory: MemoryLimit,
+) -> Result<Result<Answer>, Ties> {
     let questions = Question::all_in(partition, &task.check.property).ok_or_else(Ties::new)?;
     let network = |group| partition.subnetwork(group, questions.iter().map(|it| it.reward_in(group)).collect());
     let networks: Vec<_> = (0..partition.members.len()).map(network).collect();
@@ -97,7 +105,7 @@ fn by_groups(partition: &Partition, plain: &Space, task: Task, memory: MemoryLim
         })
     };
     let mut groups: Vec<_> = networks.iter().zip(readings).enumerate().map(group).collect();
-    match group::build(&mut groups, task, memory) {
+    match group::build(&mut groups, plain, task, memory) {
         Ok(()) => {}
         Err(Unbuilt::Faulty(number, state)) => {
             let fault = group::fault(partition, &groups, (number, state), task).ok_or_else(Ties::new)?;
@@ -108,7 +116,11 @@ fn by_groups(partition: &Partition, plain: &Space, task: Task, memory: MemoryLim
     let bytes = memory.bytes.saturating_sub(groups.iter().map(|group| group.space.bytes()).sum());
     let method = |question: &Question| question.method(partition, &groups, bytes / (2 * questions.len()));
     let methods = questions.iter().map(method).collect::<Result<Vec<_>, _>>()?;
-    let mut evaluator = Evaluator::asked(partition.chain, plain, environment(task, bytes / 2), task.settings);
+    if plain.beats_solving(methods.iter().map(|method| method.states_to_solve()).sum(), &groups) {
+        return Err(Ties::new());
+    }
+    // The evaluator reads only the initial state.
+    let mut evaluator = Evaluator::asked(partition.chain, plain.space, environment(task, bytes / 2), task.settings);
     let answered = conclude(&mut evaluator, partition, &groups, (&questions, &methods), &task.check.property);
     Ok(answered.ok_or_else(Ties::new)?.map(|answer| with_counters(with_note(answer, partition, &groups), &groups)))
 }

@@ -199,7 +199,7 @@ fn forty_automata_step_together() {
 fn a_width_that_rounding_prevents_still_gives_a_value() {
     let text = "model ctmc;
         automaton S[i in 1..40] { var dead: bool = false; when not dead rate i / 1000 do dead := true; }
-        check probability(always not exists(i in 1..40: S[i].dead) within 1);";
+        check probability((not exists(i in 1..40: S[i].dead)) at 1);";
     let mut settings = without(&[]);
     settings.options.epsilon = Some(1e-15);
     let answer = solve(&read(Language::Sure, text), &settings, &Budget::default()).remove(0).unwrap();
@@ -223,6 +223,34 @@ fn a_group_with_no_end_is_left_out_with_a_note() {
     let answers = answers(&format!("{SWITCHES} automaton Log {{ var n: 0..1000000000 = 0; rate 1 do n := n + 1; }}"));
     assert_encloses(&answers[0], 0.25);
     assert!(answers[0].notes.iter().any(|note| note.contains("`Log.n`") && note.contains("unseen")), "{answers:?}");
+}
+
+/// With the default settings, it must come from a plain space with so many states.
+fn plain_answer(text: &str, states: u64) -> Answer {
+    let answer = solve(&read(Language::Sure, text), &without(&[]), &Budget::default()).remove(0).unwrap();
+    assert!(!is_apart(&answer) && answer.stats["states"] == states, "{answer:?}");
+    answer
+}
+
+#[test]
+fn a_goal_that_keeps_the_plain_space_small_is_left_to_it() {
+    let counters = "model ctmc; var a: 0..150 = 0, b: 0..150 = 0, c: 0..150 = 0, d: 0..150 = 0;
+        automaton A { when a < 150 rate 1 do a := a + 1; when b < 150 rate 2 do b := b + 1; when a + b < 0 rate 1 skip; }
+        automaton B { when c < 150 rate 3 do c := c + 1; when d < 150 rate 4 do d := d + 1; when c + d < 0 rate 1 skip; }
+        def full = min(a + b, 16) + min(c + d, 16) >= 16;";
+    for (check, expected) in [("expected(time until full)", 1.6), ("probability(eventually full)", 1.0)] {
+        assert_encloses(&plain_answer(&format!("{counters} check {check};"), 4845), expected);
+    }
+}
+
+#[test]
+fn a_group_is_not_solved_for_more_classes_than_the_others_have_states() {
+    let counters = "model ctmc; var a: 0..50 = 0, b: 0..50 = 0, down: bool = false;
+        automaton A { when a < 50 rate 1 do a := a + 1; when b < 50 rate 2 do b := b + 1; when a + b < 0 rate 1 skip; }
+        automaton B { rate 1 do down := not down; }
+        reward waiting { when down: a; }
+        check expected(waiting at 1);";
+    assert_encloses(&plain_answer(counters, 2 * 51 * 51), (1.0 - (-2.0_f64).exp()) / 2.0);
 }
 
 #[test]
