@@ -43,7 +43,18 @@ impl Mdp {
 
     /// The bounds, and the sweeps that they took.
     fn solve(&self, objective: Objective, optimum: Optimum, eliminates: bool) -> (Vec<Interval>, u64) {
-        let (budget, sweeps): (_, SweepCounter) = Default::default();
+        self.solve_within(1e-6, objective, optimum, eliminates)
+    }
+
+    fn solve_within(
+        &self,
+        epsilon: f64,
+        objective: Objective,
+        optimum: Optimum,
+        eliminates: bool,
+    ) -> (Vec<Interval>, u64) {
+        let (budget, mut sweeps): (_, SweepCounter) = Default::default();
+        sweeps.limit = Some(100_000);
         let is_probability = matches!(objective, Objective::Probability(_));
         let problem = Problem {
             matrix: &self.matrix,
@@ -52,7 +63,7 @@ impl Mdp {
             rewards: if is_probability { &[][..] } else { &self.rewards }.into(),
             optimum,
             cap: if is_probability { 1.0 } else { f64::INFINITY },
-            epsilon: 1e-6,
+            epsilon,
             environment: Environment { budget: &budget, bytes: 1 << 30, threads: 1, eliminates, squares: false },
             sweeps: &sweeps,
         };
@@ -216,4 +227,43 @@ fn a_stiff_mdp_gets_its_gain() {
             assert!(sweeps < 2_000, "{sweeps}");
         }
     }
+}
+
+/// The bias of a queue grows with the square of its length, so it has fewer digits to spare than its differences.
+#[test]
+fn sweeps_end_where_the_values_run_out_of_digits() {
+    const LENGTH: usize = 300;
+    let mdp = Mdp::new(LENGTH + 1, |state| {
+        let row = |up: f64| (state as f64, vec![(LENGTH.min(state + 1), up), (state.saturating_sub(1), 1.0 - up)]);
+        vec![row(0.1), row(0.2)]
+    });
+    for eliminates in [false, true] {
+        let (bounds, sweeps) = mdp.solve_within(1e-13, Objective::LongRunAverage, Optimum::Min, eliminates);
+        assert_encloses(bounds[0], 0.125);
+        assert!(sweeps < 5_000, "{sweeps}");
+    }
+}
+
+#[test]
+fn sweeps_end_where_a_stiff_mdp_cannot_get_the_digits_that_are_asked() {
+    const RARE: f64 = 1e-9;
+    let mdp = Mdp::new(3, |state| match state {
+        0 => [RARE, 2.0 * RARE].map(|rare| (1.0, vec![(1, rare), (0, 1.0 - rare)])).to_vec(),
+        1 => vec![(0.0, vec![(2, RARE), (1, 1.0 - RARE)])],
+        _ => vec![(0.0, vec![(0, 1.0)])],
+    });
+    let (bounds, _) = mdp.solve_within(1e-13, Objective::LongRunAverage, Optimum::Max, true);
+    assert_encloses(bounds[0], 1.0 / (2.0 + RARE));
+}
+
+/// To search the row for each of its targets would take the square of its length.
+#[test]
+fn a_least_cost_may_have_a_long_row() {
+    const LENGTH: usize = 1 << 15;
+    let mut mdp = Mdp::new(LENGTH + 2, |state| match state {
+        0 => vec![(1.0, (2..LENGTH + 2).map(|target| (target, 1.0 / LENGTH as f64)).collect())],
+        _ => [1.0, 2.0].map(|cost| (cost, vec![(0, 0.5), (1, 0.5)])).to_vec(),
+    });
+    mdp.terminals[1] = Some(false);
+    assert_encloses(mdp.solve(Objective::ReachabilityReward, Optimum::Min, false).0[0], 4.0);
 }

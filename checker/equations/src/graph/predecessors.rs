@@ -39,6 +39,16 @@ impl Predecessors {
         rows.iter().map(|&row| (row as usize, *self.owners.get(row as usize).unwrap_or(&row) as usize))
     }
 
+    /// The weight of an entry, by the state that it leads to and its position in `of`.
+    pub(crate) fn weights(&self, matrix: &Matrix) -> impl Fn(usize, usize) -> f64 {
+        let (mut ends, mut weights) = (self.first[1..].to_vec(), vec![0.0; self.rows.len()]);
+        for (&target, &weight) in matrix.targets.iter().zip(&matrix.weights) {
+            ends[target as usize] -= 1;
+            weights[ends[target as usize] as usize] = weight;
+        }
+        move |state, position| weights[self.first[state] as usize + position]
+    }
+
     /// Adds the states that can get into `set`, nearest first. `takes` is asked of each row, with its state, that
     /// would add one.
     pub fn attract(&self, set: &mut [bool], mut takes: impl FnMut(usize, usize) -> bool) {

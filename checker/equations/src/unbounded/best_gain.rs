@@ -5,7 +5,7 @@
 //! that is slow, `gain_guess` suggests the values. Where that fails too, as it does with rates that are far apart, or
 //! where the gain is too small for its rounding, `gain_policies` takes over.
 
-use surely_numbers::{Interval, TINY};
+use surely_numbers::{Interval, ROUNDING, TINY};
 
 use super::gain::renewal;
 use super::gain_guess::guess;
@@ -22,11 +22,15 @@ const SWEEPS_PER_LOOK: u64 = 16;
 const QUICK_NARROWING: f64 = 8.0;
 /// Elimination is as quick for fewer states, and does not mind stiffness.
 const LEAST_GUESSED: usize = 64;
-/// What a guess takes besides its Krylov method.
+/// What policy iteration takes besides its Krylov method or its elimination.
 const BYTES_PER_ENTRY: usize = 48;
 const SWEEPS_BEFORE_POLICIES: u64 = 256;
 /// An operation of elimination costs about as much as this many entries of a sweep.
 const ELIMINATION_COST: u64 = 8;
+/// Where the bounds of `gain_policies` are still too wide, sweeps may improve on them, but not for longer than this.
+const MOST_SWEEPS_AFTER_POLICIES: u64 = 1 << 16;
+/// A step is lost in the rounding of the values. That may keep the rises apart by so many times the greatest rounding.
+const LOST_ROUNDINGS: f64 = 256.0;
 
 struct Iteration<'a> {
     /// Has the timed states. Their rows may lead to the decisions of the `folded` automaton.
@@ -78,26 +82,30 @@ impl Iteration<'_> {
         let step = MOST_LEAVING / rates.fold(0.0, f64::max);
         let entries = timed.matrix.targets.len() + folded.map_or(0, |folded| folded.decisions.targets.len());
         let (mut next_guess, mut next_policies) = (SWEEPS_BEFORE_GUESS, SWEEPS_BEFORE_POLICIES);
-        let may_guess = self.values.len() >= LEAST_GUESSED && BYTES_PER_ENTRY * entries <= timed.environment.bytes;
+        let fits = BYTES_PER_ENTRY * entries <= timed.environment.bytes;
+        let may_guess = fits && self.values.len() >= LEAST_GUESSED;
+        let (mut may_eliminate, mut last_sweep) = (fits && timed.environment.eliminates, u64::MAX);
         let mut last_width = f64::INFINITY;
         for sweeps in 0.. {
             timed.report_sweeps(sweeps, self.values.len());
             let mut rises = self.rise();
             *best = best.meet(rises.gain);
-            let is_slow = sweeps % SWEEPS_PER_LOOK == 0
-                && std::mem::replace(&mut last_width, best.width()) < QUICK_NARROWING * best.width();
+            let before = (sweeps % SWEEPS_PER_LOOK == 0).then(|| std::mem::replace(&mut last_width, best.width()));
+            let is_slow = before.is_some_and(|before| before < QUICK_NARROWING * best.width());
             if is_slow && self.is_wide(*best) && sweeps >= next_guess && may_guess {
                 next_guess = 16 * sweeps;
                 rises = self.guess(rises, best)?;
             }
-            let is_stuck = rises.is_stuck();
-            if self.is_wide(*best) && timed.environment.eliminates && (is_stuck || sweeps == next_policies) {
+            let is_stuck = rises.is_stuck() || before == Some(best.width()) && self.are_steps_lost(rises, step);
+            if self.is_wide(*best) && may_eliminate && (is_stuck || sweeps == next_policies) {
                 next_policies *= 4;
                 let work = (sweeps * entries as u64 / ELIMINATION_COST).max(if is_stuck { 1 << 26 } else { 1 << 20 });
-                let found = Process::new(timed, folded).precise_gain(timed, &self.values, work);
-                *best = found.map_or(*best, |found| found.meet(*best));
+                if let Some(found) = Process::new(timed, folded).precise_gain(timed, &self.values, work) {
+                    (*best, may_eliminate, last_sweep) =
+                        (found.meet(*best), false, sweeps + MOST_SWEEPS_AFTER_POLICIES);
+                }
             }
-            if is_stuck || !self.is_wide(*best) {
+            if is_stuck || sweeps == last_sweep || !self.is_wide(*best) {
                 break;
             }
             timed.count_sweep(entries)?;
@@ -110,6 +118,12 @@ impl Iteration<'_> {
 
     fn is_wide(&self, gain: Interval) -> bool {
         gain.width() > self.timed.epsilon * gain.low / 4.0
+    }
+
+    /// The noise of the rises is relative to differences, so values may run out of digits long before it shows.
+    fn are_steps_lost(&self, rises: Rises, step: f64) -> bool {
+        let greatest = self.values.iter().map(|value| value.low).fold(0.0, f64::max);
+        step * (rises.gain.width() - 4.0 * rises.noise) <= LOST_ROUNDINGS * ROUNDING * greatest
     }
 
     /// Keeps the values whose rises are closest, of the guesses and those so far, and gives their rises.

@@ -15,6 +15,7 @@ use crate::graph::Predecessors;
 pub(super) fn nearest_first(system: &System, policy: &mut [u32], values: &mut [f64]) {
     let matrix = &system.matrix;
     let predecessors = Predecessors::new(matrix);
+    let weight = predecessors.weights(matrix);
     // For each row, its chance of leading out or to a settled state, and what it costs so far.
     let mut settled_parts: Vec<[f64; 2]> = system.exits().map(|exit| [exit.chance, exit.constant.low]).collect();
     let (mut prices, mut is_settled) = (vec![f64::INFINITY; policy.len()], vec![false; policy.len()]);
@@ -35,10 +36,11 @@ pub(super) fn nearest_first(system: &System, policy: &mut [u32], values: &mut [f
         if std::mem::replace(&mut is_settled[state], true) {
             continue;
         }
-        meter::spend_words(8 * matrix.successors(state).len(), 0);
+        meter::spend_words(8 * predecessors.of(state).count(), 0);
         values[state] = prices[state];
-        for (row, owner) in predecessors.of(state).filter(|(_, owner)| !is_settled[*owner]) {
-            let weight = matrix.entries(row).find(|(target, _)| *target == state).map_or(0.0, |(_, weight)| weight);
+        for (position, (row, owner)) in predecessors.of(state).enumerate().filter(|(_, (_, owner))| !is_settled[*owner])
+        {
+            let weight = weight(state, position);
             let [chance, cost] = &mut settled_parts[row];
             (*chance, *cost) = (*chance + weight, *cost + weight * values[state]);
             if *cost < prices[owner] * *chance {
