@@ -218,6 +218,25 @@ fn following_the_mass_takes_over_where_it_is_cheaper() {
     assert!(sweeps > 1.1 * question.jumps(), "{sweeps}");
 }
 
+/// Going forwards cannot end early, so it must not hold up going backwards.
+#[test]
+fn the_sweeps_of_a_chain_that_mixes_do_not_grow_with_the_time() {
+    // The first two states swap, and no mass gets to the others.
+    for (count, time) in [(2, 3e8), (5_000, 3e5)] {
+        let rates = (0..count).map(|state| vec![if state == 0 { (1, 1.0) } else { (usize::from(state > 1), 3.0) }]);
+        let question = Question::new(rates.collect(), (0..count).map(|state| f64::from(state == 1)).collect(), time);
+        let (bounds, _, sweeps) = question.solve(1);
+        assert_encloses(&bounds, &[0.25], EPSILON);
+        assert!(sweeps < 1500.0, "{sweeps} for {}", question.jumps());
+    }
+    // Two states swap, and both are absorbed at one rate.
+    let (rate, time) = (1e-7_f64, 3e8);
+    let rates = vec![vec![(1, 1.0), (2, rate)], vec![(0, 3.0), (2, rate)], Vec::new()];
+    let (bounds, _, sweeps) = Question::new(rates, vec![0.0, 0.0, 1.0], time).solve(1);
+    assert_encloses(&bounds, &[-(-rate * time).exp_m1()], EPSILON);
+    assert!(sweeps < 1500.0, "{sweeps}");
+}
+
 #[test]
 fn the_bounds_hold_wherever_the_sweeps_are_cut_short() {
     for question in questions(11, 60, 1500.0, 1.0, 3.0) {

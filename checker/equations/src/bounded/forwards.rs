@@ -41,6 +41,9 @@ struct Run {
     sum: Interval,
     /// What the mass that was dropped could have added to the sum.
     lost: f64,
+    /// The expected value when the jumps were last a power of two, and whether it was the same at the one before.
+    earlier: f64,
+    seems_mixed: bool,
 }
 
 pub(super) enum Followed {
@@ -68,7 +71,8 @@ impl Run {
         let (now, next) = (vec![0.0; count], vec![0.0; count]);
         let mut masses = Masses { now, next, occupied: 0..1, dropped: 0.0, drops: 0, followed: 0 };
         masses.now[0] = 1.0;
-        Self { masses, jumps: 0, size, expected: Interval::ZERO, sum: Interval::ZERO, lost: 0.0 }
+        let (expected, sum) = (Interval::ZERO, Interval::ZERO);
+        Self { masses, jumps: 0, size, expected, sum, lost: 0.0, earlier: 0.0, seems_mixed: false }
     }
 
     fn cost_of_jump(&self) -> f64 {
@@ -83,8 +87,9 @@ impl<'a> Forwards<'a> {
         Self { uniform, series, values: values.to_vec(), range, reach, fan_in, run, work: 0.0 }
     }
 
-    /// Goes on while it `affords` the work so far with the work that seems to be left.
-    pub(super) fn follow(&mut self, affords: impl Fn(f64, f64) -> bool) -> Result<Followed, Limit> {
+    /// Goes on while it `affords` the work so far with the work that seems to be left, and with whether the chain seems to
+    /// have mixed early.
+    pub(super) fn follow(&mut self, affords: impl Fn(f64, f64, bool) -> bool) -> Result<Followed, Limit> {
         let problem = self.uniform.problem;
         loop {
             if let Some((bounds, lost)) = self.settled() {
@@ -97,7 +102,8 @@ impl<'a> Forwards<'a> {
                 }
                 self.run = Run::new(self.values.len(), Some(bounds.low / 16.0));
             }
-            if !affords(self.work, (self.uniform.mean - self.run.jumps as f64) * self.run.cost_of_jump()) {
+            let left = (self.uniform.mean - self.run.jumps as f64) * self.run.cost_of_jump();
+            if !affords(self.work, left, self.run.seems_mixed) {
                 return Ok(Followed::TooCostly);
             }
             self.uniform.report(self.run.jumps as f64);
@@ -133,6 +139,11 @@ impl<'a> Forwards<'a> {
             run.sum = run.sum.add_nearest(run.expected.scale_nearest(weight));
             run.lost += run.masses.dropped * weight * self.range.high;
             (run.jumps, self.work) = (run.jumps + 1, self.work + run.cost_of_jump());
+        }
+        if run.jumps.is_power_of_two() {
+            let change = (std::mem::replace(&mut run.earlier, run.expected.high) - run.expected.high).abs();
+            run.seems_mixed =
+                change < uniform.problem.epsilon * run.expected.high && 16.0 * (run.jumps as f64) < uniform.mean;
         }
         Ok(())
     }

@@ -13,6 +13,8 @@ use crate::problem::{Problem, range};
 
 /// Getting ready to go backwards costs about as much as so many sweeps.
 const SWEEPS_TO_START: f64 = 64.0;
+/// A trial of going forwards that costs more than so many sweeps takes turns with going backwards.
+const SWEEPS_OF_TRIAL: f64 = 256.0;
 
 /// Replaces the `values` by those expected after `time` or, with rewards, by what is earned until then. Only the first
 /// `wanted` need be right. A Markov automaton must have no `route_to_zeno`.
@@ -83,7 +85,12 @@ impl Others<'_> {
         let Some(forwards) = &mut self.forwards else { return Ok(()) };
         let [hoped, most, spent] = [self.hoped_sweeps, self.most_sweeps, sweeps as f64].map(|it| it * self.states);
         // The first jumps say little about the rest, so a small part is always spent.
-        let affords = |done, left| done <= hoped / 16.0 || left <= most - spent && left <= hoped + spent;
+        let trial = (hoped / 16.0).min(SWEEPS_OF_TRIAL * self.states + spent / 4.0);
+        let affords = |done, left, seems_mixed| {
+            // Going backwards ends soon in a chain that has mixed.
+            let (trial, hoped) = if seems_mixed { (0.0, SWEEPS_TO_START * self.states) } else { (trial, hoped) };
+            done <= trial || left <= most - spent && left <= hoped + spent
+        };
         match forwards.follow(affords)? {
             Followed::Done(value) => (self.value, self.forwards) = (Some(value), None),
             Followed::Failed => self.forwards = None,
