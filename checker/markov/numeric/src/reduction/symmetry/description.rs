@@ -2,12 +2,14 @@
 //!
 //! It has all that decides the transitions of a state, their errors and what they earn, but not the initial states. Automata
 //! have no names in it, and their order has no meaning. Nor has that of edges, branches, assignments and reward items.
+//! Where one of them could hide the error of another, the term has the condition that reads them in order too.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_engine::meter;
 use surely_markov::Chain;
 use surely_model::{
-    ActionId, Automaton, AutomatonId, Branch, Earned, Edge, EdgeId, Expr, NewValue, Target, Trigger, VarId,
+    ActionId, Automaton, AutomatonId, Branch, Earned, Edge, EdgeId, Expr, NewValue, RankedGuards, Target, Trigger,
+    VarId,
 };
 
 use super::expression::Writer;
@@ -46,20 +48,21 @@ pub(super) fn describe(chain: &Chain, observed: &Observed, scalarsets: &Scalarse
             }
         }
     }
-    let roles = writer.roles();
-    let automata = network.automaton_ids().zip(roles).map(|(id, roles)| writer.automaton(id, roles, &on_branches));
+    let (roles, ranked) = (writer.roles(), writer.fallible_ranking());
+    let automata = network.automaton_ids().zip(roles);
+    let automata = automata.map(|(id, roles)| writer.automaton(id, roles, ranked.as_ref(), &on_branches));
     let automata = automata.collect();
     parts.extend([items, automata].map(|members| writer.set(members)));
     let root = writer.add(Node::ordered(Label::Group, parts));
-    meter::spend_words(16 * writer.terms.size, 0);
+    meter::spend_words(8 * writer.written, 0);
     let is_whole = !writer.has_failed && network.levels.is_none();
     is_whole.then(|| Description { terms: writer.terms.below(root), misused: writer.misused })
 }
 
 /// Whether it may turn out, once its guard holds, that the edge does not exist or has an error.
-fn is_doubtful(edge: &Edge) -> bool {
+fn is_doubtful(chain: &Chain, edge: &Edge) -> bool {
     let mut weights = edge.rate.iter().chain(edge.branches.iter().flat_map(Branch::weights));
-    edge.has_values().is_some() || weights.any(|weight| !weight.variables().is_empty())
+    edge.has_values().is_some() || weights.any(|weight| !chain.constant(weight).is_ok_and(|it| it.is_true()))
 }
 
 impl Writer<'_> {
@@ -89,7 +92,7 @@ impl Writer<'_> {
         for (id, automaton) in network.automaton_ids().zip(&network.automata) {
             for edge in &automaton.edges {
                 let Trigger::On(action) = edge.trigger else { continue };
-                if network.actions[action.index()].is_broadcast() || !is_doubtful(edge) {
+                if network.actions[action.index()].is_broadcast() || !is_doubtful(self.chain, edge) {
                     continue;
                 }
                 if network.participants(edge).first() != Some(&id) {
@@ -110,35 +113,61 @@ impl Writer<'_> {
         roles
     }
 
-    fn automaton(&mut self, id: AutomatonId, roles: Vec<Term>, on_branches: &Earnings) -> Term {
+    /// With none, it has a value in each state.
+    fn fallible(&mut self, expr: &Expr) -> Option<Term> {
+        Some(self.expression(expr)).filter(|&term| !self.facts(term).is_total)
+    }
+
+    /// Priorities read the rates and ranges of rivals and of their partners, but only until the answer is known. With none,
+    /// that hides no error.
+    fn fallible_ranking(&mut self) -> Option<RankedGuards> {
+        let network = self.network;
+        network.automata.iter().any(Automaton::has_priorities).then_some(())?;
+        let edges = network.automata.iter().flat_map(|automaton| &automaton.edges);
+        let mut read = edges.flat_map(|edge| edge.rate.iter().cloned().chain(edge.has_values()));
+        read.any(|expr| self.fallible(&expr).is_some()).then(|| RankedGuards::of(network))
+    }
+
+    fn automaton(
+        &mut self,
+        id: AutomatonId,
+        roles: Vec<Term>,
+        ranked: Option<&RankedGuards>,
+        on_branches: &Earnings,
+    ) -> Term {
         let automaton = self.network.automaton(id);
         let edges = (0..).map(EdgeId).zip(&automaton.edges).filter_map(|(edge_id, edge)| {
             let earned = |branch| on_branches.get(&Earned::OnBranch(id, edge_id, branch)).cloned().unwrap_or_default();
-            self.edge(automaton, edge, earned)
+            let guard = ranked.map_or(&edge.guard, |ranked| ranked.get(id, edge_id));
+            self.edge(automaton, edge, guard, earned)
         });
-        let edges: Vec<_> = edges.collect();
-        // The first rival that outranks an edge hides the errors of the others.
-        let edges = match automaton.has_priorities() && automaton.edges.iter().any(is_doubtful) {
-            true => self.add(Node::ordered(Label::Group, edges)),
-            false => self.set(edges),
-        };
-        let roles = self.set(roles);
-        self.add(Node::ordered(Label::Group, [roles, edges]))
+        let edges = edges.collect();
+        let operands = [roles, edges].map(|members| self.set(members));
+        self.add(Node::ordered(Label::Group, operands))
     }
 
     /// With none, its guard never holds.
-    fn edge(&mut self, automaton: &Automaton, edge: &Edge, earned: impl Fn(u32) -> Vec<Term>) -> Option<Term> {
+    fn edge(
+        &mut self,
+        automaton: &Automaton,
+        edge: &Edge,
+        guard: &Expr,
+        earned: impl Fn(u32) -> Vec<Term>,
+    ) -> Option<Term> {
         let in_source =
             edge.source.map(|mode| self.expression(&Expr::in_mode(automaton.mode_variable, mode, edge.span)));
-        let guard = in_source.into_iter().chain([self.expression(&edge.guard)]).collect();
+        let guard = in_source.into_iter().chain([self.expression(guard)]).collect();
         let guard = self.and(guard);
         if guard == self.truth(false) {
             return None;
         }
         let branches = (0..).zip(&edge.branches).map(|(at, branch)| self.branch(automaton, branch, earned(at)));
         let branches = branches.collect();
+        // The first empty range hides the errors of the later ones.
+        let has_values = edge.has_values().and_then(|condition| self.fallible(&condition));
         let operands = [
             guard,
+            has_values.unwrap_or_else(|| self.absent()),
             self.action(edge.trigger.action()),
             self.optional(edge.priority.as_ref(), Self::expression),
             self.optional(edge.rate.as_ref(), Self::amount),

@@ -15,6 +15,8 @@ use super::term::{Label, Node, Point, Term, Terms};
 
 /// Of all terms. A larger model is not looked at.
 const MAX_SIZE: usize = 1 << 22;
+/// Of all terms, each as often as it is written. Cases within cases write a few terms very often.
+const MAX_WRITTEN: usize = 1 << 23;
 /// Shared sums could double in length with each level.
 const MAX_FLATTENED: usize = 1 << 14;
 
@@ -30,6 +32,8 @@ pub(super) struct Writer<'a> {
     pub chain: &'a Chain<'a>,
     pub network: &'a Network,
     pub terms: Terms,
+    /// As `Terms::size`, with what was known already.
+    pub written: usize,
     /// For each term.
     facts: Vec<Facts>,
     constants: FxHashMap<Value, usize>,
@@ -49,6 +53,7 @@ impl<'a> Writer<'a> {
             chain,
             network: chain.network(),
             terms,
+            written: 0,
             facts,
             constants,
             shared,
@@ -63,9 +68,10 @@ impl<'a> Writer<'a> {
     }
 
     fn add_with(&mut self, node: Node, facts: Facts) -> Term {
+        self.written += 1 + node.operands.len();
         let term = self.terms.add(node);
         self.facts.extend((term as usize == self.facts.len()).then_some(facts));
-        self.has_failed |= self.terms.size > MAX_SIZE;
+        self.has_failed |= self.terms.size > MAX_SIZE || self.written > MAX_WRITTEN;
         term
     }
 

@@ -120,6 +120,7 @@ impl<'a> Writer<'a> {
     pub(super) fn split(&mut self, expr: &Expr, case: Case<'_, 'a>) -> Term {
         let chain = self.chain;
         let term = match &*expr.kind {
+            _ if self.has_failed => None,
             ExprKind::Const(Value::Int(value)) => case(self, *value),
             ExprKind::Var(id) => Some(self.cases(*id, case)),
             _ if let Some(id) = stepped(expr) => Some(self.cases(id, &|writer, value| {

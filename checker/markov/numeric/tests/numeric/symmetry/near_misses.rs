@@ -1,9 +1,11 @@
 //! Models that look symmetric, and are not.
 
-use surely_engine::Finding;
+use surely_engine::{Budget, Finding};
 use surely_lang::Language;
 
 use super::{compared, is_reduced};
+use crate::dead_variables::demanding;
+use crate::{read, solve};
 
 /// Only `a` and `c` can be exchanged, if anything. They start apart, and one of them changes.
 fn pair(command: &str, property: &str) -> String {
@@ -78,4 +80,72 @@ fn like_colours_are_not_enough() {
     );
     let (reduced, plain) = compared(Language::Prism, &text).remove(0);
     assert!(reduced.stats["states"] < plain.stats["states"]);
+}
+
+/// `#` is 0 and then 1. The model has an error in just one of the two.
+#[track_caller]
+fn assert_one_start_fails(language: Language, text: &str) {
+    let fails = |start| matches!(compared(language, &text.replace('#', start))[0].0.finding, Finding::Fault(_));
+    assert_ne!(fails("0"), fails("1"));
+}
+
+#[test]
+fn an_empty_range_hides_the_errors_of_later_ones() {
+    let [first, second] = ["x := any in 2..floor(1/a)", "y := any in 2..floor(1/b)"];
+    for effect in [format!("do {first}, {second};"), format!("choose {{ 1/2: do {first}; 1/2: do {second}; }}")] {
+        assert_one_start_fails(
+            Language::Sure,
+            &format!(
+                "model mdp; var a: 0..1 = #; var b: 0..1 = 1 - #; var x: 0..1 = 0; var y: 0..1 = 0;
+             automaton M {{ {effect} }}
+             check both: max probability(eventually x + y == 2);"
+            ),
+        );
+    }
+}
+
+#[test]
+fn a_partner_that_is_ready_hides_the_errors_of_later_ones_from_a_priority() {
+    assert_one_start_fails(
+        Language::Sure,
+        "model mdp; action go; var n[i in 1..2]: 0..1 = if i == 1 then # else 1 - #; var x[i in 1..2]: 0..1 = 0;
+         automaton M { priority 1 on go skip; priority 2 skip; skip; }
+         automaton P { for i in 1..2 { on go do x[i] := any in 0..floor(1/n[i]); } }
+         check both: max probability(eventually x[1] + x[2] == 2);",
+    );
+}
+
+#[test]
+fn a_first_participant_with_a_constant_rate_of_0_hides_the_errors_of_the_others() {
+    assert_one_start_fails(
+        Language::Prism,
+        "ctmc module m a: [0..1] init #; [go] a=0 -> 1-0.7-0.3: true; [go] a=1 -> -1: true; endmodule
+         module n b: [0..1] init 1-#; [go] b=0 -> 1-0.7-0.3: true; [go] b=1 -> -1: true; endmodule
+         P=? [F a+b=2];",
+    );
+}
+
+#[test]
+fn priorities_keep_no_members_apart_while_they_hide_no_error() {
+    for rate in ["n[i]", "2 / (2 - n[i])"] {
+        let text = format!(
+            "model ctmc; var n[i in 1..3]: 0..2 = 0;
+             automaton M[i in 1..3] {{
+               priority 1 when n[i] == 1 rate {rate} do n[i] := 0; when n[i] < 2 rate 1 do n[i] := n[i] + 1;
+             }}
+             check all: longrun(n[1] + n[2] + n[3] == 3);"
+        );
+        assert!(is_reduced(&compared(Language::Sure, &text)[0].0), "{text}");
+    }
+}
+
+#[test]
+fn cases_within_cases_are_given_up() {
+    let text = "model dtmc; const N = 60; var q[k in 1..N]: 1..N = k; var at: 1..N = 1; var to: 1..N = 1;
+        automaton M {
+          for k in 1..N { when at == k do q[to] := q[at], at := uniform in 1..2, to := uniform in 3..4; }
+        }
+        check moved: probability(eventually q[1] == 3);";
+    let answer = solve(&read(Language::Sure, text), &demanding(&["symmetry"]), &Budget::default()).remove(0).unwrap();
+    assert!(answer.estimate.is_some() && !is_reduced(&answer), "{answer:?}");
 }
