@@ -238,10 +238,11 @@ impl<'a> Solver<'a> {
         let mut symbolic = Symbolic::new(chain, space.kind, task);
         loop {
             let rest = MemoryLimit { bytes: memory.bytes.saturating_sub(shortcut.bytes()), ..memory };
-            space.grow(chain, enough, rest, task.settings.thread_count(), task.budget)?;
+            if let Err(error) = space.grow(chain, enough, rest, task.settings.thread_count(), task.budget) {
+                return shortcut.despite(error, chain, space).map(Some);
+            }
             if space.complete {
-                shortcut.end();
-                return Ok(None);
+                return Ok(shortcut.end());
             }
             if self.reduce(space, task, &mut reducer) {
                 shortcut.restart(chain, space);

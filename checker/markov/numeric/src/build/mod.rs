@@ -286,6 +286,12 @@ impl Space {
         })
     }
 
+    /// Whether some variable is as far from its start, in this state, as only a counter with no useful limit gets.
+    pub(crate) fn has_counted_far(&self, chain: &Chain, state: usize) -> bool {
+        let value = |state, id| chain.layout().get(self.state(state), id);
+        chain.network().variable_ids().any(|id| value(state, id).abs_diff(value(0, id)) > COUNTER_RANGE / 10 * 9)
+    }
+
     /// Names the variables that take the most values in a sample of the states.
     pub(crate) fn too_large(&self, chain: &Chain) -> TooLarge {
         let sample = (0..self.len()).step_by(1 + self.len() / 50_000);

@@ -19,7 +19,7 @@ use surely_markov::Chain;
 use self::exploration::{Exploration, Share, Whole};
 use self::guide::Span;
 use crate::build::{MemoryLimit, STATES_TO_TELL_A_COUNTER, Space};
-use crate::error::{Result, TooLarge};
+use crate::error::{Error, Result, TooLarge};
 use crate::kind::Kind;
 use crate::reduction::Quotient;
 use crate::solve::is_on;
@@ -35,6 +35,9 @@ const SHARES: [[f64; 3]; 2] = [[1.0 / 96.0, 1.0 / 24.0, 1.0], [1.0 / 32.0, 1.0 /
 const LEAST_TURN: u64 = 400;
 /// The work that a part gets once the whole build has not fitted, if a counter runs away and if none does.
 const LAST_TURNS: [u64; 2] = [10_000_000, 200_000];
+/// A model with fewer states and entries is quick to build whole, which finds any error in it.
+const QUICK_STATES: usize = 200_000;
+const QUICK_ENTRIES: usize = 1 << 24;
 
 /// Whether a part is tried however small the model is.
 fn is_demanded(settings: &Settings) -> bool {
@@ -48,6 +51,8 @@ pub(crate) struct Shortcut<'t> {
     /// The work of the whole build so far.
     built: u64,
     work: u64,
+    /// The part's answer, while the whole build may soon find an error.
+    held: Option<Answer>,
 }
 
 impl<'t> Shortcut<'t> {
@@ -55,7 +60,7 @@ impl<'t> Shortcut<'t> {
         let needs_all = task.settings.wants_policy || task.settings.options.fair == Some(true);
         let is_wanted = is_on(task.settings, PARTS) && !(needs_all && kind.has_choices());
         let exploration = is_wanted.then(|| Exploration::of(chain, kind, task, quotient)).flatten();
-        Self { task, exploration, built: 0, work: 0 }
+        Self { task, exploration, built: 0, work: 0, held: None }
     }
 
     /// Begins again, on other representatives.
@@ -77,13 +82,18 @@ impl<'t> Shortcut<'t> {
         self.exploration.as_ref().map_or(0, Exploration::bytes)
     }
 
-    /// Frees the memory of the part, and keeps its bounds.
-    pub(crate) fn end(&mut self) {
+    /// Frees the memory of the part, and keeps its bounds. Gives the answer that has waited for the whole build.
+    pub(crate) fn end(&mut self) -> Option<Answer> {
         self.exploration.iter_mut().for_each(Exploration::end);
+        self.held.take()
     }
 
     /// Gives the part its share of the work that the whole build has had. It is due each time that has doubled.
     pub(crate) fn take_turn(&mut self, chain: &Chain, space: &Space, memory: MemoryLimit) -> Result<Option<Answer>> {
+        let may_be_quick = space.len() <= QUICK_STATES && space.rows.matrix.targets.len() <= QUICK_ENTRIES;
+        if self.held.is_some() {
+            return Ok(self.held.take_if(|_| !may_be_quick));
+        }
         let Some(exploration) = self.exploration.as_mut().filter(|_| space.len() >= STATES_TO_TELL_A_COUNTER) else {
             return Ok(None);
         };
@@ -97,17 +107,36 @@ impl<'t> Shortcut<'t> {
         self.work = match (whole, exploration.span) {
             (Whole::RunsAway, Span::Time(_)) => 256 * self.built,
             (Whole::RunsAway, Span::Steps(_) | Span::Unbounded) => 2 * self.built,
+            _ if may_be_quick => return Ok(None),
             _ if least < LEAST_TURN => 0,
             _ => least,
         };
         let share = Share { least: self.work, while_narrowing, while_closing, whole };
         let bytes = memory.bytes.saturating_sub(space.bytes()).min(memory.bytes / 4);
-        exploration.go_on(chain, self.task, share, bytes)
+        self.held = exploration.go_on(chain, self.task, share, bytes)?;
+        if self.held.is_some() {
+            exploration.end();
+        }
+        // With a bound on the path, a counter that runs away is taken to have no end.
+        let waits = may_be_quick && matches!(exploration.span, Span::Unbounded);
+        Ok(self.held.take_if(|answer| !waits || matches!(answer.finding, Finding::Fault(_))))
+    }
+
+    /// The answer that has waited, if the whole build has failed only on a limit: its own, or the far end of a counter.
+    pub(crate) fn despite(&mut self, error: Error, chain: &Chain, space: &Space) -> Result<Answer> {
+        let is_limit = match &error {
+            Error::Fault(fault, Some(state)) => fault.code == "out-of-range" && space.has_counted_far(chain, *state),
+            error => matches!(error, Error::Refused(_)),
+        };
+        self.held.take_if(|_| is_limit).ok_or(error)
     }
 
     /// Gives the bounds of the part to an answer that a stop has left with none as close.
     pub(crate) fn improve(&mut self, answer: Answer, space: &Space) -> Answer {
         let Finding::Unknown(Refusal { cause: Cause::Stopped(stop), .. }) = answer.finding else { return answer };
+        if let Some(held) = self.held.take() {
+            return held;
+        }
         let best = self.exploration.as_mut().and_then(|exploration| exploration.best.take());
         best.filter(|best| width(best) < width(&answer)).map_or(answer, |best| stopped(best, stop, space))
     }
@@ -119,6 +148,9 @@ impl<'t> Shortcut<'t> {
         too_large: TooLarge,
         memory: MemoryLimit,
     ) -> Result<Answer, TooLarge> {
+        if let Some(held) = self.held {
+            return Ok(held);
+        }
         let Self { task, exploration: Some(mut exploration), built, work, .. } = self else { return Err(too_large) };
         // A build that is known not to fit is not made again.
         let built = built.max(too_large.states as u64 / ENTRIES_PER_UNIT);

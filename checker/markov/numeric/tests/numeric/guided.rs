@@ -203,3 +203,35 @@ fn an_error_that_the_search_meets_has_its_trace() {
     assert!(matches!(answer.finding, Finding::Fault(_)), "{answer:?}");
     assert_eq!(answer.trace.unwrap().steps.len(), 9);
 }
+
+#[test]
+fn a_model_that_is_quick_to_build_has_its_error_reported() {
+    // The best scheduler never wanders, and the error lies at the far end.
+    let back: String = (1..=30).map(|by| format!("[] x>={by} -> (x'=x-{by}); ")).collect();
+    let grid = format!("x : [0..200]; y : [0..200]; [] x<200 -> (x'=x+1); [] y<200 | x=200 -> (y'=y+1); {back}");
+    let counter = "n : int; [] n<30000 -> (n'=n+1); [] n=30000 -> 0.5:true + n/100000:(n'=0);";
+    for (wandering, property) in [(grid.as_str(), "Pmax=? [F done]"), (counter, "Rmin=? [F done]")] {
+        let model = format!(
+            "mdp module m done : bool; {wandering} [] true -> (done'=true); endmodule rewards true : 1; endrewards"
+        );
+        assert_encloses(&answer_with(&forced(), &model, property), 1.0);
+        let answer = answer_with(&Settings::default(), &model, property);
+        assert!(matches!(answer.finding, Finding::Fault(_)), "{answer:?}");
+    }
+}
+
+#[test]
+fn the_far_end_of_a_counter_is_no_error() {
+    let retries = "dtmc module m tries : [0..100000]; done : bool;
+        [] !done & tries<100000 -> 0.5:(done'=true) + 0.5:(tries'=tries+1); [] tries=100000 -> (tries'=tries+1); endmodule";
+    let answer = answer_with(&Settings::default(), retries, "P=? [!done U done & tries>0]");
+    assert_encloses(&answer, 0.5);
+    assert!(unexplored(&answer) > Some(0), "{answer:?}");
+}
+
+#[test]
+fn a_part_tells_that_time_can_stop() {
+    let model = "ma module m s : [0..2]; [] s=0 -> true; [] s=0 -> (s'=1); <> s=1 -> 2:(s'=2); endmodule";
+    let answer = answer_with(&forced(), model, "Pmin=? [F s=2]");
+    assert!(unexplored(&answer).is_some() && answer.notes.iter().any(|it| it.contains("Time can stop")), "{answer:?}");
+}

@@ -25,6 +25,7 @@ use crate::partial::trend::HEADWAY;
 use crate::plan::{Duration, Plan, Reward, Stage};
 use crate::solve::{PlanSolver, environment};
 use crate::tables::{Solution, Table};
+use crate::zeno;
 
 /// What the meter counts for an entry in a round, besides the sweeps.
 const WORDS_PER_ENTRY: usize = 32;
@@ -66,6 +67,7 @@ impl Search<'_> {
         let (mut answer, is_final) = conclude(&mut evaluator, task, snapshot, asked, has_edge)?;
         if is_final {
             let [_, Side { mut plan, mut bounds }] = sides;
+            answer.notes.extend(zeno::note(&evaluator.solver, &plan, starts));
             if is_flipped != self.aim.negated {
                 plan.negate();
                 bounds.iter_mut().for_each(|bounds| *bounds = bounds.complement());
