@@ -64,6 +64,11 @@ impl Accelerator {
         (self.least_move, self.fruitless) = (f64::INFINITY, 0);
     }
 
+    /// Gives back the memory of the history, for a method that reckons with the same free bytes.
+    pub(super) fn release(&mut self) {
+        (self.history, self.spare, self.origin, self.scales) = Default::default();
+    }
+
     fn forget(&mut self) {
         self.spare.extend(self.history.drain(..));
         self.origin.clear();
@@ -179,4 +184,24 @@ fn inner_product(left: &[[f32; 2]], right: &[[f32; 2]]) -> f64 {
     left.iter().zip(right).for_each(|(left, right)| add(left, right));
     add(left_rest, right_rest);
     sums.iter().sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_released_history_holds_no_memory_and_begins_again() {
+        let (mut accelerator, mut values) = (Accelerator::new(2, usize::MAX), [Interval::ONE; 2]);
+        for _ in 0..2 {
+            for _ in 0..5 {
+                values = values.map(|value| value.scale_nearest(0.99).add_nearest(Interval::point(0.02)));
+                accelerator.extrapolate(&mut values, 0.01);
+            }
+            assert!(!accelerator.history.is_empty() && (values[0].low - 2.0).abs() < 1e-3, "{values:?}");
+            accelerator.release();
+            let Accelerator { history, spare, origin, scales, .. } = &accelerator;
+            assert_eq!([history.capacity(), spare.capacity(), origin.capacity(), scales.capacity()], [0; 4]);
+        }
+    }
 }

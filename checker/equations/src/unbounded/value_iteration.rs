@@ -120,6 +120,7 @@ fn iterate(
             continue;
         }
         if handover.take_if(|handover| !proves_bounds && handover.is_due(sweeps, moved)).is_some() {
+            accelerator.release();
             let (before, guess) = (problem.sweeps.count(), values.iter().map(|value| value.low).collect());
             if let Some(values) = residual::solve(problem, system, guess, epsilon)? {
                 return Ok(values);

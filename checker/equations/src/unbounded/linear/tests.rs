@@ -188,6 +188,31 @@ fn states_that_earn_nothing_have_the_value_0() {
     }
 }
 
+/// All states are left alike and seldom, so a guess that is a thousand times too great has small residuals.
+#[test]
+fn a_guess_that_is_far_too_great_gives_no_wide_bounds() {
+    let mut rows = circulation(&mut Xoshiro256PlusPlus::seed_from_u64(0));
+    for (state, row) in rows.iter_mut().enumerate() {
+        let sum = total(row);
+        row.iter_mut().for_each(|(_, share)| *share *= 1_000_000_000);
+        row.push((STATES, 1000 * sum));
+        row.extend((state > 0).then_some((STATES + 1, sum)));
+    }
+    let (matrix, setting) = (matrix_of(&rows), Setting::default());
+    let problem = setting.problem(&matrix, Vec::new());
+    let place = |state: usize| match state.checked_sub(STATES) {
+        None => Place::Inside(state as u32),
+        Some(end) => Place::Outside(Interval::point(end as f64)),
+    };
+    let system = System::extract(&problem, &Vec::from_iter(0..STATES as u32), |_| 0.0, place);
+    let widest = |start: f64| {
+        let solved = setting.budget.run(|| residual::solve(&problem, &system, vec![start; STATES], 0.1));
+        solved.unwrap().unwrap().map(|values| values.iter().map(|it| it.relative_width()).fold(0.0, f64::max))
+    };
+    assert!(widest(1e-3).is_some_and(|width| width <= 0.1));
+    assert_eq!(widest(1.0).filter(|&width| width > 0.1), None);
+}
+
 #[test]
 fn threads_change_no_digit() {
     let mut matrix = matrix_of(&circulation(&mut Xoshiro256PlusPlus::seed_from_u64(0)));
