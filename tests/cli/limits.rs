@@ -158,3 +158,24 @@ fn a_full_disk_is_a_plain_error() {
     let run = Run::from(Folder::with(&[("m.sure", RAMP)]).command("check m.sure").stdout(full).output().unwrap());
     assert!(run.status == 2 && run.stderr.contains("No space left"), "{}", run.stderr);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn decision_diagrams_step_aside_where_addresses_are_limited() {
+    let model = "model dtmc; var n: 0..2 = 0;
+        automaton A { when n == 0 choose { 0.25: do n := 1; 0.75: do n := 2; } }
+        check probability(eventually n == 1);";
+    let folder = Folder::with(&[("m.sure", model)]);
+    // There is no room for the nodes, and then none for the threads.
+    for (limit, memory, is_symbolic) in
+        [("", 4000, true), ("ulimit -v 1500000;", 4000, false), ("ulimit -v 1900000;", 100, false)]
+    {
+        let script =
+            format!("{limit} exec \"$0\" check m.sure --threads 1 --with symbolic --format json --memory {memory}");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_surely")]).current_dir(folder.path(""));
+        let run = Run::from(shell.env_remove("OXIDD_STACK_SIZE").output().unwrap());
+        assert!(run.status == 0 && run.stdout.contains("1/4") && !run.stderr.contains("panic"), "{}", run.stderr);
+        assert_eq!(run.stdout.contains("\"blocks\""), is_symbolic, "{}", run.stdout);
+    }
+}

@@ -6,9 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use rustc_hash::FxHashMap;
 use surely_engine::meter;
 
-use crate::kernel::{BYTES_PER_NODE, Direction, Kernel, Operation};
+use crate::kernel::{Direction, Kernel, Operation};
 use crate::leaves::Leaves;
-use crate::table::{Node, Test, with_table};
+use crate::table::{BYTES_PER_NODE, Node, Test, with_table};
 use crate::{Failure, Limits};
 
 /// A unit of work makes fewer nodes than this.
@@ -63,6 +63,7 @@ pub(crate) fn with_diagrams<T>(
         catch_unwind(AssertUnwindSafe(|| work(Factory(&store))))
             .unwrap_or_else(|payload| Err(*payload.downcast::<Failure>().unwrap_or_else(|other| resume_unwind(other))))
     })
+    .unwrap_or(Err(Failure::Memory))
 }
 
 /// Makes diagrams.

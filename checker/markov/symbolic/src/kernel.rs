@@ -10,12 +10,10 @@ use surely_engine::meter;
 
 use crate::Failure;
 use crate::leaves::Leaves;
-use crate::table::{Node, Table, Test};
+use crate::table::{BYTES_PER_NODE, Node, Table, Test};
 
 /// What the meter counts for a step that is not in the cache.
 pub(crate) const WORDS_PER_STEP: usize = 50;
-/// In the manager, in its unique table and in ours.
-pub(crate) const BYTES_PER_NODE: usize = 40;
 const STEPS_PER_LOOK: usize = 1 << 10;
 const CACHE_ENTRIES: [usize; 2] = [1 << 12, 1 << 22];
 const NODES_BEFORE_COLLECTING: usize = 1 << 22;

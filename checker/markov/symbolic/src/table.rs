@@ -4,8 +4,18 @@
 //! nodes unique and collects them, and `kernel` has the operations. The table owns a reference to each node that it has
 //! handed out, until `keep_only`.
 
+use std::sync::{Mutex, PoisonError};
+use std::thread::Builder;
+
 use oxidd_core::util::{Own, Ref};
 use oxidd_core::{HasLevel, InnerNode, LevelView, Manager, ManagerRef};
+
+/// In the manager, in its unique table and in ours.
+pub(crate) const BYTES_PER_NODE: usize = 40;
+/// The stack of a manager's worker, unless `OXIDD_STACK_SIZE` sets another. It is reserved and never touched.
+const WORKER_STACK_BYTES: usize = 1 << 30;
+/// What the allocator reserves for two new threads, and the cache of operations.
+const SPARE_BYTES: usize = 1 << 28;
 
 /// A leaf, by its number among the `Leaves`, or an inner node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -52,12 +62,38 @@ pub(crate) trait Table {
     fn keep_only(&mut self, is_root: &dyn Fn(Node) -> bool);
 }
 
-/// Lends out a table with room for about so many inner nodes and leaves.
-pub(crate) fn with_table<T>(levels: u32, nodes: usize, leaves: usize, work: impl FnOnce(&mut dyn Table) -> T) -> T {
-    oxidd::mtbdd::new_manager::<u32>(nodes, leaves, 1, 1).with_manager_exclusive(|manager| {
+/// Lends out a table with room for about so many inner nodes and leaves. None if the system refuses that.
+pub(crate) fn with_table<T>(
+    levels: u32,
+    nodes: usize,
+    leaves: usize,
+    work: impl FnOnce(&mut dyn Table) -> T,
+) -> Option<T> {
+    /// Two checks must not count on the same room.
+    static STARTING: Mutex<()> = Mutex::new(());
+    let starting = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
+    let manager = has_room_for(nodes).then(|| oxidd::mtbdd::new_manager::<u32>(nodes, leaves, 1, 1))?;
+    drop(starting);
+    manager.with_manager_exclusive(|manager| {
         manager.add_vars(levels);
-        work(&mut Managed { manager: &*manager, inner: Vec::new(), leaves: Vec::new(), first_id: None, len: 0 })
+        Some(work(&mut Managed { manager: &*manager, inner: Vec::new(), leaves: Vec::new(), first_id: None, len: 0 }))
     })
+}
+
+/// A new manager aborts or panics if it is refused its addresses or its two threads, as under `ulimit -v`. So this asks
+/// for them all at once, and gives them back.
+fn has_room_for(nodes: usize) -> bool {
+    let mut reserved = Vec::<u8>::new();
+    if reserved.try_reserve_exact(nodes.saturating_mul(BYTES_PER_NODE).saturating_add(SPARE_BYTES)).is_err() {
+        return false;
+    }
+    let stack = std::env::var("OXIDD_STACK_SIZE").ok().and_then(|bytes| bytes.parse().ok());
+    let start_collector = || Builder::new().spawn(|| ()).is_ok_and(|thread| thread.join().is_ok());
+    let worker = Builder::new().stack_size(stack.unwrap_or(WORKER_STACK_BYTES)).spawn(start_collector);
+    let have_started = worker.is_ok_and(|thread| thread.join().unwrap_or(false));
+    // The compiler would drop an allocation that nothing uses.
+    std::hint::black_box(reserved);
+    have_started
 }
 
 struct Managed<'m, M: Manager> {

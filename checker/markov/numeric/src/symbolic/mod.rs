@@ -6,7 +6,7 @@
 
 mod question;
 
-use surely_engine::{Answer, Task, Trace, meter};
+use surely_engine::{Answer, Finding, Task, Trace, meter};
 use surely_markov::Chain;
 use surely_model::{Expr, Property};
 use surely_symbolic::{Census, Failure, Limits, Outcome, Question, Quotient};
@@ -95,7 +95,8 @@ impl<'t> Symbolic<'t> {
         let work = LAST_TURNS[usize::from(!self.task.has_fallback)].min(memory.bytes as u64 / BYTES_PER_LAST_UNIT);
         let (limits, budget) =
             (Limits { work, most_work: work, many_states: 0.0, bytes: memory.bytes / 2 }, self.task.budget);
-        budget.run(|| self.attempt(limits)).ok().flatten().map_or(answered, Ok)
+        let ours = budget.run(|| self.attempt(limits)).ok().flatten();
+        ours.filter(|ours| is_no_worse(ours, &answered)).map_or(answered, Ok)
     }
 
     fn beside(&mut self, space: &Space, work: u64, memory: MemoryLimit) -> Option<Answer> {
@@ -156,6 +157,16 @@ impl<'t> Symbolic<'t> {
         answer.stats.insert("transitions", space.rows.matrix.targets.len() as u64);
         answer.stats.insert("iterations", evaluator.solver.sweeps.count());
         Some(counted(answer, quotient.census))
+    }
+}
+
+/// A stop while the blocks are solved must not cost the bounds that another method has found.
+fn is_no_worse(ours: &Answer, theirs: &Result<Answer, TooLarge>) -> bool {
+    let is_unknown = matches!(ours.finding, Finding::Unknown(_));
+    match theirs {
+        _ if !is_unknown && ours.caveats.is_empty() => true,
+        Ok(theirs) => !is_unknown && verdict::width(ours) <= verdict::width(theirs),
+        Err(TooLarge { bounds, .. }) => bounds.as_ref().is_none_or(|it| verdict::width(ours) <= it.high - it.low),
     }
 }
 
