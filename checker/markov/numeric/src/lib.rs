@@ -1,8 +1,8 @@
 //! Sound numerical solution of Markov models.
 //!
-//! The `solver` takes a check through these steps. `build` finds the states, and `plan` brings each measure into one
-//! form. `solve` encloses its values and `exact` finds them in rationals, both with `surely_equations`. `evaluate` does
-//! that for each operator of an expression, and `verdict` makes an answer of the results.
+//! The `solver` keeps the states, and a `pursuit` takes a check through these steps. `build` finds the states, and `plan`
+//! brings each measure into one form. `solve` encloses its values and `exact` finds them in rationals, both with
+//! `surely_equations`. `evaluate` does that for each operator of an expression, and `verdict` makes an answer of the results.
 
 mod build;
 mod clauses;
@@ -22,6 +22,7 @@ mod partial;
 mod plan;
 mod policy;
 mod product;
+mod pursuit;
 mod quantile;
 mod range;
 mod reduction;

@@ -1,40 +1,27 @@
-//! Keeps the state space of one network, and answers its checks.
+//! Keeps the state space of one network between its checks, and makes an answer of what each `pursuit` ends in.
 
 use rustc_hash::FxHashSet;
-use surely_engine::{Answer, Budget, Refusal, Stop, Survey, Task, meter};
+use surely_engine::{Answer, Budget, Refusal, Stop, Survey, Task};
 use surely_markov::Chain;
-use surely_model::{Check, Expr, Network, Property, Span};
+use surely_model::{Check, Network, Property, Span};
 
-use crate::build::{MemoryLimit, Needs, STATES_TO_TELL_A_COUNTER, Space, WORDS_PER_STATE, is_plain};
-use crate::error::{Error, Result, TooLarge, in_state};
-use crate::evaluate::Evaluator;
+use crate::build::{MemoryLimit, Needs, Space};
+use crate::error::{Error, Result, TooLarge};
 use crate::kind::Kind;
-use crate::ltl::fairness;
 use crate::partial::Shortcut;
-use crate::reduction::{Quotient, Reducer};
-use crate::solve::{environment, is_on};
+use crate::pursuit::{Pursuit, sought};
+use crate::reduction::Reducer;
+use crate::survey;
 use crate::symbolic::Symbolic;
-use crate::{independence, policy, survey, verdict};
 
 /// The most that a space takes when another engine can take over and no limit is given. More would take minutes to fill.
 const MODEST_BYTES: usize = 1 << 30;
 /// What the rest of the process takes: its code, the model, and the compiler.
 const OTHER_BYTES: usize = 40 << 20;
 
-/// A space with fewer states is built as it is.
-pub(crate) const SMALL: usize = 1 << 12;
-
 /// The part of a limit on the whole process that is left for a space.
 fn usable(limit: usize) -> usize {
     limit - OTHER_BYTES.min(limit / 4 * 3)
-}
-
-/// What a build may take.
-#[derive(Clone, Copy)]
-struct Room {
-    memory: MemoryLimit,
-    /// The model's own states are known not to fit.
-    is_too_small: bool,
 }
 
 /// Answers the checks of one Markov model.
@@ -76,14 +63,15 @@ impl<'a> Solver<'a> {
         self.space.take_if(|space| !space.needs.quotient.serves(&self.chain, &check.property, task.settings));
         let mut space = self.space_for(kind, &needs);
         let mut shortcut = Shortcut::new(&self.chain, kind, task, space.needs.quotient.clone());
-        let room = Room { memory, is_too_small: known.is_some() };
-        let mut result = self.answer(&mut space, task, room, &mut shortcut);
+        let pursuit =
+            Pursuit { chain: &self.chain, properties: &self.properties, task, memory, is_too_large: known.is_some() };
+        let mut result = pursuit.answer(&mut space, &mut shortcut);
         let is_refused = matches!(result, Err(Error::Refused(_))) && !space.complete;
         if (is_refused || matches!(result, Err(Error::Fault(..) | Error::TooLarge))) && !needs.covers(&space.needs) {
             // The trouble may lie in states that only the other checks need.
             self.shared.take_if(|_| !space.complete);
             space = Space::new(&self.chain, kind, Needs { quotient: space.needs.quotient.clone(), ..needs });
-            result = self.answer(&mut space, task, room, &mut shortcut);
+            result = pursuit.answer(&mut space, &mut shortcut);
         }
         let mut answer = match result {
             Ok(answer) => answer,
@@ -107,7 +95,7 @@ impl<'a> Solver<'a> {
         answer.stats.entry("transitions").or_insert(space.rows.matrix.targets.len() as u64);
         answer.stats.extend(space.needs.quotient.stats());
         if space.rows.deadlocks > 0 {
-            answer.stats.insert("deadlocks", space.rows.deadlocks as u64);
+            answer.stats.entry("deadlocks").or_insert(space.rows.deadlocks as u64);
         }
         self.space = Some(space);
         Ok(answer)
@@ -182,142 +170,4 @@ impl<'a> Solver<'a> {
             Space::new(&self.chain, kind, all)
         })
     }
-
-    fn answer(&self, space: &mut Space, task: Task, room: Room, shortcut: &mut Shortcut) -> Result<Answer> {
-        verdict::refuse_form(&task.check.property)?;
-        crate::robust::refuse_unsupported(self.chain.network(), &task.check.property)?;
-        let answered = task.budget.run(|| self.build_and_solve(space, task, room, shortcut));
-        let answer = answered.unwrap_or_else(|stop| Ok(Answer::unknown(space.stopped_by(stop))))?;
-        Ok(shortcut.improve(answer, space))
-    }
-
-    fn build_and_solve(&self, space: &mut Space, task: Task, room: Room, shortcut: &mut Shortcut) -> Result<Answer> {
-        let (Task { check, settings, budget, .. }, memory) = (task, room.memory);
-        meter::checkpoint();
-        let chain = &self.chain;
-        if let Some(answer) = Symbolic::new(chain, space.kind, task).before_the_build(space, memory)? {
-            return Ok(answer);
-        }
-        if let Some(sought) = sought(chain, &check.property) {
-            return self.search(space, sought, task, memory);
-        }
-        if let Some(answer) = independence::answer(chain, space, task, memory)? {
-            return Ok(answer);
-        }
-        let is_fair = settings.options.fair == Some(true) && space.kind.has_choices();
-        let is_about_fair_schedulers = is_fair && fairness::applies_to(&check.property)?;
-        if !Needs::of(chain, &check.property).covers(&space.needs) {
-            // The states of the other checks may have no end, where this one needs few.
-            space.grow(chain, STATES_TO_TELL_A_COUNTER, memory, settings.thread_count(), budget)?;
-            if !space.complete && space.has_runaway_counter(chain) {
-                return Err(Error::TooLarge);
-            }
-        }
-        if let Some(answer) = self.complete(space, task, room, shortcut)? {
-            return Ok(answer);
-        }
-        let environment = environment(task, memory.bytes.saturating_sub(space.bytes()));
-        let mut evaluator = Evaluator::asked(chain, space, environment, settings);
-        evaluator.is_fair = is_fair;
-        let mut answer = verdict::answer(&mut evaluator, &check.property, is_on(settings, "fractions"))?;
-        answer.caveats.extend(is_about_fair_schedulers.then(|| "over fair schedulers".into()));
-        if settings.wants_policy {
-            policy::add(&mut evaluator, task, &mut answer);
-        }
-        answer.stats.insert("iterations", evaluator.solver.sweeps.count());
-        Ok(answer)
-    }
-
-    /// Completes the space, unless another method gives the answer first. Those get a turn each time that it has doubled.
-    fn complete(&self, space: &mut Space, task: Task, room: Room, shortcut: &mut Shortcut) -> Result<Option<Answer>> {
-        let (chain, memory, mut enough) = (&self.chain, room.memory, SMALL);
-        let mut reducer = Reducer::new(chain, task);
-        if let Some(answer) = shortcut.go_first(chain, memory)? {
-            return Ok(Some(answer));
-        }
-        let mut symbolic = Symbolic::new(chain, space.kind, task);
-        loop {
-            let rest = MemoryLimit { bytes: memory.bytes.saturating_sub(shortcut.bytes()), ..memory };
-            if let Err(error) = space.grow(chain, enough, rest, task.settings.thread_count(), task.budget) {
-                return shortcut.despite(error, chain, space).map(Some);
-            }
-            if space.complete {
-                return Ok(shortcut.end());
-            }
-            if self.reduce(space, task, &mut reducer) {
-                shortcut.restart(chain, space);
-            } else if let Some(answer) = shortcut.take_turn(chain, space, memory)? {
-                return Ok(Some(answer));
-            } else if let Some(answer) = symbolic.take_turn(space, memory) {
-                return Ok(Some(answer));
-            } else if room.is_too_small && space.needs.quotient.is_trivial() && space.len() >= SMALL << 4 {
-                return Err(Error::TooLarge);
-            }
-            enough = SMALL.max(2 * space.len());
-        }
-    }
-
-    /// Starts the space anew if some quotient is much smaller, for all the checks that it serves.
-    fn reduce(&self, space: &mut Space, task: Task, reducer: &mut Reducer) -> bool {
-        let chain = &self.chain;
-        let sharers = || {
-            let all = self.properties.iter().map(|property| (property, Needs::of(chain, property)));
-            all.filter(|(_, needs)| space.needs.covers(needs))
-        };
-        let is_shared = |it: &Quotient| sharers().all(|(property, _)| it.serves(chain, property, task.settings));
-        let Some(quotient) = reducer.better(chain, space, is_shared) else { return false };
-        let mut needs = Needs::of(chain, &task.check.property);
-        let served = sharers().filter(|(property, _)| quotient.serves(chain, property, task.settings));
-        served.for_each(|(_, theirs)| needs.merge(&theirs));
-        *space = Space::new(chain, space.kind, Needs { quotient, ..needs });
-        true
-    }
-
-    /// Looks for the first state in which a predicate has this truth. The space grows only as far as it must.
-    fn search(
-        &self,
-        space: &mut Space,
-        (predicate, truth): (&Expr, bool),
-        task: Task,
-        memory: MemoryLimit,
-    ) -> Result<Answer> {
-        let verdict = |is_found| verdict::reachability(&task.check.property, is_found);
-        let mut symbolic = Symbolic::new(&self.chain, space.kind, task);
-        let (formula, mut expander) = (self.chain.formula(predicate), self.chain.expander());
-        let (mut searched, mut grown, mut reducer) = (0, Ok(()), Reducer::new(&self.chain, task));
-        loop {
-            // No trace leads to the states of a start that was stopped halfway.
-            let found = if space.initial_count == 0 { 0 } else { space.len() };
-            for state in searched..found {
-                meter::spend_words(WORDS_PER_STATE, 0);
-                if expander.truth(&formula, space.state(state)).map_err(in_state(state))? == truth {
-                    return Ok(Answer { trace: space.trace_to(&self.chain, state), ..verdict(true) });
-                }
-            }
-            searched = found;
-            match grown {
-                // What keeps numbers from being sound does not touch the graph.
-                Err(Error::Refused(_)) => return Ok(verdict(false)),
-                _ if space.complete => return Ok(verdict(false)),
-                earlier => earlier?,
-            }
-            if self.reduce(space, task, &mut reducer) {
-                searched = 0;
-            } else if let Some(answer) = symbolic.take_turn(space, memory) {
-                return Ok(answer);
-            }
-            let enough = searched + searched / 4 + 64;
-            grown = space.grow(&self.chain, enough, memory, task.settings.thread_count(), task.budget);
-        }
-    }
-}
-
-/// The states that a question about reachability looks for, if they can be told without solving anything.
-pub(crate) fn sought<'p>(chain: &Chain, property: &'p Property) -> Option<(&'p Expr, bool)> {
-    let (predicate, truth) = match property {
-        Property::Never(predicate) | Property::Reachable(predicate) => (predicate, true),
-        Property::Always(predicate) => (predicate, false),
-        _ => return None,
-    };
-    is_plain(chain, predicate).then_some((predicate, truth))
 }

@@ -10,8 +10,8 @@ use super::rival::Rival;
 use crate::build::{MemoryLimit, Needs, STATES_TO_TELL_A_COUNTER, Space};
 use crate::error::Error;
 use crate::kind::Kind;
+use crate::pursuit::SMALL;
 use crate::reduction::Reducer;
-use crate::solver::SMALL;
 
 /// A group with so many states is built only if the check reads it.
 const MANY_STATES: usize = 4 * STATES_TO_TELL_A_COUNTER;

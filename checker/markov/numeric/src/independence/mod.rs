@@ -37,8 +37,8 @@ use self::structure::combinations;
 use crate::build::{MemoryLimit, Needs, Space};
 use crate::error::{Error, Result};
 use crate::evaluate::Evaluator;
+use crate::pursuit::SMALL;
 use crate::solve::{environment, is_on};
-use crate::solver::SMALL;
 use crate::tables::Table;
 use crate::verdict::{self, Attempt, TIGHT};
 

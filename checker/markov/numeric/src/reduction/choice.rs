@@ -9,8 +9,8 @@ use surely_markov::{Chain, DeadVariables};
 
 use super::{DEAD_VARIABLES, Observed, Quotient, SYMMETRY, Symmetry, observed};
 use crate::build::{Space, WORDS_PER_STATE};
+use crate::pursuit::SMALL;
 use crate::solve::is_on;
-use crate::solver::SMALL;
 
 /// The space grows so many times between two trials.
 const GROWTH: usize = 4;

@@ -5,7 +5,7 @@ use surely_model::{Expr, ExprKind, Horizon, Measure, Operator, Optimum, Property
 use surely_symbolic::Question;
 
 use crate::build::{Until, is_plain};
-use crate::solver::sought;
+use crate::pursuit::sought;
 
 /// The states that a property seeks, or the one measure that it reads in the initial states, if nothing else in it depends on the state.
 pub(super) fn of<'p>(chain: &Chain, property: &'p Property) -> Option<Question<'p>> {

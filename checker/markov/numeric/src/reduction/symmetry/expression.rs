@@ -293,7 +293,7 @@ impl<'a> Writer<'a> {
         };
         // In doubles it is another function, which never fails.
         let label = if is_double { Label::CallOnDoubles(function) } else { label };
-        self.operation(Node::ordered(label, arguments), range, !is_double && !(is_exact && is_safe))
+        self.operation(Node::ordered(label, arguments), range, !(is_double || is_exact && is_safe))
     }
 
     /// Of values, of targets or of whole assignments.
