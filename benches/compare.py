@@ -9,6 +9,7 @@
                                          with `value` and `cpu_s`, the time without the driver's own start
     prism-sweeps   prism/cases.jsonl     the same driver
     jani           qvbs/cases.jsonl      the same driver
+    own            own/cases.jsonl       the same driver; CORPUS is the folder of this script
 
 Both tools are held to one core. CPU time is user plus system time, the least of several runs for a short case. Memory
 is the peak resident size. With neither --peer nor --load, the peer's figures are those recorded in the manifest.
@@ -117,6 +118,7 @@ SUITES = {
     "prism-sample": Suite("prism/cases.jsonl", "PRISM", prism_arguments, prism_answer),
     "prism-exact": Suite("prism/cases.jsonl", "Storm", lambda case: case["args"], storm_answer),
     "prism-sweeps": Suite("prism/cases.jsonl", "Storm", lambda case: case["args"], storm_answer),
+    "own": Suite("own/cases.jsonl", "Storm", lambda case: case["args"], storm_answer),
     "jani": Suite("qvbs/cases.jsonl", "Storm", lambda case: case["args"], storm_answer, 0.1),
 }
 
