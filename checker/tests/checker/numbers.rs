@@ -170,7 +170,7 @@ fn a_sample_in_place_of_solving_does_not_pass_for_0_or_1() {
             "dtmc module m n : [0..999999]; lost : bool; step : [0..7];
              [] step=0 -> {chance}:(lost'=true)&(step'=1) + 1-{chance}:(step'=1);
              [] step=1 -> 0.999:(step'=7) + 0.001:(step'=2);
-             [] step=2 -> 0.5:(n'=min(n+1,999999)) + 0.5:(step'=7); endmodule rewards lost : 1; endrewards"
+             [] step=2 & n<999999 -> 0.5:(n'=n+1) + 0.5:(step'=7); endmodule rewards lost : 1; endrewards"
         );
         let outcome = outcome_with(&prism(&model, property), engine, &Budget::new(Some(4 << 20)));
         assert_eq!(outcome.engine.as_deref(), Some("sample"), "{outcome:?}");

@@ -7,8 +7,12 @@ use surely_markov::{Chain, IRRATIONAL_ERROR};
 use surely_model::{Arithmetic, Earned, Expr, ExprKind, Rational, Type, VarId};
 use surely_numbers::ROUNDING;
 
+use super::WORDS_PER_STATE;
+
 /// An exact number may be rounded as a numerator, a denominator and a quotient.
 const CONVERSION: f64 = 3.0 * ROUNDING;
+/// Fewer do not repay the compiling of an expression's inputs.
+const MANY_WITNESSES: usize = 512;
 
 pub(super) struct Roundings<'a> {
     pub chain: &'a Chain<'a>,
@@ -101,7 +105,7 @@ impl<'a> Roundings<'a> {
             states.filter(is_new).take(valuations).collect()
         });
         let mut worst = 0.0_f64;
-        for state in witnesses {
+        for state in with_distinct_inputs(chain, expr, witnesses) {
             meter::spend(2);
             // Where the text has no value, or the double is 0 and the text's value is not, the double rules.
             let double = chain.evaluate(expr, state, None).ok().and_then(|value| Rational::from_float(value.to_f64()));
@@ -114,6 +118,33 @@ impl<'a> Roundings<'a> {
         }
         worst
     }
+}
+
+/// One of the `states` for each combination of the conditions and whole numbers that a real reads. There may be far fewer
+/// of those than valuations, and rationals are slow.
+fn with_distinct_inputs<'s>(chain: &Chain, real: &Expr, states: &[&'s [u64]]) -> Vec<&'s [u64]> {
+    if states.len() < MANY_WITNESSES {
+        return states.to_vec();
+    }
+    let (mut inputs, mut pending, mut visited) = (Vec::new(), vec![real], FxHashSet::default());
+    while let Some(part) = pending.pop() {
+        if part.as_const().is_some() || !visited.insert(part.key()) {
+            continue;
+        }
+        if part.ty == Type::Real && !matches!(*part.kind, ExprKind::Var(_)) {
+            part.for_each_operand(|operand| pending.push(operand));
+        } else {
+            inputs.push(chain.formula(part));
+        }
+    }
+    let (mut expander, mut seen, mut key) = (chain.expander(), FxHashSet::default(), Vec::new());
+    let is_new = |state: &&[u64]| {
+        meter::spend_words(WORDS_PER_STATE * inputs.len(), 0);
+        key.clear();
+        key.extend(inputs.iter().map(|input| expander.number(input, state).ok().map(f64::to_bits)));
+        !seen.contains(&key) && seen.insert(key.clone())
+    };
+    states.iter().copied().filter(is_new).collect()
 }
 
 /// The bits of a packed state that hold these variables.

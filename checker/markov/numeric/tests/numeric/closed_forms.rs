@@ -115,3 +115,14 @@ fn a_scheduler_that_can_wander_for_ages_spoils_no_bound() {
         assert!(answer.estimate.unwrap().exact.is_none(), "it took rationals");
     }
 }
+
+/// Only at `x=1500` does the difference cancel, which leaves its double a relative 1e-7 off.
+#[test]
+fn the_rounding_of_a_weight_in_one_of_many_states_widens_the_bounds() {
+    let model = "dtmc formula stay = x=1500 ? 0.999999999 : 1.0;
+        module m x : [0..2000]; lost : bool;
+          [] x<2000 & !lost -> stay : (x'=x+1) + 1 - stay : (lost'=true);
+        endmodule";
+    let estimate = answer_with(&without(&["fractions"]), model, "P=? [F lost]").estimate.unwrap();
+    assert!(estimate.low <= 1e-9 && 1e-9 <= estimate.high, "{estimate:?}");
+}
