@@ -102,7 +102,7 @@ fn threads_change_no_digit() {
         rewards true : x+y; endrewards";
     for (kind, property) in [("mdp", "Rmax=? [C<=25]"), ("ctmc", "filter(sum, R=? [I=0.1])")] {
         let [one, three] = [1, 3].map(|threads| {
-            let settings = Settings { threads: Some(threads), ..without(&["symmetry"]) };
+            let settings = Settings { threads: Some(threads), ..without(&["symmetry", "dead-variables"]) };
             answer_with(&settings, &format!("{kind} {wide}"), property)
         });
         assert_eq!(one.stats["states"], 1 << 14);
