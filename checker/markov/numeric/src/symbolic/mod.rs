@@ -21,10 +21,12 @@ use crate::verdict;
 const SWITCH: &str = "symbolic";
 /// The whole build has so many states at the first turn.
 const FIRST_TURN: usize = 1 << 21;
-/// A turn has a unit of work for so many entries of the whole build.
-const ENTRIES_PER_UNIT: u64 = 1_000;
-/// A turn is so many times longer if it finds more states than fit: if the build is reduced, and if it needs them all.
+/// A turn has a unit of work for so many words of the successors that the whole build has numbered.
+const WORDS_PER_UNIT: u64 = 1_000;
+/// A turn is so many times longer if it finds very many states: if the build is reduced, and if it needs them all.
 const STRETCHES: [u64; 2] = [8, 64];
+/// Very many are more than fit or, if the build needs them all, so many times what it has.
+const FAR_AHEAD: usize = 16;
 /// About the least that a build takes for a state, and the most states that it can number.
 const BYTES_PER_STATE: usize = 128;
 const MAX_STATES: usize = 1 << 31;
@@ -79,7 +81,8 @@ impl<'t> Symbolic<'t> {
             return None;
         }
         self.next_turn = space.len() / 4 * 7;
-        self.beside(space, space.rows.matrix.targets.len() as u64 / ENTRIES_PER_UNIT, memory)
+        let words = space.rows.matrix.targets.len() * self.chain.layout().words();
+        self.beside(space, words as u64 / WORDS_PER_UNIT, memory)
     }
 
     /// Gives it a last turn unless another method has `answered` in full. That has half the memory: not all that the whole
@@ -102,7 +105,8 @@ impl<'t> Symbolic<'t> {
     fn beside(&mut self, space: &Space, work: u64, memory: MemoryLimit) -> Option<Answer> {
         let bytes = memory.bytes.saturating_sub(space.bytes()).min(memory.bytes / 4);
         let most_work = work.saturating_mul(STRETCHES[usize::from(space.needs.quotient.is_trivial())]);
-        let many_states = (memory.bytes / BYTES_PER_STATE).min(MAX_STATES) as f64;
+        let far = if space.needs.quotient.is_trivial() { FAR_AHEAD * space.len().max(FIRST_TURN) } else { MAX_STATES };
+        let many_states = (memory.bytes / BYTES_PER_STATE).min(far).min(MAX_STATES) as f64;
         self.attempt(Limits { work, most_work, many_states, bytes })
     }
 
