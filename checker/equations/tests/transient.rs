@@ -208,7 +208,7 @@ fn a_decay_over_ten_million_jumps_has_its_closed_form() {
 fn following_the_mass_takes_over_where_it_is_cheaper() {
     let row = |state: usize| {
         let (up, down) =
-            ((state % 200 < 199).then_some((state + 1, 1.0)), (state % 200 > 0).then(|| (state - 1, 99.0)));
+            ((state % 200 < 199).then_some((state + 1, 1.0)), (!state.is_multiple_of(200)).then(|| (state - 1, 99.0)));
         up.into_iter().chain(down).chain((state % 200 == 1).then_some((state + 199, 0.1))).collect()
     };
     let rates = (0..400).map(row).chain([Vec::new()]).collect();
