@@ -19,6 +19,11 @@ pub(crate) fn is_on(settings: &Settings, technique: &str) -> bool {
     settings.techniques.get(technique) != Some(&false)
 }
 
+/// Whether the settings name it, so that it is applied however small the model is.
+pub(crate) fn is_demanded(settings: &Settings, technique: &str) -> bool {
+    settings.techniques.get(technique) == Some(&true)
+}
+
 /// With so many `bytes` to spare.
 pub(crate) fn environment(Task { settings, budget, .. }: Task, bytes: usize) -> Environment {
     let (eliminates, squares) = (is_on(settings, "elimination"), is_on(settings, "squaring"));

@@ -30,6 +30,7 @@ pub(crate) use self::needs::{Needs, Until, is_plain, operators, reads_only_initi
 use self::pool::WorkerPool;
 use self::rounding::Roundings;
 use self::store::Store;
+pub(crate) use self::traces::trace_through;
 use crate::error::{Error, Result, TooLarge, in_state};
 use crate::kind::Kind;
 

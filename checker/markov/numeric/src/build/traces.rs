@@ -48,3 +48,9 @@ impl Space {
         Some((Trace { loops_to, ..trace }, state.to_vec()))
     }
 }
+
+/// The run through these states of the model, by the first transition that fits each step.
+pub(crate) fn trace_through(chain: &Chain, states: &[Vec<u64>]) -> Option<Trace> {
+    let steps = states.array_windows().map(|[from, to]| chain.step(from, to, None));
+    Some(Trace::new(chain.unpack(states.first()?), steps.collect::<Option<_>>()?))
+}

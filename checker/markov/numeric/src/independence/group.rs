@@ -1,13 +1,13 @@
 //! The states of each group, and runs of the whole network in which one group moves at a time.
 
-use surely_engine::{Answer, Task, Trace};
+use surely_engine::{Answer, Task};
 use surely_equations::graph::{Predecessors, Route, shortest_route};
 use surely_markov::Chain;
 use surely_model::{Check, Expr, Network, Property};
 
 use super::partition::Partition;
 use super::rival::Rival;
-use crate::build::{MemoryLimit, Needs, STATES_TO_TELL_A_COUNTER, Space};
+use crate::build::{MemoryLimit, Needs, STATES_TO_TELL_A_COUNTER, Space, trace_through};
 use crate::error::Error;
 use crate::kind::Kind;
 use crate::pursuit::SMALL;
@@ -121,11 +121,6 @@ pub(super) fn interleaved(partition: &Partition, groups: &[Group], routes: &[(us
         }
     }
     Some(states)
-}
-
-pub(super) fn trace_through(chain: &Chain, states: &[Vec<u64>]) -> Option<Trace> {
-    let steps = states.windows(2).map(|pair| chain.step(&pair[0], &pair[1], None));
-    Some(Trace::new(chain.unpack(states.first()?), steps.collect::<Option<_>>()?))
 }
 
 /// The error in a state of a group, as the plain build would report it. None unless that is sure to get there.

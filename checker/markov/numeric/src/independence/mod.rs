@@ -38,7 +38,7 @@ use crate::build::{MemoryLimit, Needs, Space};
 use crate::error::{Error, Result};
 use crate::evaluate::Evaluator;
 use crate::pursuit::SMALL;
-use crate::solve::{environment, is_on};
+use crate::solve::{environment, is_demanded, is_on};
 use crate::tables::Table;
 use crate::verdict::{self, Attempt, TIGHT};
 
@@ -52,7 +52,7 @@ const MOST_PLAIN_STATES: f64 = u32::MAX as f64;
 /// Grows the plain space for a while and, unless that completes it, tries the groups apart.
 pub(crate) fn answer(chain: &Chain, space: &mut Space, task: Task, memory: MemoryLimit) -> Result<Option<Answer>> {
     let Task { check, settings, budget, .. } = task;
-    let is_forced = settings.techniques.get(TECHNIQUE) == Some(&true);
+    let is_forced = is_demanded(settings, TECHNIQUE);
     if !is_on(settings, TECHNIQUE) || space.kind.has_choices() || !matches!(check.property, Property::Value(_)) {
         return Ok(None);
     }

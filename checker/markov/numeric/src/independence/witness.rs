@@ -6,11 +6,12 @@ use surely_equations::graph::Route;
 use surely_model::Comparison;
 
 use super::diagram::{FALSE, Node, TRUE};
-use super::group::{Group, interleaved, trace_through};
+use super::group::{Group, interleaved};
 use super::marginals::Moment;
 use super::method::Method;
 use super::partition::Partition;
 use super::structure::Structure;
+use crate::build::trace_through;
 use crate::plan::Duration;
 
 /// The trace, and the note that says what it shows. The quantity has this value, and has broken the comparison if any.

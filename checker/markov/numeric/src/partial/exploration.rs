@@ -4,9 +4,9 @@ use surely_engine::{Answer, Finding, Progress, Task, meter};
 use surely_markov::Chain;
 use surely_model::Property;
 
+use super::PARTS;
 use super::enclose::{Enclosure, Quantity, enclose, operators_at_start};
 use super::guide::{Growth, Guide, LEAST_ESCAPE, LEAST_STATES, Span};
-use super::is_demanded;
 use super::search::{self, Aim, Search};
 use super::trend::Trend;
 use crate::build::{MemoryLimit, Needs, Part};
@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::evaluate::DEFAULT_EPSILON;
 use crate::kind::Kind;
 use crate::reduction::Quotient;
-use crate::solve::is_on;
+use crate::solve::{is_demanded, is_on};
 use crate::verdict::{has_good_digits, width};
 
 /// The most that a part grows by in a round, so that a stop finds bounds.
@@ -84,7 +84,7 @@ impl<'p> Exploration<'p> {
         let (method, span) = if let [only] = operators[..]
             && let Some(aim) = Aim::of(chain, kind, only)
         {
-            let least = if is_demanded(task.settings) { 1 } else { LEAST_STATES };
+            let least = if is_demanded(task.settings, PARTS) { 1 } else { LEAST_STATES };
             let merges = is_on(task.settings, "dead-variables");
             (Method::Search(Box::new(Search::new(chain, aim, least, merges))), Span::Unbounded)
         } else {

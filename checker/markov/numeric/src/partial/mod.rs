@@ -13,7 +13,7 @@ mod relaxation;
 mod search;
 mod trend;
 
-use surely_engine::{Answer, Cause, Finding, Refusal, Settings, Stop, Task};
+use surely_engine::{Answer, Cause, Finding, Refusal, Stop, Task};
 use surely_markov::Chain;
 
 use self::exploration::{Exploration, Share, Whole};
@@ -22,7 +22,7 @@ use crate::build::{MemoryLimit, STATES_TO_TELL_A_COUNTER, Space};
 use crate::error::{Error, Result, TooLarge};
 use crate::kind::Kind;
 use crate::reduction::Quotient;
-use crate::solve::is_on;
+use crate::solve::{is_demanded, is_on};
 use crate::verdict::{has_good_digits, stopped, width};
 
 const PARTS: &str = "parts";
@@ -38,11 +38,6 @@ const LAST_TURNS: [u64; 2] = [10_000_000, 200_000];
 /// A model with fewer states and entries is quick to build whole, which finds any error in it.
 const QUICK_STATES: usize = 200_000;
 const QUICK_ENTRIES: usize = 1 << 24;
-
-/// Whether a part is tried however small the model is.
-fn is_demanded(settings: &Settings) -> bool {
-    settings.techniques.get(PARTS) == Some(&true)
-}
 
 /// Shares the work between the whole build and a part.
 pub(crate) struct Shortcut<'t> {
@@ -70,7 +65,7 @@ impl<'t> Shortcut<'t> {
 
     /// If the settings demand it, the part has all the work that it can use before the whole build has any.
     pub(crate) fn go_first(&mut self, chain: &Chain, memory: MemoryLimit) -> Result<Option<Answer>> {
-        let Some(exploration) = self.exploration.as_mut().filter(|_| is_demanded(self.task.settings)) else {
+        let Some(exploration) = self.exploration.as_mut().filter(|_| is_demanded(self.task.settings, PARTS)) else {
             return Ok(None);
         };
         let share = Share { least: u64::MAX, while_narrowing: 0, while_closing: 0, whole: Whole::MayFit };

@@ -10,7 +10,7 @@ use surely_markov::{Chain, DeadVariables};
 use super::{DEAD_VARIABLES, Observed, Quotient, SYMMETRY, Symmetry, observed};
 use crate::build::{Space, WORDS_PER_STATE};
 use crate::pursuit::SMALL;
-use crate::solve::is_on;
+use crate::solve::{is_demanded, is_on};
 
 /// The space grows so many times between two trials.
 const GROWTH: usize = 4;
@@ -38,7 +38,7 @@ impl<'t> Reducer<'t> {
 
     /// What the settings ask for by name, whatever it gains.
     pub(crate) fn demanded(&self, chain: &Chain) -> Quotient {
-        self.find(chain, |name| self.task.settings.techniques.get(name) == Some(&true))
+        self.find(chain, |name| is_demanded(self.task.settings, name))
     }
 
     fn find(&self, chain: &Chain, is_wanted: impl Fn(&str) -> bool) -> Quotient {

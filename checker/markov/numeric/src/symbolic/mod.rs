@@ -6,16 +6,16 @@
 
 mod question;
 
-use surely_engine::{Answer, Finding, Task, Trace, meter};
+use surely_engine::{Answer, Finding, Task, meter};
 use surely_markov::Chain;
 use surely_model::{Expr, Property};
 use surely_symbolic::{Census, Failure, Limits, Outcome, Question, Quotient};
 
-use crate::build::{MemoryLimit, Needs, Space};
+use crate::build::{MemoryLimit, Needs, Space, trace_through};
 use crate::error::{Result, TooLarge};
 use crate::evaluate::Evaluator;
 use crate::kind::Kind;
-use crate::solve::{environment, is_on};
+use crate::solve::{environment, is_demanded, is_on};
 use crate::verdict;
 
 const SWITCH: &str = "symbolic";
@@ -59,9 +59,9 @@ impl<'t> Symbolic<'t> {
     /// Takes turns with the listing of the initial states while that lasts. If the settings name it, it takes them all.
     pub(crate) fn before_the_build(&mut self, space: &mut Space, memory: MemoryLimit) -> Result<Option<Answer>> {
         let (chain, task, mut work) = (self.chain, self.task, LISTING_WORK);
-        let is_demanded = task.settings.techniques.get(SWITCH) == Some(&true);
+        let goes_first = is_demanded(task.settings, SWITCH);
         while self.question.is_some() {
-            if is_demanded {
+            if goes_first {
                 self.question.take_if(|_| work > LISTING_PER_UNIT * LAST_TURNS[1]);
             } else if let Some(listed) = meter::limited(work, || space.grow(chain, 0, memory, 1, task.budget)) {
                 // Any other trouble is met again by the build.
@@ -118,9 +118,8 @@ impl<'t> Symbolic<'t> {
         let mut answer = match method(self.chain, question, limits) {
             Ok(Outcome::Quotient(quotient)) => self.solve(&quotient, limits.bytes),
             Ok(Outcome::Unreachable(census)) => Some(counted(verdict::reachability(property, false), census)),
-            Ok(Outcome::Reached(run)) => {
-                self.trace(&run).map(|trace| Answer { trace: Some(trace), ..verdict::reachability(property, true) })
-            }
+            Ok(Outcome::Reached(run)) => trace_through(self.chain, &run)
+                .map(|trace| Answer { trace: Some(trace), ..verdict::reachability(property, true) }),
             Ok(Outcome::Suspect(run)) => self.error_at_the_end(question, &run),
             Err(Failure::Work | Failure::Memory) => return None,
             Err(Failure::Unsuited) => None,
@@ -128,11 +127,6 @@ impl<'t> Symbolic<'t> {
         self.question = None;
         answer.as_mut()?.stats.insert(SWITCH, 1);
         answer
-    }
-
-    fn trace(&self, run: &[Vec<u64>]) -> Option<Trace> {
-        let steps = run.array_windows().map(|[from, to]| self.chain.step(from, to, None));
-        Some(Trace::new(self.chain.unpack(run.first()?), steps.collect::<Option<_>>()?))
     }
 
     /// None unless the interpreter finds one in the transitions. Any other is left to the whole build.
@@ -146,7 +140,7 @@ impl<'t> Symbolic<'t> {
         };
         let is_open = all_hold(&question.kept)? && !all_hold(&question.goal)?;
         let fault = self.chain.transitions(last).err().filter(|_| is_open)?;
-        Some(Answer::fault(*fault, Some(self.trace(run)?)))
+        Some(Answer::fault(*fault, Some(trace_through(self.chain, run)?)))
     }
 
     /// An error is left to the whole build, which has a trace to it.
