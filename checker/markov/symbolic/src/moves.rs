@@ -11,7 +11,7 @@ use surely_model::{
 use crate::diagram::Diagram;
 use crate::expression::{Encoded, Encoder};
 use crate::table::Node;
-use crate::writes::{Writes, targets};
+use crate::writes::Writes;
 
 /// So many edges of an automaton that fire alone share a relation.
 const EDGES_PER_RELATION: usize = 32;
@@ -99,7 +99,7 @@ impl<'d> Moves<'d> {
                 let edges = edges(automaton, Trigger::On(id));
                 let branches =
                     edges.iter().flat_map(|(_, edge, _)| &network.automaton(automaton).edges[edge.index()].branches);
-                let assigned = branches.flat_map(|branch| &branch.assignments).flat_map(|it| targets(&it.target));
+                let assigned = branches.flat_map(|branch| &branch.assignments).flat_map(|it| it.target.variables());
                 let owned: FxHashSet<VarId> = assigned.chain([network.automaton(automaton).mode_variable]).collect();
                 if !owned.iter().all(|variable| written.insert(*variable)) {
                     return None;

@@ -10,8 +10,6 @@ use rustc_hash::FxHashMap;
 use surely_engine::meter;
 use surely_model::{Expr, ExprKind, Network, NewValue, Target, VarId};
 
-use crate::writes::targets;
-
 /// More variables than this say little about which belong together: in an edge, and in a condition.
 const LARGEST_GROUP: usize = 10;
 const LARGEST_ATOM: usize = 4;
@@ -76,7 +74,7 @@ fn groups(network: &Network, read: &[&Expr]) -> BTreeSet<Group> {
                 edge.rate.iter().chain(&branch.weight).for_each(|weight| changed.extend(finder.variables(weight)));
                 for assignment in &branch.assignments {
                     let mut own: Group =
-                        targets(&assignment.target).into_iter().flat_map(|id| finder.varying(id)).collect();
+                        assignment.target.variables().into_iter().flat_map(|id| finder.varying(id)).collect();
                     if let Target::Select { index, .. } = &assignment.target {
                         own.extend(finder.variables(index));
                     }

@@ -10,14 +10,6 @@ use crate::expression::Encoder;
 use crate::leaves::Leaves;
 use crate::table::Node;
 
-/// The variables that it may stand for.
-pub(crate) fn targets(target: &Target) -> Vec<VarId> {
-    match target {
-        Target::Var(id) => vec![*id],
-        Target::Select { items, .. } => items.iter().flat_map(targets).collect(),
-    }
-}
-
 pub(crate) struct Writes<'d> {
     /// For each variable, the states in which it is written, and there the probability of each next value.
     variables: BTreeMap<VarId, (Diagram<'d>, Diagram<'d>)>,

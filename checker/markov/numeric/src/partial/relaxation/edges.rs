@@ -8,33 +8,6 @@ use super::graph::{ALWAYS, Builder, Node, Reads, reads};
 
 const MOST_NODES: usize = 1 << 17;
 
-/// Adds the variables that a target may stand for, and the indices that decide which.
-fn unfold<'t>(target: &'t Target, variables: &mut Vec<VarId>, indices: &mut Vec<&'t Expr>) {
-    match target {
-        Target::Var(id) => variables.push(*id),
-        Target::Select { index, items, .. } => {
-            indices.push(index);
-            items.iter().for_each(|item| unfold(item, variables, indices));
-        }
-    }
-}
-
-/// All that is evaluated when it fires.
-fn expressions(edge: &Edge) -> Vec<&Expr> {
-    let mut found: Vec<&Expr> = [&edge.guard].into_iter().chain(&edge.priority).chain(&edge.rate).collect();
-    for branch in &edge.branches {
-        found.extend(branch.weights());
-        for Assignment { target, value, .. } in &branch.assignments {
-            unfold(target, &mut Vec::new(), &mut found);
-            match value {
-                NewValue::Exactly(value) => found.push(value),
-                NewValue::Any(low, high) | NewValue::Uniform(low, high) => found.extend([low, high]),
-            }
-        }
-    }
-    found
-}
-
 impl Builder<'_> {
     /// None if the graph grows too large.
     pub(super) fn add_edges(&mut self) -> Option<()> {
@@ -77,7 +50,7 @@ impl Builder<'_> {
         let in_source = edge.source.and_then(|source| self.graph.value(mode, source.0.into()));
         let mut conjuncts: Vec<_> = in_source.map(|node| (node, vec![mode])).into_iter().collect();
         conjuncts.extend(edge.guard.conjuncts().into_iter().map(|it| (self.condition(it, true), reads(network, it))));
-        let mut reads: Vec<VarId> = expressions(edge).into_iter().flat_map(|expr| reads(network, expr)).collect();
+        let mut reads: Vec<VarId> = edge.expressions().flat_map(|expr| reads(network, expr)).collect();
         reads.sort_unstable();
         reads.dedup();
         Reads { guard: self.all(conjuncts.iter().map(|(node, _)| *node).collect()), conjuncts, reads }
@@ -124,8 +97,6 @@ impl Builder<'_> {
                 _ => {}
             }
         }
-        let mut variables = Vec::new();
-        unfold(&assignment.target, &mut variables, &mut Vec::new());
-        variables.into_iter().for_each(|id| self.give(id, None, firing));
+        assignment.target.variables().into_iter().for_each(|id| self.give(id, None, firing));
     }
 }
